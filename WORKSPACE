@@ -1,0 +1,18 @@
+workspace(name = "ingot")
+
+load("//tools/bazel:repositories.bzl", "llvm_libraries", "offline_stand_ins")
+
+offline_stand_ins()
+
+llvm_libraries(
+    name = "llvm_libraries",
+    components = [
+        "analysis",
+        "core",
+        "orcjit",
+        "passes",
+        "x86",
+    ],
+)
+
+register_toolchains("//tools/bazel/toolchain")

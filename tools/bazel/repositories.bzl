@@ -1,0 +1,58 @@
+"""External repositories, all made from what is on the machine: the build downloads nothing."""
+
+def _inline_repository(context):
+    for path, text in context.attr.files.items():
+        context.file(path, text, executable = False)
+
+inline_repository = repository_rule(
+    implementation = _inline_repository,
+    attrs = {"files": attr.string_dict(doc = "The text of each file, by path.")},
+)
+
+def _forwarders(rules):
+    return "".join(["def %s(**kwargs):\n    native.%s(**kwargs)\n" % (rule, rule) for rule in rules])
+
+# buildifier: disable=unnamed-macro
+def offline_stand_ins():
+    """Replaces the rule sets that Bazel's own tools load, and would fetch, with its native rules."""
+    inline_repository(
+        name = "rules_cc",
+        files = {
+            "cc/BUILD": "",
+            "cc/defs.bzl": _forwarders(
+                ["cc_binary", "cc_library", "cc_test", "cc_toolchain", "cc_toolchain_suite"],
+            ),
+        },
+    )
+    inline_repository(
+        name = "rules_python",
+        files = {
+            "python/BUILD": "",
+            "python/defs.bzl": _forwarders(["py_binary", "py_library", "py_runtime", "py_test"]),
+        },
+    )
+    native.local_repository(name = "bazel_skylib", path = "/usr/share/bazel/tools/skylib")
+    inline_repository(
+        name = "remote_coverage_tools",
+        files = {
+            "BUILD": "\n".join([
+                "filegroup(name = '%s', visibility = ['//visibility:public'])" % name
+                for name in ["coverage_report_generator", "lcov_merger"]
+            ]),
+        },
+    )
+
+def _llvm_libraries(context):
+    command = ["llvm-config-22", "--link-static", "--libfiles"] + context.attr.components
+    result = context.execute(command)
+    if result.return_code != 0:
+        fail("llvm-config-22 failed; `tools/dev setup` installs it\n" + result.stderr)
+    context.file("BUILD", "")
+    context.file("archives.bzl", "LLVM_ARCHIVES = %r\n" % result.stdout.strip().split(" "))
+
+llvm_libraries = repository_rule(
+    doc = "Lists the static archives of some LLVM components as LLVM_ARCHIVES in archives.bzl.",
+    implementation = _llvm_libraries,
+    attrs = {"components": attr.string_list()},
+    local = True,
+)

@@ -1,0 +1,24 @@
+"""The macros that declare Ingot's C++ targets. They take the attributes of the cc_* rules."""
+
+_WARNINGS = [
+    "-Wall",
+    "-Wextra",
+    # Designated initialisers are our keyword arguments: leaving one out is the point.
+    "-Wno-missing-designated-field-initializers",
+]
+
+def ingot_library(name, copts = [], **kwargs):
+    native.cc_library(name = name, copts = _WARNINGS + copts, linkstatic = True, **kwargs)
+
+def ingot_binary(name, copts = [], **kwargs):
+    native.cc_binary(name = name, copts = _WARNINGS + copts, **kwargs)
+
+def ingot_test(name, copts = [], deps = [], tags = [], **kwargs):
+    """A doctest binary. Its own sources are not optimised, which makes them much faster to build."""
+    native.cc_test(
+        name = name,
+        copts = _WARNINGS + ["-O0"] + copts,
+        deps = deps + ["//tests:main"],
+        tags = tags + ["doctest"],
+        **kwargs
+    )
