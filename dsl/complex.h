@@ -1,0 +1,15 @@
+// Complex functions, as compositions of real ones. Kernels know only a complex number's two parts.
+#pragma once
+
+#include <ingot/array.h>
+
+#include <span>
+
+#include "jit/op.h"
+
+namespace ingot::dsl {
+
+/// Any public op that accepts complex numbers, but `real` and `imag`. The operands have one type.
+Array apply_complex(jit::Op op, std::span<const Array> operands);
+
+}  // namespace ingot::dsl

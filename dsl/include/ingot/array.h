@@ -1,0 +1,155 @@
+// The array: an immutable value, computed when it is first read.
+#pragma once
+
+#include <ingot/device.h>
+#include <ingot/dtype.h>
+#include <ingot/error.h>
+#include <ingot/scalar.h>
+#include <ingot/shape.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace ingot {
+
+class Array;
+class Index;
+
+namespace runtime {
+class Node;
+}
+
+namespace detail {
+struct Access;
+void retain(runtime::Node* node) noexcept;
+void release(runtime::Node* node) noexcept;
+}  // namespace detail
+
+/// An argument that may be an array or a host number. It refers to the array for the call only.
+class Operand {
+ public:
+  Operand(const Array& array) : array_(&array) {}
+  template <std::convertible_to<Scalar> T>
+  Operand(const T& number) : scalar_(number) {}
+
+  /// The array, or null for a number.
+  [[nodiscard]] const Array* array() const { return array_; }
+  [[nodiscard]] const Scalar& scalar() const { return scalar_; }
+
+ private:
+  const Array* array_ = nullptr;
+  Scalar scalar_ = 0;
+};
+
+/// A handle on a value. Copies share it, and nothing done through one shows through another.
+class [[nodiscard]] Array {
+ public:
+  /// An array with no value. It can be assigned or destroyed; any other use throws.
+  Array() = default;
+  Array(const Array& other) noexcept : node_(other.node_) {
+    if (node_ != nullptr) detail::retain(node_);
+  }
+  Array(Array&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
+  Array& operator=(Array other) & noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~Array() {
+    if (node_ != nullptr) detail::release(node_);
+  }
+
+  [[nodiscard]] Shape shape() const;
+  [[nodiscard]] int ndim() const;
+  /// The number of elements.
+  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] DType dtype() const;
+  [[nodiscard]] Device device() const;
+
+  /// The array's own elements times their size.
+  [[nodiscard]] std::size_t bytes() const;
+  /// The size of the buffer that the array keeps alive. Evaluates.
+  [[nodiscard]] std::size_t allocated() const;
+  /// The layout in that buffer, in elements. Evaluates.
+  [[nodiscard]] Strides strides() const;
+
+  /// The same values on another device. Evaluates.
+  Array to(Device device) const;
+
+  /// NumPy's indexing: each argument is an integer, a `Slice`, `newaxis` or `ellipsis`.
+  template <std::convertible_to<Index>... Indices>
+  Array operator()(const Indices&... indices) const {
+    const std::initializer_list<Index> list{indices...};
+    return (*this)(std::span<const Index>(list.begin(), list.size()));
+  }
+  Array operator()(std::span<const Index> indices) const;
+
+  /// The only element. `T` must match the dtype. Evaluates.
+  template <Element T>
+  [[nodiscard]] T item() const {
+    T value{};
+    read("item", &value, dtype_of<T>, 1);
+    return value;
+  }
+
+  /// Every element in row-major order. `T` must match the dtype. Evaluates.
+  template <Element T>
+  [[nodiscard]] std::vector<T> to_vector() const {
+    if constexpr (std::same_as<T, bool>) {
+      std::vector<unsigned char> bytes(size());
+      read("to_vector", bytes.data(), bool_, size());
+      return {bytes.begin(), bytes.end()};
+    } else {
+      std::vector<T> values(size());
+      read("to_vector", values.data(), dtype_of<T>, size());
+      return values;
+    }
+  }
+
+  /// Writes every element in row-major order to `out`, which holds `bytes()` bytes. Evaluates.
+  void to_host(void* out, std::size_t out_bytes) const;
+
+  // The operators are those of <ingot/elementwise.h>. `%` is Python's and `/` is true division.
+  // A compound assignment keeps the array's shape and type, and refuses to change kind.
+#define INGOT_OPERATOR(symbol) friend Array operator symbol(const Operand& a, const Operand& b);
+#define INGOT_COMPOUND(symbol) \
+  INGOT_OPERATOR(symbol)       \
+  Array& operator symbol## = (const Operand& other) &;
+  // clang-format off
+  INGOT_COMPOUND(+) INGOT_COMPOUND(-) INGOT_COMPOUND(*) INGOT_COMPOUND(/) INGOT_COMPOUND(%)
+  INGOT_COMPOUND(&) INGOT_COMPOUND(|) INGOT_COMPOUND(^) INGOT_COMPOUND(<<) INGOT_COMPOUND(>>)
+  INGOT_OPERATOR(==) INGOT_OPERATOR(!=) INGOT_OPERATOR(<) INGOT_OPERATOR(<=)
+  INGOT_OPERATOR(>) INGOT_OPERATOR(>=) INGOT_OPERATOR(&&) INGOT_OPERATOR(||)
+#undef INGOT_COMPOUND
+#undef INGOT_OPERATOR
+  Array operator+() const;
+  Array operator-() const;
+  Array operator~() const;
+  Array operator!() const;
+  // clang-format on
+
+ private:
+  friend struct detail::Access;
+  void read(const char* caller, void* out, DType dtype, std::int64_t count) const;
+
+  runtime::Node* node_ = nullptr;
+};
+
+/// Computes the arrays now, in one plan, so that they share kernels. Reading does this by itself.
+void eval(std::span<const Array> arrays);
+
+template <std::same_as<Array>... Others>
+void eval(const Array& first, const Others&... others) {
+  if constexpr (sizeof...(others) == 0) {
+    eval(std::span(&first, 1));
+  } else {
+    const Array all[] = {first, others...};
+    eval(all);
+  }
+}
+
+}  // namespace ingot

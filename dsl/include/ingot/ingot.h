@@ -1,0 +1,14 @@
+// The whole of Ingot's C++ interface, but for <ingot/format.h>.
+#pragma once
+
+#include <ingot/array.h>
+#include <ingot/creation.h>
+#include <ingot/device.h>
+#include <ingot/dtype.h>
+#include <ingot/elementwise.h>
+#include <ingot/error.h>
+#include <ingot/index.h>
+#include <ingot/scalar.h>
+#include <ingot/shape.h>
+#include <ingot/stats.h>
+#include <ingot/views.h>

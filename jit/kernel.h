@@ -1,0 +1,123 @@
+// Kernel IR: typed SSA with structured regions.
+//
+// A launch runs the kernel once for each of its groups, and a group has `lanes` lanes: the elements
+// of a SIMD vector on x86, the work-items of a work-group on a GPU. Every value is a scalar.
+// Outside a lane loop all lanes compute the same values, and an effect happens once for the group.
+//
+// Types are bool, the integers, float32 and float64. Sizes are parameters, so one kernel serves
+// many shapes.
+#pragma once
+
+#include <ingot/dtype.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "jit/op.h"
+
+namespace ingot::jit {
+
+using ValueId = std::int32_t;
+using RegionId = std::int32_t;
+
+enum class Code : std::uint8_t {
+  constant,   ///< `immediate` holds the bits, zero-extended.
+  parameter,  ///< Parameter number `immediate`.
+  group,      ///< The number of this group.
+  apply,      ///< `op` on the operands.
+
+  // Memory. The address is element `operands[0] + immediate` of `buffers[target]`, and is always
+  // inside the buffer. A load's second operand, if any, is the effect that it must follow.
+  load,
+  store,       ///< Stores `operands[1]`.
+  accumulate,  ///< Adds `operands[1]`; lanes may collide, and groups too if the target has atomics.
+  fault,    ///< If `operands[0]`, leaves `operands[1]`, `operands[2]` (int64) in the fault buffer.
+  barrier,  ///< Makes the scratch stores of `operands[0]` visible to every lane.
+
+  // Control. `regions[target]` is the body. It takes the carried values as arguments and yields
+  // their next values; `result` reads the last ones.
+  loop,       ///< Counts from `operands[0]` up to `operands[1]`, and carries the other operands.
+  lane_loop,  ///< The same, but lane `k` takes the counts `k`, `k + lanes` and so on from the
+              ///< start.
+  repeat,     ///< Carries its operands, and runs the body while the first of them is true.
+  when,       ///< Carries its operands, and runs the body once if the first of them is true.
+  argument,   ///< An argument of a region. In a loop the first is the counter.
+  result,     ///< Carried value number `immediate` of `operands[0]`.
+
+  // Across the lanes of a group.
+  lane_reduce,  ///< `op` over all lanes, in a fixed order.
+  lane_scan,    ///< `op` over this lane and those before it. `operands[1]` is the identity.
+  lane_last,    ///< The last lane's value.
+};
+
+struct Instruction {
+  Code code = Code::constant;
+  Op op = Op::add;
+  DType type = bool_;
+  std::int32_t target = 0;
+  std::int64_t immediate = 0;
+  std::vector<ValueId> operands = {};
+
+  friend bool operator==(const Instruction&, const Instruction&) = default;
+};
+
+struct Region {
+  std::vector<ValueId> arguments;
+  std::vector<ValueId> body;
+  std::vector<ValueId> yields;
+  /// For a lane loop: the count is a multiple of the lanes, so no lane is ever idle.
+  bool whole = false;
+};
+
+enum class Access : std::uint8_t {
+  read,     ///< Nothing writes it during the launch, but at the very element that was read.
+  write,    ///< An output.
+  stream,   ///< A fresh, aligned output, too large to be worth keeping in the cache.
+  scratch,  ///< Private to a group, and not an argument of the launch.
+  fault,    ///< Two int64: an index that was out of range, and the extent of its axis.
+};
+
+struct BufferInfo {
+  DType type = bool_;
+  Access access = Access::read;
+  std::int64_t scratch_size = 0;  ///< In elements.
+};
+
+struct Kernel {
+  int lanes = 1;
+  DType index_type = int64;
+  /// The launch's buffers, and after them the scratch buffers.
+  std::vector<BufferInfo> buffers;
+  std::vector<DType> parameters;
+  /// Indexed by `ValueId`.
+  std::vector<Instruction> values;
+  /// The first is the kernel's body.
+  std::vector<Region> regions;
+  /// What the kernel computes, for people. It is no part of its identity.
+  std::string summary;
+
+  const Instruction& operator[](ValueId id) const { return values[id]; }
+};
+
+constexpr bool has_region(Code code) { return code >= Code::loop && code <= Code::when; }
+constexpr bool is_counted(Code code) { return code == Code::loop || code == Code::lane_loop; }
+
+/// Whether a back end translates `op` itself. `expand` rewrites the rest in terms of these.
+bool is_primitive(Op op);
+
+/// Whether `op` is one of the primitives that a math library supplies, such as `exp`.
+bool is_library_function(Op op, DType type);
+
+/// Bytes that are equal exactly when two kernels do the same: the key of the kernel cache.
+std::string identity(const Kernel& kernel);
+
+/// A name made from the identity, such as "ingot_3fa9c1d2".
+std::string name_of(const Kernel& kernel);
+
+std::string to_string(const Kernel& kernel);
+
+/// Throws an `InternalError` that shows the kernel if it breaks a rule of scope or type.
+void verify(const Kernel& kernel);
+
+}  // namespace ingot::jit

@@ -1,0 +1,40 @@
+// All that fusion and scheduling know of a device.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "jit/builder.h"
+
+namespace ingot::jit {
+
+struct Target {
+  std::string name;
+
+  /// The size of a SIMD register. 0 means that lanes are the work-items of a group.
+  int vector_bytes = 0;
+  /// The most work-items in a group.
+  int group_size = 0;
+  /// How many groups it takes to keep the device busy. Never the number of threads in use, since
+  /// results must not depend on that.
+  std::int64_t parallelism = 1;
+  std::int64_t most_groups = std::int64_t{1} << 62;
+
+  /// The memory that one group may use as scratch.
+  std::int64_t scratch_bytes = 0;
+  /// Kernels that touch more memory than this stream their results past the cache. 0 for never.
+  std::int64_t cache_bytes = 0;
+  /// How many 8-byte parameters a kernel can take, of which a buffer counts as two.
+  int most_parameters = 0;
+
+  bool float64 = true;
+  /// Whether `from_half` and `to_half` are instructions. If not, they are expanded.
+  bool half_conversions = false;
+
+  /// The target's own expansion of a float32 or float64 op, or a null value for the usual one.
+  Value (*expand_math)(Op op, const Values& operands) = nullptr;
+
+  [[nodiscard]] bool is_simd() const { return vector_bytes > 0; }
+};
+
+}  // namespace ingot::jit
