@@ -1,0 +1,44 @@
+// The text language: a subset of Python's syntax with NumPy's meaning. See docs/language.md.
+#pragma once
+
+#include <ingot/array.h>
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace ingot {
+
+namespace text {
+struct Code;
+}
+
+/// A parsed program. Copies share it, and any number of threads may run it at once.
+class Program {
+ public:
+  /// A value for one of the program's names: `{"x", array}` or `{"rate", 0.5}`.
+  struct Input {
+    std::string name;
+    std::variant<Array, Scalar> value;
+  };
+
+  /// Parses `source`. Every error gives `source_name:line:column` and shows the line.
+  explicit Program(std::string_view source, std::string_view source_name = {});
+
+  /// Returns the program's last expression, or each item of it if it is a tuple or list. The
+  /// results are pending, and a host number becomes an array of rank 0. An input may shadow a
+  /// built-in name, and one that the program does not mention is ignored.
+  [[nodiscard]] std::vector<Array> run(std::span<const Input> inputs = {}) const;
+  [[nodiscard]] std::vector<Array> run(std::initializer_list<Input> inputs) const {
+    return run(std::span(inputs.begin(), inputs.size()));
+  }
+
+ private:
+  std::shared_ptr<const text::Code> code_;
+};
+
+}  // namespace ingot
