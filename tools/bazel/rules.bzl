@@ -7,8 +7,15 @@ _WARNINGS = [
     "-Wno-missing-designated-field-initializers",
 ]
 
-def ingot_library(name, copts = [], **kwargs):
-    native.cc_library(name = name, copts = _WARNINGS + copts, linkstatic = True, **kwargs)
+def ingot_library(name, copts = [], alwayslink = True, **kwargs):
+    """A static library, linked whole so that libingot.so has all of it; the linker drops dead code."""
+    native.cc_library(
+        name = name,
+        alwayslink = alwayslink,
+        copts = _WARNINGS + copts,
+        linkstatic = True,
+        **kwargs
+    )
 
 def ingot_binary(name, copts = [], **kwargs):
     native.cc_binary(name = name, copts = _WARNINGS + copts, **kwargs)

@@ -1,0 +1,1 @@
+"""The parts of tools/dev that run once set-up has installed Python."""

@@ -1,0 +1,56 @@
+"""Asks Bazel how it compiles each file, for clang-tidy and for editors. Nothing is built."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+
+from devtools.workspace import BAZEL, ROOT, DevError, Language, select, written_in
+
+# Headers and files outside every target are given this file's command.
+_MODEL = "tests/main.cc"
+
+
+def public_include_folders() -> list[str]:
+    return sorted(str(folder.relative_to(ROOT)) for folder in ROOT.glob("*/include"))
+
+
+def _portable(arguments: list[str]) -> Iterator[str]:
+    """The command without its source, its outputs, or include folders that only a build creates."""
+    rest = iter(arguments)
+    for argument in rest:
+        if argument in ("-c", "-o", "-MF", "-iquote"):
+            next(rest)
+        elif not argument.startswith(("-MD", "-frandom-seed=", "-Ibazel-out/")):
+            yield argument
+
+
+def _query() -> dict[str, list[str]]:
+    query = subprocess.run(
+        [*BAZEL, "aquery", "--keep_going", "--output=jsonproto", "mnemonic(CppCompile, //...)"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    commands = {}
+    for action in json.loads(query.stdout or "{}").get("actions", []):
+        arguments = action["arguments"]
+        commands[arguments[arguments.index("-c") + 1]] = list(_portable(arguments))
+    if _MODEL not in commands:
+        raise DevError(f"Bazel could not list the compile commands:\n{query.stderr}")
+    return commands
+
+
+def refresh() -> dict[str, list[str]]:
+    """Writes compile_commands.json and returns the command of each C++ file."""
+    known = _query()
+    includes = ["-iquote.", *(f"-I{folder}" for folder in public_include_folders())]
+    commands = {}
+    for file in written_in(Language.CPP, select([])):
+        header = ["-xc++-header"] if file.endswith(".h") else []
+        commands[file] = [*known.get(file, known[_MODEL]), *includes, *header, "-c", file]
+    entries = [
+        {"directory": str(ROOT), "file": file, "arguments": arguments}
+        for file, arguments in commands.items()
+    ]
+    (ROOT / "compile_commands.json").write_text(json.dumps(entries, indent=1) + "\n")
+    return commands

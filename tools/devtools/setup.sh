@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# Takes a fresh Debian 12 to one that can build and lint Ingot. Sourced by tools/dev.
+# Every step is skipped when its result is already there.
+
+: "${root:?}" "${cache:?}"
+
+say() {
+  echo "tools/dev: $*" >&2
+}
+
+die() {
+  say "$@"
+  exit 1
+}
+
+have() {
+  command -v "$1" >/dev/null
+}
+
+install_packages() {
+  have dpkg-query || die "set-up needs Debian 12; the packages are listed in tools/packages.txt"
+  local installed package missing=() sudo=()
+  installed=$(dpkg-query --show --showformat='${db:Status-Status}:${Package} ' "$@" 2>/dev/null) || true
+  for package; do
+    [[ " $installed" == *" installed:$package "* ]] || missing+=("$package")
+  done
+  [[ ${#missing[@]} != 0 ]] || return 0
+
+  if [[ $EUID != 0 ]]; then
+    have sudo || die "run as root, or install these packages first: ${missing[*]}"
+    sudo=(sudo)
+  fi
+  say "installing ${missing[*]}"
+  local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  "${apt[@]}" update >&2 || say "could not update every package list; trying with those at hand"
+  "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null ||
+    die "could not install ${missing[*]}"
+}
+
+# Gives $cache/NAME the program NAME from conda-forge. Fails if it cannot be had.
+install_from_conda() {
+  local name=$1 version=$2 prefix=$cache/$1
+  [[ ! -x $prefix/bin/$name || -e $prefix.partial ]] || return 0
+  have micromamba || return 1
+  say "installing $name $version into $prefix"
+  mkdir -p "$cache" && touch "$prefix.partial" && rm -rf "$prefix" &&
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+      "$name=$version" >&2 &&
+    rm "$prefix.partial"
+}
+
+version_of_bazel() {
+  env --chdir=/ "$1" --version 2>/dev/null | cut -d' ' -f2
+}
+
+# Sets $bazel and $bazel_version.
+find_bazel() {
+  if [[ -n ${INGOT_BAZEL:-} ]]; then
+    bazel=$INGOT_BAZEL
+  elif have bazel && [[ $(version_of_bazel bazel) == 7.* ]]; then
+    bazel=bazel
+  elif install_from_conda bazel 7.7.1; then
+    bazel=$cache/bazel/bin/bazel
+  else
+    install_packages bazel-bootstrap bazel-rules-java
+    bazel=/usr/bin/bazel
+  fi
+  [[ $bazel != "$cache"/* ]] || export JAVA_HOME=$cache/bazel/lib/jvm
+  # shellcheck disable=SC2034  # tools/dev reads it.
+  bazel_version=$(version_of_bazel "$bazel") || die "cannot run Bazel as '$bazel'"
+}
+
+set_up_build() {
+  local packages
+  mapfile -t packages < <(grep -o '^[^# ]\+' "$root/tools/packages.txt")
+  install_packages "${packages[@]}"
+  find_bazel
+}
+
+set_up_linters() {
+  local environment=$cache/python requirements=$root/tools/devtools/requirements.txt
+  if ! cmp --silent "$requirements" "$environment/requirements.txt"; then
+    say "installing the Python linters into $environment"
+    /usr/bin/python3 -m venv --clear "$environment"
+    "$environment/bin/pip" install --quiet --requirement "$requirements" >&2 ||
+      die "could not install the packages in $requirements from PyPI"
+    cp "$requirements" "$environment/requirements.txt"
+  fi
+  # Debian has no buildifier. Without it, lint says which files went unchecked.
+  have buildifier || install_from_conda buildifier 8.5.1 || true
+  PATH=$environment/bin:$cache/buildifier/bin:$PATH
+}
