@@ -81,10 +81,10 @@ class [[nodiscard]] Array {
   Array to(Device device) const;
 
   /// NumPy's indexing: each argument is an integer, a `Slice`, `newaxis` or `ellipsis`.
-  template <std::convertible_to<Index>... Indices>
+  template <class Entry = Index, std::convertible_to<Entry>... Indices>
   Array operator()(const Indices&... indices) const {
-    const std::initializer_list<Index> list{indices...};
-    return (*this)(std::span<const Index>(list.begin(), list.size()));
+    const std::initializer_list<Entry> list{Entry(indices)...};
+    return (*this)(std::span<const Entry>(list.begin(), list.size()));
   }
   Array operator()(std::span<const Index> indices) const;
 
