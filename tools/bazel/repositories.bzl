@@ -32,6 +32,8 @@ def offline_stand_ins():
         },
     )
     native.local_repository(name = "bazel_skylib", path = "/usr/share/bazel/tools/skylib")
+    if not native.bazel_version.startswith("7."):
+        native.local_repository(name = "rules_java", path = "/usr/share/bazel/rules/java")
     inline_repository(
         name = "remote_coverage_tools",
         files = {
