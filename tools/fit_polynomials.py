@@ -6,16 +6,20 @@ least squares on residuals taken at 200 bits. The coefficients are rounded one a
 lowest, and the rest are fitted again to absorb that rounding.
 """
 
+# Nothing else needs these two packages, so they may be missing when types are checked.
+# mypy: disable-error-code="import-not-found,import-untyped"
+
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import mpmath as mp
 import numpy as np
 from numpy.typing import NDArray
 
 mp.mp.prec = 200
-Function = Callable[[mp.mpf], mp.mpf]
-Vector = NDArray[np.float64]
+Function: TypeAlias = Callable[[mp.mpf], mp.mpf]
+Vector: TypeAlias = NDArray[np.float64]
 GRID_SIZE = 400
 PRECISION = {"float32": 24, "float64": 53}
 
