@@ -29,8 +29,8 @@ class Program {
   /// Parses `source`. Every error gives `source_name:line:column` and shows the line.
   explicit Program(std::string_view source, std::string_view source_name = {});
 
-  /// Returns the program's last expression, or each item of it if it is a tuple or list. The
-  /// results are pending, and a host number becomes an array of rank 0. An input may shadow a
+  /// Returns the program's last expression, or each item of it if it is a tuple. The results are
+  /// pending, and a host number becomes an array of rank 0. An input may shadow a
   /// built-in name, and one that the program does not mention is ignored.
   [[nodiscard]] std::vector<Array> run(std::span<const Input> inputs = {}) const;
   [[nodiscard]] std::vector<Array> run(std::initializer_list<Input> inputs) const {

@@ -1,0 +1,131 @@
+#include "dsl/text/convert.h"
+
+#include <ingot/creation.h>
+#include <ingot/elementwise.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "dsl/fill.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot::text {
+namespace {
+
+/// The shape that the first item at each depth implies.
+Shape leading_shape(Value value) {
+  Shape shape;
+  while (const auto* items = value.get<Sequence>()) {
+    shape.push_back(items->size());
+    if (items->size() == 0) break;
+    value = (*items)[0];
+  }
+  return shape;
+}
+
+void flatten(const Value& value, const Shape& shape, int axis, std::vector<Value>& numbers) {
+  const auto* items = value.get<Sequence>();
+  if (items == nullptr && !value.is_number()) {
+    fail<TypeError>("asarray: the items must be host numbers, not {}", describe(value));
+  }
+  if (axis == shape.size() ? items != nullptr : items == nullptr || items->size() != shape[axis]) {
+    fail<ShapeError>("asarray: the lists are ragged; the first items imply shape {}",
+                     to_string(shape));
+  }
+  if (items == nullptr) {
+    numbers.push_back(value);
+    return;
+  }
+  for (const Value& item : items->items()) flatten(item, shape, axis + 1, numbers);
+}
+
+DType common_type(const std::vector<Value>& numbers) {
+  DType type = numbers.empty() ? float64 : bool_;
+  for (const Value& number : numbers) type = result_type(type, number.scalar().dtype());
+  return type;
+}
+
+/// A float converts as `astype` does, but an integer must fit.
+template <class T>
+T integer_element(const Value& number) {
+  using Limits = std::numeric_limits<T>;
+  const long double value = number.real();
+  const long double nearest = std::clamp<long double>(value, Limits::min(), Limits::max());
+  if (number.is<Whole>() && nearest != value) {
+    fail<ArgumentError>("asarray: {} does not fit in {}", describe(number), to_string(dtype_of<T>));
+  }
+  return std::isnan(value) ? T{0} : static_cast<T>(nearest);
+}
+
+template <class T>
+T element(const Value& number) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return number.complex() != 0.0;
+  } else if constexpr (jit::is_complex(dtype_of<T>)) {
+    return T(number.complex());
+  } else {
+    if (number.is<Complex>()) {
+      fail<TypeError>("asarray: a complex number does not convert to {}", to_string(dtype_of<T>));
+    }
+    if constexpr (std::is_integral_v<T>) {
+      return integer_element<T>(number);
+    } else {
+      return T(number.real());
+    }
+  }
+}
+
+Array from_sequence(const Value& value, std::optional<DType> dtype, Device device) {
+  const Shape shape = leading_shape(value);
+  std::vector<Value> numbers;
+  flatten(value, shape, 0, numbers);
+  const DType type = dtype ? *dtype : common_type(numbers);
+  return dsl::filled(shape, type, device, [&](std::span<std::byte> bytes) {
+    jit::visit_type(type, [&]<class T>(T /*tag*/) {
+      for (std::size_t index = 0; index < numbers.size(); ++index) {
+        const T converted = element<T>(numbers[index]);
+        std::memcpy(&bytes[index * sizeof(T)], &converted, sizeof(T));
+      }
+    });
+  });
+}
+
+}  // namespace
+
+Array to_array(const Value& value, std::optional<DType> dtype, std::optional<Device> device) {
+  if (const auto* array = value.get<Array>()) {
+    const Array typed = dtype && *dtype != array->dtype() ? astype(*array, *dtype) : *array;
+    return device && *device != array->device() ? typed.to(*device) : typed;
+  }
+  if (value.is_number()) return asarray(value.scalar(), dtype, device);
+  if (!value.is<Sequence>()) {
+    fail<TypeError>("expected an array, a number or a list, not {}", describe(value));
+  }
+  return from_sequence(value, dtype, device ? *device : default_device());
+}
+
+std::optional<Value> to_number(const Value& value) {
+  if (value.is_number()) return value;
+  const auto* array = value.get<Array>();
+  if (array == nullptr || array->ndim() != 0) return std::nullopt;
+  return jit::visit_type(array->dtype(),
+                         [&]<class T>(T /*tag*/) { return Value(Scalar(array->item<T>())); });
+}
+
+std::optional<Wide> to_integer(const Value& value) {
+  if (const auto* whole = value.get<Whole>()) return whole->value();
+  const auto* array = value.get<Array>();
+  if (array == nullptr || !jit::is_integer(array->dtype())) return std::nullopt;
+  const std::optional<Value> number = to_number(value);
+  return number ? number->integer() : std::nullopt;
+}
+
+std::int64_t to_int64(Wide value) {
+  if (value < 0) return static_cast<std::int64_t>(value);
+  return Integer(static_cast<std::uint64_t>(value));
+}
+
+}  // namespace ingot::text

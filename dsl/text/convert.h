@@ -1,0 +1,24 @@
+// Between a program's values and the library's types.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "dsl/text/value.h"
+
+namespace ingot::text {
+
+/// NumPy's `asarray`: of an array, a number, or nested sequences of numbers.
+Array to_array(const Value& value, std::optional<DType> dtype = {},
+               std::optional<Device> device = {});
+
+/// The value if it is a number, or the element of an array of rank 0, which this evaluates.
+std::optional<Value> to_number(const Value& value);
+
+/// The same for an integer. Unlike Python, it does not take a bool for one.
+std::optional<Wide> to_integer(const Value& value);
+
+/// An extent, index or axis.
+std::int64_t to_int64(Wide value);
+
+}  // namespace ingot::text

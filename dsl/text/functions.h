@@ -1,0 +1,12 @@
+// The library's functions under their names in the language, in one table for each family.
+#pragma once
+
+#include <vector>
+
+#include "dsl/text/function.h"
+
+namespace ingot::text {
+
+const std::vector<Function>& functions();
+
+}  // namespace ingot::text

@@ -1,0 +1,229 @@
+#include "dsl/text/interpreter.h"
+
+#include <cstddef>
+#include <memory_resource>
+#include <utility>
+
+#include "dsl/text/builtins.h"
+#include "dsl/text/convert.h"
+#include "dsl/text/function.h"
+#include "dsl/text/spelling.h"
+
+namespace ingot::text {
+namespace {
+
+using Uses = std::span<const Use>;
+
+/// Room on the stack for the registers, arguments and indices of all but large programs.
+constexpr std::size_t arena_bytes = 2048;
+
+class Interpreter {
+ public:
+  Interpreter(const Code& code, std::span<const Program::Input> inputs,
+              std::pmr::memory_resource& arena)
+      : code_(code),
+        inputs_(inputs),
+        registers_(code.initial_values.begin(), code.initial_values.end(), &arena),
+        arguments_(&arena),
+        entries_(&arena) {
+    for (const auto& [name, value] : inputs) {
+      const auto found = code.registers_by_name.find(name);
+      if (found == code.registers_by_name.end()) continue;
+      registers_[found->second] = std::visit([](const auto& given) { return Value(given); }, value);
+    }
+  }
+
+  std::vector<Array> run() {
+    const Instruction* instruction = code_.instructions.data();
+    try {
+      while (instruction->opcode != Opcode::finish) instruction += step(*instruction);
+      return results(read(code_.uses_of(*instruction)[0]));
+    } catch (...) {
+      code_.source.rethrow_at(unbound_at_.value_or(instruction->position));
+    }
+  }
+
+ private:
+  /// Runs one instruction and returns the distance to the next.
+  std::int32_t step(const Instruction& instruction) {
+    const Uses uses = code_.uses_of(instruction);
+    if (jumps(instruction.opcode)) return jump(instruction, uses) ? instruction.distance : 1;
+    Value result = compute(instruction, uses);
+    release(uses);
+    store(instruction, std::move(result));
+    return 1;
+  }
+
+  const Value& read(const Use& use) {
+    if (use.constant) return code_.constants[use.index];
+    const Value& value = registers_[use.index];
+    if (value.is<Unbound>()) refuse_unbound(use);
+    return value;
+  }
+
+  Value take(const Use& use) {
+    const Value& value = read(use);
+    if (use.last) return std::move(registers_[use.index]);
+    return value;
+  }
+
+  void release(Uses uses) {
+    for (const Use& use : uses) {
+      if (use.last) registers_[use.index].clear();
+    }
+  }
+
+  void store(const Instruction& instruction, Value&& result) {
+    if (instruction.result != no_register) registers_[instruction.result] = std::move(result);
+  }
+
+  Value compute(const Instruction& instruction, Uses uses) {
+    const Opcode opcode = instruction.opcode;
+    if (opcode == Opcode::tuple) return collect(Sequence::Type::tuple, uses);
+    if (opcode == Opcode::list) return collect(Sequence::Type::list, uses);
+    const Value& first = read(uses[0]);
+    switch (opcode) {
+      case Opcode::move: return take(uses[0]);
+      case Opcode::prefix: return apply_prefix(*instruction.operation, first);
+      case Opcode::infix: return apply_infix(*instruction.operation, first, read(uses[1]));
+      case Opcode::in_place: return apply_in_place(*instruction.operation, first, read(uses[1]));
+      case Opcode::logical_not: return !is_true(first, Test::logical_not);
+      case Opcode::call: return call(first, uses.subspan(1));
+      case Opcode::subscript: return subscript(first, entries(uses.subspan(1)));
+      case Opcode::update:
+        return update(first, entries(uses.subspan(1, uses.size() - 2)), read(uses.back()));
+      case Opcode::attribute: return read_attribute(*instruction.attribute, first);
+      case Opcode::check_items: check_items(first, count(uses[1])); return None{};
+      case Opcode::item: return item(first, count(uses[1]));
+      default: fail<InternalError>("internal error: expected an instruction with a result");
+    }
+  }
+
+  /// Whether the jump is taken.
+  bool jump(const Instruction& instruction, Uses uses) {
+    if (instruction.opcode == Opcode::jump) return true;
+    if (instruction.opcode == Opcode::next) return !advance_loop(instruction, uses);
+    const bool truth = is_true(read(uses[0]), instruction.test);
+    release(uses);
+    return truth == (instruction.opcode == Opcode::jump_if);
+  }
+
+  bool advance_loop(const Instruction& instruction, Uses uses) {
+    const Value& iterable = read(uses[0]);
+    const std::int64_t index = count(uses[1]);
+    const bool more = index < length("'for'", iterable);
+    const Loop& loop = code_.loops[instruction.loop];
+    for (const Register dead : more ? loop.dead_inside : loop.dead_after) registers_[dead].clear();
+    if (more) {
+      store(instruction, item(iterable, index));
+      registers_[uses[1].index] = Whole(index + 1);
+    }
+    return more;
+  }
+
+  /// An integer that the parser or a loop put there.
+  std::int64_t count(const Use& use) {
+    return static_cast<std::int64_t>(read(use).get<Whole>()->value());
+  }
+
+  static void check_items(const Value& iterable, std::int64_t targets) {
+    if (const std::int64_t items = length("unpacking", iterable); items != targets) {
+      fail<ArgumentError>("cannot unpack {} item{} into {} name{}", items, items == 1 ? "" : "s",
+                          targets, targets == 1 ? "" : "s");
+    }
+  }
+
+  Value collect(Sequence::Type type, Uses uses) {
+    std::vector<Value> items;
+    items.reserve(uses.size());
+    for (const Use& use : uses) items.push_back(take(use));
+    return Sequence(type, std::move(items));
+  }
+
+  Value call(const Value& callee, Uses uses) {
+    arguments_.resize(uses.size());
+    for (std::size_t k = 0; k < uses.size(); ++k) arguments_[k] = {&read(uses[k]), uses[k].keyword};
+    if (const auto* function = callee.get<const Function*>()) return (**function)(arguments_);
+    const auto* dtype = callee.get<DType>();
+    if (dtype == nullptr) {
+      fail<TypeError>("{} cannot be called{}", describe(callee),
+                      callee.is_number() ? "; a product needs its *" : "; indices go in [ ]");
+    }
+    if (uses.size() != 1 || !uses[0].keyword.empty()) {
+      fail<ArgumentError>("{}(x): takes one positional argument", to_string(*dtype));
+    }
+    return to_array(*arguments_[0].value, *dtype);
+  }
+
+  std::span<const Entry> entries(Uses uses) {
+    entries_.clear();
+    for (std::size_t k = 0; k < uses.size(); ++k) {
+      Entry& entry = entries_.emplace_back(Entry{&read(uses[k])});
+      if (!uses[k].slice) continue;
+      entry.stop = &read(uses[++k]);
+      entry.step = &read(uses[++k]);
+    }
+    return entries_;
+  }
+
+  static std::vector<Array> results(const Value& value) {
+    const auto* items = value.get<Sequence>();
+    const bool several = items != nullptr && items->type() == Sequence::Type::tuple;
+    std::vector<Array> arrays(several ? items->size() : 1);
+    if (arrays.empty()) fail<ArgumentError>("the program's result is an empty tuple");
+    for (std::int64_t k = 0; k < std::ssize(arrays); ++k) {
+      arrays[k] = several ? result((*items)[k]) : result(value);
+    }
+    return arrays;
+  }
+
+  static Array result(const Value& value) {
+    if (const auto* array = value.get<Array>()) return *array;
+    if (value.is_number() || value.is<Sequence>()) return to_array(value);
+    fail<TypeError>("a result is an array, a number or a list, not {}", describe(value));
+  }
+
+  [[noreturn, gnu::cold]] void refuse_unbound(const Use& use) {
+    unbound_at_ = use.position;
+    const auto& [name, assigned] = code_.variables[use.index];
+    if (assigned) {
+      fail<ArgumentError>("'{}' has no value yet; assign it first or give it as an input", name);
+    }
+    fail<ArgumentError>("unknown name '{}'{}", name, advice_for_unknown(name));
+  }
+
+  [[nodiscard]] std::string advice_for_unknown(std::string_view name) const {
+    if (const auto advice = advice_for_name(name); !advice.empty())
+      return fmt::format("; {}", advice);
+    Speller speller(name);
+    std::string given;
+    for (const Program::Input& input : inputs_) {
+      speller.consider(input.name);
+      given += (given.empty() ? "; the inputs are " : ", ") + input.name;
+    }
+    for (const Variable& variable : code_.variables) {
+      if (variable.assigned) speller.consider(variable.name);
+    }
+    consider_builtins(speller);
+    const std::string suggestion = speller.suggestion();
+    return suggestion.empty() ? given : suggestion;
+  }
+
+  const Code& code_;
+  std::span<const Program::Input> inputs_;
+  std::pmr::vector<Value> registers_;
+  std::pmr::vector<Argument> arguments_;
+  std::pmr::vector<Entry> entries_;
+  /// An unknown name is reported where it stands, not at the operation that reads it.
+  std::optional<Position> unbound_at_;
+};
+
+}  // namespace
+
+std::vector<Array> interpret(const Code& code, std::span<const Program::Input> inputs) {
+  alignas(Value) std::byte storage[arena_bytes];
+  std::pmr::monotonic_buffer_resource arena(storage, sizeof storage);
+  return Interpreter(code, inputs, arena).run();
+}
+
+}  // namespace ingot::text

@@ -1,0 +1,16 @@
+// The values of number and string tokens, by Python's rules.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "dsl/text/value.h"
+
+namespace ingot::text {
+
+Value parse_number(std::string_view written);
+
+/// `written` includes its quotes.
+std::string parse_string(std::string_view written);
+
+}  // namespace ingot::text
