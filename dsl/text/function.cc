@@ -118,8 +118,7 @@ const Array& Call::read(const Value& value, As<Array> /*type*/) {
 }
 
 Operand Call::read(const Value& value, As<Operand> /*type*/) {
-  if (const auto* array = value.get<Array>()) return *array;
-  if (value.is_number()) return value.scalar();
+  if (value.is_operand()) return value.operand();
   if (!value.is<Sequence>()) refuse(value, "an array or a number");
   return read(value, As<Array>{});
 }

@@ -46,7 +46,7 @@ class Call {
   template <class T>
   using As = std::type_identity<T>;
 
-  static const Value& read(const Value& value, As<Value> /*type*/) { return value; }
+  static Value read(const Value& value, As<Value> /*type*/) { return value; }
   const Array& read(const Value& value, As<Array> /*type*/);
   Operand read(const Value& value, As<Operand> /*type*/);
   Scalar read(const Value& value, As<Scalar> /*type*/);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory_resource>
 #include <utility>
+#include <variant>
 
 #include "dsl/text/builtins.h"
 #include "dsl/text/convert.h"
@@ -47,9 +48,18 @@ class Interpreter {
   /// Runs one instruction and returns the distance to the next.
   std::int32_t step(const Instruction& instruction) {
     const Uses uses = code_.uses_of(instruction);
+    if (instruction.opcode == Opcode::infix) {
+      // The common case, by itself so that it is straight-line code.
+      const Value& left = read(uses[0]);
+      Value result = apply_infix(*instruction.operation, left, read(uses[1]));
+      release(uses[0]);
+      release(uses[1]);
+      store(instruction, std::move(result));
+      return 1;
+    }
     if (jumps(instruction.opcode)) return jump(instruction, uses) ? instruction.distance : 1;
     Value result = compute(instruction, uses);
-    release(uses);
+    for (const Use& use : uses) release(use);
     store(instruction, std::move(result));
     return 1;
   }
@@ -67,10 +77,8 @@ class Interpreter {
     return value;
   }
 
-  void release(Uses uses) {
-    for (const Use& use : uses) {
-      if (use.last) registers_[use.index].clear();
-    }
+  void release(const Use& use) {
+    if (use.last) registers_[use.index].clear();
   }
 
   void store(const Instruction& instruction, Value&& result) {
@@ -85,7 +93,6 @@ class Interpreter {
     switch (opcode) {
       case Opcode::move: return take(uses[0]);
       case Opcode::prefix: return apply_prefix(*instruction.operation, first);
-      case Opcode::infix: return apply_infix(*instruction.operation, first, read(uses[1]));
       case Opcode::in_place: return apply_in_place(*instruction.operation, first, read(uses[1]));
       case Opcode::logical_not: return !is_true(first, Test::logical_not);
       case Opcode::call: return call(first, uses.subspan(1));
@@ -104,7 +111,7 @@ class Interpreter {
     if (instruction.opcode == Opcode::jump) return true;
     if (instruction.opcode == Opcode::next) return !advance_loop(instruction, uses);
     const bool truth = is_true(read(uses[0]), instruction.test);
-    release(uses);
+    release(uses[0]);
     return truth == (instruction.opcode == Opcode::jump_if);
   }
 

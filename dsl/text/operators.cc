@@ -175,9 +175,16 @@ Value apply_to_numbers(const Operator& infix, Op op, const Value& a, const Value
   return infix.precedence == Precedence::comparison ? compare(op, a, b) : calculate(op, a, b);
 }
 
-Operand operand(const Value& value) {
-  if (const auto* array = value.get<Array>()) return *array;
-  return value.scalar();
+/// Everything but an array beside an array or a number, kept out of that case's way.
+[[gnu::noinline]] Value apply_to_others(const Operator& infix, const Value& a, const Value& b) {
+  if (!infix.op) return apply_named(infix, a, b);
+  if (a.is_number() && b.is_number()) return apply_to_numbers(infix, *infix.op, a, b);
+  const auto* left = a.get<Array>();
+  const auto* right = b.get<Array>();
+  if (left == nullptr && right == nullptr) return apply_to_objects(infix, *infix.op, a, b);
+  if (a.is<Sequence>()) return apply_infix(infix, to_array(a, {}, right->device()), b);
+  if (b.is<Sequence>()) return apply_infix(infix, a, to_array(b, {}, left->device()));
+  refuse(infix, a, b);
 }
 
 }  // namespace
@@ -202,24 +209,13 @@ Value apply_prefix(const Operator& prefix, const Value& x) {
 }
 
 Value apply_infix(const Operator& infix, const Value& a, const Value& b) {
-  if (!infix.op) return apply_named(infix, a, b);
-  const Op op = *infix.op;
-  if (op == Op::bitwise_and || op == Op::bitwise_or || op == Op::bitwise_xor) {
+  if (infix.precedence >= Precedence::bitwise_or && infix.precedence <= Precedence::bitwise_and) {
     check_bitwise(infix, a, b);
   }
-  const auto* left = a.get<Array>();
-  const auto* right = b.get<Array>();
-  if (left == nullptr && right == nullptr) {
-    const bool numbers = a.is_number() && b.is_number();
-    return numbers ? apply_to_numbers(infix, op, a, b) : apply_to_objects(infix, op, a, b);
-  }
-  if ((left != nullptr || a.is_number()) && (right != nullptr || b.is_number())) {
-    const Operand operands[] = {operand(a), operand(b)};
-    return dsl::apply(op, operands);
-  }
-  if (a.is<Sequence>()) return apply_infix(infix, to_array(a, {}, right->device()), b);
-  if (b.is<Sequence>()) return apply_infix(infix, a, to_array(b, {}, left->device()));
-  refuse(infix, a, b);
+  const bool elementwise = a.is<Array>() ? b.is_operand() : b.is<Array>() && a.is_number();
+  if (!elementwise || !infix.op) return apply_to_others(infix, a, b);
+  const Operand operands[] = {a.operand(), b.operand()};
+  return dsl::apply(*infix.op, operands);
 }
 
 Value apply_in_place(const Operator& infix, const Value& target, const Value& value) {

@@ -20,6 +20,11 @@ bool is_python_module(std::string_view name) {
   return std::ranges::find(modules, name) != std::end(modules);
 }
 
+/// Negating it cannot fail, so it may be done before knowing whether the code runs.
+bool has_negative(const Value& value) {
+  return value.is_number() && value.integer().value_or(0) <= Wide{1} << 63;
+}
+
 Precedence tighter(Precedence precedence) {
   return static_cast<Precedence>(static_cast<int>(precedence) + 1);
 }
@@ -153,8 +158,8 @@ Place Parser::prefix() {
     const Nested nested(*this);
     const Position position = advance().position;
     const Place x = prefix();
-    if (x.constant) {
-      return fold(position, [&] { return apply_prefix(*operation, code_.constant_at(x)); });
+    if (x.constant && operation->op == jit::Op::negative && has_negative(code_.constant_at(x))) {
+      return code_.constant(apply_prefix(*operation, code_.constant_at(x)), position);
     }
     return code_.compute({.opcode = Opcode::prefix, .position = position, .operation = operation},
                          {x});

@@ -27,9 +27,12 @@ Whole::Whole(Wide value) : bits_(static_cast<std::uint64_t>(value)), negative_(v
   if (this->value() != value) refuse_overflow();
 }
 
-Value::Value(Sequence sequence) : content_(std::make_shared<const Sequence>(std::move(sequence))) {}
+Value::Value(Sequence sequence)
+    : sequence_(std::make_shared<const Sequence>(std::move(sequence))), tag_(tag_of<Sequence>) {}
 
-Value::Value(const Scalar& number) {
+void Value::drop_sequence() noexcept { sequence_.~Shared(); }
+
+Value::Value(const Scalar& number) : Value() {
   switch (jit::kind_of(number.dtype())) {
     case jit::Kind::boolean: *this = number.integer() != 0; break;
     case jit::Kind::integer:
@@ -41,7 +44,7 @@ Value::Value(const Scalar& number) {
   }
 }
 
-Value::Value(const Shape& shape) {
+Value::Value(const Shape& shape) : Value() {
   std::vector<Value> extents;
   extents.reserve(shape.size());
   for (const std::int64_t extent : shape) extents.emplace_back(Whole(extent));

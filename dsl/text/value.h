@@ -4,15 +4,18 @@
 #include <ingot/array.h>
 #include <ingot/index.h>
 
+#include <array>
 #include <complex>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
-#include <variant>
 #include <vector>
 
 namespace ingot::text {
@@ -44,43 +47,72 @@ class Whole {
 struct Unbound {};
 struct None {};
 
+/// A tagged union. With `std::variant`, moving and clearing these took most of a run's time.
 class Value {
-  /// What needs no destructor. Keeping it apart leaves copies and moves three cases, all inline.
-  /// A string points into the program's code.
-  using Plain = std::variant<Unbound, None, Ellipsis, bool, Whole, double, Complex,
-                             std::string_view, DType, Device, const Function*>;
-  using Shared = std::shared_ptr<const Sequence>;
+  /// The position of `T` in the list, counted from 1, or 0.
+  template <class T, class... List>
+  static constexpr std::uint8_t position_in = [] {
+    std::uint8_t position = 0;
+    return ((++position, std::is_same_v<T, List>) || ...) ? position : 0;
+  }();
+
+  /// Those before `Array` are plain bytes. A string points into the program's code.
+  template <class T>
+  static constexpr std::uint8_t tag_of =
+      position_in<T, Unbound, None, Ellipsis, bool, Whole, double, Complex, std::string_view, DType,
+                  Device, const Function*, Array, Sequence>;
 
  public:
-  Value() = default;
+  Value() : bytes_() {}
   template <class T>
-    requires(!std::is_same_v<T, Value> &&
-             std::is_constructible_v<Plain, std::in_place_type_t<T>, T>)
-  Value(T plain) : content_(std::in_place_type<Plain>, std::in_place_type<T>, plain) {}
-  Value(Array array) : content_(std::move(array)) {}
+    requires(tag_of<T> != 0 && tag_of<T> < tag_of<Array>)
+  Value(T plain) : bytes_(), tag_(tag_of<T>) {
+    static_assert(sizeof(T) <= sizeof bytes_ && std::is_trivially_copyable_v<T>);
+    new (bytes_.data()) T(plain);
+  }
+  Value(Array array) : array_(std::move(array)), tag_(tag_of<Array>) {}
   Value(Sequence sequence);
   Value(const Scalar& number);
   /// These two become tuples.
   Value(const Shape& shape);
   Value(std::vector<Array> arrays);
 
+  Value(const Value& other) { construct(other); }
+  Value(Value&& other) noexcept { construct(std::move(other)); }
+  Value& operator=(const Value& other) { return *this = Value(other); }
+  Value& operator=(Value&& other) noexcept {
+    if (this == &other) return *this;
+    clear();
+    construct(std::move(other));
+    return *this;
+  }
+  ~Value() { clear(); }
+
+  template <class T>
+  [[nodiscard]] bool is() const {
+    static_assert(tag_of<T> != 0);
+    return tag_ == tag_of<T>;
+  }
+
   /// The content if it is a `T`, else null.
   template <class T>
   [[nodiscard]] const T* get() const {
+    if (!is<T>()) return nullptr;
     if constexpr (std::is_same_v<T, Array>) {
-      return std::get_if<Array>(&content_);
+      return &array_;
     } else if constexpr (std::is_same_v<T, Sequence>) {
-      const Shared* shared = std::get_if<Shared>(&content_);
-      return shared != nullptr ? shared->get() : nullptr;
+      return sequence_.get();
     } else {
-      return std::get_if<T>(std::get_if<Plain>(&content_));
+      return std::launder(reinterpret_cast<const T*>(bytes_.data()));
     }
   }
-  template <class T>
-  [[nodiscard]] bool is() const {
-    return get<T>() != nullptr;
+
+  /// Makes it unbound.
+  void clear() noexcept {
+    if (is<Array>()) array_.~Array();
+    if (is<Sequence>()) drop_sequence();
+    tag_ = tag_of<Unbound>;
   }
-  void clear() { content_.emplace<Plain>(); }
 
   /// A host bool, integer, float or complex number.
   [[nodiscard]] bool is_number() const {
@@ -93,12 +125,39 @@ class Value {
   /// Of any number.
   [[nodiscard]] Complex complex() const;
   [[nodiscard]] Scalar scalar() const;
+  /// Of an array or a number.
+  [[nodiscard]] Operand operand() const {
+    if (is<Array>()) return array_;
+    return is<double>() ? Operand(*get<double>()) : Operand(scalar());
+  }
+  [[nodiscard]] bool is_operand() const { return is<Array>() || is_number(); }
 
  private:
-  std::variant<Plain, Array, Shared> content_;
+  using Shared = std::shared_ptr<const Sequence>;
+  using Bytes = std::array<std::byte, 16>;
+
+  template <class Other>
+  void construct(Other&& other) noexcept {
+    tag_ = other.tag_;
+    if (is<Array>()) {
+      new (&array_) Array(std::forward<Other>(other).array_);
+    } else if (is<Sequence>()) {
+      new (&sequence_) Shared(std::forward<Other>(other).sequence_);
+    } else {
+      std::memcpy(&bytes_, &other.bytes_, sizeof bytes_);
+    }
+  }
+  void drop_sequence() noexcept;
+
+  union {
+    Bytes bytes_;
+    Array array_;
+    Shared sequence_;
+  };
+  std::uint8_t tag_ = tag_of<Unbound>;
 };
 
-static_assert(sizeof(Value) <= 32);
+static_assert(sizeof(Value) == 24);
 
 /// A tuple, a list or a range. Depth and size are limited, so code that walks one may recurse.
 class Sequence {

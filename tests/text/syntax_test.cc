@@ -127,7 +127,7 @@ TEST_CASE("long chains work and deep nesting is refused") {
   for (int depth = 0; depth < 200; ++depth) blocks += std::string(depth, ' ') + "if 1:\n";
   check_refused<ArgumentError>({
       {repeated("(", many) + "1" + repeated(")", many), "nests"},
-      {repeated("[", many) + "a" + repeated("]", many) + " = 1", "nests"},
+      {repeated("[", 1000) + "a" + repeated("]", 1000) + " = 1", "nests"},
       {repeated("-", many) + "1", "nests"},
       {repeated("not ", many) + "1", "nests"},
       {repeated("1 ** ", many) + "1", "nests"},
