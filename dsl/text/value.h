@@ -52,8 +52,11 @@ class Value {
   /// The position of `T` in the list, counted from 1, or 0.
   template <class T, class... List>
   static constexpr std::uint8_t position_in = [] {
-    std::uint8_t position = 0;
-    return ((++position, std::is_same_v<T, List>) || ...) ? position : 0;
+    constexpr std::array matches = {std::is_same_v<T, List>...};
+    for (std::size_t k = 0; k < matches.size(); ++k) {
+      if (matches[k]) return k + 1;
+    }
+    return std::size_t{0};
   }();
 
   /// Those before `Array` are plain bytes. A string points into the program's code.

@@ -103,8 +103,13 @@ TEST_CASE("loops and branches") {
       "k = 7\nfor k in range(0): pass\nk == 7",
       "for k in range(5, 0, -2): pass\nk == 1",
       "s = (1, 2, 3); t = 0\nfor k in s:\n  s = (); t += k; k = 9\nt == 6",
-      "t = ()\nfor k in range(4):\n  if k == 0: t += 'a',\n  elif k == 2:\n    t += 'b',\n"
-      "  else: t += k,\nt == ('a', 1, 'b', 3)",
+      R"(t = ()
+for k in range(4):
+  if k == 0: t += 'a',
+  elif k == 2:
+    t += 'b',
+  else: t += k,
+t == ('a', 1, 'b', 3))",
       "t = 0\nfor k in range(3):\n  if k: t += before\n  before = k + 1\nt == 3",
       "a = 1; t = 0\nfor i in range(2):\n  for j in range(2):\n    t += a\n  if i: a = 5\nt == 4",
   });

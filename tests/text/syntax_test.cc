@@ -35,8 +35,7 @@ TEST_CASE("strings take either quote") {
 
 TEST_CASE("layout") {
   check_true({
-      "\xef\xbb\xbf"
-      "a = 1\r\nfor k in range(3):\r\n\ta *= 2\r\n\r\na == 8\r\n",
+      "\ufeffa = 1\r\nfor k in range(3):\r\n\ta *= 2\r\n\r\na == 8\r\n",
       "a = 1\ra == 1",
       "a = (1 +  # a comment\n\n  2) * \\\n 3\n   # indented comment\na == 9",
       "a = 1; b = 2;\na + b == 3;",
