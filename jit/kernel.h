@@ -36,7 +36,8 @@ enum class Code : std::uint8_t {
   barrier,  ///< Makes the scratch stores of `operands[0]` visible to every lane.
 
   // Control. `regions[target]` is the body. It takes the carried values as arguments and yields
-  // their next values; `result` reads the last ones.
+  // their next values; `result` reads the last ones. A loop runs at least once, and its bounds are
+  // the same in every lane. Effects may not lie under a condition that differs between lanes.
   loop,       ///< Counts from `operands[0]` up to `operands[1]`, and carries the other operands.
   lane_loop,  ///< The same, but lane `k` takes the counts `k`, `k + lanes` and so on from the
               ///< start.

@@ -5,6 +5,8 @@ _WARNINGS = [
     "-Wextra",
     # Designated initialisers are our keyword arguments: leaving one out is the point.
     "-Wno-missing-designated-field-initializers",
+    # libstdc++ 12 warns about its own use of a deprecated function in every stable sort.
+    "-U__DEPRECATED",
 ]
 
 def ingot_library(name, copts = [], alwayslink = True, **kwargs):

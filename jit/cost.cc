@@ -1,0 +1,70 @@
+#include "jit/cost.h"
+
+#include <algorithm>
+
+#include "jit/lanes.h"
+
+namespace ingot::jit {
+namespace {
+
+class Estimate {
+ public:
+  Estimate(const BuiltKernel& built, const Target& target)
+      : built_(built), kernel_(built.kernel), target_(target), lanes_(analyse_lanes(kernel_)) {}
+
+  [[nodiscard]] double of_region(RegionId region) const {
+    double cost = 2;
+    for (const ValueId id : kernel_.regions[region].body) cost += of_value(id);
+    return cost * built_.trips[region];
+  }
+
+ private:
+  /// The registers that a value of every lane takes.
+  [[nodiscard]] double registers(DType type) const {
+    if (!target_.is_simd()) return 1;
+    return std::max(1.0,
+                    static_cast<double>(kernel_.lanes * bytes_of(type)) / target_.vector_bytes);
+  }
+
+  [[nodiscard]] double of_access(const Instruction& access) const {
+    const LaneForm& address = lanes_[access.operands[0]];
+    if (address.is_uniform()) return 1;
+    const DType type = kernel_.buffers[access.target].type;
+    if (address.step && std::abs(*address.step) <= 4) {
+      return registers(type) * static_cast<double>(std::abs(*address.step) + 1);
+    }
+    return target_.is_simd() ? 3 * kernel_.lanes : 16;
+  }
+
+  [[nodiscard]] double of_value(ValueId id) const {
+    const Instruction& value = kernel_[id];
+    if (has_region(value.code)) return of_region(value.target);
+    switch (value.code) {
+      case Code::apply: {
+        const double copies = lanes_[id].kind == LaneForm::Kind::varying
+                                  ? registers(kernel_[value.operands.back()].type)
+                                  : 1;
+        return info(value.op).cost * copies;
+      }
+      case Code::load:
+      case Code::store:
+      case Code::accumulate: return of_access(value);
+      case Code::lane_reduce:
+      case Code::lane_scan: return 12 + 2 * registers(value.type);
+      default: return 0;
+    }
+  }
+
+  const BuiltKernel& built_;
+  const Kernel& kernel_;
+  const Target& target_;
+  std::vector<LaneForm> lanes_;
+};
+
+}  // namespace
+
+double group_cost(const BuiltKernel& built, const Target& target) {
+  return Estimate(built, target).of_region(0);
+}
+
+}  // namespace ingot::jit

@@ -1,0 +1,62 @@
+// The graph as the compiler holds it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "jit/tape.h"
+
+namespace ingot::jit {
+
+struct GraphNode {
+  NodeKind kind = NodeKind::map;
+  Op op = Op::positive;
+  DType type = bool_;
+  std::vector<NodeId> operands = {};
+  std::vector<std::int64_t> shape = {};
+  std::vector<std::int64_t> attributes = {};
+
+  [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
+  [[nodiscard]] std::int64_t size() const { return element_count(shape); }
+  [[nodiscard]] std::int64_t bytes() const { return size() * static_cast<int>(itemsize(type)); }
+
+  // Of an input.
+  [[nodiscard]] int slot() const { return static_cast<int>(attributes[0]); }
+  [[nodiscard]] std::int64_t offset() const { return attributes[1]; }
+  [[nodiscard]] Extents strides() const { return Extents(attributes).subspan(2); }
+
+  [[nodiscard]] ViewAttributes view() const { return {attributes, shape.size()}; }
+};
+
+/// Nodes follow their operands.
+struct Graph {
+  std::vector<GraphNode> nodes;
+  std::vector<NodeId> results;
+  int input_slots = 0;
+
+  const GraphNode& operator[](NodeId id) const { return nodes[id]; }
+  [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+  NodeId add(GraphNode node) {
+    nodes.push_back(std::move(node));
+    return size() - 1;
+  }
+};
+
+/// Reads a tape, node for node, and verifies it.
+Graph decode(const Tape& tape);
+
+/// Throws an `InternalError` that shows the graph if its wiring, shapes or types do not fit.
+void verify(const Graph& graph);
+
+/// Such as "float32[10, 8]".
+std::string type_text(const GraphNode& node);
+/// A line for each node.
+std::string to_string(const Graph& graph);
+/// The same for Graphviz.
+std::string to_dot(const Graph& graph);
+/// A node as one expression, abridged if long. Nodes for which `is_leaf` holds appear by number.
+std::string expression_text(const Graph& graph, NodeId id,
+                            const std::function<bool(NodeId)>& is_leaf);
+
+}  // namespace ingot::jit

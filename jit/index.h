@@ -1,0 +1,105 @@
+// Index algebra: sums of multiples of variables, quotients, remainders and clamps, with known
+// ranges. Views become arithmetic here, and most of it cancels before a kernel sees it.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+#include "jit/hash.h"
+
+namespace ingot::jit {
+
+/// An expression in one `IndexAlgebra`. Equal expressions are equal handles.
+enum class Index : std::int32_t {};
+
+/// An index for each axis of an array.
+using Tuple = std::vector<Index>;
+
+/// Both ends are included.
+struct Range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+
+/// What a sum is made of.
+struct Atom {
+  enum class Kind : std::uint8_t { variable, quotient, remainder, at_least, at_most };
+
+  Kind kind = Kind::variable;
+  Index operand = {};       ///< Never negative under a quotient or a remainder.
+  std::int64_t number = 0;  ///< The divisor or the bound.
+  Range range = {};
+};
+
+struct Term {
+  Index atom;  ///< The expression that is this atom alone.
+  std::int64_t factor;
+};
+
+struct Sum {
+  std::vector<Term> terms;  ///< Ordered by atom, with no zero factor.
+  std::int64_t constant = 0;
+};
+
+class IndexAlgebra {
+ public:
+  using Substitution = std::map<Index, Index>;
+
+  Index constant(std::int64_t value);
+  /// A new variable from 0 up to `extent`, or 0 if that is its only value.
+  Index variable(std::int64_t extent);
+
+  Index add(Index a, Index b, std::int64_t factor_of_b = 1);
+  Index shift(Index a, std::int64_t amount);
+  Index scale(Index a, std::int64_t factor) { return add(constant(0), a, factor); }
+  /// Rounds down. The divisor is positive.
+  Index divide(Index a, std::int64_t divisor);
+  Index modulo(Index a, std::int64_t divisor);
+  Index clamp(Index a, std::int64_t low, std::int64_t high);
+
+  /// Replaces variables, and simplifies again. Intermediate results are added to `substitution`.
+  Index substitute(Index a, Substitution& substitution);
+
+  [[nodiscard]] const Sum& sum(Index a) const { return entry(a).sum; }
+  [[nodiscard]] Range range(Index a) const { return entry(a).range; }
+  [[nodiscard]] const Atom& atom(Index a) const { return entry(a).atom; }
+  /// The variables that `a` depends on, in order of creation.
+  [[nodiscard]] const std::vector<Index>& variables(Index a) const { return entry(a).variables; }
+  [[nodiscard]] bool depends_on(Index a, Index variable) const;
+  /// Whether `variable` appears in `a` only as a term of its own.
+  [[nodiscard]] bool is_linear_in(Index a, Index variable) const;
+  /// The factor of that term, or 0.
+  [[nodiscard]] std::int64_t factor(Index a, Index variable) const;
+
+ private:
+  struct Entry {
+    Sum sum;
+    Range range;
+    Atom atom;  // Meaningful when the sum is one atom alone.
+    std::vector<Index> variables;
+  };
+
+  /// `a == divisor * whole + rest`, with `rest` small and not negative.
+  struct Split {
+    Index whole;
+    Index rest;
+  };
+
+  [[nodiscard]] const Entry& entry(Index a) const { return entries_[static_cast<int>(a)]; }
+  [[nodiscard]] const Atom* lone_atom(Index a, Atom::Kind kind) const;
+  Index intern(Sum sum);
+  Index intern(const Atom& atom);
+  Index recombine(Index a);
+  Split split(Index a, std::int64_t divisor);
+  std::int64_t common_factor(Index a, std::int64_t divisor);
+
+  // A deque, so that references outlive the next expression.
+  std::deque<Entry> entries_;
+  std::unordered_map<std::vector<std::int64_t>, Index, VectorHash> sums_;
+  std::unordered_map<std::vector<std::int64_t>, Index, VectorHash> atoms_;
+};
+
+}  // namespace ingot::jit

@@ -1,0 +1,104 @@
+#include "jit/layout.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace ingot::jit {
+namespace {
+
+/// For each axis, roughly how far apart its elements lie in the inputs. 0 where nothing is known.
+using Spacing = std::vector<double>;
+
+bool is_complete(const GraphNode& node, const Spacing& spacing) {
+  for (int axis = 0; axis < node.rank(); ++axis) {
+    if (node.shape[axis] > 1 && spacing[axis] == 0) return false;
+  }
+  return true;
+}
+
+/// Axes of extent 1 keep their places, so that equal layouts are equal orders.
+AxisOrder order_of(const GraphNode& node, const Spacing& spacing) {
+  AxisOrder order(node.rank());
+  std::iota(order.begin(), order.end(), 0);
+  if (!is_complete(node, spacing)) return order;
+  const auto is_long = [&](int axis) { return node.shape[axis] > 1; };
+  AxisOrder moving;
+  std::ranges::copy_if(order, std::back_inserter(moving), is_long);
+  std::ranges::stable_sort(moving, std::greater<>(), [&](int axis) { return spacing[axis]; });
+  for (auto next = moving.begin(); int& axis : order) {
+    if (is_long(axis)) axis = *next++;
+  }
+  return order;
+}
+
+Spacing magnitudes(Extents strides) {
+  Spacing spacing;
+  for (const std::int64_t stride : strides)
+    spacing.push_back(std::abs(static_cast<double>(stride)));
+  return spacing;
+}
+
+Spacing row_major(const GraphNode& node) { return magnitudes(row_major_strides(node.shape)); }
+
+/// Operands that span every axis decide; when they disagree, the result is row-major.
+Spacing agreed(const Graph& graph, const GraphNode& node, const std::vector<Spacing>& spacings) {
+  Spacing result(node.rank());
+  for (const NodeId operand : node.operands) {
+    Spacing own(node.rank() - graph[operand].rank());
+    for (int axis = 0; axis < graph[operand].rank(); ++axis) {
+      own.push_back(graph[operand].shape[axis] > 1 ? spacings[operand][axis] : 0);
+    }
+    if (!is_complete(node, own)) continue;
+    if (is_complete(node, result) && order_of(node, own) != order_of(node, result)) {
+      return row_major(node);
+    }
+    result = std::move(own);
+  }
+  return result;
+}
+
+Spacing spacing_of(const Graph& graph, const GraphNode& node,
+                   const std::vector<Spacing>& spacings) {
+  Spacing spacing(node.rank());
+  switch (node.kind) {
+    case NodeKind::input: return magnitudes(node.strides());
+    case NodeKind::scalar:
+    case NodeKind::iota: break;
+    case NodeKind::map: return agreed(graph, node, spacings);
+    case NodeKind::view:
+      for (int k = 0; k < node.rank(); ++k) {
+        const auto step = static_cast<double>(node.view().step(k));
+        if (step != 0)
+          spacing[k] = std::abs(step) * spacings[node.operands[0]][node.view().axis(k)];
+      }
+      break;
+    case NodeKind::reshape:
+    case NodeKind::copy: return row_major(node);
+  }
+  return spacing;
+}
+
+}  // namespace
+
+std::vector<AxisOrder> choose_layouts(const Graph& graph) {
+  std::vector<Spacing> spacings;
+  std::vector<AxisOrder> orders;
+  for (const GraphNode& node : graph.nodes) {
+    spacings.push_back(spacing_of(graph, node, spacings));
+    orders.push_back(order_of(node, spacings.back()));
+  }
+  return orders;
+}
+
+Strides dense_strides(Extents shape, const AxisOrder& order) {
+  Strides strides = shape;
+  std::int64_t stride = 1;
+  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+    strides[*axis] = stride;
+    stride *= std::max<std::int64_t>(shape[*axis], 1);
+  }
+  return strides;
+}
+
+}  // namespace ingot::jit

@@ -1,0 +1,19 @@
+// A stored value follows the memory order of its inputs, so that column-major data is never
+// transposed on its way through a program.
+#pragma once
+
+#include <vector>
+
+#include "jit/graph.h"
+
+namespace ingot::jit {
+
+/// Axes from the one that varies most slowly in memory to the one that varies fastest.
+using AxisOrder = std::vector<int>;
+
+/// The order of each node.
+std::vector<AxisOrder> choose_layouts(const Graph& graph);
+
+Strides dense_strides(Extents shape, const AxisOrder& order);
+
+}  // namespace ingot::jit

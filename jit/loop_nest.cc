@@ -1,0 +1,68 @@
+#include "jit/loop_nest.h"
+
+#include <algorithm>
+
+#include "jit/access.h"
+#include "jit/value.h"
+
+namespace ingot::jit {
+namespace {
+
+std::vector<Tuple> unroll(const std::vector<Tuple>& indices, const Loop& loop,
+                          IndexAlgebra& algebra) {
+  std::vector<Tuple> result;
+  for (const Tuple& index : indices) {
+    for (std::int64_t step = 0; step < loop.extent; ++step) {
+      IndexAlgebra::Substitution fixed = {{loop.variable, algebra.constant(step)}};
+      for (Index& axis : result.emplace_back(index)) axis = algebra.substitute(axis, fixed);
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+LoopNest::LoopNest(const Nest& nest, int lanes, Value group, RegionId region,
+                   Addressing& addressing, IndexAlgebra& algebra)
+    : outside_(region), inside_(region), bounds_(nest.loops.size()), indices_{nest.index} {
+  Builder& builder = *group.builder;
+  std::vector<std::int64_t> counts;
+  for (const Loop& loop : nest.loops) counts.push_back(loop.groups());
+  // At least 2, so that the kernel for one group is the kernel for many.
+  for (std::size_t k = 0; k < counts.size(); ++k) {
+    if (nest.loops[k].block == 0) continue;
+    counts[k] = std::max<std::int64_t>(counts[k], 2);
+    break;
+  }
+  const Index number = algebra.variable(element_count(counts));
+  if (element_count(counts) > 1) addressing.bind(number, group);
+  const Tuple blocks = unflatten(algebra, number, counts);
+
+  for (std::size_t k = 0; k < nest.loops.size(); ++k) {
+    const Loop& loop = nest.loops[k];
+    const bool on_lanes = loop.mode == Loop::Mode::lanes;
+    if (loop.mode == Loop::Mode::unrolled) {
+      indices_ = unroll(indices_, loop, algebra);
+      continue;
+    }
+    if (loop.block == 1 && !on_lanes) {
+      addressing.bind(loop.variable, addressing.value(blocks[k]));
+      continue;
+    }
+    Bounds& bounds = bounds_[k] = {addressing.number(0), addressing.extent(loop.extent)};
+    std::int64_t count = loop.extent;
+    if (loop.block > 0) {
+      const Value block = addressing.extent(loop.block);
+      bounds.begin = addressing.value(blocks[k]) * block;
+      bounds.end = apply(Op::minimum, bounds.begin + block, bounds.end);
+      count = std::min(count, loop.block);
+    }
+    const std::int64_t trips = on_lanes ? ceil_divide(count, lanes) : count;
+    inside_ =
+        builder.open(on_lanes ? Code::lane_loop : Code::loop, inside_, {bounds.begin, bounds.end},
+                     static_cast<double>(trips), on_lanes && loop.extent % lanes == 0);
+    addressing.bind(loop.variable, builder.counter(inside_));
+  }
+}
+
+}  // namespace ingot::jit

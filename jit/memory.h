@@ -1,0 +1,28 @@
+// Gives every stored value a place. A temporary takes over the slot of one that is no longer
+// needed, so a long chain of kernels runs in a few buffers.
+#pragma once
+
+#include <vector>
+
+#include "jit/fusion.h"
+
+namespace ingot::jit {
+
+/// Where a node's elements lie.
+struct Place {
+  int slot = -1;
+  std::int64_t offset = 0;
+  std::vector<std::int64_t> strides = {};
+};
+
+/// Slots are numbered: the inputs, then the results, then the temporaries.
+struct Memory {
+  /// For each input and each stored node.
+  std::vector<Place> places;
+  /// The size of each slot after the inputs.
+  std::vector<std::int64_t> slot_bytes;
+};
+
+Memory assign_memory(const Graph& graph, const Fusion& fusion);
+
+}  // namespace ingot::jit

@@ -1,0 +1,66 @@
+#include "jit/plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "jit/fail.h"
+
+namespace ingot::jit {
+namespace {
+
+std::string slot_name(const Plan& plan, int slot) {
+  const int own = slot - plan.graph.input_slots;
+  const int results = static_cast<int>(plan.graph.results.size());
+  if (own < 0) return fmt::format("input{}", slot);
+  return own < results ? fmt::format("result{}", own) : fmt::format("temporary{}", own - results);
+}
+
+}  // namespace
+
+void verify(const Plan& plan) {
+  const auto require = [&](bool condition, int slot, std::string_view otherwise) {
+    if (condition) return;
+    fail<InternalError>("internal error: {} {}\n{}", slot_name(plan, slot), otherwise,
+                        to_string(plan));
+  };
+  const int inputs = plan.graph.input_slots;
+  std::vector<bool> filled(inputs, true);
+  filled.resize(inputs + plan.slot_bytes.size());
+  for (const Launch& launch : plan.launches) {
+    for (std::size_t k = 0; k < launch.slots.size(); ++k) {
+      const bool reads = launch.kernel.buffers[k].access == Access::read;
+      require(!reads || filled[launch.slots[k]], launch.slots[k], "is read before it is written");
+    }
+    for (const StoredValue& value : launch.stored) filled[value.slot] = true;
+  }
+  for (int k = 0; k < std::ssize(plan.graph.results); ++k) {
+    require(filled[inputs + k] || plan.slot_bytes[k] == 0, inputs + k, "is never written");
+  }
+}
+
+std::string to_string(const Plan& plan) {
+  std::string text;
+  for (int number = 1; const Launch& launch : plan.launches) {
+    std::vector<std::string> sources;
+    for (std::size_t k = 0; k < launch.slots.size(); ++k) {
+      if (launch.kernel.buffers[k].access != Access::read) continue;
+      sources.push_back(slot_name(plan, launch.slots[k]));
+    }
+    text += fmt::format("launch {}: {}, {} groups of {} lanes\n  {}\n", number++,
+                        name_of(launch.kernel), launch.groups, launch.kernel.lanes,
+                        launch.kernel.summary);
+    text +=
+        fmt::format("  reads {} bytes{}{}\n  writes {} bytes\n", launch.bytes_read,
+                    sources.empty() ? "" : " of ", fmt::join(sources, ", "), launch.bytes_written);
+    for (const StoredValue& value : launch.stored) {
+      text += fmt::format("    %{}: {} to {}, because {}\n", value.node,
+                          type_text(plan.graph[value.node]), slot_name(plan, value.slot),
+                          to_string(value.reason));
+    }
+  }
+  return text.empty() ? "nothing to launch\n" : text;
+}
+
+}  // namespace ingot::jit

@@ -1,0 +1,51 @@
+// The plan: the launches that evaluate a graph, and the buffers between them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jit/builder.h"
+#include "jit/fusion.h"
+#include "jit/graph.h"
+
+namespace ingot::jit {
+
+struct StoredValue {
+  NodeId node;
+  int slot;
+  Reason reason;
+};
+
+struct Launch {
+  Kernel kernel;
+  /// A slot for each of the kernel's buffers, and an argument for each of its parameters.
+  std::vector<int> slots;
+  std::vector<Argument> arguments;
+  std::int64_t groups = 1;
+  /// Roughly the instructions that one core would run, by which a small launch skips the threads.
+  double work = 0;
+  std::int64_t bytes_read = 0;
+  std::int64_t bytes_written = 0;
+  std::vector<StoredValue> stored = {};
+};
+
+/// Slots are numbered: the inputs, then the results, then the temporaries.
+struct Plan {
+  Graph graph;
+  /// The size of each slot after the inputs.
+  std::vector<std::int64_t> slot_bytes;
+  /// The layout of each result.
+  std::vector<std::vector<std::int64_t>> result_strides;
+  std::vector<Launch> launches;
+};
+
+/// The whole compiler, from a tape to kernels that a back end can translate.
+Plan make_plan(const Tape& tape, const Target& target);
+
+/// Throws an `InternalError` that shows the plan if it reads a slot that holds nothing, or leaves a
+/// result unwritten.
+void verify(const Plan& plan);
+
+std::string to_string(const Plan& plan);
+
+}  // namespace ingot::jit
