@@ -1,0 +1,38 @@
+// How the runtime finds devices without knowing any back end.
+#pragma once
+
+#include <ingot/device.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jit/kernel.h"
+#include "jit/target.h"
+
+namespace ingot::runtime {
+
+/// Shows a back end's code without its hardware.
+struct CodeGenerator {
+  std::string_view name;
+  jit::Target (*target)();
+  std::string (*source)(const jit::Kernel& kernel);
+  std::string (*assembly)(const jit::Kernel& kernel);
+};
+
+struct Backend {
+  /// Its devices are called this, or this and ":variant".
+  std::string_view name;
+  /// Its devices, or one entry that says why there are none.
+  std::vector<DeviceInfo> (*list)();
+  /// The same device for the same variant, which may be empty. It is never destroyed, so arrays may
+  /// outlive `main`. Throws a `DeviceError` that says what is missing.
+  Device& (*open)(std::string_view variant);
+  const CodeGenerator* generator = nullptr;
+};
+
+/// Defined by whoever links the back ends in.
+std::span<const Backend* const> backends();
+
+}  // namespace ingot::runtime

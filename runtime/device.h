@@ -1,0 +1,75 @@
+// What the runtime asks of a device: memory, and a way to run a tape.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jit/tape.h"
+#include "runtime/buffer.h"
+#include "runtime/cache.h"
+
+namespace ingot::runtime {
+
+/// An input slot of a tape: a buffer, and the byte from which its offsets count.
+struct Source {
+  Ref<Buffer> buffer;
+  std::int64_t byte_offset = 0;
+};
+
+/// What a tape leaves out.
+struct Arguments {
+  std::vector<Source> inputs;
+  /// The bits of each scalar, in its own type.
+  std::vector<std::uint64_t> scalars;
+};
+
+using Results = std::vector<std::unique_ptr<Placement>>;
+
+/// A tape made ready for one device. Any number of threads may run it at once.
+class Executable {
+ public:
+  virtual ~Executable() = default;
+  /// Appends a placement for each result. The work may still be queued on return.
+  virtual void run(const Arguments& arguments, Results& results) const = 0;
+};
+
+/// Work on a device happens in the order in which it was asked for, so memory that is released may
+/// be used again at once.
+class Device {
+ public:
+  explicit Device(std::string name) : name_(std::move(name)) {}
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] BufferPool& pool() { return pool_; }
+  /// Whether `Buffer::memory` is an address that the host can use.
+  [[nodiscard]] virtual bool is_host() const { return false; }
+
+  /// Memory aligned to at least 64 bytes, or null if there is not enough. `bytes` is never 0.
+  virtual void* allocate(std::int64_t bytes) = 0;
+  virtual void release(void* memory, std::int64_t bytes) noexcept = 0;
+  /// Both are done with the host's memory on return. `bytes` is never 0.
+  virtual void upload(const Buffer& to, const void* from, std::int64_t bytes) = 0;
+  virtual void download(void* to, const Buffer& from, std::int64_t byte_offset,
+                        std::int64_t bytes) = 0;
+  virtual void synchronize() {}
+
+  /// From the plan cache, or from `prepare`.
+  std::shared_ptr<Executable> executable(const jit::Tape& tape) {
+    return plans_.get(tape, [&] { return prepare(tape); });
+  }
+
+ private:
+  virtual std::shared_ptr<Executable> prepare(const jit::Tape& tape) = 0;
+
+  std::string name_;
+  BufferPool pool_{*this};
+  Cache<jit::Tape, Executable> plans_{1024};
+};
+
+}  // namespace ingot::runtime

@@ -1,0 +1,70 @@
+// Finding devices by name, and the default one.
+#include <ingot/device.h>
+
+#include <cstdlib>
+
+#include "jit/fail.h"
+#include "runtime/backend.h"
+#include "runtime/device.h"
+
+namespace ingot {
+namespace {
+
+std::atomic<runtime::Device*> process_default = nullptr;
+thread_local runtime::Device* scoped_default = nullptr;
+
+runtime::Device& open_device(std::string_view name) {
+  const std::size_t colon = name.find(':');
+  std::string known;
+  for (const runtime::Backend* backend : runtime::backends()) {
+    if (backend->name == name) return backend->open("");
+    if (backend->name == name.substr(0, colon) && colon + 1 < name.size()) {
+      return backend->open(name.substr(colon + 1));
+    }
+    known += fmt::format("{}'{}'", known.empty() ? "" : ", ", backend->name);
+  }
+  fail<DeviceError>("there is no device '{}'; the kinds of device are {}", name, known);
+}
+
+runtime::Device& device_from_environment() {
+  const char* name = std::getenv("INGOT_DEVICE");
+  if (name == nullptr || *name == '\0') return runtime::backends().front()->open("");
+  try {
+    return open_device(name);
+  } catch (const DeviceError& error) {
+    fail<DeviceError>("INGOT_DEVICE: {}", error.what());
+  }
+}
+
+}  // namespace
+
+Device::Device(std::string_view name) : implementation_(&open_device(name)) {}
+
+std::string Device::name() const { return implementation_->name(); }
+
+std::vector<DeviceInfo> devices() {
+  std::vector<DeviceInfo> all;
+  for (const runtime::Backend* backend : runtime::backends()) {
+    for (DeviceInfo& device : backend->list()) all.push_back(std::move(device));
+  }
+  return all;
+}
+
+Device default_device() {
+  if (scoped_default != nullptr) return Device(*scoped_default);
+  if (runtime::Device* unset = nullptr; process_default.load() == unset) {
+    process_default.compare_exchange_strong(unset, &device_from_environment());
+  }
+  return Device(*process_default.load());
+}
+
+void set_default_device(Device device) { process_default = &device.implementation(); }
+
+DeviceScope::DeviceScope(Device device)
+    : outer_(std::exchange(scoped_default, &device.implementation())) {}
+
+DeviceScope::~DeviceScope() { scoped_default = outer_; }
+
+void synchronize(Device device) { device.implementation().synchronize(); }
+
+}  // namespace ingot

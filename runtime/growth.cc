@@ -1,0 +1,107 @@
+#include "runtime/growth.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "runtime/evaluate.h"
+#include "runtime/retention.h"
+
+namespace ingot::runtime {
+namespace {
+
+/// With no familiar place by this depth, the cut falls here and its place becomes familiar.
+constexpr int unfamiliar_depth = 2 * cut_depth;
+/// Views, and values far larger than the data that they come from, are poor places until this
+/// depth.
+constexpr int last_resort_depth = 4 * cut_depth;
+constexpr std::size_t most_carried = 8;
+
+/// The signatures of this thread's latest cuts.
+thread_local std::array<std::uint32_t, 4> familiar;
+
+bool is_familiar(const Node& node) { return std::ranges::count(familiar, node.signature()) > 0; }
+
+bool is_deep(const Node& node) {
+  const int depth = node.depth.load(std::memory_order_relaxed);
+  if (node.is_view()) return depth >= last_resort_depth;
+  return depth >= (is_familiar(node) ? cut_depth : unfamiliar_depth);
+}
+
+bool is_heavy(const Node& node) {
+  return !node.is_view() && node.bytes_beneath.load(std::memory_order_relaxed) >
+                                pinned_allowance + 2 * static_cast<float>(node.bytes());
+}
+
+/// The bytes of the buffers that nothing but this graph keeps alive.
+std::int64_t pinned_bytes(const Walk& walk) {
+  std::unordered_map<const Buffer*, std::int64_t> inside;
+  for (const Source& input : walk.arguments.inputs) ++inside[input.buffer.get()];
+  for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
+    const Placement* placement = walk.visits()[id].node->placement();
+    if (placement != nullptr && !walk.is_held(id)) ++inside[placement->buffer.get()];
+  }
+  std::int64_t total = 0;
+  for (const auto& [buffer, references] : inside) {
+    if (buffer->references() == references) total += buffer->bytes();
+  }
+  return total;
+}
+
+/// Replaces the estimates of the nodes walked with what is true now.
+void refresh_estimates(const Walk& walk) {
+  for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
+    Node& node = *walk.visits()[id].node;
+    if (node.placement() != nullptr) continue;
+    int depth = 0;
+    for (const Node* operand : node.operands()) depth = std::max<int>(depth, operand->depth);
+    node.depth = std::min(depth + 1, 0xffff);
+  }
+  walk.visits().back().node->bytes_beneath = static_cast<float>(pinned_bytes(walk));
+}
+
+/// The nodes to evaluate for a cut at `node`, or none if a close look shows no need for one.
+std::vector<NodeRef> choose_cut(Node& node) {
+  const std::scoped_lock lock(graph_lock());
+  const Walk::Pointer walk = Walk::start();
+  walk->add(node);
+  refresh_estimates(*walk);
+
+  std::int64_t reasonable_size = 1 << 24;
+  for (const Walk::Visit& visit : walk->visits()) {
+    const Placement* placement = visit.node->placement();
+    if (placement != nullptr)
+      reasonable_size = std::max(reasonable_size, placement->buffer->bytes());
+  }
+  const bool good_place = node.size() <= reasonable_size || node.depth >= last_resort_depth;
+  if (!is_heavy(node) && !(is_deep(node) && good_place)) return {};
+
+  std::vector<NodeRef> carried;
+  for (jit::NodeId id = 0; id + 1 < std::ssize(walk->visits()); ++id) {
+    Node& other = *walk->visits()[id].node;
+    const bool fits = other.size() <= std::max(reasonable_size, node.size());
+    if (does_work(other) && walk->is_held(id) && fits) carried.emplace_back(other);
+  }
+  std::ranges::stable_sort(carried, std::greater<>(),
+                           [](const NodeRef& other) { return other->depth.load(); });
+  carried.resize(std::min(carried.size(), most_carried));
+  carried.emplace_back(node);
+  return carried;
+}
+
+}  // namespace
+
+void consider_cut(Node& node) {
+  if (!is_deep(node) && !is_heavy(node)) return;
+  const std::vector<NodeRef> cut = choose_cut(node);
+  if (cut.empty()) return;
+  if (is_deep(node) && !is_familiar(node)) {
+    std::shift_right(familiar.begin(), familiar.end(), 1);
+    familiar[0] = node.signature();
+  }
+  std::vector<Node*> roots(cut.size());
+  std::ranges::transform(cut, roots.begin(), &NodeRef::get);
+  evaluate(roots);
+}
+
+}  // namespace ingot::runtime

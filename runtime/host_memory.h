@@ -1,0 +1,33 @@
+// Memory for devices that compute on the host.
+#pragma once
+
+#include <cstring>
+
+#include "runtime/device.h"
+
+namespace ingot::runtime {
+
+void* allocate_host(std::int64_t bytes);
+void release_host(void* memory, std::int64_t bytes) noexcept;
+
+/// Gives a device the host's memory.
+template <class Base>
+class OnHost : public Base {
+ public:
+  using Base::Base;
+
+  [[nodiscard]] bool is_host() const final { return true; }
+  void* allocate(std::int64_t bytes) final { return allocate_host(bytes); }
+  void release(void* memory, std::int64_t bytes) noexcept final { release_host(memory, bytes); }
+  void upload(const Buffer& to, const void* from, std::int64_t bytes) final {
+    std::memcpy(to.memory(), from, bytes);
+  }
+  void download(void* to, const Buffer& from, std::int64_t byte_offset, std::int64_t bytes) final {
+    std::memcpy(to, static_cast<const std::byte*>(from.memory()) + byte_offset, bytes);
+  }
+};
+
+/// The machine's physical memory.
+std::uint64_t host_memory_bytes();
+
+}  // namespace ingot::runtime

@@ -1,0 +1,63 @@
+// A device that runs generated kernels. It plans, caches and allocates; a back end adds a compiler
+// for one kernel.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "jit/kernel.h"
+#include "jit/target.h"
+#include "runtime/device.h"
+
+namespace ingot::runtime {
+
+/// No target takes more buffers, or more parameters, than this.
+inline constexpr int most_kernel_arguments = 512;
+
+struct BufferArgument {
+  void* memory;
+  /// A multiple of the element's size. Addresses in the kernel count from here, and may be
+  /// negative.
+  std::int64_t byte_offset;
+};
+
+struct LaunchArguments {
+  std::span<const BufferArgument> buffers;
+  /// Each value is in the low bytes of its word.
+  std::span<const std::uint64_t> parameters;
+  std::int64_t groups;
+  /// See `jit::Launch::work`.
+  double work;
+};
+
+class CompiledKernel {
+ public:
+  virtual ~CompiledKernel() = default;
+  /// Any number of threads may call it at once.
+  virtual void launch(const LaunchArguments& arguments) const = 0;
+
+  /// Adds the kernel to the `kernels` statistic, if it is not yet there.
+  void count_use();
+
+ private:
+  std::atomic<std::int64_t> counted_in_ = -1;
+};
+
+class KernelDevice : public Device {
+ public:
+  KernelDevice(std::string name, jit::Target target)
+      : Device(std::move(name)), target_(std::move(target)) {}
+
+  [[nodiscard]] const jit::Target& target() const { return target_; }
+
+ private:
+  virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel) = 0;
+  std::shared_ptr<Executable> prepare(const jit::Tape& tape) final;
+
+  jit::Target target_;
+  Cache<std::string, CompiledKernel> kernels_{2048};
+};
+
+}  // namespace ingot::runtime

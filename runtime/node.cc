@@ -1,0 +1,125 @@
+#include "runtime/node.h"
+
+#include <algorithm>
+#include <array>
+#include <new>
+
+namespace ingot::runtime {
+namespace {
+
+static_assert(sizeof(Node) == 40);
+
+/// Freed blocks of one thread, by their number of trailing words. It has no destructor, so that it
+/// is cheap to reach and still usable while the thread ends; `Drain` empties it.
+struct FreeBlocks {
+  static constexpr std::size_t most_words = 16;
+  static constexpr int capacity = 4096;
+
+  std::array<void*, most_words> lists = {};
+  int room = 0;
+  bool opened = false;
+};
+constinit thread_local FreeBlocks free_blocks;
+
+struct Drain {
+  ~Drain() {
+    for (void*& list : free_blocks.lists) {
+      while (list != nullptr) operator delete(std::exchange(list, *static_cast<void**>(list)));
+    }
+    free_blocks.room = 0;
+  }
+};
+
+void* allocate_block(std::size_t words) {
+  FreeBlocks& pool = free_blocks;
+  if (words < FreeBlocks::most_words && pool.lists[words] != nullptr) {
+    ++pool.room;
+    return std::exchange(pool.lists[words], *static_cast<void**>(pool.lists[words]));
+  }
+  if (!std::exchange(pool.opened, true)) {
+    thread_local const Drain drain;
+    pool.room = FreeBlocks::capacity;
+  }
+  return operator new(sizeof(Node) + 8 * words);
+}
+
+void free_block(FreeBlocks& pool, void* block, std::size_t words) {
+  if (words >= FreeBlocks::most_words || pool.room == 0) return operator delete(block);
+  --pool.room;
+  new (block) void*(std::exchange(pool.lists[words], block));
+}
+
+std::size_t word_count(const jit::RecordHeader& header) {
+  return header.rank + header.attributes + header.arity;
+}
+
+}  // namespace
+
+Node* Node::allocate(Device& device, const NodeDescription& description) {
+  const jit::RecordHeader header = {description.kind,
+                                    description.op,
+                                    description.type,
+                                    static_cast<std::uint8_t>(description.shape.size()),
+                                    static_cast<std::uint16_t>(description.operands.size()),
+                                    static_cast<std::uint16_t>(description.attributes.size())};
+  Node* node = new (allocate_block(word_count(header))) Node(device, header);
+  auto* word = reinterpret_cast<std::int64_t*>(node + 1);
+  for (const std::int64_t extent : description.shape) *word++ = extent;
+  for (const std::int64_t attribute : description.attributes) *word++ = attribute;
+  for (Node* operand : description.operands) new (word++) Node*(operand);
+  return node;
+}
+
+NodeRef Node::pending(Device& device, const NodeDescription& description) {
+  Node* node = allocate(device, description);
+  int depth = 0;
+  float bytes = 0;
+  std::uint32_t below = 0;
+  for (Node* operand : description.operands) {
+    operand->retain();
+    depth = std::max<int>(depth, operand->depth.load(std::memory_order_relaxed));
+    bytes += operand->bytes_beneath.load(std::memory_order_relaxed);
+    below = 3 * below + operand->signature_;
+  }
+  node->depth.store(std::min(depth + 1, 0xffff), std::memory_order_relaxed);
+  node->bytes_beneath.store(bytes, std::memory_order_relaxed);
+  // Each level shifts the levels below it up, so that the eighth falls off the end.
+  const auto own =
+      static_cast<std::uint32_t>(description.op) << 8 | static_cast<int>(description.kind);
+  node->signature_ = (below << 4) + (own * 0x9e3779b1 >> 8);
+  return NodeRef::adopt(node);
+}
+
+NodeRef Node::evaluated(Device& device, DType type, jit::Extents shape, Placement placement) {
+  NodeRef node = NodeRef::adopt(
+      allocate(device, {.kind = jit::NodeKind::input, .type = type, .shape = shape}));
+  node->publish(std::make_unique<Placement>(std::move(placement)));
+  return node;
+}
+
+void Node::publish(std::unique_ptr<Placement> placement) {
+  depth.store(0, std::memory_order_relaxed);
+  bytes_beneath.store(static_cast<float>(placement->buffer->bytes()), std::memory_order_relaxed);
+  placement_.store(placement.release(), std::memory_order_release);
+  for (Node* operand : operands()) operand->release();
+}
+
+// The dead form a list, so a graph of any depth needs neither stack nor heap to be destroyed.
+void Node::destroy(Node* node) noexcept {
+  FreeBlocks& pool = free_blocks;
+  node->next_dead_ = nullptr;
+  while (node != nullptr) {
+    Node* next = node->next_dead_;
+    if (const Placement* placement = node->placement()) {
+      delete placement;
+    } else {
+      for (Node* operand : node->operands()) {
+        if (operand->drop_reference()) operand->next_dead_ = std::exchange(next, operand);
+      }
+    }
+    free_block(pool, node, word_count(node->header_));
+    node = next;
+  }
+}
+
+}  // namespace ingot::runtime

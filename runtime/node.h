@@ -1,0 +1,105 @@
+// A node of the live graph. It changes once, from pending to evaluated.
+//
+// Programs build one for each operation, so it is a single pooled block: 40 bytes, then a word for
+// each operand, extent and attribute. A binary operation on one axis takes 64 bytes.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "jit/tape.h"
+#include "runtime/buffer.h"
+
+namespace ingot::runtime {
+
+class Node;
+using NodeRef = Ref<Node>;
+
+struct NodeDescription {
+  jit::NodeKind kind;
+  jit::Op op = jit::Op::positive;
+  DType type;
+  jit::Extents shape = {};
+  std::span<Node* const> operands = {};
+  /// As on the tape, except that a scalar's one attribute is its bits.
+  jit::Extents attributes = {};
+};
+
+class Node {
+ public:
+  static NodeRef pending(Device& device, const NodeDescription& description);
+  static NodeRef evaluated(Device& device, DType type, jit::Extents shape, Placement placement);
+
+  void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
+  void release() {
+    if (drop_reference()) destroy(this);
+  }
+  [[nodiscard]] std::int64_t references() const {
+    return references_.load(std::memory_order_acquire);
+  }
+
+  [[nodiscard]] const jit::RecordHeader& header() const { return header_; }
+  [[nodiscard]] jit::NodeKind kind() const { return header_.kind; }
+  [[nodiscard]] DType type() const { return header_.type; }
+  [[nodiscard]] int rank() const { return header_.rank; }
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] jit::Extents shape() const { return {words(), header_.rank}; }
+  [[nodiscard]] jit::Extents attributes() const {
+    return {words() + header_.rank, header_.attributes};
+  }
+  [[nodiscard]] std::int64_t size() const { return jit::element_count(shape()); }
+  [[nodiscard]] std::int64_t bytes() const { return size() * static_cast<int>(itemsize(type())); }
+  [[nodiscard]] bool is_view() const {
+    return kind() == jit::NodeKind::view || kind() == jit::NodeKind::reshape;
+  }
+
+  /// Null while pending. Once set it never changes, so anyone may read it.
+  [[nodiscard]] const Placement* placement() const {
+    return placement_.load(std::memory_order_acquire);
+  }
+
+  // Only under the graph lock, and only while the node is pending.
+  [[nodiscard]] std::span<Node* const> operands() const {
+    return {reinterpret_cast<Node* const*>(attributes().data() + header_.attributes),
+            header_.arity};
+  }
+  /// Makes the node evaluated, and lets go of its operands.
+  void publish(std::unique_ptr<Placement> placement);
+  /// How many evaluations have computed it without storing it.
+  std::uint8_t passes = 0;
+
+  // Upper bounds, which go stale as other nodes are evaluated. They decide when to look closer.
+  /// The longest chain of pending nodes that ends here.
+  std::atomic<std::uint16_t> depth = 0;
+  /// The bytes of the buffers beneath, each counted once for every path to it.
+  std::atomic<float> bytes_beneath = 0;
+
+  /// A digest of the nearest few levels of operations, equal at equal places in a loop's body.
+  [[nodiscard]] std::uint32_t signature() const { return signature_; }
+
+ private:
+  Node(Device& device, jit::RecordHeader header) : header_(header), device_(&device) {}
+  static Node* allocate(Device& device, const NodeDescription& description);
+  static void destroy(Node* node) noexcept;
+
+  // A sole owner needs no atomic write: nobody else can reach the node to count it.
+  bool drop_reference() {
+    return references() == 1 || references_.fetch_sub(1, std::memory_order_acq_rel) == 1;
+  }
+  [[nodiscard]] const std::int64_t* words() const {
+    return reinterpret_cast<const std::int64_t*>(this + 1);
+  }
+
+  std::atomic<std::uint32_t> references_ = 1;
+  std::uint32_t signature_ = 0;
+  jit::RecordHeader header_;
+  union {
+    Device* device_;
+    Node* next_dead_;
+  };
+  std::atomic<Placement*> placement_ = nullptr;
+};
+
+}  // namespace ingot::runtime

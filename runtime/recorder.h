@@ -1,0 +1,36 @@
+// A device that plans for some target but has no memory and runs nothing, so that a program's
+// kernels can be read on any machine.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "jit/plan.h"
+#include "runtime/backend.h"
+#include "runtime/device.h"
+
+namespace ingot::runtime {
+
+class Recorder final : public Device {
+ public:
+  explicit Recorder(std::string_view target);
+  ~Recorder() override { pool().trim(); }
+
+  [[nodiscard]] const CodeGenerator& generator() const { return generator_; }
+  /// One for each distinct tape evaluated.
+  [[nodiscard]] const std::vector<jit::Plan>& plans() const { return plans_; }
+
+  void* allocate(std::int64_t /*bytes*/) override { return this; }
+  void release(void* /*memory*/, std::int64_t /*bytes*/) noexcept override {}
+  void upload(const Buffer& /*to*/, const void* /*from*/, std::int64_t /*bytes*/) override {}
+  void download(void* to, const Buffer& from, std::int64_t byte_offset,
+                std::int64_t bytes) override;
+
+ private:
+  std::shared_ptr<Executable> prepare(const jit::Tape& tape) override;
+
+  const CodeGenerator& generator_;
+  std::vector<jit::Plan> plans_;
+};
+
+}  // namespace ingot::runtime

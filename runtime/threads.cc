@@ -1,0 +1,92 @@
+#include "runtime/threads.h"
+
+#include <ingot/device.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+
+#include "jit/fail.h"
+#include "jit/shape.h"
+
+namespace ingot {
+namespace {
+
+constexpr int most_threads = 1024;
+
+std::atomic<int> thread_count = 0;
+
+/// Version 2 keeps the quota and its period in one file, and version 1 in two.
+std::optional<int> quota_in(const std::filesystem::path& group) {
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  if (quota <= 0 || period <= 0) return std::nullopt;
+  return std::min<std::int64_t>(jit::ceil_divide(quota, period), most_threads);
+}
+
+int available_processors() {
+  cpu_set_t allowed;
+  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  const int count = known ? CPU_COUNT(&allowed) : most_threads;
+  return std::min(count,
+                  runtime::cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
+}
+
+int threads_from_environment() {
+  const char* setting = std::getenv("INGOT_THREADS");
+  if (setting == nullptr || *setting == '\0') return available_processors();
+  const std::string_view text = setting;
+  int count = 0;
+  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||
+      count > most_threads) {
+    fail<ArgumentError>("INGOT_THREADS is '{}', but must be a whole number from 1 to {}", text,
+                        most_threads);
+  }
+  return count;
+}
+
+}  // namespace
+
+std::optional<int> runtime::cgroup_quota(const std::filesystem::path& membership,
+                                         const std::filesystem::path& root) {
+  std::optional<int> tightest;
+  std::ifstream lines(membership);
+  std::string hierarchy;
+  std::string controllers;
+  std::string path;
+  while (std::getline(lines, hierarchy, ':') && std::getline(lines, controllers, ':') &&
+         std::getline(lines, path)) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    for (auto group = std::filesystem::path(path).relative_path();; group = group.parent_path()) {
+      const std::optional<int> quota = quota_in(root / controllers / group);
+      if (quota && (!tightest || quota < tightest)) tightest = quota;
+      if (group.empty()) break;
+    }
+  }
+  return tightest;
+}
+
+int threads() {
+  if (int unset = 0; thread_count.load() == unset) {
+    thread_count.compare_exchange_strong(unset, threads_from_environment());
+  }
+  return thread_count.load();
+}
+
+void set_threads(int count) {
+  if (count < 1 || count > most_threads) {
+    fail<ArgumentError>("set_threads: {} is not from 1 to {}", count, most_threads);
+  }
+  thread_count = count;
+}
+
+}  // namespace ingot

@@ -1,0 +1,87 @@
+// Flattens the pending graph beneath some nodes into a tape and its arguments.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "runtime/device.h"
+#include "runtime/node.h"
+#include "runtime/pointer_table.h"
+
+namespace ingot::runtime {
+
+/// Guards the operands of pending nodes: held to walk and to publish, never to compile or to run.
+std::mutex& graph_lock();
+
+/// Walks are recycled with their memory, so one that hits the plan cache allocates nothing.
+class Walk {
+ public:
+  struct Visit {
+    Node* node;
+    /// Where its record starts on the tape.
+    std::size_t record;
+    /// The references to it from the nodes walked.
+    std::int64_t edges;
+  };
+
+  struct Recycle {
+    void operator()(Walk* walk) const;
+  };
+  using Pointer = std::unique_ptr<Walk, Recycle>;
+  /// Both this and the destruction of the result need the graph lock.
+  static Pointer start();
+
+  /// Records a node and all that it needs.
+  jit::NodeId add(Node& root);
+  /// Makes a recorded node one of the results.
+  void store(jit::NodeId id);
+  /// Ends the tape.
+  void finish();
+
+  // Indexed by `NodeId`. The nodes may be used only until the graph lock is dropped.
+  [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
+  [[nodiscard]] std::span<const std::int64_t> operands(jit::NodeId id) const;
+  /// Whether anything outside the walk, a handle or another graph, refers to the node.
+  [[nodiscard]] bool is_held(jit::NodeId id) const {
+    return visits_[id].node->references() > visits_[id].edges;
+  }
+  [[nodiscard]] bool is_stored(jit::NodeId id) const {
+    return id < std::ssize(stored_) && stored_[id];
+  }
+
+  jit::Tape tape;
+  Arguments arguments;
+  std::vector<NodeRef> stored_nodes;
+  Results results;
+
+ private:
+  struct Frame {
+    Node* node;
+    std::size_t next_operand;
+  };
+  /// What decides whether another view of a buffer shares a slot.
+  struct Slot {
+    const Node* first;
+    int previous_of_buffer;
+  };
+
+  void enter(Node& node);
+  void record(Node& node);
+  int slot_for(const Node& leaf);
+
+  std::vector<Visit> visits_;
+  std::vector<Frame> frames_;
+  std::vector<jit::NodeId> finished_;
+  std::vector<jit::NodeId> result_ids_;
+  std::vector<bool> stored_;
+  std::vector<Slot> slots_;
+  PointerTable seen_;
+  Walk* next_spare_ = nullptr;
+};
+
+/// Evaluates a pending view if it is only a view of a buffer by now. Needs the graph lock.
+void settle_view(Node& view);
+
+}  // namespace ingot::runtime
