@@ -1,0 +1,19 @@
+// The primitive ops in LLVM IR, on scalars and vectors alike.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "backends/cpu/ir.h"
+#include "backends/cpu/isa.h"
+#include "jit/op.h"
+
+namespace ingot::cpu {
+
+/// `op` on operands of type `from`, but for a condition, giving `to`.
+Llvm emit_op(Ir& ir, Isa isa, jit::Op op, DType from, DType to, std::span<const Llvm> operands);
+
+/// The symbol under which kernels call a `library_function`.
+std::string library_symbol(jit::Op op, DType type, Isa isa);
+
+}  // namespace ingot::cpu

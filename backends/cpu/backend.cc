@@ -1,0 +1,119 @@
+#include "backends/cpu/backend.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "backends/cpu/compiler.h"
+#include "backends/cpu/linker.h"
+#include "backends/cpu/math/inline.h"
+#include "backends/cpu/thread_pool.h"
+#include "jit/fail.h"
+#include "runtime/host_memory.h"
+#include "runtime/kernel_device.h"
+
+namespace ingot::cpu {
+namespace {
+
+constexpr std::array<std::string_view, 3> isa_names = {"sse4.2", "avx2", "avx512"};
+
+/// A few microseconds of instructions. A thread with less to do costs more than it saves.
+constexpr double work_per_thread = 40000;
+
+jit::Target target_for(Isa isa) {
+  const std::int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+  return {.name = "x86",
+          .vector_bytes = vector_bytes(isa),
+          .parallelism = 32,
+          .scratch_bytes = 136 << 10,  // It lies on the stack.
+          .cache_bytes = cache > 0 ? std::min<std::int64_t>(cache, 64 << 20) : 16 << 20,
+          .most_parameters = 256,
+          .half_conversions = isa != Isa::sse42,
+          .expand_math = isa != Isa::sse42 ? expand_math : nullptr};
+}
+
+class CpuKernel final : public runtime::CompiledKernel {
+ public:
+  CpuKernel(const std::string& object, const std::string& name) : code_(object, name) {}
+
+  void launch(const runtime::LaunchArguments& arguments) const override {
+    std::array<std::uint64_t, runtime::most_kernel_arguments> words;
+    auto* word = words.begin();
+    for (const auto [memory, byte_offset] : arguments.buffers) {
+      *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
+    }
+    for (const std::uint64_t parameter : arguments.parameters) *word++ = parameter;
+    const double useful = std::min<double>(arguments.work / work_per_thread, threads());
+    run_parallel({code_.function(), words.data(), arguments.groups}, static_cast<int>(useful));
+  }
+
+ private:
+  LinkedCode code_;
+};
+
+class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
+ public:
+  Cpu(std::string name, Isa isa) : OnHost(std::move(name), target_for(isa)), isa_(isa) {}
+
+ private:
+  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel) override {
+    static std::atomic<std::int64_t> serial = 0;
+    const std::string name = fmt::format("{}_{}", name_of(kernel), serial++);
+    return std::make_shared<CpuKernel>(cpu::compile(kernel, name, isa_, Output::object), name);
+  }
+
+  Isa isa_;
+};
+
+template <Isa isa>
+runtime::Device& device_for() {
+  static auto* const device = new Cpu(fmt::format("cpu:{}", isa_names[static_cast<int>(isa)]), isa);
+  return *device;
+}
+
+/// "cpu" uses the widest instructions that there are. "cpu:avx2" and the like choose.
+runtime::Device& open(std::string_view variant) {
+  if (variant.empty() || variant == "0") {
+    static auto* const device = new Cpu("cpu", host_isa());
+    return *device;
+  }
+  const auto level = std::ranges::find(isa_names, variant) - isa_names.begin();
+  if (level == std::ssize(isa_names)) {
+    fail<DeviceError>(
+        "there is no device 'cpu:{}'; use 'cpu', or add ':sse4.2', ':avx2' or ':avx512'", variant);
+  }
+  if (static_cast<Isa>(level) > host_isa()) {
+    fail<DeviceError>("cpu:{}: this processor lacks those instructions", variant);
+  }
+  constexpr std::array devices = {device_for<Isa::sse42>, device_for<Isa::avx2>,
+                                  device_for<Isa::avx512>};
+  return devices[level]();
+}
+
+std::vector<DeviceInfo> list() {
+  try {
+    const std::string description = fmt::format("x86-64 ({}), {}, {} threads", host_processor(),
+                                                isa_names[static_cast<int>(host_isa())], threads());
+    return {{"cpu", true, description, runtime::host_memory_bytes()}};
+  } catch (const DeviceError& error) {
+    return {{"cpu", false, error.what()}};
+  }
+}
+
+std::string show(const jit::Kernel& kernel, Output output) {
+  return fmt::format("{} {}\n{}", output == Output::llvm_ir ? ';' : '#', kernel.summary,
+                     compile(kernel, name_of(kernel), host_isa(), output));
+}
+
+constexpr runtime::CodeGenerator generator = {
+    .name = "x86",
+    .target = [] { return target_for(host_isa()); },
+    .source = [](const jit::Kernel& kernel) { return show(kernel, Output::llvm_ir); },
+    .assembly = [](const jit::Kernel& kernel) { return show(kernel, Output::assembly); }};
+
+}  // namespace
+
+constinit const runtime::Backend backend = {"cpu", list, open, &generator};
+
+}  // namespace ingot::cpu

@@ -1,0 +1,10 @@
+// The x86 back end: vector LLVM IR, compiled by ORC and run on a pool of threads.
+#pragma once
+
+#include "runtime/backend.h"
+
+namespace ingot::cpu {
+
+extern const runtime::Backend backend;
+
+}  // namespace ingot::cpu

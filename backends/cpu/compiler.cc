@@ -1,0 +1,124 @@
+#include "backends/cpu/compiler.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <array>
+#include <mutex>
+
+#include "backends/cpu/emitter.h"
+#include "jit/fail.h"
+
+namespace ingot::cpu {
+namespace {
+
+constexpr const char* triple = "x86_64-unknown-linux-gnu";
+/// The emitter has already vectorised, hoisted and shared, so little is left to do.
+constexpr const char* passes = "function(mem2reg,early-cse,adce,simplifycfg)";
+
+using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
+
+Machine new_machine(Isa isa) {
+  initialise_llvm();
+  LLVMTargetRef target = LLVMGetTargetFromName("x86-64");
+  constexpr std::array levels = {"x86-64-v2", "x86-64-v3", "x86-64-v4"};
+  const bool native = isa == host_isa();
+  const Message features(native ? LLVMGetHostCPUFeatures() : LLVMCreateMessage(""));
+  return Machine(LLVMCreateTargetMachine(
+      target, triple, native ? host_processor().c_str() : levels[static_cast<int>(isa)],
+      features.get(), LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
+}
+
+/// A target machine serves one compilation at a time and is slow to set up, so idle ones are kept.
+class MachineLoan {
+ public:
+  explicit MachineLoan(Isa isa) : shelf_(shelves()[static_cast<int>(isa)]) {
+    std::unique_lock lock(shelf_.mutex);
+    if (shelf_.idle.empty()) {
+      lock.unlock();
+      machine_ = new_machine(isa);
+    } else {
+      machine_ = std::move(shelf_.idle.back());
+      shelf_.idle.pop_back();
+    }
+  }
+  MachineLoan(const MachineLoan&) = delete;
+  MachineLoan& operator=(const MachineLoan&) = delete;
+  ~MachineLoan() {
+    const std::scoped_lock lock(shelf_.mutex);
+    shelf_.idle.push_back(std::move(machine_));
+  }
+
+  [[nodiscard]] LLVMTargetMachineRef get() const { return machine_.get(); }
+
+ private:
+  struct Shelf {
+    std::mutex mutex;
+    std::vector<Machine> idle;
+  };
+  static std::array<Shelf, 3>& shelves() {
+    static auto* const all = new std::array<Shelf, 3>;
+    return *all;
+  }
+
+  Shelf& shelf_;
+  Machine machine_;
+};
+
+void require(bool succeeded, char* const& message, const jit::Kernel& kernel) {
+  const Message owned(message);
+  if (!succeeded) fail<InternalError>("internal error: LLVM: {}\n{}", message, to_string(kernel));
+}
+
+}  // namespace
+
+void initialise_llvm() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  });
+}
+
+Isa host_isa() {
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("x86-64-v4")) return Isa::avx512;
+  if (__builtin_cpu_supports("x86-64-v3")) return Isa::avx2;
+  if (__builtin_cpu_supports("x86-64-v2")) return Isa::sse42;
+  fail<DeviceError>("cpu: this processor lacks SSE4.2; the 'reference' device runs without it");
+}
+
+std::string host_processor() { return Message(LLVMGetHostCPUName()).get(); }
+
+std::string compile(const jit::Kernel& kernel, const std::string& name, Isa isa, Output output) {
+  const MachineLoan machine(isa);
+  Ir ir(name);
+  LLVMSetTarget(ir.module(), triple);
+  const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
+      LLVMCreateTargetDataLayout(machine.get()));
+  LLVMSetModuleDataLayout(ir.module(), layout.get());
+  emit_kernel(ir, kernel, isa);
+
+  char* message = nullptr;
+  require(LLVMVerifyModule(ir.module(), LLVMReturnStatusAction, &message) == 0, message, kernel);
+  const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
+      LLVMCreatePassBuilderOptions());
+  ensure(LLVMRunPasses(ir.module(), passes, machine.get(), options.get()) == nullptr,
+         "LLVM's passes to run");
+  if (output == Output::llvm_ir) return Message(LLVMPrintModuleToString(ir.module())).get();
+
+  LLVMMemoryBufferRef buffer = nullptr;
+  message = nullptr;
+  const LLVMCodeGenFileType type = output == Output::object ? LLVMObjectFile : LLVMAssemblyFile;
+  require(
+      LLVMTargetMachineEmitToMemoryBuffer(machine.get(), ir.module(), type, &message, &buffer) == 0,
+      message, kernel);
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> owned(buffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+}  // namespace ingot::cpu

@@ -1,0 +1,274 @@
+#include "backends/cpu/emitter.h"
+
+#include <algorithm>
+#include <array>
+
+#include "backends/cpu/arithmetic.h"
+#include "backends/cpu/memory.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot::cpu {
+namespace {
+
+using jit::Code;
+using jit::Instruction;
+using jit::Op;
+using jit::Region;
+using jit::ValueId;
+
+Llvm argument(Ir& ir, LLVMTypeRef type, std::int64_t word) {
+  return ir.load(type, ir.offset(int64, LLVMGetParam(ir.function(), 0), ir.index(word)), 8);
+}
+
+std::vector<Llvm> buffer_pointers(Ir& ir, const jit::Kernel& kernel) {
+  std::vector<Llvm> pointers;
+  for (const jit::BufferInfo& buffer : kernel.buffers) {
+    const std::uint64_t bytes = buffer.scratch_size * itemsize(buffer.type);
+    pointers.push_back(buffer.access == jit::Access::scratch
+                           ? ir.variable(LLVMArrayType2(ir.type(uint8), bytes))
+                           : argument(ir, ir.pointer_type(), std::ssize(pointers)));
+  }
+  return pointers;
+}
+
+class Emitter {
+ public:
+  Emitter(Ir& ir, const jit::Kernel& kernel, Isa isa)
+      : ir_(ir),
+        kernel_(kernel),
+        isa_(isa),
+        lanes_(kernel.lanes),
+        values_(ir, kernel),
+        memory_(ir, kernel, isa, values_, buffer_pointers(ir, kernel)),
+        carried_(kernel.regions.size()) {}
+
+  void run() {
+    const auto has_access = [&](jit::Access access) {
+      return std::ranges::count(kernel_.buffers, access, &jit::BufferInfo::access);
+    };
+    const std::int64_t first_parameter =
+        std::ssize(kernel_.buffers) - has_access(jit::Access::scratch);
+    for (ValueId id = 0; id < std::ssize(kernel_.values); ++id) {
+      const Instruction& value = kernel_[id];
+      if (value.code == Code::constant)
+        values_.define(id, ir_.constant(value.type, value.immediate));
+      if (value.code != Code::parameter) continue;
+      LLVMTypeRef stored = ir_.type(value.type == bool_ ? uint8 : value.type);
+      Llvm word = argument(ir_, stored, first_parameter + value.immediate);
+      values_.define(id, LLVMBuildTruncOrBitCast(ir_.builder(), word, ir_.type(value.type), ""));
+    }
+    ir_.count(LLVMGetParam(ir_.function(), 1), LLVMGetParam(ir_.function(), 2), [&](Llvm group) {
+      group_ = group;
+      emit_body(kernel_.regions[0]);
+    });
+    if (has_access(jit::Access::stream) > 0) ir_.intrinsic("llvm.x86.sse.sfence", {}, {});
+    LLVMBuildRetVoid(ir_.builder());
+  }
+
+ private:
+  Llvm op(Op op, DType type, Llvm a, Llvm b) {
+    return emit_op(ir_, isa_, op, type, type, std::array{a, b});
+  }
+
+  void emit_apply(ValueId id) {
+    const Instruction& value = kernel_[id];
+    const DType from = kernel_[value.operands.back()].type;
+    std::vector<Llvm> operands;
+    for (const ValueId operand : value.operands) {
+      operands.push_back(values_.is_varying(id) ? values_.vector(operand) : values_[operand]);
+    }
+    Llvm result = emit_op(ir_, isa_, value.op, from, value.type, operands);
+    if (values_.form(id).kind != jit::LaneForm::Kind::stepped) return values_.define(id, result);
+    // The op is linear, so the same op on the steps gives the step. A factor stays as it is.
+    for (std::size_t k = 0; const ValueId operand : value.operands) {
+      const bool is_factor = value.op == Op::multiply && values_.form(operand).is_uniform();
+      operands[k++] = is_factor ? values_[operand] : values_.step(operand);
+    }
+    values_.define(id, result, emit_op(ir_, isa_, value.op, from, value.type, operands));
+  }
+
+  Llvm reduce_lanes(const Instruction& value) {
+    Llvm rest = values_.vector(value.operands[0]);
+    for (int half = lanes_ / 2; half > 0; half /= 2) {
+      rest = op(value.op, value.type, ir_.shuffle(rest, nullptr, half, [](int k) { return k; }),
+                ir_.shuffle(rest, nullptr, half, [&](int k) { return half + k; }));
+    }
+    return ir_.extract(rest, ir_.index(0));
+  }
+
+  Llvm scan_lanes(const Instruction& value) {
+    Llvm totals = values_.vector(value.operands[0]);
+    Llvm identity = values_.vector(value.operands[1]);
+    // In each run of 2, 4, 8... lanes, the upper half takes in the last total of the lower half.
+    for (int half = 1; half < lanes_; half *= 2) {
+      Llvm before = ir_.shuffle(totals, identity, lanes_, [&](int k) {
+        return (k & half) != 0 ? k / half * half - 1 : lanes_ + k;
+      });
+      totals = op(value.op, value.type, before, totals);
+    }
+    return totals;
+  }
+
+  Llvm among_active(Llvm condition) {
+    return values_.active == nullptr ? condition : ir_.binary(LLVMAnd, condition, values_.mask());
+  }
+
+  void emit_body(const Region& region) {
+    for (const ValueId id : region.body) {
+      const Instruction& value = kernel_[id];
+      switch (value.code) {
+        case Code::constant:
+        case Code::parameter:
+        case Code::argument:
+        case Code::barrier: break;
+        case Code::group: values_.define(id, group_); break;
+        case Code::apply: emit_apply(id); break;
+        case Code::load: values_.define(id, memory_.load(id)); break;
+        case Code::store:
+        case Code::accumulate: memory_.store(id); break;
+        case Code::fault: memory_.report_fault(id); break;
+        case Code::loop:
+        case Code::lane_loop:
+        case Code::repeat:
+        case Code::when: emit_control(id); break;
+        case Code::result:
+          values_.define(id, ir_.get(carried_[kernel_[value.operands[0]].target][value.immediate]));
+          break;
+        case Code::lane_reduce: values_.define(id, reduce_lanes(value)); break;
+        case Code::lane_scan: values_.define(id, scan_lanes(value)); break;
+        case Code::lane_last:
+          values_.define(id, ir_.extract(values_.vector(value.operands[0]), ir_.index(lanes_ - 1)));
+          break;
+      }
+    }
+  }
+
+  Llvm as_carried(ValueId control, ValueId id) {
+    return values_.is_varying(control) ? values_.vector(id) : values_[id];
+  }
+
+  /// Runs a region once. Lanes outside `taking_part`, if it is given, keep their carried values.
+  void emit_step(ValueId control, Llvm taking_part = nullptr) {
+    const Region& region = kernel_.regions[kernel_[control].target];
+    const std::vector<Llvm>& places = carried_[kernel_[control].target];
+    const auto arguments = std::span(region.arguments).last(places.size());
+    for (std::size_t k = 0; k < places.size(); ++k)
+      values_.define(arguments[k], ir_.get(places[k]));
+    emit_body(region);
+    for (std::size_t k = 0; k < places.size(); ++k) {
+      if (region.yields[k] == arguments[k]) continue;
+      Llvm next = as_carried(control, region.yields[k]);
+      ir_.set(places[k],
+              taking_part == nullptr ? next : ir_.select(taking_part, next, values_[arguments[k]]));
+    }
+  }
+
+  /// A `when` or a `repeat`. Its body is skipped unless some lane needs it.
+  void emit_conditional(ValueId id) {
+    const Instruction& control = kernel_[id];
+    const bool varies = values_.is_varying(id);
+    const auto condition = [&] { return ir_.get(carried_[control.target][0]); };
+    const auto is_needed = [&] {
+      return varies ? ir_.any(among_active(condition())) : condition();
+    };
+    const auto step = [&] { emit_step(id, varies ? condition() : nullptr); };
+    if (control.code == Code::when) {
+      return ir_.if_then(is_needed(), step, varies ? Ir::Odds::rare : Ir::Odds::even);
+    }
+    ir_.if_then(is_needed(), [&] {
+      ir_.do_while([&] {
+        step();
+        return is_needed();
+      });
+    });
+  }
+
+  /// The first lane's value of a stepped address, when its loop's counter is `count`.
+  Llvm address_at(ValueId id, Llvm count) {
+    const Instruction& value = kernel_[id];
+    if (values_.form(id).is_uniform()) return values_[id];
+    if (value.code == Code::argument) return count;
+    return op(value.op, value.type, address_at(value.operands[0], count),
+              address_at(value.operands[1], count));
+  }
+
+  /// How many lanes' worth of elements lie between `count` and the next boundary of a streamed
+  /// store.
+  Llvm distance_to_boundary(ValueId store, Llvm count) {
+    const ValueId address = kernel_[store].operands[0];
+    Llvm first = ir_.add(address_at(address, count), ir_.index(kernel_[store].immediate));
+    Llvm element = ir_.binary(LLVMUDiv, first, ir_.index(*values_.form(address).step));
+    return ir_.binary(LLVMAnd, ir_.subtract(ir_.index(0), element), ir_.index(lanes_ - 1));
+  }
+
+  // The body is emitted twice: for whole vectors, and for a partial one. The partial one takes the
+  // tail, and also the head if stores must reach a boundary first.
+  void emit_lane_loop(ValueId id) {
+    const Instruction& control = kernel_[id];
+    const Region& region = kernel_.regions[control.target];
+    Llvm end = values_[control.operands[1]];
+    Llvm counter = ir_.variable(values_[control.operands[0]]);
+    const auto step = [&](Llvm active) {
+      Llvm count = ir_.get(counter);
+      values_.define(region.arguments[0], count, ir_.index(1));
+      values_.active = active;
+      emit_step(id, active != nullptr ? values_.mask() : nullptr);
+      values_.active = nullptr;
+      ir_.set(counter, ir_.add(count, active != nullptr ? active : ir_.index(lanes_)));
+    };
+    Llvm last_whole = ir_.subtract(end, ir_.index(lanes_));
+    const auto has_whole = [&] { return ir_.compare(LLVMIntSLE, ir_.get(counter), last_whole); };
+    const auto has_any = [&] { return ir_.compare(LLVMIntSLT, ir_.get(counter), end); };
+    const auto whole_steps = [&] {
+      ir_.do_while([&] {
+        step(nullptr);
+        return has_whole();
+      });
+    };
+    if (region.whole) return whole_steps();
+
+    const std::optional<ValueId> streamed = memory_.streamed_store(region);
+    ir_.do_while([&] {
+      Llvm head = streamed ? distance_to_boundary(*streamed, ir_.get(counter)) : ir_.index(0);
+      Llvm aligned = ir_.compare(LLVMIntEQ, head, ir_.index(0));
+      ir_.if_then(ir_.binary(LLVMAnd, aligned, has_whole()), whole_steps);
+      ir_.if_then(has_any(), [&] {
+        Llvm left = ir_.subtract(end, ir_.get(counter));
+        step(streamed ? ir_.select(aligned, left, op(Op::minimum, int64, left, head)) : left);
+      });
+      return streamed ? has_any() : ir_.constant(bool_, 0);
+    });
+  }
+
+  void emit_control(ValueId id) {
+    const Instruction& control = kernel_[id];
+    const Region& region = kernel_.regions[control.target];
+    carried_[control.target].clear();
+    for (const ValueId initial : std::span(control.operands).last(region.yields.size())) {
+      carried_[control.target].push_back(ir_.variable(as_carried(id, initial)));
+    }
+    if (control.code == Code::lane_loop) return emit_lane_loop(id);
+    if (control.code != Code::loop) return emit_conditional(id);
+    ir_.count(values_[control.operands[0]], values_[control.operands[1]], [&](Llvm count) {
+      values_.define(region.arguments[0], count);
+      emit_step(id);
+    });
+  }
+
+  Ir& ir_;
+  const jit::Kernel& kernel_;
+  Isa isa_;
+  int lanes_;
+  LaneValues values_;
+  Memory memory_;
+  /// For each region, the variables that hold what it carries.
+  std::vector<std::vector<Llvm>> carried_;
+  Llvm group_ = nullptr;
+};
+
+}  // namespace
+
+void emit_kernel(Ir& ir, const jit::Kernel& kernel, Isa isa) { Emitter(ir, kernel, isa).run(); }
+
+}  // namespace ingot::cpu

@@ -1,0 +1,17 @@
+// Translates a kernel to vector LLVM IR. The lanes are explicit, so no vectoriser runs.
+#pragma once
+
+#include "backends/cpu/ir.h"
+#include "backends/cpu/isa.h"
+#include "jit/kernel.h"
+
+namespace ingot::cpu {
+
+/// Runs the groups from `begin` up to `end`. The arguments are a pointer for each buffer, and then
+/// the parameters, each in a word of its own.
+using KernelFunction = void (*)(const void* arguments, std::int64_t begin, std::int64_t end);
+
+/// Fills in the function of `ir`, which is a `KernelFunction`.
+void emit_kernel(Ir& ir, const jit::Kernel& kernel, Isa isa);
+
+}  // namespace ingot::cpu

@@ -1,0 +1,253 @@
+#include "backends/cpu/memory.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "jit/types.h"
+
+namespace ingot::cpu {
+namespace {
+
+using jit::bytes_of;
+using jit::Code;
+using jit::ValueId;
+
+constexpr int widest_span = 8;
+
+}  // namespace
+
+Memory::Memory(Ir& ir, const jit::Kernel& kernel, Isa isa, LaneValues& values,
+               std::vector<Llvm> buffers)
+    : ir_(ir),
+      kernel_(kernel),
+      lanes_(kernel.lanes),
+      isa_(isa),
+      values_(values),
+      buffers_(std::move(buffers)) {
+  for (const jit::Region& region : kernel.regions) find_spans(region);
+}
+
+void Memory::find_spans(const jit::Region& region) {
+  std::vector<ValueId> accesses;
+  for (const ValueId id : region.body) {
+    if (kernel_[id].code != Code::load && kernel_[id].code != Code::store) continue;
+    const std::int64_t step = values_.form(kernel_[id].operands[0]).step.value_or(0);
+    if (step != 0 && std::abs(step) <= widest_span) accesses.push_back(id);
+  }
+  const auto base = [&](ValueId id) {
+    return std::tuple(kernel_[id].code, kernel_[id].target, kernel_[id].operands[0]);
+  };
+  std::ranges::sort(accesses, {},
+                    [&](ValueId id) { return std::pair(base(id), kernel_[id].immediate); });
+
+  const std::size_t earlier = spans_.size();
+  for (const ValueId id : accesses) {
+    const std::int64_t displacement = kernel_[id].immediate;
+    if (spans_.size() == earlier || base(spans_.back().members[0]) != base(id) ||
+        displacement - spans_.back().first >= spans_.back().stride()) {
+      spans_.push_back(
+          {{}, displacement, 0, static_cast<int>(*values_.form(kernel_[id].operands[0]).step)});
+    }
+    spans_.back().members.push_back(id);
+    spans_.back().width = static_cast<int>(displacement - spans_.back().first + 1);
+    span_numbers_[id] = spans_.size() - 1;
+  }
+  for (Span& span : std::span(spans_).subspan(earlier)) {
+    const ValueId id = span.members[0];
+    span.streams = kernel_.buffers[kernel_[id].target].access == jit::Access::stream &&
+                   span.is_dense() && span.step > 0 && lanes_ * bytes_of(type_of(id)) >= 16;
+  }
+}
+
+std::optional<ValueId> Memory::streamed_store(const jit::Region& loop) const {
+  for (const ValueId id : loop.body) {
+    const auto found = span_numbers_.find(id);
+    if (found != span_numbers_.end() && spans_[found->second].streams) {
+      return spans_[found->second].members[0];
+    }
+  }
+  return std::nullopt;
+}
+
+/// The type of the elements in memory, where a bool is a byte.
+DType Memory::type_of(ValueId id) const {
+  const DType type = kernel_.buffers[kernel_[id].target].type;
+  return type == bool_ ? uint8 : type;
+}
+
+bool Memory::can_mask(const Span& span, DType type) const {
+  return span.step == 1 && (isa_ == Isa::avx512 || (isa_ == Isa::avx2 && bytes_of(type) >= 4));
+}
+
+/// For a varying address, a vector of pointers. Otherwise the first lane's.
+Llvm Memory::pointer(ValueId id, std::int64_t displacement) {
+  Llvm base =
+      ir_.offset(type_of(id), buffers_[kernel_[id].target], values_[kernel_[id].operands[0]]);
+  return displacement == 0 ? base : ir_.offset(type_of(id), base, ir_.index(displacement));
+}
+
+/// The lowest address of the span, which is the last lane's if it runs backward.
+Llvm Memory::span_start(const Span& span) {
+  return pointer(span.members[0], span.first + std::min(span.step, 0) * (lanes_ - 1));
+}
+
+Memory::Piece Memory::active_piece(const Span& span, DType type) {
+  Llvm idle =
+      ir_.multiply(ir_.subtract(ir_.index(lanes_), values_.active), ir_.index(span.stride()));
+  Llvm length = ir_.subtract(ir_.index((lanes_ - 1) * span.stride() + span.width), idle);
+  return {span.step < 0 ? idle : ir_.index(0), ir_.multiply(length, ir_.index(bytes_of(type)))};
+}
+
+void Memory::for_each_lane(ValueId id, const std::function<void(Llvm lane, Llvm pointer)>& visit) {
+  const ValueId address = kernel_[id].operands[0];
+  const DType type = type_of(id);
+  const bool scattered = values_.is_varying(address);
+  Llvm first =
+      scattered ? ir_.offset(type, buffers_[kernel_[id].target], ir_.index(kernel_[id].immediate))
+                : pointer(id, kernel_[id].immediate);
+  const auto at = [&](Llvm lane) {
+    return ir_.offset(type, first,
+                      scattered ? ir_.extract(values_[address], lane)
+                                : ir_.multiply(lane, values_.step(address)));
+  };
+  if (values_.active != nullptr) {
+    return ir_.count(ir_.index(0), values_.active, [&](Llvm lane) { visit(lane, at(lane)); });
+  }
+  for (int lane = 0; lane < lanes_; ++lane) visit(ir_.index(lane), at(ir_.index(lane)));
+}
+
+/// Gives `lanes * stride` elements. If the span is shorter, the last `lanes` of them are its end.
+Llvm Memory::load_span(const Span& span, DType type) {
+  const int length = lanes_ * span.stride();
+  LLVMTypeRef whole = ir_.type(type, length);
+  Llvm start = span_start(span);
+  if (values_.active != nullptr) {
+    if (can_mask(span, type)) {
+      return ir_.intrinsic("llvm.masked.load", {whole, ir_.pointer_type()},
+                           {start, values_.mask(), LLVMConstNull(whole)});
+    }
+    const Piece piece = active_piece(span, type);
+    Llvm staged = ir_.variable(LLVMConstNull(whole));
+    LLVMBuildMemCpy(ir_.builder(), ir_.offset(type, staged, piece.skipped), 1,
+                    ir_.offset(type, start, piece.skipped), 1, piece.bytes);
+    start = staged;
+  }
+  if (span.width == span.stride()) return ir_.load(whole, start, bytes_of(type));
+  Llvm last = ir_.offset(type, start, ir_.index(length - lanes_ - span.stride() + span.width));
+  return ir_.shuffle(ir_.load(ir_.type(type, length - lanes_), start, bytes_of(type)),
+                     ir_.load(ir_.type(type, lanes_), last, bytes_of(type)), length,
+                     [](int k) { return k; });
+}
+
+Llvm Memory::load_lanes(ValueId id) {
+  const DType type = type_of(id);
+  if (const auto found = span_numbers_.find(id); found != span_numbers_.end()) {
+    Span& span = spans_[found->second];
+    if (span.emitted++ % span.members.size() == 0) span.loaded = load_span(span, type);
+    if (span.step == 1) return span.loaded;
+    return ir_.shuffle(span.loaded, nullptr, lanes_, [&](int lane) {
+      const int position = (span.step > 0 ? lane : lanes_ - 1 - lane) * span.stride() +
+                           static_cast<int>(kernel_[id].immediate - span.first);
+      const bool in_end = position >= lanes_ * (span.stride() - 1);
+      return in_end ? position + span.stride() - span.width : position;
+    });
+  }
+  Llvm result = ir_.variable(LLVMConstNull(ir_.type(type, lanes_)));
+  for_each_lane(id, [&](Llvm lane, Llvm from) {
+    Llvm element = ir_.load(ir_.type(type), from, bytes_of(type));
+    if (values_.active != nullptr) {
+      ir_.store(element, ir_.offset(type, result, lane), bytes_of(type));
+    } else {
+      ir_.set(result, LLVMBuildInsertElement(ir_.builder(), ir_.get(result), element, lane, ""));
+    }
+  });
+  return ir_.get(result);
+}
+
+Llvm Memory::load(ValueId id) {
+  const DType type = type_of(id);
+  Llvm value = values_.is_varying(id)
+                   ? load_lanes(id)
+                   : ir_.load(ir_.type(type), pointer(id, kernel_[id].immediate), bytes_of(type));
+  if (kernel_[id].type != bool_) return value;
+  return ir_.compare(LLVMIntNE, value, LLVMConstNull(LLVMTypeOf(value)));
+}
+
+Llvm Memory::stored_vector(ValueId id) {
+  return LLVMBuildZExtOrBitCast(ir_.builder(), values_.vector(kernel_[id].operands[1]),
+                                ir_.type(type_of(id), lanes_), "");
+}
+
+void Memory::store_span(const Span& span, DType type) {
+  Llvm joined = stored_vector(span.members[0]);
+  for (int k = 1; k < span.stride(); ++k) {
+    joined = ir_.shuffle(joined, stored_vector(span.members[k]), (k + 1) * lanes_,
+                         [](int n) { return n; });
+  }
+  if (span.step != 1) {
+    joined = ir_.shuffle(joined, nullptr, lanes_ * span.stride(), [&](int position) {
+      const int lane = position / span.stride();
+      return position % span.stride() * lanes_ + (span.step > 0 ? lane : lanes_ - 1 - lane);
+    });
+  }
+
+  Llvm start = span_start(span);
+  if (values_.active == nullptr && span.streams) {
+    const int alignment = std::min(lanes_ * bytes_of(type), 64);
+    ir_.annotate(ir_.store(joined, start, alignment), "nontemporal", {ir_.constant(int32, 1)});
+  } else if (values_.active == nullptr) {
+    ir_.store(joined, start, bytes_of(type));
+  } else if (can_mask(span, type)) {
+    ir_.intrinsic("llvm.masked.store", {LLVMTypeOf(joined), ir_.pointer_type()},
+                  {joined, start, values_.mask()});
+  } else {
+    const Piece piece = active_piece(span, type);
+    LLVMBuildMemCpy(ir_.builder(), ir_.offset(type, start, piece.skipped), 1,
+                    ir_.offset(type, ir_.variable(joined), piece.skipped), 1, piece.bytes);
+  }
+}
+
+void Memory::store(ValueId id) {
+  const jit::Instruction& access = kernel_[id];
+  const DType type = type_of(id);
+  if (const auto found = span_numbers_.find(id); found != span_numbers_.end()) {
+    if (Span& span = spans_[found->second]; span.is_dense()) {
+      if (++span.emitted % span.members.size() == 0) store_span(span, type);
+      return;
+    }
+  }
+  const auto put = [&](Llvm element, Llvm to) {
+    if (access.code == Code::accumulate) {
+      element = ir_.binary(jit::is_float(type) ? LLVMFAdd : LLVMAdd,
+                           ir_.load(ir_.type(type), to, bytes_of(type)), element);
+    }
+    ir_.store(element, to, bytes_of(type));
+  };
+  if (values_.form(access.operands[0]).is_uniform() &&
+      values_.form(access.operands[1]).is_uniform()) {
+    return put(
+        LLVMBuildZExtOrBitCast(ir_.builder(), values_[access.operands[1]], ir_.type(type), ""),
+        pointer(id, access.immediate));
+  }
+  Llvm elements = stored_vector(id);
+  for_each_lane(id, [&](Llvm lane, Llvm to) { put(ir_.extract(elements, lane), to); });
+}
+
+void Memory::report_fault(ValueId id) {
+  const jit::Instruction& fault = kernel_[id];
+  Llvm faulty = values_.vector(fault.operands[0]);
+  if (values_.active != nullptr) faulty = ir_.binary(LLVMAnd, faulty, values_.mask());
+  const auto report_lane = [&](Llvm lane) {
+    ir_.if_then(ir_.extract(faulty, lane), [&] {
+      for (int k = 0; k < 2; ++k) {
+        Llvm word = ir_.offset(int64, buffers_[fault.target], ir_.index(k));
+        ir_.store(ir_.extract(values_.vector(fault.operands[k + 1]), lane), word, 8);
+      }
+    });
+  };
+  ir_.if_then(
+      ir_.any(faulty), [&] { ir_.count(ir_.index(0), ir_.index(lanes_), report_lane); },
+      Ir::Odds::rare);
+}
+
+}  // namespace ingot::cpu

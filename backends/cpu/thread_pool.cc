@@ -1,0 +1,150 @@
+// Each thread starts on its own share of the groups, so a repeated launch finds its data in that
+// core's cache, and then helps with the others'. The caller never waits for a thread to wake: what
+// a sleeper does not take, the caller does.
+#include "backends/cpu/thread_pool.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "runtime/float_mode.h"
+
+namespace ingot::cpu {
+namespace {
+
+/// A thread waits this long for the next launch before it sleeps, since waking takes about as long.
+constexpr std::chrono::microseconds patience{100};
+
+class Pool {
+ public:
+  bool try_run(const Job& job, int threads) {
+    const std::unique_lock lock(in_use_, std::try_to_lock);
+    if (!lock) return false;
+    job_ = job;
+    threads_ = hire(threads);
+    for (int k = 0; k < threads_; ++k) {
+      shares_[k].next.store(boundary(k), std::memory_order_relaxed);
+    }
+    ++round_;
+    if (sleepers_ > 0) {
+      const std::scoped_lock asleep(sleep_);
+      wake_.notify_all();
+    }
+    work(0);
+    ++round_;
+    for (int spins = 0; working_ > 0; ++spins)
+      spins < 4096 ? _mm_pause() : std::this_thread::yield();
+    return true;
+  }
+
+ private:
+  struct alignas(128) Share {
+    std::atomic<std::int64_t> next;
+  };
+
+  [[nodiscard]] std::int64_t boundary(int share) const {
+    return job_.count / threads_ * share + std::min<std::int64_t>(job_.count % threads_, share);
+  }
+
+  /// Starts threads until there are enough, or the system refuses. They take no signals.
+  int hire(int wanted) {
+    while (std::ssize(shares_) < wanted) {
+      sigset_t all;
+      sigset_t before;
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &before);
+      try {
+        shares_.emplace_back();
+        std::thread(&Pool::serve, this, shares_.size() - 1).detach();
+      } catch (const std::system_error&) {
+        shares_.pop_back();
+        wanted = static_cast<int>(shares_.size());
+      }
+      pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    }
+    return wanted;
+  }
+
+  // A thread takes half of what is left of a share, so there are few claims and the last are small.
+  void work(int own) {
+    const runtime::IeeeMode mode;
+    for (int k = 0; k < threads_; ++k) {
+      const int share = (own + k) % threads_;
+      const std::int64_t end = boundary(share + 1);
+      std::atomic<std::int64_t>& next = shares_[share].next;
+      for (std::int64_t begin = next.load(std::memory_order_relaxed); begin < end;) {
+        const std::int64_t stop = begin + (end - begin + 1) / 2;
+        if (!next.compare_exchange_weak(begin, stop, std::memory_order_relaxed)) continue;
+        job_.run(job_.context, begin, stop);
+        begin = stop;
+      }
+    }
+  }
+
+  std::uint64_t await_round(std::uint64_t done, bool spin) {
+    std::uint64_t round = 0;
+    const auto is_new = [&] {
+      round = round_;
+      return round != done && round % 2 == 1;
+    };
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    for (int spins = 1; spin && (spins % 64 != 0 || std::chrono::steady_clock::now() < deadline);
+         ++spins) {
+      if (is_new()) return round;
+      _mm_pause();
+    }
+    std::unique_lock lock(sleep_);
+    ++sleepers_;
+    // A round that has already closed wakes it too: launches are coming, so it should spin.
+    const std::uint64_t before = round_;
+    wake_.wait(lock, [&] { return is_new() || round != before; });
+    --sleepers_;
+    return round;
+  }
+
+  void serve(int own) {
+    pthread_setname_np(pthread_self(), "ingot");
+    bool needed = true;
+    for (std::uint64_t round = 0;;) {
+      round = await_round(round, needed);
+      ++working_;
+      if (round % 2 == 1 && round_ == round) {
+        needed = own < threads_;
+        if (needed) work(own);
+      }
+      --working_;
+    }
+  }
+
+  std::mutex in_use_;
+  Job job_ = {};
+  int threads_ = 1;
+  std::deque<Share> shares_ = std::deque<Share>(1);
+  /// Odd while a job is open. A thread counts itself as working and then checks this, and the
+  /// caller closes this and then checks the count, so no thread touches a job that has returned.
+  alignas(128) std::atomic<std::uint64_t> round_ = 0;
+  alignas(128) std::atomic<int> working_ = 0;
+  std::atomic<int> sleepers_ = 0;
+  std::mutex sleep_;
+  std::condition_variable wake_;
+};
+
+}  // namespace
+
+void run_parallel(const Job& job, int threads) {
+  if (threads > 1 && job.count > 1) {
+    static auto* const pool = new Pool;
+    if (pool->try_run(job, static_cast<int>(std::min<std::int64_t>(threads, job.count)))) return;
+  }
+  const runtime::IeeeMode mode;
+  job.run(job.context, 0, job.count);
+}
+
+}  // namespace ingot::cpu

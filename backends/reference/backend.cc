@@ -1,0 +1,75 @@
+#include "backends/reference/backend.h"
+
+#include "backends/reference/interpreter.h"
+#include "jit/fail.h"
+#include "runtime/counters.h"
+#include "runtime/float_mode.h"
+#include "runtime/host_memory.h"
+
+namespace ingot::reference {
+namespace {
+
+class Interpretation final : public runtime::Executable {
+ public:
+  Interpretation(runtime::Device& device, jit::Graph graph)
+      : device_(device), graph_(std::move(graph)), last_uses_(graph_.size()) {
+    for (jit::NodeId id = 0; id < graph_.size(); ++id) {
+      for (const jit::NodeId operand : graph_[id].operands) last_uses_[operand] = id;
+    }
+    for (const jit::NodeId id : graph_.results) last_uses_[id] = graph_.size();
+  }
+
+  void run(const runtime::Arguments& arguments, runtime::Results& results) const override {
+    const runtime::IeeeMode mode;
+    std::vector<Tensor> values(graph_.size());
+    for (jit::NodeId id = 0; id < graph_.size(); ++id) {
+      const jit::GraphNode& node = graph_[id];
+      std::vector<Tensor> operands;
+      for (const jit::NodeId operand : node.operands) operands.push_back(values[operand]);
+      values[id] = Tensor(device_, node);
+      evaluate(node, operands, arguments, values[id]);
+      for (const jit::NodeId operand : node.operands) {
+        if (last_uses_[operand] == id) values[operand] = {};
+      }
+      runtime::counters.launches.add(1);
+      runtime::counters.bytes_written.add(node.bytes());
+    }
+    for (const jit::NodeId id : graph_.results) {
+      results.emplace_back(
+          new runtime::Placement{values[id].buffer, 0, jit::row_major_strides(graph_[id].shape)});
+    }
+  }
+
+ private:
+  runtime::Device& device_;
+  jit::Graph graph_;
+  std::vector<jit::NodeId> last_uses_;
+};
+
+class Interpreter final : public runtime::OnHost<runtime::Device> {
+ public:
+  Interpreter() : OnHost("reference") {}
+
+ private:
+  std::shared_ptr<runtime::Executable> prepare(const jit::Tape& tape) override {
+    return std::make_shared<Interpretation>(*this, jit::decode(tape));
+  }
+};
+
+std::vector<DeviceInfo> list() {
+  return {{"reference", true, "a slow interpreter that fuses nothing, for checking answers",
+           runtime::host_memory_bytes()}};
+}
+
+runtime::Device& open(std::string_view variant) {
+  if (!variant.empty())
+    fail<DeviceError>("there is no device 'reference:{}', only 'reference'", variant);
+  static auto* const device = new Interpreter;
+  return *device;
+}
+
+}  // namespace
+
+constinit const runtime::Backend backend = {"reference", list, open};
+
+}  // namespace ingot::reference

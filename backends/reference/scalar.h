@@ -1,0 +1,19 @@
+// What each op means for one element, in the plainest terms: integers are exact until they are
+// stored, and functions are the C library's at a higher precision.
+#pragma once
+
+#include <ingot/dtype.h>
+
+#include <cstddef>
+#include <span>
+
+#include "jit/op.h"
+
+namespace ingot::reference {
+
+/// Writes `op` of the operands, which are of type `from` but for a condition, to `out`, of type
+/// `to`.
+void apply(jit::Op op, DType from, DType to, std::span<const std::byte* const> operands,
+           std::byte* out);
+
+}  // namespace ingot::reference
