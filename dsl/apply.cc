@@ -1,0 +1,139 @@
+#include "dsl/apply.h"
+
+#include <ingot/creation.h>
+#include <ingot/elementwise.h>
+#include <ingot/views.h>
+
+#include <algorithm>
+#include <array>
+
+#include "dsl/complex.h"
+#include "dsl/promotion.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot::dsl {
+namespace {
+
+using jit::Op;
+using jit::TypeRule;
+
+DType working_type(const jit::OpInfo& op, DType promoted) {
+  switch (op.rule) {
+    case TypeRule::numeric: return promoted == bool_ ? int8 : promoted;
+    case TypeRule::floating: return jit::floating_type(promoted);
+    case TypeRule::fraction:
+      return jit::kind_of(promoted) < jit::Kind::floating ? float64 : promoted;
+    case TypeRule::logical: return bool_;
+    default: return promoted;
+  }
+}
+
+void check_kind(const jit::OpInfo& op, DType type) {
+  const char kind = "bifc"[static_cast<int>(jit::kind_of(type))];
+  if (std::ranges::find(op.kinds, kind) != op.kinds.end()) return;
+  std::string_view hint;
+  if (op.op == Op::bitwise_xor && jit::is_float(type))
+    hint = "; for a power use pow, or ** in text";
+  if (type == bool_) hint = "; use a logical function, or astype to an integer";
+  fail<TypeError>("{}: not defined for {}{}", op.name, to_string(type), hint);
+}
+
+/// `x ** k` for the host exponents that are exact operations.
+std::optional<Array> exact_power(const Array& base, const Scalar& exponent, DType type) {
+  if (exponent.number().imag() != 0) return std::nullopt;
+  const double k = to_double(exponent);
+  const bool inexact = !jit::is_integer(type);
+  if (k == 2) return square(astype(base, type));
+  if (k == 1) return astype(base, type);
+  if (k == 0) return ones_like(base, type);
+  if (k == -1 && inexact) return reciprocal(astype(base, type));
+  if (k == 0.5) return sqrt(astype(base, type));
+  return std::nullopt;
+}
+
+/// A signed array against a uint64 one. Their common type, float64, would not compare exactly.
+std::optional<Array> compare_across_signs(Op op, const Array& a, const Array& b) {
+  const bool first_is_signed = jit::is_signed(a.dtype());
+  const Array& with_sign = first_is_signed ? a : b;
+  if (!jit::is_signed(with_sign.dtype()) || (first_is_signed ? b : a).dtype() != uint64) {
+    return std::nullopt;
+  }
+  const Array left = astype(a, uint64);
+  const Array right = astype(b, uint64);
+  const Operand operands[] = {left, right};
+  const bool if_negative =
+      op == Op::not_equal || (op != Op::equal && first_is_signed == (op < Op::greater));
+  return select(with_sign < 0, if_negative, apply(op, operands));
+}
+
+std::optional<Array> special_case(Op op, std::span<const Operand> operands, DType type) {
+  const Array* first = operands[0].array();
+  if (first == nullptr || operands.size() != 2) return std::nullopt;
+  const Array* second = operands[1].array();
+  if (op == Op::pow && second == nullptr) return exact_power(*first, operands[1].scalar(), type);
+  if (info(op).rule == TypeRule::predicate && type == float64 && second != nullptr) {
+    return compare_across_signs(op, *first, *second);
+  }
+  return std::nullopt;
+}
+
+NodeRef truth_of(std::string_view caller, const Operand& operand, runtime::Device& device) {
+  if (operand.array() == nullptr) return convert(caller, operand, bool_, device);
+  return NodeRef(node_of(astype(*operand.array(), bool_)));
+}
+
+}  // namespace
+
+Array apply(Op op, std::span<const Operand> operands) {
+  const jit::OpInfo& row = info(op);
+  runtime::Device& device = common_device(row.name, operands);
+  const DType type = working_type(row, promote(operands));
+  check_kind(row, type);
+  if (std::optional<Array> special = special_case(op, operands, type)) return std::move(*special);
+
+  std::array<NodeRef, 3> converted;
+  std::array<Node*, 3> storage = {};
+  const std::span nodes(storage.data(), operands.size());
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    const Array* array = operands[k].array();
+    if (array != nullptr && node_of(*array).type() == type) {
+      nodes[k] = &node_of(*array);
+      continue;
+    }
+    converted[k] = type == bool_ ? truth_of(row.name, operands[k], device)
+                                 : convert(row.name, operands[k], type, device);
+    nodes[k] = converted[k].get();
+  }
+  if (jit::is_complex(type) && op != Op::real && op != Op::imag) {
+    common_shape(row.name, nodes);
+    std::array<Array, 3> arrays;
+    for (std::size_t k = 0; k < nodes.size(); ++k) arrays[k] = wrap(NodeRef(*nodes[k]));
+    return apply_complex(op, std::span(arrays).first(nodes.size()));
+  }
+  const DType result = row.rule == TypeRule::predicate ? bool_ : jit::part_type(type);
+  return wrap(map_node(row.name, op, result, nodes));
+}
+
+Array make_complex(const Array& re, const Array& im) {
+  Node* const parts[] = {&node_of(re), &node_of(im)};
+  const DType type = re.dtype() == float32 ? complex64 : complex128;
+  return wrap(map_node("complex", Op::make_complex, type, parts));
+}
+
+Array assignable(std::string_view caller, const Array& target, const Array& value) {
+  const Node& old = node_of(target);
+  const Node& given = node_of(value);
+  if (!std::ranges::equal(old.shape(), given.shape())) {
+    fail<ShapeError>("{}: the result has shape {}, but the array has shape {}", caller,
+                     to_string(given.shape()), to_string(old.shape()));
+  }
+  if (jit::kind_of(given.type()) > jit::kind_of(old.type()) ||
+      (jit::is_signed(given.type()) && jit::is_unsigned(old.type()))) {
+    fail<TypeError>("{}: the result is {}, but the array is {}; convert one with astype", caller,
+                    to_string(given.type()), to_string(old.type()));
+  }
+  return astype(value, old.type());
+}
+
+}  // namespace ingot::dsl

@@ -1,0 +1,139 @@
+// An array's properties, and its data's way to and from the host.
+#include <ingot/array.h>
+#include <ingot/creation.h>
+#include <ingot/views.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "dsl/fill.h"
+#include "dsl/node.h"
+#include "jit/fail.h"
+#include "runtime/counters.h"
+#include "runtime/device.h"
+#include "runtime/evaluate.h"
+
+namespace ingot {
+
+using dsl::Node;
+using dsl::node_of;
+
+namespace {
+
+bool is_row_major(const Node& node) {
+  return node.placement() != nullptr && jit::is_row_major(node.shape(), node.placement()->strides);
+}
+
+/// A row-major array whose elements are not yet written.
+Array uninitialised(const Shape& shape, DType dtype, runtime::Device& device) {
+  jit::check_shape("array", shape);
+  const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(dtype));
+  runtime::Placement placement = {device.pool().allocate(bytes), 0, jit::row_major_strides(shape)};
+  runtime::counters.bytes_written.add(bytes);
+  return dsl::wrap(Node::evaluated(device, dtype, shape, std::move(placement)));
+}
+
+void upload(const Array& to, const void* from) {
+  const Node& node = node_of(to);
+  if (node.bytes() > 0) node.device().upload(*node.placement()->buffer, from, node.bytes());
+}
+
+}  // namespace
+
+void detail::retain(Node* node) noexcept { node->retain(); }
+void detail::release(Node* node) noexcept { node->release(); }
+
+Shape Array::shape() const { return node_of(*this).shape(); }
+int Array::ndim() const { return node_of(*this).rank(); }
+std::int64_t Array::size() const { return node_of(*this).size(); }
+DType Array::dtype() const { return node_of(*this).type(); }
+Device Array::device() const { return Device(node_of(*this).device()); }
+std::size_t Array::bytes() const { return node_of(*this).bytes(); }
+std::size_t Array::allocated() const { return runtime::evaluate(node_of(*this)).buffer->bytes(); }
+Strides Array::strides() const { return runtime::evaluate(node_of(*this)).strides; }
+
+void Array::to_host(void* out, std::size_t out_bytes) const {
+  if (out_bytes < bytes()) {
+    fail<ArgumentError>("to_host: the array has {} bytes, but the destination only {}", bytes(),
+                        out_bytes);
+  }
+  if (bytes() == 0) return;
+  if (out == nullptr) fail<ArgumentError>("to_host: the destination is null");
+  runtime::evaluate(node_of(*this));
+  const Array dense = is_row_major(node_of(*this)) ? *this : copy(*this);
+  Node& node = node_of(dense);
+  const runtime::Placement& placement = runtime::evaluate(node);
+  node.device().download(out, *placement.buffer,
+                         placement.offset * static_cast<int>(itemsize(node.type())), node.bytes());
+}
+
+void Array::read(const char* caller, void* out, DType dtype, std::int64_t count) const {
+  if (dtype != this->dtype()) {
+    fail<TypeError>("{}: the array is {}, not {}; convert it with astype", caller,
+                    to_string(this->dtype()), to_string(dtype));
+  }
+  if (count != size()) {
+    fail<ShapeError>("{}: an array of shape {} has {} elements, not {}", caller, to_string(shape()),
+                     size(), count);
+  }
+  to_host(out, bytes());
+}
+
+Array Array::to(Device device) const {
+  if (device == this->device()) return *this;
+  Array result = dsl::filled(shape(), dtype(), device,
+                             [&](std::span<std::byte> out) { to_host(out.data(), out.size()); });
+  runtime::counters.transfers.add(1);
+  return result;
+}
+
+void eval(std::span<const Array> arrays) {
+  if (arrays.size() == 1) {
+    runtime::evaluate(node_of(arrays[0]));
+    return;
+  }
+  std::vector<Node*> roots;
+  for (const Array& array : arrays) roots.push_back(&node_of(array));
+  runtime::evaluate(roots);
+}
+
+Array array(const void* data, const Shape& shape, DType dtype, std::optional<Device> device) {
+  jit::check_shape("array", shape);
+  if (data == nullptr && jit::element_count(shape) > 0)
+    fail<ArgumentError>("array: the data is null");
+  Array result = uninitialised(shape, dtype, dsl::device_or_default(device));
+  upload(result, data);
+  return result;
+}
+
+Array detail::array(const void* data, std::size_t count, const Shape& shape, DType dtype,
+                    std::optional<Device> device) {
+  jit::check_shape("array", shape);
+  if (std::cmp_not_equal(jit::element_count(shape), count)) {
+    fail<ShapeError>("array: {} values do not fill shape {}", count, to_string(shape));
+  }
+  return ingot::array(data, shape, dtype, device);
+}
+
+Array dsl::filled(const Shape& shape, DType dtype, Device device,
+                  const std::function<void(std::span<std::byte>)>& write) {
+  Array result = uninitialised(shape, dtype, device.implementation());
+  if (device.implementation().is_host()) {
+    write({static_cast<std::byte*>(node_of(result).placement()->buffer->memory()), result.bytes()});
+  } else {
+    const auto staged = std::make_unique_for_overwrite<std::byte[]>(result.bytes());
+    write({staged.get(), result.bytes()});
+    upload(result, staged.get());
+  }
+  return result;
+}
+
+std::vector<Array> dsl::eval_row_major(std::vector<Array> arrays) {
+  for (Array& array : arrays) {
+    if (!is_row_major(node_of(array))) array = copy(array);
+  }
+  eval(arrays);
+  return arrays;
+}
+
+}  // namespace ingot

@@ -1,0 +1,128 @@
+// The public elementwise functions and operators. Most come straight from the op table.
+#include <ingot/elementwise.h>
+
+#include "dsl/apply.h"
+#include "dsl/promotion.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot {
+
+using dsl::Node;
+using dsl::node_of;
+using dsl::NodeRef;
+using jit::Op;
+
+namespace {
+
+template <class... Operands>
+Array apply_to(Op op, const Operands&... operands) {
+  const Operand list[] = {operands...};
+  return dsl::apply(op, list);
+}
+
+/// A limit of `clip` in the array's type. A host integer beyond that type limits nothing.
+Array limited(Op op, const Array& x, const Operand& limit) {
+  const DType type = x.dtype();
+  if (limit.array() == nullptr && jit::is_integer(type) &&
+      jit::is_integer(limit.scalar().dtype())) {
+    const double value = dsl::to_double(limit.scalar());
+    const bool beyond = op == Op::maximum ? value < static_cast<double>(jit::lowest(type))
+                                          : value > static_cast<double>(jit::highest(type));
+    if (beyond) return x;
+  }
+  const DType given = limit.array() != nullptr ? limit.array()->dtype() : limit.scalar().dtype();
+  if (jit::kind_of(given) > jit::kind_of(type) || jit::is_complex(type)) {
+    fail<TypeError>("clip: an array of {} cannot take a limit of {}; convert it with astype",
+                    to_string(type), to_string(given));
+  }
+  return astype(apply_to(op, x, limit), type);
+}
+
+}  // namespace
+
+#define INGOT_DEFINE_1(name) \
+  Array name(const Array& x) { return apply_to(Op::name, x); }
+#define INGOT_DEFINE_2(name) \
+  Array name(const Operand& a, const Operand& b) { return apply_to(Op::name, a, b); }
+#define INGOT_DEFINE_3(name)                                         \
+  Array name(const Operand& a, const Operand& b, const Operand& c) { \
+    return apply_to(Op::name, a, b, c);                              \
+  }
+#define INGOT_DEFINE(name, arity, ...) INGOT_DEFINE_##arity(name)
+INGOT_PUBLIC_OPS(INGOT_DEFINE)
+
+#define INGOT_OPERATOR(symbol, name) \
+  Array operator symbol(const Operand& a, const Operand& b) { return name(a, b); }
+#define INGOT_COMPOUND(symbol, name)                                        \
+  INGOT_OPERATOR(symbol, name)                                              \
+  Array& Array::operator symbol## = (const Operand& other) & {              \
+    return *this = dsl::assignable(#symbol "=", *this, name(*this, other)); \
+  }
+// clang-format off
+INGOT_COMPOUND(+, add)
+INGOT_COMPOUND(-, subtract)
+INGOT_COMPOUND(*, multiply)
+INGOT_COMPOUND(/, divide)
+INGOT_COMPOUND(%, remainder)
+INGOT_COMPOUND(&, bitwise_and)
+INGOT_COMPOUND(|, bitwise_or)
+INGOT_COMPOUND(^, bitwise_xor)
+INGOT_COMPOUND(<<, bitwise_left_shift)
+INGOT_COMPOUND(>>, bitwise_right_shift)
+INGOT_OPERATOR(==, equal)
+INGOT_OPERATOR(!=, not_equal)
+INGOT_OPERATOR(<, less)
+INGOT_OPERATOR(<=, less_equal)
+INGOT_OPERATOR(>, greater)
+INGOT_OPERATOR(>=, greater_equal)
+INGOT_OPERATOR(&&, logical_and)
+INGOT_OPERATOR(||, logical_or)
+// clang-format on
+
+Array Array::operator+() const { return positive(*this); }
+Array Array::operator-() const { return negative(*this); }
+Array Array::operator~() const { return bitwise_invert(*this); }
+Array Array::operator!() const { return logical_not(*this); }
+
+Array select(const Array& condition, const Operand& a, const Operand& b) {
+  const Operand operands[] = {condition, a, b};
+  runtime::Device& device = dsl::common_device("select", operands);
+  if (condition.dtype() != bool_) {
+    fail<TypeError>("select: the condition must be bool, not {}; compare it, as in x != 0",
+                    to_string(condition.dtype()));
+  }
+  const DType type = dsl::promote(std::span(operands).subspan(1));
+  const NodeRef if_true = dsl::convert("select", a, type, device);
+  const NodeRef if_false = dsl::convert("select", b, type, device);
+  Node* const nodes[] = {&node_of(condition), if_true.get(), if_false.get()};
+  return dsl::wrap(dsl::map_node("select", Op::select, type, nodes));
+}
+
+Array where(const Array& condition, const Operand& a, const Operand& b) {
+  return select(condition, a, b);
+}
+
+void replace(Array& a, const Array& keep, const Operand& b) { a = select(keep, a, b); }
+
+Array astype(const Array& x, DType dtype) {
+  if (dtype == bool_ && jit::is_complex(x.dtype())) return real(x) != 0 || imag(x) != 0;
+  return dsl::wrap(dsl::convert("astype", x, dtype, node_of(x).device()));
+}
+
+Array bitcast(const Array& x, DType dtype) {
+  const auto is_number = [](DType type) { return jit::is_integer(type) || jit::is_float(type); };
+  if (!is_number(x.dtype()) || !is_number(dtype) || itemsize(x.dtype()) != itemsize(dtype)) {
+    fail<TypeError>("bitcast: {} and {} are not integer or floating types of one size",
+                    to_string(x.dtype()), to_string(dtype));
+  }
+  Node* const nodes[] = {&node_of(x)};
+  return dsl::wrap(dsl::map_node("bitcast", Op::bitcast, dtype, nodes));
+}
+
+Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+  const Array above = min ? limited(Op::maximum, x, *min) : dsl::wrap(NodeRef(node_of(x)));
+  return max ? limited(Op::minimum, above, *max) : above;
+}
+
+}  // namespace ingot

@@ -1,0 +1,59 @@
+// Between arrays and the runtime's nodes.
+#pragma once
+
+#include <ingot/array.h>
+
+#include <optional>
+#include <string_view>
+
+#include "runtime/growth.h"
+#include "runtime/node.h"
+
+namespace ingot {
+
+struct detail::Access {
+  static runtime::Node* node(const Array& array) { return array.node_; }
+  static Array wrap(runtime::NodeRef node) {
+    Array array;
+    array.node_ = node.detach();
+    return array;
+  }
+};
+
+namespace dsl {
+
+using runtime::Node;
+using runtime::NodeRef;
+
+[[noreturn]] void refuse_unset_array();
+[[noreturn]] void refuse_devices(std::string_view caller, const Node& a, const Node& b);
+
+inline Node& node_of(const Array& array) {
+  Node* node = detail::Access::node(array);
+  if (node == nullptr) refuse_unset_array();
+  return *node;
+}
+
+inline Array wrap(NodeRef node) { return detail::Access::wrap(std::move(node)); }
+
+/// Adds a node to the graph. A graph that has grown too large is evaluated here.
+inline NodeRef make_node(runtime::Device& device, const runtime::NodeDescription& description) {
+  NodeRef node = Node::pending(device, description);
+  runtime::bound_growth(*node);
+  return node;
+}
+
+/// A node with one operand, and of its type. A view of an evaluated operand is evaluated too.
+NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape,
+                  jit::Extents attributes = {});
+
+inline void check_same_device(std::string_view caller, const Node& a, const Node& b) {
+  if (&a.device() != &b.device()) refuse_devices(caller, a, b);
+}
+
+inline runtime::Device& device_or_default(std::optional<Device> device) {
+  return (device ? *device : default_device()).implementation();
+}
+
+}  // namespace dsl
+}  // namespace ingot

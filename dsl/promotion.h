@@ -1,0 +1,36 @@
+// NumPy 2's promotion, with host numbers weak, and the conversions that carry it out.
+#pragma once
+
+#include <ingot/array.h>
+
+#include <span>
+#include <string_view>
+
+#include "dsl/node.h"
+
+namespace ingot::dsl {
+
+/// The common type of arrays and host numbers.
+DType promote(std::span<const Operand> operands);
+
+/// The first array's device, or the default. Refuses arrays on different devices.
+runtime::Device& common_device(std::string_view caller, std::span<const Operand> operands);
+
+/// A host number as a node of this type. An integer that does not fit is an error.
+NodeRef scalar_node(std::string_view caller, const Scalar& value, DType type,
+                    runtime::Device& device);
+
+/// An operand as a node of this type.
+NodeRef convert(std::string_view caller, const Operand& operand, DType type,
+                runtime::Device& device);
+
+/// The shape that the operands broadcast to.
+Shape common_shape(std::string_view caller, std::span<Node* const> operands);
+
+/// An elementwise node over operands that already have the right types.
+NodeRef map_node(std::string_view caller, jit::Op op, DType type, std::span<Node* const> operands);
+
+/// A real host number as a double.
+double to_double(const Scalar& value);
+
+}  // namespace ingot::dsl
