@@ -31,7 +31,10 @@ void store_where_worthwhile(Walk& walk) {
     } else {
       // State that starts from `zeros` reads no buffer, and gives itself away by growing.
       const bool grows = node.passes == 0 && history.unheld_passes >= growing_chain;
-      if (history.repeats && (node.size() <= history.largest_read || grows)) walk.store(id);
+      const bool names_part = node.is_view() && node.placement() == nullptr &&
+                              walk.is_held(static_cast<jit::NodeId>(walk.operands(id)[0]));
+      if (history.repeats && !names_part && (node.size() <= history.largest_read || grows))
+        walk.store(id);
       history.unheld_passes = 0;
     }
     if (const Placement* placement = node.placement()) {

@@ -1,0 +1,51 @@
+// Mistakes do not compile, and the header lives beside the standard and POSIX ones.
+#include <doctest/doctest.h>
+#include <ingot/ingot.h>
+#include <strings.h>
+#include <sys/select.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+
+using namespace std;
+using namespace ingot;
+
+namespace {
+
+template <class A>
+concept AssignsToIndexed = requires(A a) { a(0) = a; };
+template <class A>
+concept AddsToIndexed = requires(A a) { a(0) += 1; };
+template <class A>
+concept AddsToNamed = requires(A a) { a += 1; };
+template <class A>
+concept TakesBareAxis = requires(A a) { flip(a, 0); };
+template <class S>
+concept HasOneEnd = requires { S{3}; };
+
+static_assert(!AssignsToIndexed<Array> && !AddsToIndexed<Array> && AddsToNamed<Array>);
+static_assert(!TakesBareAxis<Array> && !HasOneEnd<Slice>);
+static_assert(!is_constructible_v<bool, Array> && !is_constructible_v<Array, int>);
+static_assert(!is_constructible_v<Array, initializer_list<float>> &&
+              !is_constructible_v<Shape, double>);
+static_assert(is_nothrow_move_constructible_v<Array> && sizeof(Array) == sizeof(void*));
+
+}  // namespace
+
+TEST_CASE("the names work beside std's and POSIX's") {
+  const Array x = arange(-1, 2, float32);
+  const Array y = select(x > 0, pow(x, 2), abs(floor(x)) + sqrt(4.0) * exp(0) + real(copy(x)));
+  CHECK(y.to_vector<float>() == vector<float>{2, 2, 1});
+  CHECK(pow(2, 3) + fma(1.0, 2.0, 3.0) + real(complex(1.0, 2.0) * 2.0) == 15);
+  CHECK(to_string(x.shape()) + to_string(1) == "(3,)1");
+}
+
+TEST_CASE("a moved-from array can be assigned, and throws if used") {
+  Array x = ones(2);
+  const Array y = std::exchange(x, Array());
+  CHECK_THROWS_AS((void)x.shape(), ArgumentError);
+  x = y;
+  CHECK(x.size() == 2);
+}
