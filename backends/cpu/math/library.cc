@@ -40,10 +40,11 @@
   ROW(pow,    pow,    u10, both_moderate)      \
   ROW(modulo, fmod,      , small_quotient)
 
-#define INGOT_SLEEF_SYMBOLS(name, ulp, AFTER)                          \
-  Sleef_##name##f4_##ulp##sse4 AFTER,    Sleef_##name##d2_##ulp##sse4 AFTER, \
-  Sleef_##name##f8_##ulp##avx2 AFTER,    Sleef_##name##d4_##ulp##avx2 AFTER, \
-  Sleef_##name##f16_##ulp##avx512f AFTER, Sleef_##name##d8_##ulp##avx512f AFTER
+// The "cinz" and "finz" variants, because in the others one large lane changes how all are rounded.
+#define INGOT_SLEEF_SYMBOLS(name, ulp, AFTER)                                             \
+  Sleef_cinz_##name##f4_##ulp##sse4 AFTER,     Sleef_cinz_##name##d2_##ulp##sse4 AFTER,   \
+  Sleef_finz_##name##f8_##ulp##avx2 AFTER,     Sleef_finz_##name##d4_##ulp##avx2 AFTER,   \
+  Sleef_finz_##name##f16_##ulp##avx512f AFTER, Sleef_finz_##name##d8_##ulp##avx512f AFTER
 // clang-format on
 
 // <sleef.h> hides the functions of instruction sets that the compiler's flags do not enable.
