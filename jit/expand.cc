@@ -135,7 +135,10 @@ Value expand_float(Op op, const Values& x, const Target& target) {
       return bitcast(next_after(as_unsigned(a), as_unsigned(x[1]), a, x[1]), a.type());
     case Op::sigmoid: {
       const Value small = call(Op::exp, -abs(a));
-      return select(a < 0, small, 1) / (1 + small);
+      const Value numerator = select(a < 0, small, 1);
+      const Value estimate = numerator / (1 + small);
+      // A Newton step removes the rounding error of `1 + small`, which would pass 2 ulp.
+      return estimate + (numerator - estimate - estimate * small) * (1 - 0.5 * small);
     }
     case Op::logaddexp: {
       const Value rest = call(Op::log1p, call(Op::exp, -abs(a - x[1])));

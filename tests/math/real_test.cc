@@ -144,6 +144,13 @@ TEST_CASE_TEMPLATE("math functions keep their bounds and C's special values", T,
   for (const Function& function : binary_functions) check(function, x, y, function.bound);
 }
 
+TEST_CASE("the bounds hold where the plain formulas break them") {
+  check<double>({BINARY(pow), [](Exact x, Exact y) { return std::pow(x, y); }}, {0.5},
+                {-1023.999998368169}, 2);
+  check<double>(UNARY_AGAINST(sigmoid, exact_sigmoid), {-2.7419466306749922}, {0}, 2);
+  check<float>(UNARY_AGAINST(sigmoid, exact_sigmoid), {-2.7487352F}, {0}, 2);
+}
+
 TEST_CASE_TEMPLATE("every 16-bit result is all but correctly rounded", T, Float16, BFloat16) {
   std::vector<T> x(1 << 16);
   for (std::size_t i = 0; i < x.size(); ++i) x[i].bits = static_cast<std::uint16_t>(i);

@@ -150,7 +150,8 @@ void evaluate(void* out, const void* a, const void* b, const void* /*c*/, std::i
                         static_cast<const char*>(b) + offset,
                         Function::symbols[2 * level + std::is_same_v<T, double>]);
     for (int lane = 0; lane < lanes; ++lane) {
-      if (Function::trusted(x[lane], y[lane])) [[likely]]
+      // SLEEF's `pow` overflows a little too early.
+      if (Function::trusted(x[lane], y[lane]) && !std::isinf(element<T>(result, lane))) [[likely]]
         continue;
       const auto exact = static_cast<T>(Function::template exact<Wider<T>>(x[lane], y[lane]));
       std::memcpy(result + lane * sizeof(T), &exact, sizeof(T));
