@@ -59,7 +59,7 @@ Value Buffers::load_staged(int buffer, DType type, Index address) {
                                        static_cast<double>(along.block));
   const RegionId inner = builder_.open(Code::lane_loop, outer, {columns.begin, columns.end},
                                        static_cast<double>(ceil_divide(across.block, lanes_)),
-                                       across.extent % lanes_ == 0);
+                                       fused_.target.is_simd() && across.extent % lanes_ == 0);
   addressing_.bind(row, builder_.counter(outer));
   addressing_.bind(column, builder_.counter(inner));
   IndexAlgebra::Substitution swapped = {{along.variable, row}, {across.variable, column}};

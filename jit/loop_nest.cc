@@ -22,7 +22,7 @@ std::vector<Tuple> unroll(const std::vector<Tuple>& indices, const Loop& loop,
 
 }  // namespace
 
-LoopNest::LoopNest(const Nest& nest, int lanes, Value group, RegionId region,
+LoopNest::LoopNest(const Nest& nest, const Target& target, int lanes, Value group, RegionId region,
                    Addressing& addressing, IndexAlgebra& algebra)
     : outside_(region), inside_(region), bounds_(nest.loops.size()), indices_{nest.index} {
   Builder& builder = *group.builder;
@@ -58,9 +58,9 @@ LoopNest::LoopNest(const Nest& nest, int lanes, Value group, RegionId region,
       count = std::min(count, loop.block);
     }
     const std::int64_t trips = on_lanes ? ceil_divide(count, lanes) : count;
-    inside_ =
-        builder.open(on_lanes ? Code::lane_loop : Code::loop, inside_, {bounds.begin, bounds.end},
-                     static_cast<double>(trips), on_lanes && loop.extent % lanes == 0);
+    inside_ = builder.open(on_lanes ? Code::lane_loop : Code::loop, inside_,
+                           {bounds.begin, bounds.end}, static_cast<double>(trips),
+                           on_lanes && target.is_simd() && loop.extent % lanes == 0);
     addressing.bind(loop.variable, builder.counter(inside_));
   }
 }

@@ -17,8 +17,8 @@ struct Bounds {
 class LoopNest {
  public:
   /// `group` counts the nest's groups from 0, and is defined in `region`.
-  LoopNest(const Nest& nest, int lanes, Value group, RegionId region, Addressing& addressing,
-           IndexAlgebra& algebra);
+  LoopNest(const Nest& nest, const Target& target, int lanes, Value group, RegionId region,
+           Addressing& addressing, IndexAlgebra& algebra);
 
   /// The region that holds the loops, and the one inside all of them.
   [[nodiscard]] RegionId outside() const { return outside_; }

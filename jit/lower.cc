@@ -23,9 +23,12 @@ class Lowering {
         addressing_(builder_, algebra_),
         buffers_(fused, builder_, addressing_, stream) {}
 
+  /// Whether every index of the kernel, and a step past it, fits 32 bits.
+  [[nodiscard]] bool has_small_indices() const { return addressing_.largest() < (1 << 30); }
+
   BuiltKernel run(const Schedule& schedule) {
-    const LoopNest loops(schedule.nest, schedule.lanes, builder_.group(), Builder::root,
-                         addressing_, algebra_);
+    const LoopNest loops(schedule.nest, fused_.target, schedule.lanes, builder_.group(),
+                         Builder::root, addressing_, algebra_);
     buffers_.stage_tiles(schedule.nest, loops, schedule.lanes);
     for (const NodeId id : group_.stored) {
       for (const Tuple& index : loops.indices()) {
@@ -116,6 +119,12 @@ class Lowering {
 }  // namespace
 
 BuiltKernel lower(const Fused& fused, const Group& group, const Schedule& schedule, bool stream) {
+  // A GPU takes two instructions and two registers for a 64-bit integer.
+  if (!fused.target.is_simd()) {
+    Lowering narrow(fused, group, schedule.lanes, int32, stream);
+    BuiltKernel built = narrow.run(schedule);
+    if (narrow.has_small_indices()) return built;
+  }
   return Lowering(fused, group, schedule.lanes, int64, stream).run(schedule);
 }
 

@@ -72,6 +72,38 @@ void divide_among_groups(Nest& nest, std::int64_t elements, int lanes) {
   }
 }
 
+Schedule for_simd(const Fused& fused, const Group& group, Domain& domain) {
+  Nest& nest = domain.nest;
+  const int lane = unroll_inner(nest);
+  nest.loops[lane].mode = Loop::Mode::lanes;
+  const int lanes = simd_lanes(fused.target, group, nest.loops[lane].extent);
+  if (!tile(domain, lane, fused.fusion.algebra, group.widest > 4 ? 64 : 128)) {
+    const auto size = static_cast<double>(fused.graph[group.stored[0]].size());
+    const auto elements = static_cast<std::int64_t>(group_work * size / group.work);
+    divide_among_groups(nest, power_of_two_above(elements), lanes);
+  }
+  return {lanes, nest};
+}
+
+// Neighbouring work-items take neighbouring elements, so that their accesses coalesce.
+Schedule for_work_items(const Fused& fused, const Group& group, Domain& domain) {
+  Nest& nest = domain.nest;
+  int lanes = std::min<int>(fused.target.group_size, smallest_tile);
+  if (!tile(domain, static_cast<int>(nest.loops.size()) - 1, fused.fusion.algebra, smallest_tile)) {
+    lanes = fused.target.group_size;
+    // Enough for each work-item to move 16 bytes of the narrowest type, or 4 elements.
+    const std::int64_t elements = std::int64_t{lanes} * std::max(16 / group.narrowest, 4);
+    while (nest.loops.size() > 1 && nest.loops.back().extent < elements) {
+      domain.join(static_cast<int>(nest.loops.size()) - 2);
+    }
+    nest.loops.back().mode = Loop::Mode::lanes;
+    const std::int64_t least = 4 * (fused.graph[group.stored[0]].size() / fused.target.most_groups);
+    divide_among_groups(nest, std::max(elements, least), lanes);
+  }
+  nest.loops.back().mode = Loop::Mode::lanes;
+  return {lanes, nest};
+}
+
 }  // namespace
 
 std::int64_t Nest::groups() const {
@@ -91,18 +123,9 @@ Schedule schedule(const Fused& fused, const Group& group) {
   Domain domain(fused, group);
   domain.split_divided();
   domain.join_contiguous();
-  Nest& nest = domain.nest;
-  if (nest.loops.empty()) return {.nest = nest};
-
-  const int lane = unroll_inner(nest);
-  nest.loops[lane].mode = Loop::Mode::lanes;
-  const int lanes = simd_lanes(fused.target, group, nest.loops[lane].extent);
-  if (!tile(domain, lane, fused.fusion.algebra, group.widest > 4 ? 64 : 128)) {
-    const auto size = static_cast<double>(fused.graph[group.stored[0]].size());
-    const auto elements = static_cast<std::int64_t>(group_work * size / group.work);
-    divide_among_groups(nest, power_of_two_above(elements), lanes);
-  }
-  return {lanes, nest};
+  if (domain.nest.loops.empty()) return {.nest = domain.nest};
+  return fused.target.is_simd() ? for_simd(fused, group, domain)
+                                : for_work_items(fused, group, domain);
 }
 
 }  // namespace ingot::jit

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "jit/fail.h"
 #include "jit/plan.h"
 #include "runtime/counters.h"
 
@@ -76,6 +77,12 @@ void CompiledKernel::count_use() {
 
 std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
   jit::Plan plan = jit::make_plan(tape, target_);
+  for (const jit::GraphNode& node : plan.graph.nodes) {
+    if (target_.float64 || jit::part_type(node.type) != float64) continue;
+    fail<DeviceError>(
+        "{} has no float64 arithmetic, which {} needs; use float32, or another device", name(),
+        to_string(node.type));
+  }
   std::vector<CompiledPlan::Step> steps;
   for (jit::Launch& launch : plan.launches) {
     const jit::Kernel kernel = std::exchange(launch.kernel, {});
