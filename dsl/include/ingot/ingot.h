@@ -8,6 +8,7 @@
 #include <ingot/elementwise.h>
 #include <ingot/error.h>
 #include <ingot/index.h>
+#include <ingot/io.h>
 #include <ingot/program.h>
 #include <ingot/scalar.h>
 #include <ingot/shape.h>

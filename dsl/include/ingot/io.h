@@ -1,0 +1,28 @@
+// Arrays in files and as text. A save replaces its file in one step, so a failure leaves the old
+// one as it was. Without a device, an array goes to `default_device()`.
+#pragma once
+
+#include <ingot/array.h>
+
+#include <iosfwd>
+#include <optional>
+#include <string>
+
+namespace ingot {
+
+/// Reads NumPy's .npy format. Fortran order gives a column-major view.
+Array load(const std::string& path, std::optional<Device> device = {});
+/// Writes NumPy's .npy format, which has every type but bfloat16.
+void save(const std::string& path, const Array& x);
+
+/// Reads a PNG or a JPEG as (height, width) if it is grey, else as (height, width, channels): grey
+/// and alpha, RGB or RGBA. The type is uint8, or uint16 for a 16-bit PNG.
+Array load_image(const std::string& path, std::optional<Device> device = {});
+/// Writes a PNG from uint8, uint16 or bool pixels, shaped as `load_image` gives them.
+void save_image(const std::string& path, const Array& x);
+
+/// The text of NumPy's `str(x)`. Past 1000 elements, only the edges are computed and shown.
+[[nodiscard]] std::string to_string(const Array& x);
+std::ostream& operator<<(std::ostream& out, const Array& x);
+
+}  // namespace ingot

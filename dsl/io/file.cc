@@ -1,0 +1,151 @@
+#include "dsl/io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <filesystem>
+#include <new>
+#include <system_error>
+#include <utility>
+
+#include "jit/fail.h"
+
+namespace ingot::io {
+namespace {
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+[[noreturn]] void refuse_to_write(std::string_view path, std::string_view reason) {
+  fail<FileError>("cannot write '{}': {}", path, reason);
+}
+
+/// Where a chain of symbolic links ends, whether or not anything is there yet.
+std::filesystem::path follow_links(std::filesystem::path path) {
+  constexpr int most_links = 40;
+  for (int link = 0; link < most_links; ++link) {
+    std::error_code error;
+    const std::filesystem::path target = std::filesystem::read_symlink(path, error);
+    if (error) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+/// The descriptor of standard output or error if it is open on this file, else -1.
+int standard_descriptor(const struct stat& file) {
+  for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat open{};
+    if (fstat(descriptor, &open) != 0) continue;
+    if (open.st_dev == file.st_dev && open.st_ino == file.st_ino) return descriptor;
+  }
+  return -1;
+}
+
+}  // namespace
+
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  struct stat status{};
+  if (stat(path_.c_str(), &status) != 0) refuse(last_error());
+  if (S_ISDIR(status.st_mode)) refuse("it is a directory");
+  if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");
+  stream_.reset(std::fopen(path_.c_str(), "rbe"));
+  if (!stream_ || fstat(fileno(stream()), &status) != 0) refuse(last_error());
+  size_ = status.st_size;
+  if (size_ == 0) refuse("the file is empty");
+}
+
+std::uint64_t InputFile::remaining() const {
+  return size_ - std::min<std::uint64_t>(size_, ftello(stream()));
+}
+
+bool InputFile::starts_with(std::string_view magic) const {
+  std::string start(magic.size(), '\0');
+  return pread(fileno(stream()), start.data(), start.size(), 0) == std::ssize(start) &&
+         start == magic;
+}
+
+void InputFile::read(std::span<std::byte> out) const {
+  if (out.empty() || std::fread(out.data(), 1, out.size(), stream()) == out.size()) return;
+  refuse(std::ferror(stream()) != 0 ? last_error() : "the file is truncated");
+}
+
+std::string InputFile::read_text(std::uint64_t count) const {
+  if (count > remaining()) refuse("the file is truncated");
+  std::string text(count, '\0');
+  read(std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+void InputFile::refuse(std::string_view reason) const {
+  fail<FileError>("cannot read '{}': {}", path_, reason);
+}
+
+void OutputFile::check(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) == 0) {
+    if (standard_descriptor(status) >= 0) return;
+    if (S_ISDIR(status.st_mode)) refuse_to_write(path, "it is a directory");
+    if (access(path.c_str(), W_OK) != 0) refuse_to_write(path, last_error());
+    if (!S_ISREG(status.st_mode)) return;
+  } else if (errno != ENOENT || path.empty()) {
+    refuse_to_write(path, last_error());
+  }
+  const std::filesystem::path folder = follow_links(path).parent_path() / ".";
+  if (access(folder.c_str(), W_OK | X_OK) != 0) refuse_to_write(path, last_error());
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  check(path_);
+  struct stat old{};
+  const bool exists = stat(path_.c_str(), &old) == 0;
+  if (const int standard = exists ? standard_descriptor(old) : -1; standard >= 0) {
+    stream_.reset(fdopen(fcntl(standard, F_DUPFD_CLOEXEC, 0), "wb"));
+  } else if (exists && !S_ISREG(old.st_mode)) {
+    stream_.reset(std::fopen(path_.c_str(), "wbe"));
+  } else {
+    static std::atomic<std::uint64_t> serial;
+    const std::filesystem::path destination = follow_links(path_);
+    destination_ = destination;
+    do {
+      temporary_ = destination.parent_path() / fmt::format(".ingot-{}-{}", getpid(), serial++);
+      stream_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+    } while (!stream_ && errno == EEXIST);
+    if (stream_ && exists) fchmod(fileno(stream_.get()), old.st_mode & ACCESSPERMS);
+  }
+  if (!stream_) refuse(last_error());
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stream_.get()) != bytes.size()) {
+    refuse(last_error());
+  }
+}
+
+void OutputFile::close() {
+  if (stream_ && std::fclose(stream_.release()) != 0) refuse(last_error());
+}
+
+void OutputFile::commit() {
+  close();
+  if (temporary_.empty()) return;
+  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) refuse(last_error());
+  temporary_.clear();
+}
+
+void OutputFile::refuse(std::string_view reason) const { refuse_to_write(path_, reason); }
+
+HostCopy::HostCopy(const Array& x) : size_(x.bytes()), data_(new (std::nothrow) std::byte[size_]) {
+  if (!data_) fail<MemoryError>("cannot allocate {} bytes of host memory", size_);
+  x.to_host(data_.get(), size_);
+}
+
+}  // namespace ingot::io

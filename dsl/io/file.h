@@ -1,0 +1,81 @@
+// Files whose failures are errors that name the path, and whose writes are all or nothing.
+#pragma once
+
+#include <ingot/array.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace ingot::io {
+
+struct CloseStream {
+  void operator()(std::FILE* stream) const { std::fclose(stream); }
+};
+using Stream = std::unique_ptr<std::FILE, CloseStream>;
+
+/// A regular file, so that what a header claims can be checked against its size.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+
+  [[nodiscard]] std::FILE* stream() const { return stream_.get(); }
+  /// The bytes not yet read.
+  [[nodiscard]] std::uint64_t remaining() const;
+  [[nodiscard]] bool starts_with(std::string_view magic) const;
+
+  /// Fills all of `out`, or throws.
+  void read(std::span<std::byte> out) const;
+  [[nodiscard]] std::string read_text(std::uint64_t count) const;
+
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+ private:
+  std::string path_;
+  Stream stream_;
+  std::uint64_t size_ = 0;
+};
+
+/// Writes to a temporary file beside `path`, which `commit` renames and destruction removes. A
+/// symbolic link is followed. A pipe or a terminal cannot be replaced, and is written directly.
+class OutputFile {
+ public:
+  /// Throws if it is plain already that `path` cannot be written. Creates nothing.
+  static void check(const std::string& path);
+
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
+  /// Ends the writing and reports a full disk, so that several files can then commit together.
+  void close();
+  void commit();
+
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+ private:
+  std::string path_;
+  std::string destination_;
+  std::string temporary_;
+  Stream stream_;
+};
+
+/// An array's elements in host memory, in row-major order.
+class HostCopy {
+ public:
+  explicit HostCopy(const Array& x);
+  [[nodiscard]] std::span<const std::byte> bytes() const { return {data_.get(), size_}; }
+
+ private:
+  std::size_t size_;
+  std::unique_ptr<std::byte[]> data_;
+};
+
+}  // namespace ingot::io

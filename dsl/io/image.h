@@ -1,0 +1,26 @@
+// PNG and JPEG. Both libraries report a failure by calling a handler that must not return: ours
+// throw, and the exception unwinds through their frames as it does through any x86-64 code.
+#pragma once
+
+#include <ingot/array.h>
+
+#include "dsl/io/file.h"
+
+namespace ingot::io {
+
+[[nodiscard]] bool is_png(const InputFile& file);
+[[nodiscard]] bool is_jpeg(const InputFile& file);
+
+Array read_png(const InputFile& file, Device device);
+Array read_jpeg(const InputFile& file, Device device);
+
+/// Throws unless a PNG can hold `x`.
+void check_png(const Array& x);
+void write_png(OutputFile& file, const Array& x);
+
+/// Grey pixels get no axis of channels.
+inline Shape image_shape(Integer height, Integer width, int channels) {
+  return channels == 1 ? Shape{height, width} : Shape{height, width, channels};
+}
+
+}  // namespace ingot::io
