@@ -1,0 +1,204 @@
+#include "tools/cli/inputs.h"
+
+#include <ingot/io.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstring>
+#include <system_error>
+
+#include "dsl/fill.h"
+#include "dsl/io/image.h"
+#include "dsl/io/npy.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot::cli {
+namespace {
+
+/// The number that all of `text` spells, if it spells one.
+template <class T>
+std::optional<T> parse(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size()) return {};
+  if (error != std::errc()) fail<ArgumentError>("the number {} does not fit in 64 bits", text);
+  return value;
+}
+
+std::optional<Scalar> parse_number(std::string_view text) {
+  if (text == "True" || text == "False") return text == "True";
+  if (text.starts_with('+')) text.remove_prefix(1);
+  if (const auto natural = parse<std::uint64_t>(text)) return *natural;
+  if (const auto negative = parse<std::int64_t>(text)) return *negative;
+  if (const auto real = parse<double>(text)) return *real;
+  if (!text.ends_with('j')) return {};
+  text.remove_suffix(1);
+  if (const auto imaginary = parse<double>(text)) return std::complex(0.0, *imaginary);
+  for (std::size_t sign = 1; sign < text.size(); ++sign) {
+    if (text[sign] != '+' && text[sign] != '-') continue;
+    const auto real = parse<double>(text.substr(0, sign));
+    const auto imaginary = parse<double>(text.substr(text[sign] == '+' ? sign + 1 : sign));
+    if (real && imaginary) return std::complex(*real, *imaginary);
+  }
+  return {};
+}
+
+/// All that compiling needs to know of an array.
+struct Description {
+  Shape shape;
+  DType dtype;
+  bool column_major = false;
+
+  Strides strides() const {
+    Strides strides = shape;
+    std::uint64_t stride = 1;
+    for (int k = 0; k < shape.size(); ++k) {
+      const int axis = column_major ? k : shape.size() - 1 - k;
+      strides[axis] = static_cast<std::int64_t>(stride);
+      stride *= shape[axis];
+    }
+    return strides;
+  }
+};
+
+/// Reads `float32[1024,768]`. Text with no type before a bracket and none at its end is a path.
+std::optional<Description> parse_description(const std::string& text) {
+  const std::size_t bracket = text.find('[');
+  if (bracket == std::string::npos) return {};
+  const std::string name = text.substr(0, bracket);
+  const auto* type = std::ranges::find(jit::all_types, name, [](DType t) { return to_string(t); });
+  if (type == jit::all_types.end()) {
+    if (!text.ends_with(']')) return {};
+    fail<ArgumentError>("'{}' in '{}' is not a type such as float32, uint8 or bool", name, text);
+  }
+  if (!text.ends_with(']')) fail<ArgumentError>("'{}' lacks its closing ']'", text);
+
+  std::string extents = text.substr(bracket + 1, text.size() - bracket - 2);
+  std::erase(extents, ' ');
+  Shape shape;
+  for (std::size_t start = 0; start < extents.size();) {
+    const std::size_t end = std::min(extents.find(',', start), extents.size());
+    const std::string word = extents.substr(start, end - start);
+    const auto extent = parse<std::uint64_t>(word);
+    if (!extent) fail<ArgumentError>("'{}' in '{}' is not an extent of 0 or more", word, text);
+    shape.push_back(*extent);
+    start = end + 1;
+  }
+  return Description{shape, *type};
+}
+
+/// SplitMix64, seeded by a name, so that an input's values depend on neither the other inputs nor
+/// the standard library.
+class Random {
+ public:
+  explicit Random(std::string_view name) {
+    for (const unsigned char letter : name) state_ = bits() + letter;
+  }
+
+  template <class T>
+  T next() {
+    if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(bits() % (std::is_same_v<T, bool> ? 2 : 100));
+    } else if constexpr (jit::is_complex(dtype_of<T>)) {
+      return T{next<typename T::value_type>(), next<typename T::value_type>()};
+    } else {
+      return static_cast<T>(static_cast<double>(bits() >> 11) * 0x1p-52 - 1);
+    }
+  }
+
+ private:
+  std::uint64_t bits() {
+    std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
+    mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
+    mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
+    return mixed ^ mixed >> 31;
+  }
+
+  std::uint64_t state_ = 0;
+};
+
+Array random_array(const Description& description, std::string_view name) {
+  const auto write = [&](std::span<std::byte> bytes) {
+    jit::visit_type(description.dtype, [&]<class T>(T) {
+      Random random(name);
+      for (std::size_t at = 0; at < bytes.size(); at += sizeof(T)) {
+        const T value = random.next<T>();
+        std::memcpy(&bytes[at], &value, sizeof(T));
+      }
+    });
+  };
+  return dsl::filled(description.shape, description.dtype, default_device(), write);
+}
+
+/// Files are told apart by their contents, whatever their names.
+bool is_image(const std::string& path) {
+  const io::InputFile file(path);
+  if (io::is_png(file) || io::is_jpeg(file)) return true;
+  if (!io::is_numpy_file(file)) file.refuse("it is not a .npy file, a PNG or a JPEG");
+  return false;
+}
+
+Array load_array(const Binding& binding) {
+  if (const auto random = parse_description(binding.input)) {
+    return random_array(*random, binding.name);
+  }
+  return is_image(binding.input) ? load_image(binding.input) : load(binding.input);
+}
+
+Description describe(const std::string& input) {
+  if (const auto random = parse_description(input)) return *random;
+  if (is_image(input)) {
+    const Array image = load_image(input, Device("cpu"));
+    return {image.shape(), image.dtype()};
+  }
+  const io::NpyHeader header = io::read_npy_header(io::InputFile(input));
+  return {header.shape, header.dtype, header.fortran_order};
+}
+
+template <class MakeArray>
+Inputs make_inputs(const Options& options, MakeArray make_array) {
+  Inputs inputs;
+  for (const Binding& binding : options.bindings) {
+    if (const auto number = parse_number(binding.input)) {
+      inputs.push_back({binding.name, *number});
+    } else {
+      inputs.push_back({binding.name, make_array(binding)});
+    }
+  }
+  return inputs;
+}
+
+std::string read_all(std::FILE* stream, std::string_view name) {
+  std::string text;
+  char block[4096];
+  while (stream != nullptr && std::feof(stream) == 0 && std::ferror(stream) == 0) {
+    text.append(block, std::fread(block, 1, sizeof block, stream));
+  }
+  if (stream == nullptr || std::ferror(stream) != 0) {
+    fail<FileError>("cannot read '{}': {}", name, std::generic_category().message(errno));
+  }
+  return text;
+}
+
+}  // namespace
+
+Program read_program(const Options& options) {
+  if (!options.program_file) return Program(options.program);
+  const std::string& path = *options.program_file;
+  if (path == "-") return Program(read_all(stdin, path));
+  const io::Stream file(std::fopen(path.c_str(), "r"));
+  return Program(read_all(file.get(), path), path);
+}
+
+Inputs load_inputs(const Options& options) { return make_inputs(options, load_array); }
+
+Inputs record_inputs(const Options& options, const dsl::Recording& recording) {
+  return make_inputs(options, [&](const Binding& binding) {
+    const Description array = describe(binding.input);
+    return recording.input(array.shape, array.dtype, array.strides());
+  });
+}
+
+}  // namespace ingot::cli

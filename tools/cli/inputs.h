@@ -1,0 +1,23 @@
+// Turns the command line's words into a program and its inputs.
+#pragma once
+
+#include <ingot/program.h>
+
+#include <vector>
+
+#include "dsl/recording.h"
+#include "tools/cli/options.h"
+
+namespace ingot::cli {
+
+using Inputs = std::vector<Program::Input>;
+
+Program read_program(const Options& options);
+
+/// The inputs, on the default device.
+Inputs load_inputs(const Options& options);
+
+/// Stand-ins with the same shapes, types and layouts, and no memory.
+Inputs record_inputs(const Options& options, const dsl::Recording& recording);
+
+}  // namespace ingot::cli

@@ -1,0 +1,186 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "tools/cli/options.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <string_view>
+
+#include "jit/fail.h"
+
+namespace ingot::cli {
+namespace {
+
+constexpr const char* inputs_help = R"(Inputs:
+  x=signal.npy          a NumPy file
+  x=photo.jpg           a PNG or JPEG, as (height, width) or (height, width, channels)
+  x=0.5                 a number, such as 3, -1e-3, 2j, nan or True
+  'x=float32[1024,768]' seeded random values: floats from -1 to 1, integers from 0 to 99
+
+)";
+
+constexpr const char* run_examples = R"(Examples:
+  ingot run 'sqrt(arange(5))'
+  ingot run 'select(x > 0, x, slope * x)' x=signal.npy slope=0.01 -o out.npy
+  ingot run 'select(p > 128, 255 - p, p)' p=photo.jpg -o solarised.png
+  ingot run 'a + b, a * b' a=a.npy b=b.npy -o sum.npy -o product.npy)";
+
+constexpr const char* bench_examples = R"(Example:
+  ingot bench 'tanh(a * b + 1)' 'a=float32[4096,1024]' 'b=float32[1024]')";
+
+constexpr const char* dump_examples = R"(Stages:
+  graph   the operations that the program recorded
+  dot     the same, for Graphviz
+  plan    the launches and their buffers
+  kernel  each kernel's loops
+  source  the code given to the target's compiler (the default)
+  asm     the code that comes out of it
+
+Example:
+  ingot dump 'select(x > 0, x, 0.01 * x)' 'x=float32[1024,768]' --stage kernel)";
+
+constexpr const char* main_footer =
+    R"(A program is written in a subset of Python's syntax, with NumPy's functions and meaning.
+'ingot SUBCOMMAND --help' describes inputs and options.
+
+Examples:
+  ingot run 'select(x > 0, x, 0.01 * x)' x=signal.npy -o out.npy
+  ingot bench 'exp(-x * x)' 'x=float32[1000000]'
+  ingot dump 'exp(-x * x)' 'x=float32[1000000]' --stage asm
+
+Exit status: 0; 1 for a bad program, input or device; 2 for bad usage; 70 for a bug in Ingot.)";
+
+// CLI11 would read the program `-x` as an option and `[a, b]` as a list of two arguments. Such
+// arguments get this control character in front until it has sorted them.
+constexpr char shield = '\x1f';
+
+bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c == '_'; }
+
+bool is_option(std::string_view argument) {
+  if (argument.starts_with("--")) return argument.size() > 2 && is_letter(argument[2]);
+  if (!argument.starts_with("-o")) return argument == "-h";
+  return argument == "-o" || argument.ends_with(".npy") || argument.ends_with(".png");
+}
+
+void add_shields(std::vector<std::string>& arguments) {
+  const auto options_end = std::ranges::find(arguments, "--");
+  for (auto at = arguments.begin(); at != arguments.end(); ++at) {
+    const bool misread = (at->starts_with('-') && !is_option(*at)) || at->starts_with('[');
+    if (misread || at > options_end) at->insert(0, 1, shield);
+  }
+  if (options_end != arguments.end()) arguments.erase(options_end);
+}
+
+std::string unshielded(std::string text) {
+  std::erase(text, shield);
+  return text;
+}
+
+Binding parse_binding(const std::string& argument) {
+  const std::size_t equals = argument.find('=');
+  if (equals == std::string::npos || equals + 1 == argument.size()) {
+    fail<UsageError>("expected NAME=INPUT, not '{}'; a program with spaces needs quotes", argument);
+  }
+  const std::string name = argument.substr(0, equals);
+  const auto fits = [](unsigned char c) { return is_letter(c) || std::isdigit(c) != 0; };
+  if (!is_letter(name[0]) || !std::ranges::all_of(name, fits)) {
+    fail<UsageError>("'{}' in '{}' is not a name that a program can use", name, argument);
+  }
+  return {name, argument.substr(equals + 1)};
+}
+
+void assign_positionals(std::span<const std::string> words, Options& options) {
+  if (!options.program_file) {
+    if (words.empty()) throw UsageError("give a PROGRAM, or --file with the name of one");
+    options.program = words.front();
+    words = words.subspan(1);
+  }
+  for (const std::string& word : words) {
+    Binding binding = parse_binding(word);
+    if (std::ranges::count(options.bindings, binding.name, &Binding::name) > 0) {
+      fail<UsageError>("the input '{}' is given twice", binding.name);
+    }
+    options.bindings.push_back(std::move(binding));
+  }
+}
+
+dsl::Stage parse_stage(const std::string& name) {
+  using enum dsl::Stage;
+  const std::map<std::string, dsl::Stage> stages = {{"graph", graph},   {"dot", dot},
+                                                    {"plan", plan},     {"kernel", kernel},
+                                                    {"source", source}, {"asm", assembly}};
+  if (!stages.contains(name)) {
+    fail<UsageError>("--stage is graph, dot, plan, kernel, source or asm, not '{}'", name);
+  }
+  return stages.at(name);
+}
+
+template <class Value>
+CLI::Option* add_option(CLI::App& command, const char* name, const char* type, Value& value,
+                        const char* help) {
+  return command.add_option(name, value, help)->type_name(type)->transform(unshielded);
+}
+
+}  // namespace
+
+Options parse_options(std::vector<std::string> arguments) {
+  Options options;
+  std::vector<std::string> positionals;
+  std::string stage = "source";
+
+  CLI::App app("Ingot compiles array expressions into fused kernels, and runs them.", "ingot");
+  app.require_subcommand(0, 1)->footer(main_footer);
+  const auto add_command = [&](const char* name, Command command, const char* summary) {
+    return app.add_subcommand(name, summary)->callback([&options, command] {
+      options.command = command;
+    });
+  };
+  CLI::App* run = add_command("run", Command::run, "Run a program, and print or save its results");
+  CLI::App* bench = add_command("bench", Command::bench, "Time a program for about a second");
+  CLI::App* dump = add_command("dump", Command::dump, "Show what a program compiles to");
+  add_command("devices", Command::devices, "List this machine's devices")->footer("");
+  run->footer(std::string(inputs_help) + run_examples);
+  bench->footer(std::string(inputs_help) + bench_examples);
+  dump->footer(std::string(inputs_help) + dump_examples);
+
+  for (CLI::App* command : {run, bench, dump}) {
+    add_option(*command, "arguments", "", positionals, "PROGRAM, then NAME=INPUT for each input");
+    add_option(*command, "--file", "FILE", options.program_file,
+               "Read PROGRAM from a file, or with - from standard input");
+  }
+  for (CLI::App* command : {run, bench}) {
+    add_option(*command, "-o,--output", "FILE", options.outputs,
+               "Save a result as .npy or .png; give one for each result")
+        ->allow_extra_args(false);
+    add_option(*command, "--device", "DEVICE", options.device,
+               "One of 'ingot devices'; by default INGOT_DEVICE or cpu");
+    add_option(*command, "--stats", "FILE", options.stats_file,
+               "Write counts of launches, kernels and bytes as JSON");
+  }
+  add_option(*dump, "--target", "TARGET", options.target, "The back end; by default x86");
+  add_option(*dump, "--stage", "STAGE", stage, "One of the stages below");
+
+  if (!arguments.empty() && !is_option(arguments[0]) &&
+      app.get_subcommands([&](CLI::App* command) { return command->get_name() == arguments[0]; })
+          .empty()) {
+    fail<UsageError>("'{}' is not one of run, bench, dump and devices", arguments[0]);
+  }
+  add_shields(arguments);
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    return {.command = Command::help, .help = app.help()};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(unshielded(error.what()));
+  }
+  if (options.command == Command::help) throw UsageError("expected run, bench, dump or devices");
+  if (options.command != Command::devices) assign_positionals(positionals, options);
+  options.stage = parse_stage(stage);
+  return options;
+}
+
+}  // namespace ingot::cli
