@@ -1,0 +1,32 @@
+#include "backends/shared_library.h"
+
+#include <dlfcn.h>
+
+#include "jit/fail.h"
+
+namespace ingot::backends {
+
+SharedLibrary::SharedLibrary(std::string_view what, const std::vector<std::string>& files,
+                             std::string_view advice) {
+  std::string reason;
+  for (const std::string& file : files) {
+    handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ != nullptr) {
+      description_ = fmt::format("{} ({})", what, file);
+      return;
+    }
+    // A file that is there but does not load says more than one that is absent.
+    const std::string_view error = dlerror();
+    const bool absent = error.starts_with(file) && error.find("cannot open") != error.npos;
+    if (reason.empty() || !absent) reason = error;
+  }
+  fail<DeviceError>("{} was not found ({}); {}", what, reason, advice);
+}
+
+void* SharedLibrary::require(const char* symbol) const {
+  void* const address = dlsym(handle_, symbol);
+  if (address == nullptr) fail<DeviceError>("{} is too old: it lacks {}", description_, symbol);
+  return address;
+}
+
+}  // namespace ingot::backends
