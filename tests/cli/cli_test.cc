@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Shell, "a program may look like an option or a list") {
   CHECK(output("run '-(o + 1)' o=2") == "-3\n");
   CHECK(output("run '-o + 1' o=2") == "-1\n");
   CHECK(output("run -- --x x=2") == "2\n");
-  CHECK(output("run '[x, x * 3]' x=2") == "2\n6\n");
+  CHECK(output("run '[x, x * 3]' x=2") == "[2 6]\n");
   CHECK(output("run run run=2") == "2\n");
 }
 

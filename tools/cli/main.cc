@@ -21,6 +21,14 @@ Device chosen_device(const Options& options) {
   return options.device ? Device(*options.device) : default_device();
 }
 
+/// Loads the inputs, and starts the counters once they are on the device.
+Inputs settled_inputs(const Options& options, Device device) {
+  Inputs inputs = load_inputs(options);
+  synchronize(device);
+  reset_stats();
+  return inputs;
+}
+
 std::vector<Array> evaluate(std::vector<Array> pending, Device device) {
   std::vector<Array> results = dsl::eval_row_major(std::move(pending));
   synchronize(device);
@@ -42,7 +50,7 @@ void run(const Options& options) {
   const Device device = chosen_device(options);
   const DeviceScope scope(device);
   // The inputs' handles end with this statement, so results may take over their buffers.
-  std::vector<Array> results = program.run(load_inputs(options));
+  std::vector<Array> results = program.run(settled_inputs(options, device));
   check_results(options, results);
   results = evaluate(std::move(results), device);
   const std::string counts = to_json(stats());
@@ -59,8 +67,7 @@ void time_runs(const Options& options) {
   const Program program = read_program(options);
   const Device device = chosen_device(options);
   const DeviceScope scope(device);
-  const Inputs inputs = load_inputs(options);
-  synchronize(device);
+  const Inputs inputs = settled_inputs(options, device);
 
   const auto start = bench::Clock::now();
   std::vector<Array> results = program.run(inputs);
