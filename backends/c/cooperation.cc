@@ -1,0 +1,224 @@
+#include "backends/c/cooperation.h"
+
+#include <algorithm>
+
+#include "backends/c/arithmetic.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot::c {
+namespace {
+
+using jit::Code;
+using jit::Op;
+
+// These are bodies of functions of `x`, `lane` and `exchange`. `$combined` is the op on `left` and
+// `right`. Each leaves `exchange` free for the next.
+
+constexpr std::string_view reduce_in_memory = R"(
+  exchange[lane] = x;
+  $barrier
+  for (int distance = $lanes / 2; distance > 0; distance /= 2) {
+    if (lane < distance) {
+      const $T left = exchange[lane], right = exchange[lane + distance];
+      exchange[lane] = $combined;
+    }
+    $barrier
+  }
+  x = exchange[0];
+  $barrier)";
+
+constexpr std::string_view scan_in_memory = R"(
+  for (int distance = 1; distance < $lanes; distance *= 2) {
+    exchange[lane] = x;
+    $barrier
+    if (lane >= distance) {
+      const $T left = exchange[lane - distance], right = x;
+      x = $combined;
+    }
+    $barrier
+  })";
+
+constexpr std::string_view last_in_memory = R"(
+  if (lane == $lanes - 1) exchange[0] = x;
+  $barrier
+  x = exchange[0];
+  $barrier)";
+
+constexpr std::string_view reduce_in_warp = R"(
+  for (int distance = 1; distance < $warp; distance *= 2) {
+    const $T left = x, right = shuffle_$T(x, (lane ^ distance) & ($warp - 1));
+    x = $combined;
+  })";
+
+constexpr std::string_view share_in_warp = R"(
+  x = shuffle_$T(x, 0);)";
+
+constexpr std::string_view reduce_across_warps = R"(
+  if (lane % $warp == 0) exchange[lane / $warp] = x;
+  $barrier
+  x = exchange[0];
+  for (int warp = 1; warp < $lanes / $warp; ++warp) {
+    const $T left = x, right = exchange[warp];
+    x = $combined;
+  }
+  $barrier)";
+
+constexpr std::string_view scan_in_warp = R"(
+  for (int distance = 1; distance < $warp; distance *= 2) {
+    const $T left = shuffle_$T(x, (lane - distance) & ($warp - 1)), right = x;
+    if (lane % $warp >= distance) x = $combined;
+  })";
+
+constexpr std::string_view scan_across_warps = R"(
+  if (lane % $warp == $warp - 1) exchange[lane / $warp] = x;
+  $barrier
+  for (int warp = lane / $warp - 1; warp >= 0; --warp) {
+    const $T left = exchange[warp], right = x;
+    x = $combined;
+  }
+  $barrier)";
+
+constexpr std::string_view shuffle_word = R"($function $T shuffle_$T($T x, int from) {
+  const u32 bits = __shfl_sync($mask, (u32)$to_bits, from);
+  return $from_bits;
+})";
+
+constexpr std::string_view shuffle_pair = R"($function $T shuffle_$T($T x, int from) {
+  const u64 low = __shfl_sync($mask, (u32)$to_bits, from);
+  const u64 high = __shfl_sync($mask, (u32)($to_bits >> 32), from);
+  const u64 bits = high << 32 | low;
+  return $from_bits;
+})";
+
+// The first round guesses the old value, since a plain read would race with other atomics.
+constexpr std::string_view add_by_swapping = R"($function void $name($space$T* total, $T x) {$fast
+  for ($U bits = 0;;) {
+    const $T old = $from_bits, sum = $combined;
+    const $U seen = $swap(($space$U*)total, bits, $to_bits);
+    if (seen == bits) return;
+    bits = seen;
+  }
+})";
+
+constexpr std::string_view add_unless_tiny = R"(
+  // The hardware flushes subnormals. No sum with a term this large can notice.
+  if (!(fabsf(x) < 0x1p-100f)) {
+    atomicAdd(total, x);
+    return;
+  }
+  // A zero changes only a negative zero.
+  if (x == 0.0f) {
+    atomicCAS((u32*)total, 0x80000000u, __float_as_uint(x));
+    return;
+  })";
+
+constexpr std::string_view claim_fault =
+    R"($function void report_fault($spacei64* fault, i64 index, i64 tag) {
+  if ($swap(($spaceu32*)(fault + 1), 0u, (u32)tag) == 0) fault[0] = index;
+})";
+
+DType word_for(DType type) { return jit::bytes_of(type) == 8 ? uint64 : uint32; }
+
+void define_shuffle(Prelude& prelude, DType type, int warp) {
+  const DType word = word_for(type);
+  prelude.type(uint32);
+  prelude.define(fill(word == uint64 ? shuffle_pair : shuffle_word,
+                      {{"function", prelude.dialect().function},
+                       {"T", prelude.type(type)},
+                       {"mask", fmt::format("{:#x}u", (std::uint64_t{1} << warp) - 1)},
+                       {"to_bits", expression(prelude, Op::bitcast, type, word, {"x"})},
+                       {"from_bits", expression(prelude, Op::bitcast, word, type, {"bits"})}}));
+}
+
+std::string body_across_lanes(Prelude& prelude, Code code, DType type, int lanes, int warp) {
+  if (code == Code::lane_last) return std::string(last_in_memory);
+  const bool scans = code == Code::lane_scan;
+  if (warp == 0) return std::string(scans ? scan_in_memory : reduce_in_memory);
+  define_shuffle(prelude, type, warp);
+  if (scans) return std::string(scan_in_warp).append(lanes > warp ? scan_across_warps : "");
+  return std::string(reduce_in_warp).append(lanes > warp ? reduce_across_warps : share_in_warp);
+}
+
+Op on_bools(Op op) {
+  if (op == Op::add || op == Op::maximum) return Op::bitwise_or;
+  return op == Op::multiply || op == Op::minimum ? Op::bitwise_and : op;
+}
+
+}  // namespace
+
+int exchange_words(const Dialect& dialect, int lanes) {
+  return dialect.warp == 0 ? lanes : std::max(lanes / dialect.warp, 1);
+}
+
+std::string across_lanes(Prelude& prelude, const jit::Instruction& instruction, int lanes,
+                         const std::string& x) {
+  if (lanes == 1) return x;
+  const Dialect& dialect = prelude.dialect();
+  const DType type = stored_type(instruction.type);
+  const Op op = instruction.type == bool_ ? on_bools(instruction.op) : instruction.op;
+  const int warp = std::min(dialect.warp, lanes);
+  const std::string element = prelude.type(type);
+  const std::string pointer = fmt::format("{}{}*", dialect.shared_pointer, element);
+  const bool is_last = instruction.code == Code::lane_last;
+  const std::string name =
+      is_last ? "last_" + element
+              : fmt::format("{}_{}_{}", instruction.code == Code::lane_scan ? "scan" : "reduce",
+                            info(op).name, element);
+  const std::string body =
+      fill(body_across_lanes(prelude, instruction.code, type, lanes, warp),
+           {{"T", element},
+            {"combined", is_last ? "" : expression(prelude, op, type, type, {"left", "right"})},
+            {"lanes", std::to_string(lanes)},
+            {"warp", std::to_string(warp)},
+            {"barrier", dialect.barrier}});
+  prelude.define(fmt::format("{0} {1} {2}({1} x, int lane, {3} exchange) {{{4}\n  return x;\n}}",
+                             dialect.function, element, name, pointer, body));
+  return fmt::format("{}({}, lane, ({})exchange)", name, x, pointer);
+}
+
+std::string accumulate(Prelude& prelude, const jit::BufferInfo& buffer, const std::string& pointer,
+                       const std::string& x) {
+  const Dialect& dialect = prelude.dialect();
+  const DType type = buffer.type;
+  ensure(jit::bytes_of(type) >= 4, "only 32-bit and 64-bit elements to be accumulated");
+  const DType word = word_for(type);
+  const int width = word == uint64 ? 1 : 0;
+  const bool shared = buffer.access == jit::Access::scratch;
+  const std::string_view space = shared ? dialect.shared_pointer : dialect.global_pointer;
+  if (word == uint64) prelude.pragma(dialect.atomics64_pragma);
+  if (jit::is_integer(type)) {
+    return fmt::format("{0}(({1}{2}*)({3}), ({2}){4});", dialect.atomic_add[width], space,
+                       prelude.type(word), pointer, x);
+  }
+  if (dialect.adds_floats && type == float64) {
+    return fmt::format("{}({}, {});", dialect.atomic_add[width], pointer, x);
+  }
+  const std::string name =
+      fmt::format("accumulate_{}{}", shared ? "shared_" : "", prelude.type(type));
+  prelude.define(fill(add_by_swapping,
+                      {{"function", dialect.function},
+                       {"name", name},
+                       {"space", space},
+                       {"T", prelude.type(type)},
+                       {"U", prelude.type(word)},
+                       {"fast", dialect.adds_floats ? add_unless_tiny : ""},
+                       {"swap", dialect.compare_and_swap[width]},
+                       {"combined", expression(prelude, Op::add, type, type, {"old", "x"})},
+                       {"to_bits", expression(prelude, Op::bitcast, type, word, {"sum"})},
+                       {"from_bits", expression(prelude, Op::bitcast, word, type, {"bits"})}}));
+  return fmt::format("{}({}, {});", name, pointer, x);
+}
+
+std::string report_fault(Prelude& prelude, const std::string& buffer, const std::string& index,
+                         const std::string& tag) {
+  const Dialect& dialect = prelude.dialect();
+  prelude.type(int64);
+  prelude.type(uint32);
+  prelude.define(fill(claim_fault, {{"function", dialect.function},
+                                    {"space", dialect.global_pointer},
+                                    {"swap", dialect.compare_and_swap[0]}}));
+  return fmt::format("report_fault({}, {}, {});", buffer, index, tag);
+}
+
+}  // namespace ingot::c

@@ -1,0 +1,27 @@
+// Helper functions through which work-items work together: across lanes, and by atomics.
+// Each of these defines what it needs in the prelude, and returns the C that uses it.
+#pragma once
+
+#include <string>
+
+#include "backends/c/prelude.h"
+#include "jit/kernel.h"
+
+namespace ingot::c {
+
+/// The 8-byte words that the kernel's shared array `exchange` needs for `across_lanes`.
+int exchange_words(const Dialect& dialect, int lanes);
+
+/// A `lane_reduce`, `lane_scan` or `lane_last` of `x`. Every lane must reach it.
+std::string across_lanes(Prelude& prelude, const jit::Instruction& instruction, int lanes,
+                         const std::string& x);
+
+/// A statement that adds `x` to what `pointer` points to, atomically.
+std::string accumulate(Prelude& prelude, const jit::BufferInfo& buffer, const std::string& pointer,
+                       const std::string& x);
+
+/// A statement that fills the fault buffer, unless another work-item has claimed it.
+std::string report_fault(Prelude& prelude, const std::string& buffer, const std::string& index,
+                         const std::string& tag);
+
+}  // namespace ingot::c
