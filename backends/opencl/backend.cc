@@ -1,0 +1,164 @@
+#include "backends/opencl/backend.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <map>
+
+#include "backends/c/printer.h"
+#include "backends/opencl/program.h"
+#include "backends/opencl/staging.h"
+#include "jit/fail.h"
+
+namespace ingot::opencl {
+namespace {
+
+Owned<cl_context> create_context(const Hardware& hardware) {
+  const std::array<cl_context_properties, 3> properties = {
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware.platform), 0};
+  return create("open a device", api().clCreateContext, properties.data(), 1, &hardware.id, nullptr,
+                nullptr);
+}
+
+class OpenclDevice final : public runtime::KernelDevice {
+ public:
+  OpenclDevice(std::string name, const Hardware& hardware)
+      : KernelDevice(std::move(name), hardware.target()),
+        hardware_(hardware),
+        context_(create_context(hardware)),
+        queue_(
+            create("create a queue", api().clCreateCommandQueue, context_.get(), hardware.id, 0)),
+        staging_(context_.get(), queue_.get()) {}
+
+  void* allocate(std::int64_t bytes) override {
+    if (bytes > hardware_.allocation_bytes) {
+      fail<MemoryError>("out of memory on {}: {} bytes are needed, and one buffer holds at most {}",
+                        name(), bytes, hardware_.allocation_bytes);
+    }
+    // Drivers promise more memory than they have, so keep count here too.
+    const bool fits = (held_bytes_ += bytes) <= hardware_.memory_bytes;
+    cl_int status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    Owned<cl_mem> memory = fits ? commit(bytes, status) : nullptr;
+    if (status == CL_SUCCESS) return memory.release();
+    held_bytes_ -= bytes;
+    if (!is_out_of_memory(status)) check(status, "allocate a buffer");
+    // What the pool releases next is really freed only once no queued work uses it.
+    synchronize();
+    return nullptr;
+  }
+
+  void release(void* memory, std::int64_t bytes) noexcept override {
+    Release()(static_cast<cl_mem>(memory));
+    held_bytes_ -= bytes;
+  }
+
+  void upload(const runtime::Buffer& to, const void* from, std::int64_t bytes) override {
+    staging_.upload(static_cast<cl_mem>(to.memory()), static_cast<const std::byte*>(from), bytes);
+  }
+
+  void download(void* to, const runtime::Buffer& from, std::int64_t byte_offset,
+                std::int64_t bytes) override {
+    staging_.download(static_cast<std::byte*>(to), static_cast<cl_mem>(from.memory()), byte_offset,
+                      bytes);
+  }
+
+  void synchronize() override { check(api().clFinish(queue_.get()), "finish its work"); }
+
+  /// A forked child has the queue, but not the driver's threads that would empty it.
+  void drain_at_exit() const {
+    if (getpid() == process_) api().clFinish(queue_.get());
+  }
+
+ private:
+  /// A driver allocates a buffer at its first use, too late to recover. Moving it is such a use.
+  Owned<cl_mem> commit(std::int64_t bytes, cl_int& status) {
+    cl_mem memory =
+        api().clCreateBuffer(context_.get(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
+    if (status != CL_SUCCESS) return nullptr;
+    status = api().clEnqueueMigrateMemObjects(
+        queue_.get(), 1, &memory, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
+    return Owned<cl_mem>(memory);
+  }
+
+  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel) override {
+    return opencl::compile(kernel, name(), hardware_, context_.get(), queue_.get());
+  }
+
+  const Hardware& hardware_;
+  Owned<cl_context> context_;
+  Owned<cl_command_queue> queue_;
+  Staging staging_;
+  std::atomic<std::int64_t> held_bytes_ = 0;
+  pid_t process_ = getpid();
+};
+
+struct OpenDevices {
+  std::mutex mutex;
+  std::map<std::size_t, OpenclDevice> by_number;
+};
+
+OpenDevices& open_devices() {
+  static auto* const devices = new OpenDevices;
+  return *devices;
+}
+
+/// A driver that is still at work when its own globals are destroyed may crash.
+void drain_all() {
+  const std::unique_lock lock(open_devices().mutex, std::try_to_lock);
+  if (!lock) return;
+  for (const auto& [number, device] : open_devices().by_number) device.drain_at_exit();
+}
+
+std::string device_name(std::size_t number) { return fmt::format("opencl:{}", number); }
+
+runtime::Device& open(std::string_view variant) {
+  const std::vector<Hardware>& all = all_hardware();
+  std::size_t number = 0;
+  const auto [end, error] = std::from_chars(variant.begin(), variant.end(), number);
+  if (!variant.empty() && (error != std::errc() || end != variant.end() || number >= all.size())) {
+    fail<DeviceError>("there is no device 'opencl:{}'; the last OpenCL device is '{}'", variant,
+                      device_name(all.size() - 1));
+  }
+  const Hardware& hardware = all[number];
+  if (!hardware.obstacle.empty()) {
+    fail<DeviceError>("{}: {}", device_name(number), hardware.description());
+  }
+  const std::scoped_lock lock(open_devices().mutex);
+  const auto [entry, is_new] =
+      open_devices().by_number.try_emplace(number, device_name(number), hardware);
+  if (is_new) std::atexit(drain_all);
+  return entry->second;
+}
+
+std::vector<DeviceInfo> list() {
+  try {
+    std::vector<DeviceInfo> devices;
+    for (const Hardware& hardware : all_hardware()) {
+      devices.push_back({device_name(devices.size()), hardware.obstacle.empty(),
+                         hardware.description(),
+                         static_cast<std::uint64_t>(hardware.memory_bytes)});
+    }
+    return devices;
+  } catch (const Error& error) {
+    return {{"opencl", false, error.what()}};
+  }
+}
+
+std::string no_assembly(const jit::Kernel& /*kernel*/) {
+  throw ArgumentError(
+      "OpenCL has no assembly to show, as each driver compiles for itself; ask for the source");
+}
+
+constexpr runtime::CodeGenerator generator = {
+    .name = "opencl",
+    .target = [] { return Hardware().target(); },
+    .source = [](const jit::Kernel& kernel) { return c::print(kernel, c::opencl); },
+    .assembly = no_assembly};
+
+}  // namespace
+
+constinit const runtime::Backend backend = {"opencl", list, open, &generator};
+
+}  // namespace ingot::opencl

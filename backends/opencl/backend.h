@@ -1,0 +1,10 @@
+// Devices "opencl" and "opencl:N": whatever the installed OpenCL drivers offer.
+#pragma once
+
+#include "runtime/backend.h"
+
+namespace ingot::opencl {
+
+extern const runtime::Backend backend;
+
+}  // namespace ingot::opencl

@@ -1,0 +1,109 @@
+#include "backends/opencl/program.h"
+
+#include <mutex>
+#include <utility>
+
+#include "backends/c/printer.h"
+#include "backends/compile_failure.h"
+#include "jit/fail.h"
+
+namespace ingot::opencl {
+namespace {
+
+class Program final : public runtime::CompiledKernel {
+ public:
+  Program(const jit::Kernel& kernel, Owned<cl_kernel> entry, cl_command_queue queue)
+      : buffers_(kernel.buffers),
+        parameters_(kernel.parameters),
+        lanes_(kernel.lanes),
+        entry_(std::move(entry)),
+        queue_(queue) {}
+
+  void launch(const runtime::LaunchArguments& arguments) const override {
+    if (arguments.groups == 0) return;
+    // Arguments are state of the kernel object until it is enqueued.
+    const std::scoped_lock lock(mutex_);
+    cl_uint position = 0;
+    const auto pass = [&](const void* value, std::size_t bytes) {
+      check(api().clSetKernelArg(entry_.get(), position++, bytes, value), "pass an argument");
+    };
+    for (std::size_t k = 0; const runtime::BufferArgument& buffer : arguments.buffers) {
+      const cl_long offset = buffer.byte_offset / static_cast<int>(itemsize(buffers_[k++].type));
+      pass(&buffer.memory, sizeof buffer.memory);
+      pass(&offset, sizeof offset);
+    }
+    for (std::size_t k = 0; const std::uint64_t& word : arguments.parameters) {
+      pass(&word, itemsize(parameters_[k++]));
+    }
+    const std::size_t work_items = arguments.groups * lanes_;
+    check(api().clEnqueueNDRangeKernel(queue_, entry_.get(), 1, nullptr, &work_items, &lanes_, 0,
+                                       nullptr, nullptr),
+          "launch a kernel");
+    check(api().clFlush(queue_), "launch a kernel");
+  }
+
+ private:
+  std::vector<jit::BufferInfo> buffers_;
+  std::vector<DType> parameters_;
+  std::size_t lanes_;
+  Owned<cl_kernel> entry_;
+  cl_command_queue queue_;
+  mutable std::mutex mutex_;
+};
+
+void require_atomics(const jit::Kernel& kernel, std::string_view device, const Hardware& hardware) {
+  for (const jit::Instruction& value : kernel.values) {
+    if (value.code != jit::Code::accumulate || hardware.atomics64) continue;
+    const DType type = kernel.buffers[value.target].type;
+    if (itemsize(type) < 8) continue;
+    fail<DeviceError>(
+        "{} has no 64-bit atomics (cl_khr_int64_base_atomics), which accumulating into {} needs; "
+        "use a 32-bit type, or another device",
+        device, to_string(type));
+  }
+}
+
+Owned<cl_program> build(const std::string& source, std::string_view device,
+                        const Hardware& hardware, cl_context context) {
+  const char* text = source.c_str();
+  Owned<cl_program> program =
+      create("create a program", api().clCreateProgramWithSource, context, 1, &text, nullptr);
+  // Some drivers print their warnings, hence -w.
+  const std::string options =
+      fmt::format("-cl-std=CL1.2 -w{}",
+                  hardware.exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+  const cl_int status =
+      api().clBuildProgram(program.get(), 1, &hardware.id, options.c_str(), nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    backends::fail_to_compile(
+        fmt::format("the compiler of {}", device),
+        query_text(api().clGetProgramBuildInfo, program.get(), hardware.id, CL_PROGRAM_BUILD_LOG),
+        source, ".cl");
+  }
+  check(status, "compile a kernel");
+  return program;
+}
+
+}  // namespace
+
+std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel, std::string_view device,
+                                                 const Hardware& hardware, cl_context context,
+                                                 cl_command_queue queue) {
+  require_atomics(kernel, device, hardware);
+  const Owned<cl_program> program = build(c::print(kernel, c::opencl), device, hardware, context);
+  Owned<cl_kernel> entry =
+      create("create a kernel", api().clCreateKernel, program.get(), name_of(kernel).c_str());
+  std::size_t limit = 0;
+  check(api().clGetKernelWorkGroupInfo(entry.get(), hardware.id, CL_KERNEL_WORK_GROUP_SIZE,
+                                       sizeof limit, &limit, nullptr),
+        "describe a kernel");
+  if (std::cmp_less(limit, kernel.lanes)) {
+    fail<DeviceError>(
+        "{} can run this kernel in work-groups of at most {}, and it needs {}; split the "
+        "expression with eval, or use another device",
+        device, limit, kernel.lanes);
+  }
+  return std::make_shared<Program>(kernel, std::move(entry), queue);
+}
+
+}  // namespace ingot::opencl

@@ -1,0 +1,42 @@
+// Copies between the host and a device, through pinned memory. A driver moves pinned memory at the
+// full speed of the bus, and an upload need not wait for the work that is queued before it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <mutex>
+
+#include "backends/opencl/api.h"
+
+namespace ingot::opencl {
+
+class Staging {
+ public:
+  Staging(cl_context context, cl_command_queue queue) : context_(context), queue_(queue) {}
+
+  /// Both are done with the host's memory on return.
+  void upload(cl_mem to, const std::byte* from, std::size_t bytes);
+  void download(std::byte* to, cl_mem from, std::size_t offset, std::size_t bytes);
+
+ private:
+  /// The host fills or empties one of these while the device works on the other.
+  struct Stage {
+    Owned<cl_mem> pinned;
+    std::byte* memory = nullptr;
+    std::size_t used = 0;
+    Owned<cl_event> last_copy;
+
+    void wait();
+  };
+
+  /// Turns to the other stage, and waits until it is free.
+  Stage& next_stage();
+
+  cl_context context_;
+  cl_command_queue queue_;
+  std::mutex mutex_;
+  std::array<Stage, 2> stages_;
+  int current_ = 0;
+};
+
+}  // namespace ingot::opencl
