@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/fail.h"
+#include "runtime/evaluate.h"
 
 namespace ingot {
 namespace dsl {
@@ -37,11 +38,38 @@ void View::add_axis(int source_axis, std::int64_t extent, std::int64_t step) {
   words_[2 * shape_.size() - 1] = step;
 }
 
-jit::Extents View::attributes() {
-  return {words_.begin(), std::ranges::copy(starts_, words_.begin() + 2 * shape_.size()).out};
+void View::index_with(int source_axis, const Array& index) {
+  check_same_device("index", source_, node_of(index));
+  indexed_axes_.push_back(source_axis);
+  indices_.push_back(index);
 }
 
-Array View::build() { return wrap(make_node(jit::NodeKind::view, source_, shape_, attributes())); }
+jit::Extents View::attributes() {
+  std::int64_t* end = std::ranges::copy(starts_, words_.begin() + 2 * shape_.size()).out;
+  return {words_.begin(), std::ranges::copy(indexed_axes_, end).out};
+}
+
+Array View::with_indices(jit::NodeKind kind, jit::Op op, jit::Extents shape,
+                         std::vector<Node*> operands) {
+  for (const Array& index : indices_) operands.push_back(&node_of(index));
+  return wrap(
+      make_node(source_.device(), {kind, op, source_.type(), shape, operands, attributes()}));
+}
+
+Array View::build() {
+  if (indices_.empty()) return wrap(make_node(jit::NodeKind::view, source_, shape_, attributes()));
+  jit::check_shape("index", shape_);
+  return with_indices(jit::NodeKind::gather, jit::Op::positive, shape_, {&source_});
+}
+
+Array View::scatter(jit::Op op, const Array& value) {
+  check_same_device("set", source_, node_of(value));
+  if (value.size() == 0) return wrap(NodeRef(source_));
+  // The update before this one runs now, when the statement that made it has let go of the old
+  // array. So each link of a chain of updates can be done in place.
+  if (source_.kind() == jit::NodeKind::scatter) runtime::evaluate(source_);
+  return with_indices(jit::NodeKind::scatter, op, source_.shape(), {&source_, &node_of(value)});
+}
 
 View basic_index(const Array& x, std::span<const Index> indices) {
   const jit::Extents shape = node_of(x).shape();

@@ -1,4 +1,4 @@
-// Describes a view one axis at a time.
+// Describes a view, a gather or a scatter, one axis at a time. The source must outlive it.
 #pragma once
 
 #include <ingot/array.h>
@@ -6,6 +6,7 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
 #include "dsl/node.h"
 
@@ -24,15 +25,29 @@ class View {
   void start_at(int source_axis, std::int64_t start) { starts_[source_axis] = start; }
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  /// In the form of `jit::ViewAttributes`.
-  [[nodiscard]] jit::Extents attributes();
   Array build();
 
+  /// Adds an array to the position along an axis of the source, which no other axis steps along. It
+  /// is int32 or int64, is in range (see `checked_index`), and broadcasts to the finished `shape`.
+  /// Give it room with `repeat_axis`. Then `build` makes a gather.
+  void index_with(int source_axis, const Array& index);
+  /// The source with `value`, which has its type and this view's shape, put (`positive`) or added
+  /// (`add`) at the view's elements. Adding takes real types of 32 or 64 bits. Putting through
+  /// repeated indices may mix the parts of complex values.
+  Array scatter(jit::Op op, const Array& value);
+
  private:
+  /// In the form of `jit::ViewAttributes`.
+  [[nodiscard]] jit::Extents attributes();
+  Array with_indices(jit::NodeKind kind, jit::Op op, jit::Extents shape,
+                     std::vector<Node*> operands);
+
   Node& source_;
   Shape shape_;
   Shape starts_;
-  std::array<std::int64_t, 3 * max_rank> words_;
+  Shape indexed_axes_;
+  std::vector<Array> indices_;
+  std::array<std::int64_t, std::size_t{4} * max_rank> words_;
 };
 
 /// The view that integers, slices, `newaxis` and `ellipsis` choose.

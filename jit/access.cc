@@ -44,7 +44,7 @@ Tuple operand_index(IndexAlgebra& algebra, const Graph& graph, const GraphNode& 
                     const Tuple& index) {
   const GraphNode& operand = graph[node.operands[position]];
   switch (node.kind) {
-    case NodeKind::view: return through_view(algebra, node.view(), index);
+    case NodeKind::view: return through_view(algebra, graph.view(node), index);
     case NodeKind::reshape:
       return unflatten(algebra, address_of(algebra, index, row_major_strides(node.shape)),
                        operand.shape);

@@ -240,17 +240,6 @@ class Fuser {
 
 }  // namespace
 
-std::string_view to_string(Reason reason) {
-  switch (reason) {
-    case Reason::result: return "it is a result";
-    case Reason::recomputed:
-      return "computing it again at each use would cost more than storing it";
-    case Reason::too_much_code: return "the kernel that uses it is as large as kernels get";
-    case Reason::too_many_parameters: return "the kernel that uses it has no room for more inputs";
-  }
-  return {};
-}
-
 Fusion fuse(const Graph& graph, const Target& target) { return Fuser(graph, target).run(); }
 
 }  // namespace ingot::jit

@@ -16,11 +16,6 @@
 
 namespace ingot::jit {
 
-/// Why a value is in memory.
-enum class Reason : std::uint8_t { result, recomputed, too_much_code, too_many_parameters };
-
-std::string_view to_string(Reason reason);
-
 /// A node, at an index in terms of its group's.
 struct Use {
   NodeId node;

@@ -2,25 +2,48 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "jit/fail.h"
 
 namespace ingot::jit {
 namespace {
 
-bool view_stays_inside(const GraphNode& node, const GraphNode& source) {
-  const ViewAttributes view = node.view();
-  if (std::ssize(node.attributes) != 2 * node.rank() + source.rank()) return false;
+/// Of a view, a gather or a scatter, whose own axes have this shape.
+bool view_fits(const Graph& graph, const GraphNode& node, Extents shape) {
+  const GraphNode& source = graph[node.operands[0]];
+  const ViewAttributes view = graph.view(node);
+  if (node.attributes.size() != 2 * shape.size() + source.rank() + view.indices) return false;
+  for (const NodeId index : std::span(node.operands).last(view.indices)) {
+    if (Shape both = shape; !broadcast_into(both, graph[index].shape) || both != shape)
+      return false;
+  }
   Shape low = view.starts();
   Shape high = low;
-  for (int k = 0; k < node.rank(); ++k) {
+  for (std::size_t k = 0; k < shape.size(); ++k) {
     if (view.step(k) == 0) continue;
-    (view.step(k) < 0 ? low : high)[view.axis(k)] += view.step(k) * (node.shape[k] - 1);
+    (view.step(k) < 0 ? low : high)[view.axis(k)] += view.step(k) * (shape[k] - 1);
   }
   for (int axis = 0; axis < source.rank(); ++axis) {
-    if (low[axis] < 0 || high[axis] >= source.shape[axis]) return node.size() == 0;
+    if (low[axis] < 0 || high[axis] >= source.shape[axis]) return element_count(shape) == 0;
   }
-  return true;
+  return node.type == source.type;
+}
+
+bool concat_fits(const Graph& graph, const GraphNode& node) {
+  std::int64_t total = 0;
+  for (const NodeId operand : node.operands) {
+    std::vector<std::int64_t> shape = graph[operand].shape;
+    total += std::exchange(shape.at(node.axis()), node.shape[node.axis()]);
+    if (shape != node.shape || graph[operand].type != node.type) return false;
+  }
+  return total == node.shape[node.axis()];
+}
+
+bool reduce_fits(const Graph& graph, const GraphNode& node) {
+  std::vector<std::int64_t> shape = graph[node.operands[0]].shape;
+  for (const std::int64_t axis : node.attributes) shape.at(axis) = 1;
+  return shape == node.shape && graph.length(node) > 0;
 }
 
 bool map_fits(const Graph& graph, const GraphNode& node) {
@@ -37,11 +60,21 @@ bool map_fits(const Graph& graph, const GraphNode& node) {
 bool fits(const Graph& graph, const GraphNode& node) {
   const auto first = [&]() -> const GraphNode& { return graph[node.operands.at(0)]; };
   switch (node.kind) {
-    case NodeKind::input: return std::ssize(node.attributes) == 2 + node.rank();
+    case NodeKind::input:
+    case NodeKind::destination: return std::ssize(node.attributes) >= 2 + node.rank();
+    case NodeKind::identity:
     case NodeKind::scalar: return node.rank() == 0;
     case NodeKind::iota: return node.rank() == 1;
     case NodeKind::map: return map_fits(graph, node);
-    case NodeKind::view: return node.type == first().type && view_stays_inside(node, first());
+    case NodeKind::view:
+    case NodeKind::gather: return view_fits(graph, node, node.shape);
+    case NodeKind::scatter:
+      return node.shape == first().shape &&
+             view_fits(graph, node, graph[node.operands.at(1)].shape);
+    case NodeKind::concat: return concat_fits(graph, node);
+    case NodeKind::reduce: return reduce_fits(graph, node);
+    case NodeKind::scan:
+    case NodeKind::check: return node.type == first().type && node.shape == first().shape;
     case NodeKind::reshape:
     case NodeKind::copy: return node.type == first().type && node.size() == first().size();
   }
@@ -64,7 +97,7 @@ Graph decode(const Tape& tape) {
     take(node.operands, header.arity);
     take(node.shape, header.rank);
     take(node.attributes, header.attributes);
-    if (node.kind == NodeKind::input) {
+    if (node.is_input()) {
       graph.input_slots = std::max(graph.input_slots, node.slot() + 1);
     }
     graph.add(std::move(node));

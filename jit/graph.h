@@ -2,12 +2,28 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "jit/tape.h"
 
 namespace ingot::jit {
+
+/// Why a value is in memory.
+enum class Reason : std::uint8_t {
+  result,
+  recomputed,
+  too_much_code,
+  too_many_parameters,
+  too_few_rows,
+  partial,
+  scan,
+  scatter,
+  scattered_into,
+  checked,
+  overlap,
+};
 
 struct GraphNode {
   NodeKind kind = NodeKind::map;
@@ -16,6 +32,8 @@ struct GraphNode {
   std::vector<NodeId> operands = {};
   std::vector<std::int64_t> shape = {};
   std::vector<std::int64_t> attributes = {};
+  /// Set by a pass that needs the node in memory, whatever fusion would choose.
+  std::optional<Reason> must_store = {};
 
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   [[nodiscard]] std::int64_t size() const { return element_count(shape); }
@@ -24,9 +42,13 @@ struct GraphNode {
   // Of an input.
   [[nodiscard]] int slot() const { return static_cast<int>(attributes[0]); }
   [[nodiscard]] std::int64_t offset() const { return attributes[1]; }
-  [[nodiscard]] Extents strides() const { return Extents(attributes).subspan(2); }
+  [[nodiscard]] Extents strides() const { return Extents(attributes).subspan(2, shape.size()); }
 
-  [[nodiscard]] ViewAttributes view() const { return {attributes, shape.size()}; }
+  [[nodiscard]] bool is_input() const {
+    return kind == NodeKind::input || kind == NodeKind::destination;
+  }
+  /// Of a concat or a scan.
+  [[nodiscard]] int axis() const { return static_cast<int>(attributes[0]); }
 };
 
 /// Nodes follow their operands.
@@ -37,6 +59,19 @@ struct Graph {
 
   const GraphNode& operator[](NodeId id) const { return nodes[id]; }
   [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes.size()); }
+  /// Of a view, a gather or a scatter.
+  [[nodiscard]] ViewAttributes view(const GraphNode& node) const {
+    const bool scatters = node.kind == NodeKind::scatter;
+    return {node.attributes, (scatters ? nodes[node.operands[1]] : node).shape.size(),
+            node.operands.size() - (scatters ? 2 : 1)};
+  }
+  /// How many elements a reduction combines into one.
+  [[nodiscard]] std::int64_t length(const GraphNode& reduce) const {
+    std::int64_t count = 1;
+    for (const std::int64_t axis : reduce.attributes)
+      count *= nodes[reduce.operands[0]].shape[axis];
+    return count;
+  }
   NodeId add(GraphNode node) {
     nodes.push_back(std::move(node));
     return size() - 1;

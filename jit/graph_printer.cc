@@ -9,16 +9,18 @@ namespace ingot::jit {
 namespace {
 
 /// Where a view reads its operand, such as "[i1, 2*i0 + 1]".
-std::string view_text(const GraphNode& node) {
-  const ViewAttributes view = node.view();
+std::string view_text(ViewAttributes view, std::span<const std::string> operands) {
   std::vector<std::string> axes(view.starts().size());
   const auto append = [](std::string& sum, const std::string& term) {
     sum += sum.empty() ? term : " + " + term;
   };
-  for (int k = 0; k < node.rank(); ++k) {
+  for (std::size_t k = 0; k < view.rank; ++k) {
     if (view.step(k) == 0) continue;
     append(axes[view.axis(k)],
            view.step(k) == 1 ? fmt::format("i{}", k) : fmt::format("{}*i{}", view.step(k), k));
+  }
+  for (std::size_t k = 0; k < view.indices; ++k) {
+    append(axes[view.indexed_axes()[k]], operands.last(view.indices)[k]);
   }
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
     const std::int64_t start = view.starts()[axis];
@@ -28,19 +30,32 @@ std::string view_text(const GraphNode& node) {
 }
 
 /// A node in terms of the text of its operands.
-std::string node_text(const GraphNode& node, const std::vector<std::string>& operands) {
+std::string node_text(const Graph& graph, const GraphNode& node,
+                      const std::vector<std::string>& operands) {
   const auto call = [&](std::string_view name) {
     return fmt::format("{}({})", name, fmt::join(operands, ", "));
   };
   switch (node.kind) {
     case NodeKind::input:
+    case NodeKind::destination:
       return fmt::format("input{}{}", node.slot(),
                          node.offset() == 0 ? "" : fmt::format("@{}", node.offset()));
     case NodeKind::scalar: return fmt::format("scalar{}", node.attributes[0]);
     case NodeKind::iota: return "iota";
     case NodeKind::map:
       return call(node.op == Op::astype ? to_string(node.type) : info(node.op).name);
-    case NodeKind::view: return operands[0] + view_text(node);
+    case NodeKind::identity: return fmt::format("identity of {}", info(node.op).name);
+    case NodeKind::view:
+    case NodeKind::gather: return operands[0] + view_text(graph.view(node), operands);
+    case NodeKind::scatter:
+      return fmt::format("({} with {} {} {})", operands[0], view_text(graph.view(node), operands),
+                         node.op == Op::add ? "+=" : "=", operands[1]);
+    case NodeKind::concat: return call(fmt::format("concat<{}>", node.axis()));
+    case NodeKind::reduce:
+      return call(
+          fmt::format("reduce<{}, {}>", info(node.op).name, fmt::join(node.attributes, ", ")));
+    case NodeKind::scan: return call(fmt::format("scan<{}, {}>", info(node.op).name, node.axis()));
+    case NodeKind::check: return call("checked");
     case NodeKind::reshape: return call("reshape");
     case NodeKind::copy: return call("copy");
   }
@@ -53,8 +68,9 @@ std::string line_of(const Graph& graph, NodeId id) {
   const GraphNode& node = graph[id];
   std::vector<std::string> operands(node.operands.size());
   std::ranges::transform(node.operands, operands.begin(), number);
-  std::string text = fmt::format("%{}: {} = {}", id, type_text(node), node_text(node, operands));
-  if (node.kind == NodeKind::input && !is_row_major(node.shape, node.strides())) {
+  std::string text =
+      fmt::format("%{}: {} = {}", id, type_text(node), node_text(graph, node, operands));
+  if (node.is_input() && !is_row_major(node.shape, node.strides())) {
     text += " with strides " + to_string(Shape(node.strides()));
   }
   return text;
@@ -68,7 +84,7 @@ std::string abridged(const Graph& graph, NodeId id, const std::function<bool(Nod
     operands.push_back(is_leaf(operand) ? number(operand)
                                         : abridged(graph, operand, is_leaf, nodes_left));
   }
-  return graph[id].kind == NodeKind::copy ? operands[0] : node_text(graph[id], operands);
+  return graph[id].kind == NodeKind::copy ? operands[0] : node_text(graph, graph[id], operands);
 }
 
 }  // namespace

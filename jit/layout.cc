@@ -68,9 +68,9 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
     case NodeKind::map: return agreed(graph, node, spacings);
     case NodeKind::view:
       for (int k = 0; k < node.rank(); ++k) {
-        const auto step = static_cast<double>(node.view().step(k));
+        const auto step = static_cast<double>(graph.view(node).step(k));
         if (step != 0)
-          spacing[k] = std::abs(step) * spacings[node.operands[0]][node.view().axis(k)];
+          spacing[k] = std::abs(step) * spacings[node.operands[0]][graph.view(node).axis(k)];
       }
       break;
     case NodeKind::reshape:

@@ -91,7 +91,9 @@
   ROW(select,              3, "bifc", given,      1)  \
   ROW(astype,              1, "bif",  given,      2)  \
   ROW(bitcast,             1, "if",   given,      0)  \
-  ROW(make_complex,        2, "f",    given,      0)
+  ROW(make_complex,        2, "f",    given,      0)  \
+  ROW(argmin,              1, "bif",  given,      4)  \
+  ROW(argmax,              1, "bif",  given,      4)
 
 /// Machine operations that only kernels hold. They are undefined where C leaves them so.
 #define INGOT_KERNEL_OPS(ROW)                         \

@@ -10,6 +10,28 @@
 namespace ingot::jit {
 namespace {
 
+std::string_view explain(Reason reason) {
+  switch (reason) {
+    case Reason::result: return "it is a result";
+    case Reason::recomputed:
+      return "computing it again at each use would cost more than storing it";
+    case Reason::too_much_code: return "the kernel that uses it is as large as kernels get";
+    case Reason::too_many_parameters: return "the kernel that uses it has no room for more inputs";
+    case Reason::too_few_rows:
+      return "many groups need each of its few values, and one computes them";
+    case Reason::partial:
+      return "a long reduction runs in blocks, and these are the blocks' results";
+    case Reason::scan: return "each element of a scan needs those before it";
+    case Reason::scatter: return "a scatter writes where its indices say, not where it is read";
+    case Reason::scattered_into:
+      return "an update needs a copy of an array that cannot be overwritten";
+    case Reason::checked:
+      return "every index is checked first, and the kernel that uses it may skip some";
+    case Reason::overlap: return "it reads memory that the update overwrites";
+  }
+  return {};
+}
+
 std::string slot_name(const Plan& plan, int slot) {
   const int own = slot - plan.graph.input_slots;
   const int results = static_cast<int>(plan.graph.results.size());
@@ -57,7 +79,7 @@ std::string to_string(const Plan& plan) {
     for (const StoredValue& value : launch.stored) {
       text += fmt::format("    %{}: {} to {}, because {}\n", value.node,
                           type_text(plan.graph[value.node]), slot_name(plan, value.slot),
-                          to_string(value.reason));
+                          explain(value.reason));
     }
   }
   return text.empty() ? "nothing to launch\n" : text;

@@ -26,18 +26,45 @@ enum class NodeKind : std::uint8_t {
   view,     ///< See `ViewAttributes`.
   reshape,  ///< The same elements in row-major order.
   copy,     ///< The same elements, in row-major order when stored.
+  concat,   ///< The axis.
+  /// The axes, which keep extent 1; none is empty. `op` is `add`, `multiply`, `minimum` or
+  /// `maximum`; or, over one axis and giving int64, `argmin` or `argmax`.
+  reduce,
+  /// The axis, and a block length or 0. An inclusive scan with `op`. With a block length it starts
+  /// again in each block, from that block's element of a second operand.
+  scan,
+  /// An extent, and the number of its axis. Makes an int32 or int64 index count from the start, and
+  /// fails the evaluation if it is out of range.
+  check,
+  /// Operands: a source, then indices that are in range and broadcast to the node's shape. See
+  /// `ViewAttributes`.
+  gather,
+  /// Operands: a base, a value, then indices. It is the base, with each element of the value put
+  /// (`positive`) or added (`add`) where a gather of the value's shape would read.
+  scatter,
+
+  // Only for devices that run kernels.
+  /// An input that the scatter into it may overwrite. After the strides come the inputs whose
+  /// memory may overlap it.
+  destination,
+  identity,  ///< The value that `op` leaves unchanged.
 };
 
-/// A view reads its operand at `start`, plus `step(k)` along `axis(k)` for each count of its own
-/// axis `k`. The attributes are a pair of axis and step for each axis, and then the starts.
+/// A view reads its operand at `starts`, plus `step(k)` along `axis(k)` for each count of its own
+/// axis `k`. A gather adds each index operand along its `indexed_axes`. The attributes are a pair
+/// of axis and step for each axis, then the starts, then the indexed axes.
 struct ViewAttributes {
   Extents words;
   std::size_t rank;
+  std::size_t indices = 0;
 
   [[nodiscard]] std::int64_t axis(std::size_t k) const { return words[2 * k]; }
   /// 0 for an axis that repeats; `axis(k)` then means nothing.
   [[nodiscard]] std::int64_t step(std::size_t k) const { return words[2 * k + 1]; }
-  [[nodiscard]] Extents starts() const { return words.subspan(2 * rank); }
+  [[nodiscard]] Extents starts() const {
+    return words.first(words.size() - indices).subspan(2 * rank);
+  }
+  [[nodiscard]] Extents indexed_axes() const { return words.last(indices); }
 };
 
 /// The first word of a node's record. Its operands, extents and attributes follow.

@@ -59,7 +59,7 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
     case jit::NodeKind::map: return map(node, operands, out);
     case jit::NodeKind::view:
       return fill(out, [&](const Coordinates& where, std::int64_t) {
-        return operands[0].at(viewed(node.view(), where));
+        return operands[0].at(viewed({node.attributes, node.shape.size()}, where));
       });
     case jit::NodeKind::reshape:
     case jit::NodeKind::copy:

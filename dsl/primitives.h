@@ -1,0 +1,28 @@
+// The nodes from which reductions, scans, stencils and indexing are composed. Their callers have
+// checked the arguments.
+#pragma once
+
+#include <ingot/array.h>
+
+#include <span>
+
+#include "jit/op.h"
+
+namespace ingot::dsl {
+
+/// Combines along distinct axes, none of them empty, which keep extent 1. `x` is bool, an integer,
+/// float32 or float64. `op` is `add`, `multiply`, `minimum` or `maximum`, in the type of `x`; or
+/// `argmin` or `argmax` along one axis, in int64.
+Array reduce(jit::Op op, const Array& x, const Shape& axes);
+
+/// The inclusive scan, for the same types and the first four of those ops.
+Array scan(jit::Op op, const Array& x, int axis);
+
+/// Joins one or more arrays of one type and device, whose shapes differ only along the axis.
+Array join(std::span<const Array> arrays, int axis);
+
+/// An array of any integer type, as positions from the start of axis number `axis`. Evaluating it
+/// throws an `IndexError` if one is out of range.
+Array checked_index(const Array& index, std::int64_t extent, int axis);
+
+}  // namespace ingot::dsl
