@@ -56,9 +56,10 @@ Llvm on_floats(Ir& ir, Op op, std::span<const Llvm> x) {
     case Op::trunc: return intrinsic(ir, "llvm.trunc", x);
     case Op::minimum:
     case Op::maximum: {
-      // The inner select is x86's own min or max, which gives its second operand if either is NaN.
-      Llvm first_wins = compare(op == Op::minimum ? LLVMRealOLT : LLVMRealOGT, x[1]);
-      return ir.select(compare(LLVMRealUNO, x[0]), x[0], ir.select(first_wins, x[0], x[1]));
+      // The inner select is x86's own min or max. It keeps the first operand on a tie or a NaN.
+      Llvm second_wins = compare(op == Op::minimum ? LLVMRealOGT : LLVMRealOLT, x[1]);
+      Llvm second_is_nan = LLVMBuildFCmp(ir.builder(), LLVMRealUNO, x[1], x[1], "");
+      return ir.select(second_is_nan, x[1], ir.select(second_wins, x[1], x[0]));
     }
     case Op::equal: return compare(LLVMRealOEQ, x[1]);
     case Op::not_equal: return compare(LLVMRealUNE, x[1]);

@@ -74,6 +74,12 @@ class Emitter {
   void emit_apply(ValueId id) {
     const Instruction& value = kernel_[id];
     const DType from = kernel_[value.operands.back()].type;
+    if (value.op == Op::convert && jit::bytes_of(value.type) >= 4) {
+      if (Llvm wide = memory_.load_widened(value.operands[0])) {
+        return values_.define(id,
+                              emit_op(ir_, isa_, value.op, int32, value.type, std::array{wide}));
+      }
+    }
     std::vector<Llvm> operands;
     for (const ValueId operand : value.operands) {
       operands.push_back(values_.is_varying(id) ? values_.vector(operand) : values_[operand]);

@@ -173,6 +173,38 @@ Llvm Memory::load(ValueId id) {
   return ir_.compare(LLVMIntNE, value, LLVMConstNull(LLVMTypeOf(value)));
 }
 
+// x86 shuffles bytes freely only within 16 of them. Four lanes' source fits in those, so one
+// shuffle both picks a channel and widens it.
+Llvm Memory::load_widened(ValueId id) {
+  const auto found = span_numbers_.find(id);
+  if (found == span_numbers_.end() || values_.active != nullptr ||
+      !jit::is_integer(kernel_[id].type))
+    return nullptr;
+  const Span& span = spans_[found->second];
+  const int size = bytes_of(type_of(id));
+  const int pitch = span.step * size;
+  const int length = (lanes_ - 1) * pitch + span.width * size;
+  if (span.step < 2 || pitch > 4 || length < 16) return nullptr;
+
+  const auto window = [&](int quad) { return std::min(4 * quad * pitch, length - 16); };
+  Llvm start = span_start(span);
+  Llvm bytes = nullptr;
+  for (int quad = 0; quad < lanes_ / 4; ++quad) {
+    Llvm next = ir_.load(ir_.type(uint8, 16), ir_.offset(uint8, start, ir_.index(window(quad))), 1);
+    bytes = quad == 0 ? next : ir_.shuffle(bytes, next, 16 * (quad + 1), [](int k) { return k; });
+  }
+  // A signed element goes to the top of its lane, and is shifted down.
+  const int padding = jit::is_signed(type_of(id)) ? 4 - size : 0;
+  Llvm spread = ir_.shuffle(bytes, LLVMConstNull(LLVMTypeOf(bytes)), 4 * lanes_, [&](int k) {
+    const int byte = k % 4 - padding;
+    if (byte < 0 || byte >= size) return 4 * lanes_ + k;
+    const int element = k / 4 * pitch + static_cast<int>(kernel_[id].immediate - span.first) * size;
+    return k / 16 * 16 + element + byte - window(k / 16);
+  });
+  return ir_.binary(LLVMAShr, ir_.cast(LLVMBitCast, spread, ir_.type(int32, lanes_)),
+                    ir_.splat(ir_.constant(int32, std::uint64_t{8} * padding), lanes_));
+}
+
 Llvm Memory::stored_vector(ValueId id) {
   return LLVMBuildZExtOrBitCast(ir_.builder(), values_.vector(kernel_[id].operands[1]),
                                 ir_.type(type_of(id), lanes_), "");

@@ -16,6 +16,9 @@ class Memory {
   Memory(Ir& ir, const jit::Kernel& kernel, Isa isa, LaneValues& values, std::vector<Llvm> buffers);
 
   Llvm load(jit::ValueId id);
+  /// The lanes of a load as 32-bit integers, where that is cheaper than widening them after; or
+  /// null.
+  Llvm load_widened(jit::ValueId id);
   /// A `store` or an `accumulate`.
   void store(jit::ValueId id);
   void report_fault(jit::ValueId id);

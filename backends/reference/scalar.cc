@@ -197,8 +197,8 @@ Real on_floats(Op op, T a, T b, T c) {
     case Op::square: return a * a;
     case Op::reciprocal: return 1 / a;
     case Op::sqrt: return std::sqrt(a);
-    case Op::minimum: return a < b || std::isnan(a) ? a : b;
-    case Op::maximum: return a > b || std::isnan(a) ? a : b;
+    case Op::minimum: return a <= b || std::isnan(a) ? a : b;
+    case Op::maximum: return a >= b || std::isnan(a) ? a : b;
     case Op::ceil: return std::ceil(a);
     case Op::floor: return std::floor(a);
     case Op::round: return std::nearbyint(a);

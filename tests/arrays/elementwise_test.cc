@@ -155,6 +155,7 @@ DEVICE_TEST("NaN wins in minimum, maximum and clip") {
   const Array b = array({NAN, 2.f, 1.f});
   CHECK_SAME(ig::minimum(a, b), array({NAN, NAN, 1.f}));
   CHECK_SAME(ig::maximum(a, b), array({NAN, NAN, 3.f}));
+  CHECK_SAME(ig::maximum(array({0.f, -0.f}), array({-0.f, 0.f})), array({0.f, -0.f}));
   CHECK_SAME(ig::clip(a, 0, 2), array({1.f, NAN, 2.f}));
   CHECK_SAME(ig::clip(array<std::uint8_t>({0, 200}), -5, 100), array<std::uint8_t>({0, 100}));
 }

@@ -71,6 +71,9 @@ DEVICE_TEST("interleaved channels are read and written") {
     const auto image = [&] { return sample({67, channels}, ig::uint8, 1); };
     CHECK_AGREES(image()(ig::ellipsis, 0) + image()(ig::ellipsis, -1));
     CHECK_AGREES(ig::flip(image(), {.axis = 1}) * sample(channels, ig::float32, 2));
+    for (const ig::DType type : {ig::int8, ig::uint8, ig::int16}) {
+      CHECK_AGREES(ig::astype(sample({67, channels}, type, 3, true), ig::int32)(ig::ellipsis, 1));
+    }
   }
 }
 
