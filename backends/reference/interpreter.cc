@@ -3,11 +3,29 @@
 #include <array>
 
 #include "backends/reference/scalar.h"
+#include "jit/fail.h"
 
 namespace ingot::reference {
 namespace {
 
 using jit::GraphNode;
+using jit::Op;
+
+template <class T>
+T load(const std::byte* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(std::byte* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+std::int64_t load_index(DType type, const std::byte* from) {
+  return type == int32 ? load<std::int32_t>(from) : load<std::int64_t>(from);
+}
 
 /// Copies each element from where `source(coordinates, position)` says.
 template <class Source>
@@ -35,13 +53,126 @@ void map(const GraphNode& node, const std::vector<Tensor>& operands, const Tenso
   });
 }
 
-/// Where a view at these coordinates reads its source.
-Coordinates viewed(jit::ViewAttributes view, const Coordinates& where) {
+/// Where a view, a gather or a scatter at these coordinates meets its source.
+Coordinates viewed(const GraphNode& node, std::span<const Tensor> indices,
+                   const Coordinates& where) {
+  const jit::ViewAttributes view{node.attributes, where.size(), indices.size()};
   Coordinates source(view.starts().begin(), view.starts().end());
   for (std::size_t k = 0; k < where.size(); ++k) {
     if (view.step(k) != 0) source[view.axis(k)] += view.step(k) * where[k];
   }
+  for (std::size_t k = 0; k < indices.size(); ++k) {
+    source[view.indexed_axes()[k]] += load_index(indices[k].type, indices[k].at(where));
+  }
   return source;
+}
+
+void copy(const Tensor& x, const Tensor& out) {
+  fill(out, [&](const Coordinates&, std::int64_t position) { return x.at(position); });
+}
+
+void concat(int axis, const std::vector<Tensor>& operands, const Tensor& out) {
+  fill(out, [&](Coordinates where, std::int64_t /*position*/) {
+    std::size_t k = 0;
+    while (where[axis] >= operands[k].shape[axis]) where[axis] -= operands[k++].shape[axis];
+    return operands[k].at(where);
+  });
+}
+
+/// The combination of the elements taken so far.
+class Accumulator {
+ public:
+  Accumulator(const GraphNode& node, DType type)
+      : op_(node.op), type_(type), sum_(node.kind == jit::NodeKind::scan ? -0.0 : 0.0) {}
+
+  void take(const std::byte* element) {
+    if (op_ == Op::add && type_ == float32) {
+      store(value_, static_cast<float>(sum_ += load<float>(element)));
+    } else if (op_ == Op::add && type_ == float64) {
+      store(value_, static_cast<double>(sum_ += load<double>(element)));
+    } else if (count_ == 0 || (finds() && is_better(element))) {
+      std::memcpy(value_, element, itemsize(type_));
+      found_ = count_;
+    } else if (!finds()) {
+      apply(op_, type_, type_, std::array<const std::byte*, 2>{value_, element}, value_);
+    }
+    ++count_;
+  }
+
+  [[nodiscard]] const void* result() const {
+    return finds() ? static_cast<const void*>(&found_) : value_;
+  }
+
+ private:
+  [[nodiscard]] bool finds() const { return op_ == Op::argmin || op_ == Op::argmax; }
+
+  [[nodiscard]] bool holds(Op comparison, const std::byte* a, const std::byte* b) const {
+    std::byte truth{};
+    apply(comparison, type_, bool_, std::array{a, b}, &truth);
+    return truth != std::byte{0};
+  }
+
+  bool is_better(const std::byte* element) const {
+    const auto is_nan = [&](const std::byte* x) { return holds(Op::not_equal, x, x); };
+    if (is_nan(value_)) return false;
+    return is_nan(element) || holds(op_ == Op::argmin ? Op::less : Op::greater, element, value_);
+  }
+
+  Op op_;
+  DType type_;
+  long double sum_;
+  std::byte value_[8] = {};
+  std::int64_t count_ = 0;
+  std::int64_t found_ = 0;
+};
+
+void reduce(const GraphNode& node, const Tensor& x, const Tensor& out) {
+  Coordinates reduced(x.shape.size(), 1);
+  for (const std::int64_t axis : node.attributes) reduced[axis] = x.shape[axis];
+  for_each_element(out.shape, [&](Coordinates where, std::int64_t position) {
+    Accumulator total(node, x.type);
+    for_each_element(reduced, [&](const Coordinates& within, std::int64_t /*position*/) {
+      for (const std::int64_t axis : node.attributes) where[axis] = within[axis];
+      total.take(x.at(where));
+    });
+    std::memcpy(out.at(position), total.result(), itemsize(out.type));
+  });
+}
+
+void scan(const GraphNode& node, const Tensor& x, const Tensor& out) {
+  const int axis = node.axis();
+  Coordinates lines = x.shape;
+  lines[axis] = 1;
+  for_each_element(lines, [&](Coordinates where, std::int64_t /*position*/) {
+    Accumulator total(node, x.type);
+    for (; where[axis] < x.shape[axis]; ++where[axis]) {
+      total.take(x.at(where));
+      std::memcpy(out.at(where), total.result(), itemsize(out.type));
+    }
+  });
+}
+
+void check(const GraphNode& node, const Tensor& indices, const Tensor& out) {
+  const std::int64_t extent = node.attributes[0];
+  for (std::int64_t position = 0; position < node.size(); ++position) {
+    const std::int64_t index = load_index(indices.type, indices.at(position));
+    if (index < -extent || index >= extent) {
+      fail<IndexError>("index {} is out of range for axis {}, of extent {}", index,
+                       node.attributes[1], extent);
+    }
+    const std::int64_t from_start = index < 0 ? index + extent : index;
+    std::memcpy(out.at(position), &from_start, itemsize(out.type));
+  }
+}
+
+void scatter(const GraphNode& node, std::span<const Tensor> operands, const Tensor& out) {
+  copy(operands[0], out);
+  const Tensor& value = operands[1];
+  for_each_element(value.shape, [&](const Coordinates& where, std::int64_t position) {
+    std::byte* const target = out.at(viewed(node, operands.subspan(2), where));
+    const std::byte* const terms[] = {value.at(position), target};
+    apply(node.op, node.type, node.type, {terms, node.op == Op::add ? 2U : 1U}, target);
+  });
 }
 
 }  // namespace
@@ -58,13 +189,19 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
                   [&](const Coordinates&, std::int64_t position) { return &(count = position); });
     case jit::NodeKind::map: return map(node, operands, out);
     case jit::NodeKind::view:
+    case jit::NodeKind::gather:
       return fill(out, [&](const Coordinates& where, std::int64_t) {
-        return operands[0].at(viewed({node.attributes, node.shape.size()}, where));
+        return operands[0].at(viewed(node, std::span(operands).subspan(1), where));
       });
     case jit::NodeKind::reshape:
-    case jit::NodeKind::copy:
-      return fill(
-          out, [&](const Coordinates&, std::int64_t position) { return operands[0].at(position); });
+    case jit::NodeKind::copy: return copy(operands[0], out);
+    case jit::NodeKind::concat: return concat(node.axis(), operands, out);
+    case jit::NodeKind::reduce: return reduce(node, operands[0], out);
+    case jit::NodeKind::scan: return scan(node, operands[0], out);
+    case jit::NodeKind::check: return check(node, operands[0], out);
+    case jit::NodeKind::scatter: return scatter(node, operands, out);
+    case jit::NodeKind::destination:
+    case jit::NodeKind::identity: ensure(false, "only nodes that the caller can record");
   }
 }
 
