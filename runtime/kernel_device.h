@@ -51,9 +51,10 @@ class KernelDevice : public Device {
       : Device(std::move(name)), target_(std::move(target)) {}
 
   [[nodiscard]] const jit::Target& target() const { return target_; }
+  /// Without the cache.
+  virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel) = 0;
 
  private:
-  virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel) = 0;
   std::shared_ptr<Executable> prepare(const jit::Tape& tape) final;
 
   jit::Target target_;
