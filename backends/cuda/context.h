@@ -1,0 +1,52 @@
+// A GPU's primary context, which Ingot shares with the application, and Ingot's own stream in it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "backends/cuda/driver.h"
+
+namespace ingot::cuda {
+
+/// Like a device, it is never closed.
+class Context {
+ public:
+  explicit Context(const Properties& gpu);
+
+  /// Makes the context current on this thread, and afterwards restores the application's.
+  class Scope {
+   public:
+    explicit Scope(const Context& context);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+    const Driver* operator->() const { return &driver_; }
+
+   private:
+    const Driver& driver_;
+  };
+
+  [[nodiscard]] Stream stream() const { return stream_; }
+  void check(Result result, std::string_view action) const { cuda::check(result, name_, action); }
+  void synchronize() const;
+
+  /// Calls `destroy(scope)` once the queued work, which may use the thing, is done. If the driver
+  /// can no longer be used, the thing is left for it to reclaim.
+  template <class Destroy>
+  void dispose(Destroy destroy) const noexcept {
+    try {
+      synchronize();
+      destroy(Scope(*this));
+    } catch (const std::exception&) {
+      return;
+    }
+  }
+
+ private:
+  std::string name_;
+  ContextHandle handle_ = nullptr;
+  Stream stream_ = nullptr;
+};
+
+}  // namespace ingot::cuda

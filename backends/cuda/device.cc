@@ -1,0 +1,108 @@
+#include "backends/cuda/device.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "backends/c/printer.h"
+
+namespace ingot::cuda {
+namespace {
+
+/// What a block may declare statically, on every architecture.
+constexpr std::int64_t shared_bytes = 48 << 10;
+
+Address address_of(const void* memory) { return reinterpret_cast<std::uintptr_t>(memory); }
+
+class GpuKernel final : public runtime::CompiledKernel {
+ public:
+  GpuKernel(const Context& context, const std::string& image, const jit::Kernel& kernel)
+      : context_(context), module_(nullptr, Unload{&context}), threads_(kernel.lanes) {
+    const Context::Scope api(context);
+    Module loaded = nullptr;
+    context.check(api->load_module(&loaded, image.c_str()), "load a kernel");
+    module_.reset(loaded);
+    context.check(api->find_function(&function_, loaded, name_of(kernel).c_str()), "load a kernel");
+  }
+
+  // The driver reads as many bytes as each parameter has, and those are the low ones of its word.
+  void launch(const runtime::LaunchArguments& arguments) const override {
+    if (arguments.groups == 0) return;
+    std::array<std::uint64_t, runtime::most_kernel_arguments> words;
+    std::array<void*, runtime::most_kernel_arguments> pointers;
+    std::size_t count = 0;
+    for (const auto [memory, offset] : arguments.buffers)
+      words[count++] = address_of(memory) + offset;
+    for (const std::uint64_t parameter : arguments.parameters) words[count++] = parameter;
+    for (std::size_t k = 0; k < count; ++k) pointers[k] = &words[k];
+
+    // Too many groups must be refused by the driver, and not wrap around.
+    const auto blocks = static_cast<unsigned>(
+        std::min<std::int64_t>(arguments.groups, std::numeric_limits<unsigned>::max()));
+    const Context::Scope api(context_);
+    context_.check(api->launch(function_, blocks, 1, 1, threads_, 1, 1, 0, context_.stream(),
+                               pointers.data(), nullptr),
+                   "launch a kernel");
+  }
+
+ private:
+  struct Unload {
+    const Context* context;
+    void operator()(Module loaded) const {
+      context->dispose([&](const Context::Scope& api) { api->unload_module(loaded); });
+    }
+  };
+
+  const Context& context_;
+  std::unique_ptr<OpaqueModule, Unload> module_;
+  Function function_ = nullptr;
+  unsigned threads_;
+};
+
+}  // namespace
+
+jit::Target target_for(int multiprocessors) {
+  return {.name = "cuda",
+          .group_size = 256,
+          .parallelism = 4 * multiprocessors,
+          .most_groups = std::numeric_limits<std::int32_t>::max(),
+          .scratch_bytes = shared_bytes - c::exchange_bytes,
+          .most_parameters = 4096 / 8,
+          .half_conversions = true};
+}
+
+Gpu::Gpu(const Properties& properties, const Nvrtc& compiler)
+    : KernelDevice(properties.name, target_for(properties.multiprocessors)),
+      compiler_(compiler),
+      output_(compiler.output_for(properties.architecture)),
+      context_(properties) {}
+
+void* Gpu::allocate(std::int64_t bytes) {
+  const Context::Scope api(context_);
+  Address address = 0;
+  const Result result = api->allocate(&address, bytes);
+  if (result == Result::out_of_memory) return nullptr;
+  context_.check(result, "allocate memory");
+  return reinterpret_cast<void*>(address);
+}
+
+void Gpu::release(void* memory, std::int64_t /*bytes*/) noexcept {
+  context_.dispose([&](const Context::Scope& api) { api->free(address_of(memory)); });
+}
+
+void Gpu::upload(const runtime::Buffer& to, const void* from, std::int64_t bytes) {
+  staging_.upload(address_of(to.memory()), static_cast<const std::byte*>(from), bytes);
+}
+
+void Gpu::download(void* to, const runtime::Buffer& from, std::int64_t byte_offset,
+                   std::int64_t bytes) {
+  staging_.download(static_cast<std::byte*>(to), address_of(from.memory()) + byte_offset, bytes);
+}
+
+std::shared_ptr<runtime::CompiledKernel> Gpu::compile(const jit::Kernel& kernel) {
+  driver();  // Once the driver is closed, NVRTC may be too.
+  const std::string image = compiler_.compile(c::print(kernel, c::cuda), output_);
+  return std::make_shared<GpuKernel>(context_, image, kernel);
+}
+
+}  // namespace ingot::cuda

@@ -1,0 +1,94 @@
+// The part of the CUDA driver API that Ingot uses, declared here so that it builds with no toolkit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace ingot::cuda {
+
+enum class Result : int {
+  success = 0,
+  out_of_memory = 2,
+  stub_library = 34,
+  no_device = 100,
+  unsupported_ptx_version = 222,
+};
+
+enum class Attribute : int { multiprocessors = 16, capability_major = 75, capability_minor = 76 };
+
+inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr unsigned event_without_timing = 2;
+
+using Address = std::uint64_t;
+using DeviceHandle = int;
+using ContextHandle = struct OpaqueContext*;
+using Stream = struct OpaqueStream*;
+using Event = struct OpaqueEvent*;
+using Module = struct OpaqueModule*;
+using Function = struct OpaqueFunction*;
+
+// clang-format off
+#define INGOT_DRIVER_FUNCTIONS(ROW)                                                                \
+  ROW(initialize,        cuInit,                   unsigned)                                       \
+  ROW(version,           cuDriverGetVersion,       int*)                                           \
+  ROW(error_name,        cuGetErrorName,           Result, const char**)                           \
+  ROW(error_text,        cuGetErrorString,         Result, const char**)                           \
+  ROW(device_count,      cuDeviceGetCount,         int*)                                           \
+  ROW(device,            cuDeviceGet,              DeviceHandle*, int)                             \
+  ROW(device_name,       cuDeviceGetName,          char*, int, DeviceHandle)                       \
+  ROW(device_memory,     cuDeviceTotalMem_v2,      std::size_t*, DeviceHandle)                     \
+  ROW(device_attribute,  cuDeviceGetAttribute,     int*, Attribute, DeviceHandle)                  \
+  ROW(retain_context,    cuDevicePrimaryCtxRetain, ContextHandle*, DeviceHandle)                   \
+  ROW(push_context,      cuCtxPushCurrent_v2,      ContextHandle)                                  \
+  ROW(pop_context,       cuCtxPopCurrent_v2,       ContextHandle*)                                 \
+  ROW(create_stream,     cuStreamCreate,           Stream*, unsigned)                              \
+  ROW(wait_for_stream,   cuStreamSynchronize,      Stream)                                         \
+  ROW(create_event,      cuEventCreate,            Event*, unsigned)                               \
+  ROW(record_event,      cuEventRecord,            Event, Stream)                                  \
+  ROW(wait_for_event,    cuEventSynchronize,       Event)                                          \
+  ROW(allocate,          cuMemAlloc_v2,            Address*, std::size_t)                          \
+  ROW(free,              cuMemFree_v2,             Address)                                        \
+  ROW(allocate_pinned,   cuMemHostAlloc,           void**, std::size_t, unsigned)                  \
+  ROW(copy_to_device,    cuMemcpyHtoDAsync_v2,     Address, const void*, std::size_t, Stream)      \
+  ROW(copy_to_host,      cuMemcpyDtoHAsync_v2,     void*, Address, std::size_t, Stream)            \
+  ROW(copy_on_device,    cuMemcpyDtoDAsync_v2,     Address, Address, std::size_t, Stream)          \
+  ROW(load_module,       cuModuleLoadData,         Module*, const void*)                           \
+  ROW(unload_module,     cuModuleUnload,           Module)                                         \
+  ROW(find_function,     cuModuleGetFunction,      Function*, Module, const char*)                 \
+  ROW(launch,            cuLaunchKernel,           Function, unsigned, unsigned, unsigned,         \
+                                                   unsigned, unsigned, unsigned, unsigned, Stream, \
+                                                   void**, void**)
+// clang-format on
+
+struct Driver {
+#define INGOT_ROW(name, symbol, ...) Result (*name)(__VA_ARGS__);
+  INGOT_DRIVER_FUNCTIONS(INGOT_ROW)
+#undef INGOT_ROW
+};
+
+/// Loads and initialises the driver. Throws a `DeviceError` that says what to install, or that the
+/// driver may no longer be called: the process is exiting, or is a forked child.
+const Driver& driver();
+
+/// Unless `result` is success, throws "`device`: could not `action`", with the reason.
+void check(Result result, std::string_view device, std::string_view action);
+
+struct Properties {
+  DeviceHandle handle = 0;
+  /// Such as "cuda:0".
+  std::string name;
+  std::string model;
+  /// Compute capability 8.6 is 86.
+  int architecture = 0;
+  int multiprocessors = 0;
+  std::size_t memory_bytes = 0;
+};
+
+/// The newest CUDA that the driver supports. 12.4 is 12040.
+int driver_version();
+int device_count();
+Properties properties_of(int ordinal);
+
+}  // namespace ingot::cuda
