@@ -34,7 +34,9 @@ def _query() -> dict[str, list[str]]:
     commands = {}
     for action in json.loads(query.stdout or "{}").get("actions", []):
         arguments = action["arguments"]
-        commands[arguments[arguments.index("-c") + 1]] = list(_portable(arguments))
+        # //tools/pack compiles some files a second time, with main renamed.
+        if not any(argument.startswith("-Dmain=") for argument in arguments):
+            commands[arguments[arguments.index("-c") + 1]] = list(_portable(arguments))
     if _MODEL not in commands:
         raise DevError(f"Bazel could not list the compile commands:\n{query.stderr}")
     return commands

@@ -70,6 +70,19 @@ find_bazel() {
   bazel_version=$(version_of_bazel "$bazel") || die "cannot run Bazel as '$bazel'"
 }
 
+# Sets $nvrtc to the path of the NVRTC that the tests use: the system's, or NVIDIA's wheel.
+find_nvrtc() {
+  nvrtc=$(/sbin/ldconfig --print-cache | awk '$1 ~ /^libnvrtc\.so\.1[23]$/ && !n++ { print $NF }')
+  [[ ! -e $nvrtc ]] || return 0
+  local environment=$cache/nvrtc package=nvidia-cuda-nvrtc==13.0.88
+  nvrtc=$environment/packages/nvidia/cu13/lib/libnvrtc.so.13
+  [[ ! -e $nvrtc ]] || return 0
+  say "installing NVRTC into $environment"
+  /usr/bin/python3 -m venv --clear "$environment"
+  "$environment/bin/pip" install --quiet --target "$environment/packages" "$package" >&2 ||
+    die "could not install $package from PyPI"
+}
+
 set_up_build() {
   local packages
   mapfile -t packages < <(grep -o '^[^# ]\+' "$root/tools/packages.txt")

@@ -1,0 +1,73 @@
+// Ingot's own declarations of CUDA's functions, against NVIDIA's headers where those are installed.
+#include <doctest/doctest.h>
+
+#include <array>
+#include <cstdio>
+#include <string_view>
+#include <type_traits>
+
+#include "backends/cuda/driver.h"
+#include "backends/cuda/nvrtc.h"
+
+#if __has_include("/usr/local/cuda/include/nvrtc.h") && \
+                  __has_include("/usr/local/cuda/include/cuda.h")
+#include "/usr/local/cuda/include/cuda.h"
+#include "/usr/local/cuda/include/nvrtc.h"
+
+using namespace ingot::cuda;
+
+namespace {
+
+/// Equal for types that are passed alike and point to things that are stored alike.
+template <class T>
+constexpr int layout() {
+  if constexpr (std::is_pointer_v<T>) {
+    return 16 * layout<std::remove_pointer_t<T>>() + 15;
+  } else if constexpr (std::is_scalar_v<T>) {
+    return sizeof(T);
+  } else {
+    return 0;
+  }
+}
+
+template <class Returned, class... Parameters>
+constexpr auto layouts(Returned (*)(Parameters...)) {
+  return std::array{layout<Returned>(), layout<Parameters>()...};
+}
+
+template <class Ours, class Theirs>
+constexpr bool same(Ours ours, Theirs theirs) {
+  return static_cast<int>(ours) == static_cast<int>(theirs);
+}
+
+}  // namespace
+
+#define QUOTE(symbol) #symbol
+
+// The header renames a function that has a newer version, which QUOTE then shows.
+#define CHECK_ROW(name, symbol, ...)                 \
+  CHECK(std::string_view(QUOTE(symbol)) == #symbol); \
+  CHECK(layouts(static_cast<int (*)(__VA_ARGS__)>(nullptr)) == layouts(decltype(&::symbol){}));
+
+TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
+  INGOT_DRIVER_FUNCTIONS(CHECK_ROW)
+  INGOT_NVRTC_FUNCTIONS(CHECK_ROW)
+  CHECK(same(Result::success, CUDA_SUCCESS));
+  CHECK(same(Result::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY));
+  CHECK(same(Result::stub_library, CUDA_ERROR_STUB_LIBRARY));
+  CHECK(same(Result::no_device, CUDA_ERROR_NO_DEVICE));
+  CHECK(same(Result::unsupported_ptx_version, CUDA_ERROR_UNSUPPORTED_PTX_VERSION));
+  CHECK(same(Attribute::multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+  CHECK(same(Attribute::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
+  CHECK(same(Attribute::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  CHECK(same(stream_non_blocking, CU_STREAM_NON_BLOCKING));
+  CHECK(same(event_without_timing, CU_EVENT_DISABLE_TIMING));
+}
+
+#else
+
+TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
+  std::puts("SKIPPED: the CUDA toolkit's headers are not in /usr/local/cuda/include");
+}
+
+#endif

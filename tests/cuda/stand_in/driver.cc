@@ -1,0 +1,360 @@
+// The stand-in's libcuda. It is stricter than the real one: it waits for nothing unless asked to,
+// copies only to and from pinned memory, and aborts on a call that CUDA leaves undefined.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstring>
+#include <mutex>
+#include <vector>
+
+#include "tests/cuda/stand_in/gpu.h"
+#include "tests/cuda/stand_in/grid.h"
+#include "tests/cuda/stand_in/image.h"
+#include "tests/cuda/stand_in/injection.h"
+
+namespace stand_in {
+namespace {
+
+constexpr std::size_t most_parameter_bytes = 4096;
+constexpr std::ptrdiff_t most_shared_bytes = 48 << 10;
+constexpr unsigned most_blocks = 0x7fffffff;
+
+struct Event {
+  Gpu* gpu;
+  Stream* stream = nullptr;
+  std::size_t position = 0;
+};
+
+/// It is also its one function.
+struct Module {
+  Gpu* gpu;
+  Image image;
+  const Kernel* kernel;
+  bool loaded = true;
+};
+
+struct State {
+  std::mutex mutex;
+  /// The second is small, and newer than the compiler, so it takes only PTX.
+  std::array<Gpu, 2> gpus = {Gpu(0, 90, std::size_t{8} << 30), Gpu(1, 120, 64 << 20)};
+  std::map<const std::byte*, std::size_t> pinned;
+  pid_t initialized_by = 0;
+  bool exited = false;
+};
+
+State& state() {
+  static auto* const instance = new State;
+  return *instance;
+}
+
+/// The contexts that this thread has pushed.
+struct {
+  std::array<Gpu*, 16> stack;
+  std::size_t depth;
+} thread_local contexts;
+
+template <class Body>
+int call(const char* function, Body body) {
+  const std::scoped_lock lock(state().mutex);
+  if (state().initialized_by == 0) return not_initialized;
+  if (state().exited || state().initialized_by != getpid()) {
+    std::fprintf(stderr, "stand-in: %s was called after exit or in a forked child\n", function);
+    std::abort();
+  }
+  const int injected = injected_error(function);
+  return injected != success ? injected : body();
+}
+
+template <class Body>
+int call_on_device(const char* function, int ordinal, Body body) {
+  return call(function, [&]() -> int {
+    const bool exists = ordinal >= 0 && ordinal < std::ssize(state().gpus);
+    return exists ? body(state().gpus[ordinal]) : invalid_device;
+  });
+}
+
+template <class Body>
+int call_in_context(const char* function, Body body) {
+  return call(function, [&]() -> int {
+    if (contexts.depth == 0) return invalid_context;
+    Gpu& gpu = *contexts.stack[contexts.depth - 1];
+    return gpu.fault != success ? gpu.fault : body(gpu);
+  });
+}
+
+template <class Body>
+int call_on_stream(const char* function, Stream* stream, Body body) {
+  return call_in_context(function, [&](Gpu& gpu) -> int {
+    return stream != nullptr && &stream->gpu == &gpu ? body(gpu) : invalid_handle;
+  });
+}
+
+template <class T, class Value>
+int give(T* out, Value value) {
+  *out = value;
+  return success;
+}
+
+/// Each side is a function from the GPU to the host's view of the range, or null.
+template <class To, class From>
+int copy(const char* function, To to, From from, std::size_t bytes, Stream* stream) {
+  return call_on_stream(function, stream, [&](Gpu& gpu) {
+    if (to(gpu) == nullptr || from(gpu) == nullptr) return invalid_value;
+    stream->enqueue([=, &gpu] {
+      if (to(gpu) == nullptr || from(gpu) == nullptr) return illegal_address;
+      std::memcpy(to(gpu), from(gpu), bytes);
+      return success;
+    });
+    return success;
+  });
+}
+
+auto on_device(Address address, std::size_t bytes) {
+  return [=](const Gpu& gpu) { return gpu.locate(address, bytes); };
+}
+
+template <class T>
+auto in_pinned(T* memory, std::size_t bytes) {
+  return [=](const Gpu& /*gpu*/) -> T* {
+    const auto* const start = static_cast<const std::byte*>(memory);
+    const auto after = state().pinned.upper_bound(start);
+    if (after == state().pinned.begin()) return nullptr;
+    const auto [base, size] = *std::prev(after);
+    return start + bytes <= base + size ? memory : nullptr;
+  };
+}
+
+bool is_within_limits(const Kernel& kernel) {
+  std::size_t bytes = 0;
+  for (unsigned k = 0; k < kernel.parameter_count; ++k) {
+    const std::size_t size = kernel.parameters[k].bytes;
+    bytes = (bytes + size - 1) / size * size + size;
+  }
+  return bytes <= most_parameter_bytes &&
+         kernel.shared_end - kernel.shared_begin <= most_shared_bytes;
+}
+
+int execute(const Module& code, unsigned blocks, unsigned threads, std::vector<Address> words) {
+  if (const int error = injected_error("kernel")) return error;
+  if (!code.loaded) return illegal_instruction;
+  for (std::size_t k = 0; k < words.size(); ++k) {
+    if (!code.kernel->parameters[k].is_pointer) continue;
+    words[k] = reinterpret_cast<Address>(code.gpu->locate(words[k], 0));
+    if (words[k] == 0) return illegal_address;
+  }
+  return run_grid(*code.kernel, blocks, threads, words.data());
+}
+
+struct ErrorText {
+  int status;
+  const char* name;
+  const char* text;
+};
+
+constexpr ErrorText error_texts[] = {
+    {invalid_value, "CUDA_ERROR_INVALID_VALUE", "an argument is out of range"},
+    {out_of_memory, "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"},
+    {invalid_image, "CUDA_ERROR_INVALID_IMAGE", "the image is not valid"},
+    {invalid_context, "CUDA_ERROR_INVALID_CONTEXT", "no context is current"},
+    {no_binary_for_gpu, "CUDA_ERROR_NO_BINARY_FOR_GPU", "the image is for another GPU"},
+    {invalid_ptx, "CUDA_ERROR_INVALID_PTX", "the kernel exceeds a limit"},
+    {invalid_handle, "CUDA_ERROR_INVALID_HANDLE", "the handle is not of this context"},
+    {illegal_address, "CUDA_ERROR_ILLEGAL_ADDRESS", "an address is out of range"},
+    {out_of_resources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES", "the launch needs too much"},
+    {illegal_instruction, "CUDA_ERROR_ILLEGAL_INSTRUCTION", "threads diverged, or lost their code"},
+    {misaligned_address, "CUDA_ERROR_MISALIGNED_ADDRESS", "an address is misaligned"},
+};
+
+int describe(int status, const char* ErrorText::* part, const char** out) {
+  for (const ErrorText& error : error_texts) {
+    if (error.status == status) return give(out, error.*part);
+  }
+  *out = nullptr;
+  return invalid_value;
+}
+
+}  // namespace
+
+extern "C" {
+
+int cuInit(unsigned flags) {
+  const std::scoped_lock lock(state().mutex);
+  if (const int error = injected_error(__func__)) return error;
+  if (flags != 0) return invalid_value;
+  if (state().initialized_by == 0) {
+    state().initialized_by = getpid();
+    std::atexit([] { state().exited = true; });
+  }
+  return success;
+}
+
+// The real NVRTC asks whichever driver it finds for private functions, to reach a cache.
+int cuGetExportTable(const void** table, const void* /*name*/) {
+  *table = nullptr;
+  return not_found;
+}
+
+int cuDriverGetVersion(int* version) {
+  const char* const setting = std::getenv("INGOT_STAND_IN_VERSION");
+  return give(version, setting != nullptr ? std::stoi(setting) : 13000);
+}
+
+int cuGetErrorName(int status, const char** out) { return describe(status, &ErrorText::name, out); }
+
+int cuGetErrorString(int status, const char** out) {
+  return describe(status, &ErrorText::text, out);
+}
+
+int cuDeviceGetCount(int* count) {
+  return call(__func__, [&] { return give(count, state().gpus.size()); });
+}
+
+int cuDeviceGet(int* device, int ordinal) {
+  return call_on_device(__func__, ordinal, [&](Gpu&) { return give(device, ordinal); });
+}
+
+int cuDeviceGetName(char* name, int size, int device) {
+  return call_on_device(__func__, device, [&](Gpu&) {
+    std::snprintf(name, size, "test stand-in (not a GPU)");
+    return success;
+  });
+}
+
+int cuDeviceTotalMem_v2(std::size_t* bytes, int device) {
+  return call_on_device(__func__, device, [&](Gpu& gpu) { return give(bytes, gpu.memory_bytes); });
+}
+
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+  return call_on_device(__func__, device, [&](Gpu& gpu) -> int {
+    switch (attribute) {
+      case 16: return give(value, 8);  // Multiprocessors.
+      case 75: return give(value, gpu.architecture / 10);
+      case 76: return give(value, gpu.architecture % 10);
+      default: return invalid_value;
+    }
+  });
+}
+
+int cuDevicePrimaryCtxRetain(Gpu** context, int device) {
+  return call_on_device(__func__, device, [&](Gpu& gpu) { return give(context, &gpu); });
+}
+
+int cuCtxPushCurrent_v2(Gpu* context) {
+  return call(__func__, [&]() -> int {
+    if (context == nullptr) return invalid_context;
+    return give(&contexts.stack.at(contexts.depth++), context);
+  });
+}
+
+int cuCtxPopCurrent_v2(Gpu** context) {
+  return call(__func__, [&]() -> int {
+    return contexts.depth > 0 ? give(context, contexts.stack[--contexts.depth]) : invalid_context;
+  });
+}
+
+int cuStreamCreate(Stream** stream, unsigned /*flags*/) {
+  return call_in_context(__func__, [&](Gpu& gpu) { return give(stream, new Stream(gpu)); });
+}
+
+int cuStreamSynchronize(Stream* stream) {
+  return call_on_stream(__func__, stream,
+                        [&](Gpu&) { return stream->run_until(stream->position()); });
+}
+
+int cuEventCreate(Event** event, unsigned /*flags*/) {
+  return call_in_context(__func__, [&](Gpu& gpu) { return give(event, new Event{&gpu}); });
+}
+
+int cuEventRecord(Event* event, Stream* stream) {
+  return call_on_stream(__func__, stream, [&](Gpu& gpu) -> int {
+    if (event->gpu != &gpu) return invalid_handle;
+    return give(event, Event{&gpu, stream, stream->position()});
+  });
+}
+
+int cuEventSynchronize(Event* event) {
+  return call_in_context(__func__, [&](Gpu&) -> int {
+    return event->stream != nullptr ? event->stream->run_until(event->position) : success;
+  });
+}
+
+int cuMemAlloc_v2(Address* address, std::size_t bytes) {
+  return call_in_context(__func__, [&](Gpu& gpu) { return gpu.allocate(address, bytes); });
+}
+
+int cuMemFree_v2(Address address) {
+  return call_in_context(__func__, [&](Gpu& gpu) { return gpu.free(address); });
+}
+
+int cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
+  return call_in_context(__func__, [&](Gpu&) {
+    auto* const start = new std::byte[bytes];
+    state().pinned[start] = bytes;
+    return give(memory, start);
+  });
+}
+
+int cuMemcpyHtoDAsync_v2(Address to, const void* from, std::size_t bytes, Stream* stream) {
+  return copy(__func__, on_device(to, bytes), in_pinned(from, bytes), bytes, stream);
+}
+
+int cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t bytes, Stream* stream) {
+  return copy(__func__, in_pinned(to, bytes), on_device(from, bytes), bytes, stream);
+}
+
+int cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, Stream* stream) {
+  return copy(__func__, on_device(to, bytes), on_device(from, bytes), bytes, stream);
+}
+
+int cuModuleLoadData(Module** code, const void* text) {
+  return call_in_context(__func__, [&](Gpu& gpu) -> int {
+    const std::optional<Image> image = Image::parse(static_cast<const char*>(text));
+    if (!image) return invalid_image;
+    const int age = gpu.architecture - image->architecture;
+    if (age < 0 || (age > 0 && !image->is_ptx)) return no_binary_for_gpu;
+    void* const library = dlopen(image->path.c_str(), RTLD_NOW);
+    if (library == nullptr) return invalid_image;
+    const auto* const kernel = static_cast<const Kernel*>(dlsym(library, "stand_in_kernel"));
+    if (!is_within_limits(*kernel)) return invalid_ptx;
+    return give(code, new Module{&gpu, *image, kernel});
+  });
+}
+
+// The record stays, so that a launch that is still queued can tell that its code has gone.
+int cuModuleUnload(Module* code) {
+  return call_in_context(__func__, [&](Gpu& gpu) -> int {
+    return code->gpu == &gpu && code->loaded ? give(&code->loaded, false) : invalid_handle;
+  });
+}
+
+int cuModuleGetFunction(Module** function, Module* code, const char* name) {
+  return call_in_context(__func__, [&](Gpu&) -> int {
+    return code->image.kernel == name ? give(function, code) : not_found;
+  });
+}
+
+// Only grids and blocks of one dimension, and static shared memory, are modelled.
+int cuLaunchKernel(Module* code, unsigned blocks, unsigned grid_y, unsigned grid_z,
+                   unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                   Stream* stream, void** arguments, void** extra) {
+  return call_on_stream(__func__, stream, [&](Gpu& gpu) {
+    if (code->gpu != &gpu || !code->loaded) return invalid_handle;
+    const bool modelled = grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 &&
+                          shared_bytes == 0 && extra == nullptr;
+    if (!modelled || blocks == 0 || blocks > most_blocks || threads == 0 ||
+        threads > std::min(code->image.most_threads, most_threads_in_block)) {
+      return invalid_value;
+    }
+    std::vector<Address> words(code->kernel->parameter_count);
+    for (std::size_t k = 0; k < words.size(); ++k) {
+      std::memcpy(&words[k], arguments[k], code->kernel->parameters[k].bytes);
+    }
+    stream->enqueue([=] { return execute(*code, blocks, threads, words); });
+    return success;
+  });
+}
+
+}  // extern "C"
+}  // namespace stand_in
