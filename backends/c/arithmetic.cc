@@ -82,8 +82,8 @@ std::string on_floats(const Dialect& dialect, Op op, DType type, const Operands&
     case Op::abs: return library("fabs");
     case Op::round: return library("rint");
     case Op::modulo: return library("fmod");
-    case Op::minimum: return fmt::format("{0} < {1} || {0} != {0} ? {0} : {1}", x[0], x[1]);
-    case Op::maximum: return fmt::format("{0} > {1} || {0} != {0} ? {0} : {1}", x[0], x[1]);
+    case Op::minimum: return fmt::format("{1} < {0} || {1} != {1} ? {1} : {0}", x[0], x[1]);
+    case Op::maximum: return fmt::format("{1} > {0} || {1} != {1} ? {1} : {0}", x[0], x[1]);
     default: return symbol_of(op).empty() ? library(info(op).name) : infix(op, x);
   }
 }
