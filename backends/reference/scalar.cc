@@ -131,7 +131,10 @@ Whole on_integers(Op op, DType type, Whole a, Whole b) {
 Real function(Op op, Real a, Real b) {
   int sign = 0;
   switch (op) {
-    case Op::pow: return std::pow(a, b);
+    case Op::pow:
+      // glibc's long double pow(-inf, -2^63) is inf.
+      return std::isinf(a) ? std::pow(static_cast<double>(a), static_cast<double>(b))
+                           : std::pow(a, b);
     case Op::rsqrt: return 1 / std::sqrt(a);
     case Op::cbrt: return std::cbrt(a);
     case Op::hypot: return std::hypot(a, b);
