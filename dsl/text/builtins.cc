@@ -26,6 +26,7 @@ constexpr Pair aliases[] = {
     {"array", "asarray"},
     {"bitwise_not", "bitwise_invert"},
     {"bool_", "bool"},
+    {"concatenate", "concat"},
     {"conjugate", "conj"},
     {"invert", "bitwise_invert"},
     {"left_shift", "bitwise_left_shift"},
@@ -38,8 +39,8 @@ constexpr Pair aliases[] = {
 };
 
 constexpr Pair advice[] = {
-    {"max", "maximum(a, b) is the larger of two, element by element"},
-    {"min", "minimum(a, b) is the smaller of two, element by element"},
+    {"cumprod", "the running product is cumulative_prod"},
+    {"cumsum", "the running sum is cumulative_sum"},
     {"ln", "the natural logarithm is log"},
     {"print", "a program's last expression is its result"},
 };

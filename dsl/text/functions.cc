@@ -8,6 +8,7 @@
 
 #include "dsl/apply.h"
 #include "dsl/text/access.h"
+#include "dsl/text/axis_functions.h"
 #include "dsl/text/convert.h"
 #include "jit/fail.h"
 
@@ -147,7 +148,8 @@ const std::vector<Function>& functions() {
   static const Table all = [] {
     Table joined;
     for (const auto family :
-         {elementwise_functions, creation_functions, view_functions, host_functions}) {
+         {elementwise_functions, creation_functions, view_functions, reduction_functions,
+          scan_functions, manipulation_functions, grid_functions, host_functions}) {
       for (Function& function : family()) joined.push_back(std::move(function));
     }
     return joined;

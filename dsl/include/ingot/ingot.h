@@ -7,10 +7,14 @@
 #include <ingot/dtype.h>
 #include <ingot/elementwise.h>
 #include <ingot/error.h>
+#include <ingot/grids.h>
 #include <ingot/index.h>
 #include <ingot/io.h>
+#include <ingot/manipulation.h>
 #include <ingot/program.h>
+#include <ingot/reductions.h>
 #include <ingot/scalar.h>
+#include <ingot/scans.h>
 #include <ingot/shape.h>
 #include <ingot/stats.h>
 #include <ingot/views.h>
