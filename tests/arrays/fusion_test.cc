@@ -113,8 +113,10 @@ DEVICE_TEST("a loop that carries several values settles too") {
     CHECK(run(ig::array({3U}), ig::array({5U}), steps).item<unsigned>() == run(3U, 5U, steps));
     return ig::stats().kernels;
   };
-  CHECK(kernels_for(1500) <= 14);
-  CHECK(kernels_for(6000) <= 14);
+  // A device that takes few parameters splits each stretch of the loop into more kernels.
+  const int most = is_simulated() ? 20 : 14;
+  CHECK(kernels_for(1500) <= most);
+  CHECK(kernels_for(6000) <= most);
 }
 
 DEVICE_TEST("a wide graph splits before the parameter limit") {
