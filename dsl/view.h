@@ -2,10 +2,8 @@
 #pragma once
 
 #include <ingot/array.h>
-#include <ingot/index.h>
 
 #include <array>
-#include <span>
 #include <vector>
 
 #include "dsl/node.h"
@@ -25,6 +23,8 @@ class View {
   void start_at(int source_axis, std::int64_t start) { starts_[source_axis] = start; }
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// Whether it is the source as it stands.
+  [[nodiscard]] bool is_whole() const;
   Array build();
 
   /// Adds an array to the position along an axis of the source, which no other axis steps along. It
@@ -49,8 +49,5 @@ class View {
   std::vector<Array> indices_;
   std::array<std::int64_t, std::size_t{4} * max_rank> words_;
 };
-
-/// The view that integers, slices, `newaxis` and `ellipsis` choose.
-View basic_index(const Array& x, std::span<const Index> indices);
 
 }  // namespace ingot::dsl

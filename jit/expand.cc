@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "jit/cast.h"
+#include "jit/philox.h"
 #include "jit/value.h"
 
 namespace ingot::jit {
@@ -183,6 +184,8 @@ Value expand(Op op, DType from, DType to, const Values& operands, const Target& 
     case Op::astype: return cast(x, from, to, target);
     case Op::bitcast: return bitcast(x, machine_type(to));
     case Op::select: return select(x, operands[1], operands[2]);
+    case Op::philox_low: return philox({x, operands[1]}, operands[2]).low;
+    case Op::philox_high: return philox({x, operands[1]}, operands[2]).high;
     case Op::positive:
     case Op::real:
     case Op::conj: return x;

@@ -92,6 +92,8 @@
   ROW(astype,              1, "bif",  given,      2)  \
   ROW(bitcast,             1, "if",   given,      0)  \
   ROW(make_complex,        2, "f",    given,      0)  \
+  ROW(philox_low,          3, "i",    given,     80)  /* see "jit/philox.h" */ \
+  ROW(philox_high,         3, "i",    given,     80)  \
   ROW(argmin,              1, "bif",  given,      4)  \
   ROW(argmax,              1, "bif",  given,      4)
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <optional>
 
+#include "backends/reference/philox.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -243,11 +244,21 @@ bool rearrange(Op op, DType from, DType to, std::span<const std::byte* const> x,
   }
 }
 
+void random_bits(Op op, std::span<const std::byte* const> operands, std::byte* out) {
+  const auto word = [&](int operand, int k) {
+    return read<std::uint32_t>(uint32, operands[operand] + (k == 0 ? 0 : 4));
+  };
+  const auto block =
+      philox({word(0, 0), word(0, 1), word(1, 0), word(1, 1)}, {word(2, 0), word(2, 1)});
+  std::memcpy(out, &block[op == Op::philox_low ? 0 : 2], 8);
+}
+
 }  // namespace
 
 void apply(Op op, DType from, DType to, std::span<const std::byte* const> operands,
            std::byte* out) {
   if (rearrange(op, from, to, operands, out)) return;
+  if (op == Op::philox_low || op == Op::philox_high) return random_bits(op, operands, out);
   const auto operand = [&]<class T>(std::size_t k, T /*type*/) {
     return k < operands.size() ? read<T>(from, operands[k]) : T{};
   };

@@ -1,14 +1,18 @@
 #include "dsl/text/access.h"
 
 #include <ingot/elementwise.h>
+#include <ingot/gather.h>
 #include <ingot/views.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <memory_resource>
 
 #include "dsl/text/convert.h"
+#include "dsl/update.h"
 #include "jit/fail.h"
+#include "jit/types.h"
 
 namespace ingot::text {
 namespace {
@@ -29,33 +33,47 @@ Slice to_slice(const Entry& entry) {
   return slice;
 }
 
-Index to_index(const Value& value) {
+Index to_index(const Value& value, const Array& indexed) {
+  if (const auto* whole = value.get<Whole>()) return to_int64(whole->value());
+  if (const auto* array = value.get<Array>()) return *array;
   if (value.is<None>()) return newaxis;
   if (value.is<Ellipsis>()) return ellipsis;
-  if (const auto whole = to_integer(value)) return to_int64(*whole);
-  if (value.is<Array>() || value.is<Sequence>()) {
-    fail<TypeError>("indexing by {} is not supported; an index is an integer, a slice, None or ...",
-                    describe(value));
-  }
-  fail<TypeError>("an index is an integer, a slice, None or ..., not {}{}", describe(value),
-                  value.is<double>() ? "; // divides integers" : "");
+  if (value.is<Sequence>()) return to_index_array(value, indexed.device());
+  fail<TypeError>("an index is an integer, a slice, None, ..., a list or an array, not {}{}",
+                  describe(value), value.is<double>() ? "; // divides integers" : "");
 }
 
-Array subscript_array(const Array& array, std::span<const Entry> entries) {
-  std::byte storage[8 * sizeof(Index)];
-  std::pmr::monotonic_buffer_resource arena(storage, sizeof storage);
-  std::pmr::vector<Index> indices(&arena);
-  indices.reserve(entries.size());
-  const auto* items = entries[0].value->get<Sequence>();
-  if (entries.size() == 1 && !entries[0].is_slice() && items != nullptr &&
-      items->type() == Sequence::Type::tuple) {
-    for (const Value& value : items->items()) indices.push_back(to_index(value));
-  } else {
+/// The entries between an array's brackets, as the library takes them.
+class Indices {
+ public:
+  Indices(const Array& indexed, std::span<const Entry> entries) {
+    list_.reserve(entries.size());
+    const auto* items = entries[0].value->get<Sequence>();
+    if (entries.size() == 1 && !entries[0].is_slice() && items != nullptr &&
+        items->type() == Sequence::Type::tuple) {
+      for (const Value& value : items->items()) list_.push_back(to_index(value, indexed));
+      return;
+    }
     for (const Entry& entry : entries) {
-      indices.push_back(entry.is_slice() ? Index(to_slice(entry)) : to_index(*entry.value));
+      list_.push_back(entry.is_slice() ? Index(to_slice(entry)) : to_index(*entry.value, indexed));
     }
   }
-  return array(std::span<const Index>(indices));
+
+  [[nodiscard]] std::span<const Index> list() const { return list_; }
+
+ private:
+  alignas(Index) std::array<std::byte, 8 * sizeof(Index)> storage_;
+  std::pmr::monotonic_buffer_resource arena_{storage_.data(), storage_.size()};
+  std::pmr::vector<Index> list_{&arena_};
+};
+
+/// A value to put into `target`. A list's numbers take its type, unless they are of a higher kind.
+Value to_operand(const Value& value, const Array& target) {
+  if (value.is_operand()) return value;
+  const Array natural = to_array(value, {}, target.device());
+  const bool higher = jit::kind_of(natural.dtype()) > jit::kind_of(target.dtype());
+  if (natural.dtype() == target.dtype() || (higher && natural.size() > 0)) return natural;
+  return to_array(value, target.dtype(), target.device());
 }
 
 Value slice_sequence(const Sequence& items, const Slice& slice) {
@@ -106,7 +124,7 @@ constexpr Attribute attribute_table[] = {
 }  // namespace
 
 Value subscript(const Value& base, std::span<const Entry> entries) {
-  if (const auto* array = base.get<Array>()) return subscript_array(*array, entries);
+  if (const auto* array = base.get<Array>()) return (*array)(Indices(*array, entries).list());
   if (!base.is<Sequence>()) {
     fail<TypeError>("{} takes no subscript{}", describe(base),
                     base.is<const Function*>() ? "; a call has round brackets" : "");
@@ -117,9 +135,23 @@ Value subscript(const Value& base, std::span<const Entry> entries) {
   return subscript_sequence(base, entries[0]);
 }
 
-Value update(const Value& base, std::span<const Entry> /*entries*/, const Value& /*value*/) {
-  if (!base.is<Array>()) fail<TypeError>("the items of {} cannot be assigned", describe(base));
-  fail<ArgumentError>("assigning to part of an array is not supported; use select(mask, new, old)");
+Value update(const Value& base, std::span<const Entry> entries, const Value& value,
+             const Operator* compound) {
+  const auto* array = base.get<Array>();
+  if (array == nullptr) fail<TypeError>("the items of {} cannot be assigned", describe(base));
+  const Indices indices(*array, entries);
+  const Value given = to_operand(value, *array);
+  if (compound == nullptr) return dsl::updated(*array, indices.list(), given.operand());
+  return dsl::updated(
+      *array, indices.list(), given.operand(), [&](const Array& old, const Operand& aligned) {
+        const Value right = aligned.array() != nullptr ? Value(*aligned.array()) : given;
+        return *apply_in_place(*compound, old, right).get<Array>();
+      });
+}
+
+Array add_at(const Array& x, const Value& index, const Value& value) {
+  const Entry entry = {&index};
+  return scatter_add(x, Indices(x, {&entry, 1}).list(), to_operand(value, x).operand());
 }
 
 Array reverse_axes(const Array& x) {

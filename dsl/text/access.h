@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "dsl/text/operators.h"
 #include "dsl/text/value.h"
 
 namespace ingot::text {
@@ -19,8 +20,11 @@ struct Entry {
 };
 
 Value subscript(const Value& base, std::span<const Entry> entries);
-/// What `base` becomes after `base[entries] = value`.
-Value update(const Value& base, std::span<const Entry> entries, const Value& value);
+/// What `base` becomes after `base[entries] = value`, or with an operator `base[entries] += value`.
+Value update(const Value& base, std::span<const Entry> entries, const Value& value,
+             const Operator* compound);
+/// `scatter_add`, whose index is what could stand between brackets.
+Array add_at(const Array& x, const Value& index, const Value& value);
 
 /// `x.T`.
 Array reverse_axes(const Array& x);

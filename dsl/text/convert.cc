@@ -2,6 +2,7 @@
 
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
+#include <ingot/views.h>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +10,8 @@
 #include <limits>
 
 #include "dsl/fill.h"
+#include "dsl/node.h"
+#include "dsl/primitives.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -29,7 +32,7 @@ Shape leading_shape(Value value) {
 void flatten(const Value& value, const Shape& shape, int axis, std::vector<Value>& numbers) {
   const auto* items = value.get<Sequence>();
   if (items == nullptr && !value.is_number()) {
-    fail<TypeError>("asarray: the items must be host numbers, not {}", describe(value));
+    fail<TypeError>("asarray: the items must be numbers or arrays, not {}", describe(value));
   }
   if (axis == shape.size() ? items != nullptr : items == nullptr || items->size() != shape[axis]) {
     fail<ShapeError>("asarray: the lists are ragged; the first items imply shape {}",
@@ -93,6 +96,35 @@ Array from_sequence(const Value& value, std::optional<DType> dtype, Device devic
   });
 }
 
+/// The device of the first array at any depth.
+std::optional<Device> device_inside(const Value& value) {
+  if (const auto* array = value.get<Array>()) return array->device();
+  const auto* items = value.get<Sequence>();
+  if (items == nullptr || items->type() == Sequence::Type::range) return std::nullopt;
+  for (std::int64_t k = 0; k < items->size(); ++k) {
+    if (const auto device = device_inside((*items)[k])) return device;
+  }
+  return std::nullopt;
+}
+
+/// The items, some of which hold arrays, along a new first axis.
+Array stacked(const Sequence& items, std::optional<DType> dtype, Device device) {
+  std::vector<Array> rows;
+  DType type = bool_;
+  for (const Value& item : items.items()) {
+    const Array row = to_array(item, dtype, device_inside(item).value_or(device));
+    rows.push_back(row);
+    dsl::check_same_device("asarray", dsl::node_of(rows[0]), dsl::node_of(row));
+    if (row.shape() != rows[0].shape()) {
+      fail<ShapeError>("asarray: the lists are ragged; the items have shapes {} and {}",
+                       to_string(rows[0].shape()), to_string(row.shape()));
+    }
+    type = result_type(type, row.dtype());
+  }
+  for (Array& row : rows) row = expand_dims(astype(row, type));
+  return dsl::join(rows, 0);
+}
+
 }  // namespace
 
 Array to_array(const Value& value, std::optional<DType> dtype, std::optional<Device> device) {
@@ -104,7 +136,16 @@ Array to_array(const Value& value, std::optional<DType> dtype, std::optional<Dev
   if (!value.is<Sequence>()) {
     fail<TypeError>("expected an array, a number or a list, not {}", describe(value));
   }
+  if (const auto inside = device_inside(value)) {
+    return stacked(*value.get<Sequence>(), dtype, *inside).to(device.value_or(*inside));
+  }
   return from_sequence(value, dtype, device ? *device : default_device());
+}
+
+Array to_index_array(const Value& value, Device device) {
+  if (const auto* array = value.get<Array>()) return *array;
+  const Array array = to_array(value, {}, device);
+  return array.size() == 0 ? astype(array, int64) : array;
 }
 
 std::optional<Value> to_number(const Value& value) {

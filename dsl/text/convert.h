@@ -8,9 +8,12 @@
 
 namespace ingot::text {
 
-/// NumPy's `asarray`: of an array, a number, or nested sequences of numbers.
+/// NumPy's `asarray`: of an array, a number, or nested sequences of these.
 Array to_array(const Value& value, std::optional<DType> dtype = {},
                std::optional<Device> device = {});
+
+/// The same for positions along an axis: an empty list holds integers.
+Array to_index_array(const Value& value, Device device);
 
 /// The value if it is a number, or the element of an array of rank 0, which this evaluates.
 std::optional<Value> to_number(const Value& value);

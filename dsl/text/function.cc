@@ -144,6 +144,11 @@ bool Call::read(const Value& value, As<bool> /*type*/) {
   return value.integer() != 0;
 }
 
+std::string_view Call::read(const Value& value, As<std::string_view> /*type*/) {
+  if (!value.is<std::string_view>()) refuse(value, "a string");
+  return *value.get<std::string_view>();
+}
+
 Shape Call::read(const Value& value, As<Shape> /*type*/) {
   Shape shape;
   const auto append = [&](const Value& entry) {

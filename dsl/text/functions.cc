@@ -149,7 +149,8 @@ const std::vector<Function>& functions() {
     Table joined;
     for (const auto family :
          {elementwise_functions, creation_functions, view_functions, reduction_functions,
-          scan_functions, manipulation_functions, grid_functions, host_functions}) {
+          scan_functions, manipulation_functions, grid_functions, indexing_functions,
+          random_functions, host_functions}) {
       for (Function& function : family()) joined.push_back(std::move(function));
     }
     return joined;

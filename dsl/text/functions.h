@@ -9,4 +9,7 @@ namespace ingot::text {
 
 const std::vector<Function>& functions();
 
+std::vector<Function> indexing_functions();
+std::vector<Function> random_functions();
+
 }  // namespace ingot::text

@@ -98,7 +98,8 @@ class Interpreter {
       case Opcode::call: return call(first, uses.subspan(1));
       case Opcode::subscript: return subscript(first, entries(uses.subspan(1)));
       case Opcode::update:
-        return update(first, entries(uses.subspan(1, uses.size() - 2)), read(uses.back()));
+        return update(first, entries(uses.subspan(1, uses.size() - 2)), read(uses.back()),
+                      instruction.operation);
       case Opcode::attribute: return read_attribute(*instruction.attribute, first);
       case Opcode::check_items: check_items(first, count(uses[1])); return None{};
       case Opcode::item: return item(first, count(uses[1]));

@@ -144,11 +144,12 @@ void Parser::augmented_assignment(std::size_t sign) {
   subscript_entries(operands);
   end_target(tokens_[sign].text);
   advance();
-  Places borrowed;
-  for (const Place& operand : operands) borrowed.push_back(operand.borrowed());
-  const Place before = code_.compute({Opcode::subscript, position}, borrowed);
-  operands.push_back(code_.compute(in_place, {before, expression_list()}));
-  code_.emit({Opcode::update, position, target.index}, operands);
+  operands.push_back(expression_list());
+  code_.emit({.opcode = Opcode::update,
+              .position = position,
+              .result = target.index,
+              .operation = in_place.operation},
+             operands);
 }
 
 /// The targets from here up to the token at index `end`. With a comma they unpack the value.

@@ -80,13 +80,19 @@ class [[nodiscard]] Array {
   /// The same values on another device. Evaluates.
   Array to(Device device) const;
 
-  /// NumPy's indexing: each argument is an integer, a `Slice`, `newaxis` or `ellipsis`.
+  /// NumPy's indexing: each is an integer, a `Slice`, `newaxis`, `ellipsis` or an integer array.
   template <class Entry = Index, std::convertible_to<Entry>... Indices>
   Array operator()(const Indices&... indices) const {
     const std::initializer_list<Entry> list{Entry(indices)...};
     return (*this)(std::span<const Entry>(list.begin(), list.size()));
   }
   Array operator()(std::span<const Index> indices) const;
+
+  /// NumPy's `x[indices] = value`, where an index may also be a bool mask. Only this handle
+  /// changes. The value broadcasts, and may not be of a higher kind than the array.
+  void set(std::initializer_list<Index> indices, const Operand& value) &;
+  void set(std::span<const Index> indices, const Operand& value) &;
+  void set(const Index& index, const Operand& value) &;
 
   /// The only element. `T` must match the dtype. Evaluates.
   template <Element T>

@@ -33,13 +33,15 @@ inline constexpr Ellipsis ellipsis;
 /// One entry of an index.
 class Index {
  public:
-  using Value = std::variant<std::int64_t, Slice, NewAxis, Ellipsis>;
+  using Value = std::variant<std::int64_t, Slice, NewAxis, Ellipsis, Array>;
 
   template <detail::WholeNumber T>
   Index(T position) : value_(static_cast<std::int64_t>(Integer(position))) {}
   Index(const Slice& slice) : value_(slice) {}
   Index(NewAxis /*tag*/) : value_(newaxis) {}
   Index(Ellipsis /*tag*/) : value_(ellipsis) {}
+  /// Integer positions, or in an update a bool mask.
+  Index(const Array& array) : value_(array) {}
 
   [[nodiscard]] const Value& value() const { return value_; }
 

@@ -7,11 +7,13 @@
 #include <ingot/dtype.h>
 #include <ingot/elementwise.h>
 #include <ingot/error.h>
+#include <ingot/gather.h>
 #include <ingot/grids.h>
 #include <ingot/index.h>
 #include <ingot/io.h>
 #include <ingot/manipulation.h>
 #include <ingot/program.h>
+#include <ingot/random.h>
 #include <ingot/reductions.h>
 #include <ingot/scalar.h>
 #include <ingot/scans.h>

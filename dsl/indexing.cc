@@ -1,0 +1,184 @@
+#include "dsl/indexing.h"
+
+#include <ingot/elementwise.h>
+#include <ingot/gather.h>
+#include <ingot/views.h>
+
+#include <algorithm>
+
+#include "dsl/primitives.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot {
+namespace dsl {
+namespace {
+
+void add_slice(View& view, int axis, std::int64_t extent, const Slice& slice) {
+  if (slice.step == 0) fail<ArgumentError>("index: the step of a slice is 0");
+  const std::int64_t step = std::clamp(slice.step, -extent - 1, extent + 1);
+  // Going backward, -1 is the place before the first element.
+  const std::int64_t low = step > 0 ? 0 : -1;
+  const std::int64_t high = extent + low;
+  const auto place = [&](std::optional<std::int64_t> end, std::int64_t otherwise) {
+    return end ? std::clamp(*end < 0 ? *end + extent : *end, low, high) : otherwise;
+  };
+  const std::int64_t start = place(slice.start, step > 0 ? low : high);
+  const std::int64_t stop = place(slice.stop, step > 0 ? high : low);
+  const std::int64_t span = std::max<std::int64_t>(step > 0 ? stop - start : start - stop, 0);
+  const std::int64_t count = jit::ceil_divide(span, std::abs(step));
+  view.start_at(axis, count > 0 ? start : 0);
+  view.add_axis(axis, count, count > 1 ? step : 1);
+}
+
+void add_position(View& view, int axis, std::int64_t extent, std::int64_t position) {
+  if (position < -extent || position >= extent) {
+    fail<IndexError>("index {} is out of range for axis {}, of extent {}", position, axis, extent);
+  }
+  view.start_at(axis, position < 0 ? position + extent : position);
+}
+
+void check_integer(std::string_view caller, const Array& index) {
+  if (jit::is_integer(index.dtype())) return;
+  fail<TypeError>("{}: an index array must hold integers, not {}; convert it with astype", caller,
+                  to_string(index.dtype()));
+}
+
+/// The shape that the index arrays broadcast to.
+Shape broadcast_indices(std::span<const Index> indices) {
+  Shape shape;
+  for (const Index& index : indices) {
+    const auto* array = std::get_if<Array>(&index.value());
+    if (array == nullptr) continue;
+    if (array->dtype() == bool_) {
+      fail<TypeError>(
+          "index: reading through a bool mask is not supported, because the shape would depend on "
+          "the data; use select(mask, x, other)");
+    }
+    check_integer("index", *array);
+    if (const Shape before = shape; !jit::broadcast_into(shape, array->shape())) {
+      fail<IndexError>("index: index arrays of shapes {} and {} do not broadcast",
+                       to_string(before), to_string(array->shape()));
+    }
+  }
+  return shape;
+}
+
+/// An index array as positions that are in range.
+Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mode) {
+  if (mode == IndexMode::raise || extent == 0) return checked_index(index, extent, axis);
+  const DType type = extent <= INT32_MAX ? int32 : int64;
+  if (mode == IndexMode::clip) {
+    return astype(clip(index, 0, extent - 1), type);
+  }
+  const bool holds_extent = std::cmp_less_equal(extent, jit::highest(index.dtype()));
+  return astype(remainder(holds_extent ? index : astype(index, type), extent), type);
+}
+
+}  // namespace
+
+Array with_trailing_axes(const Array& x, int count) {
+  if (count == 0 || x.ndim() == 0) return x;
+  Shape added;
+  for (int k = 0; k < count; ++k) added.push_back(x.ndim() + k);
+  return expand_dims(x, added);
+}
+
+bool arrays_are_adjacent(std::span<const Index> indices) {
+  const auto is_advanced = [](const Index& index) {
+    return holds<Array>(index) || holds<std::int64_t>(index);
+  };
+  const auto first = std::ranges::find_if(indices, is_advanced);
+  return std::none_of(std::find_if_not(first, indices.end(), is_advanced), indices.end(),
+                      is_advanced);
+}
+
+View choose(const Array& x, std::span<const Index> indices) {
+  const jit::Extents shape = node_of(x).shape();
+  const std::int64_t ellipses = std::ranges::count_if(indices, holds<Ellipsis>);
+  const std::int64_t added = std::ranges::count_if(indices, holds<NewAxis>);
+  const std::int64_t used = std::ssize(indices) - ellipses - added;
+  const Shape block = broadcast_indices(indices);
+  if (ellipses > 1) fail<IndexError>("index: there can be only one ellipsis");
+  if (used > x.ndim()) {
+    fail<IndexError>("index: {} indices are too many for an array of shape {}", used,
+                     to_string(shape));
+  }
+
+  View view(x);
+  // The index arrays share one block of axes, and this many axes of the result follow it.
+  std::optional<std::int64_t> following;
+  const auto place_block = [&] {
+    if (following || block.empty()) return;
+    const std::int64_t slices = std::ranges::count_if(indices, holds<Slice>);
+    following = x.ndim() - used + slices + added - view.shape().size();
+    for (const std::int64_t extent : block) view.repeat_axis(extent);
+  };
+  if (!block.empty() && !arrays_are_adjacent(indices)) place_block();
+
+  int axis = 0;
+  for (const Index& index : indices) {
+    if (const auto* position = std::get_if<std::int64_t>(&index.value())) {
+      add_position(view, axis, shape[axis], *position);
+      ++axis;
+    } else if (const auto* slice = std::get_if<Slice>(&index.value())) {
+      add_slice(view, axis, shape[axis], *slice);
+      ++axis;
+    } else if (const auto* array = std::get_if<Array>(&index.value())) {
+      place_block();
+      const Array aligned = with_trailing_axes(*array, static_cast<int>(following.value_or(0)));
+      view.index_with(axis, checked_index(aligned, shape[axis], axis));
+      ++axis;
+    } else if (holds<NewAxis>(index)) {
+      view.repeat_axis(1);
+    } else {
+      for (std::int64_t k = used; k < x.ndim(); ++k) view.keep_axis(axis++);
+    }
+  }
+  while (axis < x.ndim()) view.keep_axis(axis++);
+  jit::check_shape("index", view.shape());
+  return view;
+}
+
+}  // namespace dsl
+
+Array Array::operator()(std::span<const Index> indices) const {
+  return dsl::choose(*this, indices).build();
+}
+
+Array take(const Array& x, const Array& indices, const TakeOptions& options) {
+  dsl::check_same_device("take", dsl::node_of(x), dsl::node_of(indices));
+  dsl::check_integer("take", indices);
+  const Array source = options.axis ? x : reshape(x, x.size());
+  const int axis = jit::checked_axis("take", options.axis.value_or(0), source.ndim());
+  dsl::View view(source);
+  for (int k = 0; k < axis; ++k) view.keep_axis(k);
+  for (const std::int64_t extent : indices.shape()) view.repeat_axis(extent);
+  for (int k = axis + 1; k < source.ndim(); ++k) view.keep_axis(k);
+  const Array aligned = dsl::with_trailing_axes(indices, source.ndim() - axis - 1);
+  view.index_with(axis, dsl::positions(aligned, source.shape()[axis], axis, options.mode));
+  return view.build();
+}
+
+Array take_along_axis(const Array& x, const Array& indices, const TakeAlongAxisOptions& options) {
+  dsl::check_same_device("take_along_axis", dsl::node_of(x), dsl::node_of(indices));
+  dsl::check_integer("take_along_axis", indices);
+  const int axis = jit::checked_axis("take_along_axis", options.axis, x.ndim());
+  const Shape own = x.shape();
+  Shape shape = own;
+  shape[axis] = 1;
+  if (indices.ndim() != x.ndim() || !jit::broadcast_into(shape, indices.shape())) {
+    fail<ShapeError>(
+        "take_along_axis: the array's shape {} and the indices' shape {} must have the same rank, "
+        "and broadcast on every axis but {}",
+        to_string(own), to_string(indices.shape()), axis);
+  }
+  dsl::View view(x);
+  for (int k = 0; k < x.ndim(); ++k) {
+    k != axis&& own[k] == shape[k] ? view.keep_axis(k) : view.repeat_axis(shape[k]);
+  }
+  view.index_with(axis, dsl::positions(indices, own[axis], axis, options.mode));
+  return view.build();
+}
+
+}  // namespace ingot

@@ -1,0 +1,29 @@
+// NumPy's rules for what an index chooses, which reading and updating share.
+#pragma once
+
+#include <ingot/array.h>
+#include <ingot/index.h>
+
+#include <span>
+#include <variant>
+
+#include "dsl/view.h"
+
+namespace ingot::dsl {
+
+template <class T>
+bool holds(const Index& index) {
+  return std::holds_alternative<T>(index.value());
+}
+
+/// The elements that integers, slices, `newaxis`, `ellipsis` and integer arrays choose.
+View choose(const Array& x, std::span<const Index> indices);
+
+/// Whether nothing stands between the arrays and integers of an index. If so the arrays' axes take
+/// their place in the result; if not they come first.
+bool arrays_are_adjacent(std::span<const Index> indices);
+
+/// `x` in a shape that broadcasts along `count` more axes after its own.
+Array with_trailing_axes(const Array& x, int count);
+
+}  // namespace ingot::dsl

@@ -1,0 +1,234 @@
+#include "dsl/update.h"
+
+#include <ingot/creation.h>
+#include <ingot/elementwise.h>
+#include <ingot/gather.h>
+#include <ingot/views.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "dsl/apply.h"
+#include "dsl/indexing.h"
+#include "dsl/primitives.h"
+#include "dsl/promotion.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot {
+namespace dsl {
+namespace {
+
+using jit::Op;
+using Indices = std::span<const Index>;
+
+bool is_mask(const Index& index) {
+  return holds<Array>(index) && std::get<Array>(index.value()).dtype() == bool_;
+}
+
+bool may_repeat(Indices indices) {
+  return std::ranges::any_of(indices, [](const Index& index) {
+    return holds<Array>(index) && !is_mask(index) && std::get<Array>(index.value()).size() > 1;
+  });
+}
+
+/// The value in the type of `x`.
+Array converted(std::string_view caller, const Operand& value, const Array& x) {
+  const Operand both[] = {x, value};
+  runtime::Device& device = common_device(caller, both);
+  const DType given = value.array() != nullptr ? value.array()->dtype() : value.scalar().dtype();
+  if (jit::kind_of(given) > jit::kind_of(x.dtype())) {
+    fail<TypeError>("{}: the value is {}, but the array is {}; convert one with astype", caller,
+                    to_string(given), to_string(x.dtype()));
+  }
+  return wrap(convert(caller, value, x.dtype(), device));
+}
+
+/// Broadcasts a value, which as in NumPy may have extra leading axes of extent 1.
+Array fitted(std::string_view caller, const Array& value, const Shape& shape) {
+  const jit::Extents own = node_of(value).shape();
+  jit::Extents kept = own;
+  while (std::ssize(kept) > shape.size() && kept.front() == 1) kept = kept.subspan(1);
+  if (Shape both = shape; !jit::broadcast_into(both, kept) || both != shape) {
+    fail<ShapeError>("{}: a value of shape {} does not broadcast to the indexed shape {}", caller,
+                     to_string(own), to_string(shape));
+  }
+  return broadcast_to(kept.size() == own.size() ? value : reshape(value, kept), shape);
+}
+
+/// The value has the view's type and shape.
+Array put(View& view, const Array& value) {
+  if (!view.is_whole()) return view.scatter(Op::positive, value);
+  // Anything but a computed value might be a view of other memory.
+  return node_of(value).kind() == jit::NodeKind::map ? value : copy(value);
+}
+
+/// The parts of a complex number are stored apart, so racing writers could mix them. They write
+/// their own positions instead, and each element is then fetched from the one that won.
+Array put_complex(const Array& x, Indices indices, const Array& value) {
+  const DType type = value.size() <= INT32_MAX ? int32 : int64;
+  const Array nobody = full(x.shape(), -1, type, x.device());
+  const Array writers = reshape(arange(value.size(), type, x.device()), value.shape());
+  const Array winners = choose(nobody, indices).scatter(Op::positive, writers);
+  return select(winners < 0, x, take(value, winners, {.mode = IndexMode::clip}));
+}
+
+/// An index that holds a mask, as the region that the other entries choose and a mask over it.
+class Masked {
+ public:
+  Masked(const Array& x, Indices indices)
+      : mask_(std::get<Array>(std::ranges::find_if(indices, is_mask)->value())),
+        adjacent_(arrays_are_adjacent(indices)),
+        region_(choose(x, without_mask(indices))) {
+    check_same_device("index", node_of(x), node_of(mask_));
+    first_axis_ = count_axes_before(indices);
+    const jit::Extents covered = jit::Extents(region_.shape()).subspan(first_axis_, mask_.ndim());
+    if (!std::ranges::equal(covered, mask_.shape())) {
+      fail<IndexError>("index: a mask of shape {} does not match axes of shape {}",
+                       to_string(mask_.shape()), to_string(covered));
+    }
+  }
+
+  Array update(const Array& x, const Operand& value, const Combine& combine) {
+    const Array old = region_.is_whole() ? x : region_.build();
+    Array next;
+    if (!combine) {
+      next = spread(converted("set", value, x));
+    } else {
+      next = value.array() != nullptr ? combine(old, spread(*value.array())) : combine(old, value);
+    }
+    return put(region_, select(with_trailing_axes(mask_, axes_after()), next, old));
+  }
+
+ private:
+  [[nodiscard]] std::vector<Index> without_mask(Indices indices) const {
+    if (std::ranges::count_if(indices, holds<Array>) > 1) {
+      fail<TypeError>("index: a bool mask cannot stand beside another mask or index array");
+    }
+    std::vector<Index> plain;
+    for (const Index& index : indices) {
+      is_mask(index) ? (void)plain.insert(plain.end(), mask_.ndim(), Slice{})
+                     : plain.push_back(index);
+    }
+    return plain;
+  }
+
+  /// After an ellipsis, entries count from the end.
+  [[nodiscard]] int count_axes_before(Indices indices) const {
+    const auto mask = std::ranges::find_if(indices, is_mask);
+    const auto axes_in = [](auto first, auto last) {
+      return static_cast<int>(std::count_if(first, last, [](const Index& index) {
+        return holds<Slice>(index) || holds<NewAxis>(index);
+      }));
+    };
+    if (std::none_of(indices.begin(), mask, holds<Ellipsis>)) return axes_in(indices.begin(), mask);
+    return region_.shape().size() - mask_.ndim() - axes_in(mask, indices.end());
+  }
+
+  [[nodiscard]] int axes_after() const {
+    return region_.shape().size() - first_axis_ - mask_.ndim();
+  }
+
+  /// A value for the chosen elements, which have one axis in place of the mask's, as a value for
+  /// the whole region.
+  [[nodiscard]] Array spread(const Array& value) const {
+    if (value.ndim() == 0) return value;
+    const int rank = first_axis_ + 1 + axes_after();
+    const int axis = adjacent_ ? first_axis_ : 0;
+    const int own_axis = axis - rank + value.ndim();
+    const std::int64_t count = own_axis < 0 ? 1 : value.shape()[own_axis];
+    Shape chosen;
+    for (int k = 0; k < region_.shape().size(); ++k) {
+      if (k < first_axis_ || k >= first_axis_ + mask_.ndim()) chosen.push_back(region_.shape()[k]);
+    }
+    chosen.push_back(count);
+    std::rotate(chosen.begin() + axis, chosen.end() - 1, chosen.end());
+    const Array entries = moveaxis(fitted("set", value, chosen), axis, first_axis_);
+    if (count != 1) return deal(entries, count);
+    Shape shape = region_.shape();
+    std::fill_n(shape.begin() + first_axis_, mask_.ndim(), 1);
+    return reshape(entries, shape);
+  }
+
+  /// Gives each true element of the mask the next of `count` entries. This evaluates the mask, so
+  /// that a wrong count is refused by the call that causes it.
+  [[nodiscard]] Array deal(const Array& entries, std::int64_t count) const {
+    const DType type = mask_.size() <= INT32_MAX ? int32 : int64;
+    const Array seen = scan(Op::add, astype(reshape(mask_, mask_.size()), type), 0);
+    eval(seen);
+    const std::int64_t trues = seen.size() == 0 ? 0 : astype(seen(-1), int64).item<std::int64_t>();
+    if (trues != count) {
+      fail<ShapeError>("set: the mask chooses {} element{}, but the value has {}", trues,
+                       trues == 1 ? "" : "s", count);
+    }
+    if (count == 0) return zeros({}, entries.dtype(), entries.device());
+    return take(entries, reshape(seen, mask_.shape()) - 1,
+                {.axis = first_axis_, .mode = IndexMode::clip});
+  }
+
+  const Array& mask_;
+  bool adjacent_;
+  View region_;
+  /// Where the mask's axes start among the region's.
+  int first_axis_ = 0;
+};
+
+/// Kernels accumulate only into real numbers of 32 or 64 bits.
+Array accumulated(const Array& x, Indices indices, const Array& value) {
+  const DType type = x.dtype();
+  if (jit::is_complex(type)) {
+    return make_complex(accumulated(real(x), indices, real(value)),
+                        accumulated(imag(x), indices, imag(value)));
+  }
+  if (itemsize(type) < 4) {
+    const DType wide = jit::is_float(type) ? float32 : int32;
+    return astype(accumulated(astype(x, wide), indices, astype(value, wide)), type);
+  }
+  View view = choose(x, indices);
+  return view.scatter(Op::add, fitted("scatter_add", value, view.shape()));
+}
+
+}  // namespace
+
+Array updated(const Array& x, Indices indices, const Operand& value, const Combine& combine) {
+  if (std::ranges::any_of(indices, is_mask)) return Masked(x, indices).update(x, value, combine);
+  View view = choose(x, indices);
+  const Array next = combine ? combine(view.build(), value)
+                             : fitted("set", converted("set", value, x), view.shape());
+  if (jit::is_complex(x.dtype()) && may_repeat(indices) && next.size() > 0) {
+    return put_complex(x, indices, next);
+  }
+  return put(view, next);
+}
+
+}  // namespace dsl
+
+void Array::set(std::span<const Index> indices, const Operand& value) & {
+  *this = dsl::updated(*this, indices, value);
+}
+
+void Array::set(std::initializer_list<Index> indices, const Operand& value) & {
+  set(std::span(indices), value);
+}
+
+void Array::set(const Index& index, const Operand& value) & { set(std::span(&index, 1), value); }
+
+Array scatter_add(const Array& x, std::span<const Index> indices, const Operand& value) {
+  const Array addend = dsl::converted("scatter_add", value, x);
+  if (dsl::may_repeat(indices) && std::ranges::none_of(indices, dsl::is_mask)) {
+    return dsl::accumulated(x, indices, addend);
+  }
+  return dsl::updated(x, indices, addend, [](const Array& old, const Operand& each) {
+    return old + dsl::fitted("scatter_add", *each.array(), old.shape());
+  });
+}
+
+Array scatter_add(const Array& x, std::initializer_list<Index> indices, const Operand& value) {
+  return scatter_add(x, std::span(indices), value);
+}
+
+Array scatter_add(const Array& x, const Index& index, const Operand& value) {
+  return scatter_add(x, std::span(&index, 1), value);
+}
+
+}  // namespace ingot

@@ -1,0 +1,19 @@
+// Updates as values: each gives a new array, which takes over the old one's buffer if that is dead.
+#pragma once
+
+#include <ingot/array.h>
+#include <ingot/index.h>
+
+#include <functional>
+#include <span>
+
+namespace ingot::dsl {
+
+/// The new elements of a compound assignment, in the type and shape of the old.
+using Combine = std::function<Array(const Array& old, const Operand& value)>;
+
+/// What `x` becomes after `x[indices] = value`, or after a compound assignment such as `+=`.
+Array updated(const Array& x, std::span<const Index> indices, const Operand& value,
+              const Combine& combine = {});
+
+}  // namespace ingot::dsl
