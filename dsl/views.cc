@@ -1,3 +1,4 @@
+#include <ingot/index.h>
 #include <ingot/views.h>
 
 #include <algorithm>
