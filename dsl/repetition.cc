@@ -1,6 +1,7 @@
 // `tile` and `repeat`: a broadcast along new axes, then a reshape that merges them with the old.
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
+#include <ingot/index.h>
 #include <ingot/manipulation.h>
 
 #include <algorithm>
