@@ -1,5 +1,7 @@
 #include "backends/cuda/nvrtc.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -9,6 +11,19 @@
 #include "jit/fail.h"
 
 namespace ingot::cuda {
+namespace {
+
+/// NVRTC loads a second library by name alone, which fails if their folder is not on the library
+/// path. Once that is loaded, the name finds it.
+void load_builtins_beside(const void* symbol, int major, int minor) {
+  Dl_info found{};
+  if (dladdr(symbol, &found) == 0) return;
+  const std::string_view path = found.dli_fname;
+  const std::string_view folder = path.substr(0, path.rfind('/') + 1);
+  dlopen(fmt::format("{}libnvrtc-builtins.so.{}.{}", folder, major, minor).c_str(), RTLD_NOW);
+}
+
+}  // namespace
 
 std::vector<std::string> Nvrtc::files(int driver_major) {
   struct Release {
@@ -40,6 +55,7 @@ Nvrtc::Nvrtc(const std::vector<std::string>& files) {
   library.bind(api_.error_text, "nvrtcGetErrorString");
 
   check(api_.version(&major_, &minor_));
+  load_builtins_beside(reinterpret_cast<const void*>(api_.version), major_, minor_);
   int count = 0;
   check(api_.architecture_count(&count));
   architectures_.resize(count);
