@@ -23,6 +23,22 @@ Value Addressing::extent(std::int64_t value) {
   return builder_.general(builder_.index_type(), value);
 }
 
+Index Addressing::variable_for(Value position, std::int64_t extent) {
+  const auto [entry, is_new] = loaded_.try_emplace({position.id, extent});
+  if (!is_new) return entry->second;
+  largest_ = std::max(largest_, extent);
+  entry->second = algebra_.variable(extent);
+  if (extent > 1) bind(entry->second, convert(position, builder_.index_type()));
+  return entry->second;
+}
+
+bool Addressing::is_loaded(const Tuple& index) const {
+  return std::ranges::any_of(loaded_, [&](const auto& entry) {
+    return std::ranges::any_of(index,
+                               [&](Index axis) { return algebra_.depends_on(axis, entry.second); });
+  });
+}
+
 Value Addressing::quotient(Index dividend, std::int64_t divisor) {
   const Value x = value(dividend);
   const auto divisor_bits =

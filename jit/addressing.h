@@ -22,6 +22,11 @@ class Addressing {
   Addressing(Builder& builder, IndexAlgebra& algebra) : builder_(builder), algebra_(algebra) {}
 
   void bind(Index variable, Value value) { values_[variable] = value; }
+  /// The variable for an index that was loaded or computed, and is below `extent`.
+  Index variable_for(Value position, std::int64_t extent);
+  /// Whether the tuple depends on such a variable.
+  [[nodiscard]] bool is_loaded(const Tuple& index) const;
+
   Value value(Index index);
   /// Neighbouring elements of a buffer share a value, and differ in their displacements.
   Address address(int buffer, Index index);
@@ -43,6 +48,7 @@ class Addressing {
   IndexAlgebra& algebra_;
   std::unordered_map<Index, Value> values_;
   std::map<int, std::vector<std::int64_t>> anchors_;
+  std::map<std::pair<ValueId, std::int64_t>, Index> loaded_;
   std::int64_t largest_ = 0;
 };
 

@@ -1,5 +1,8 @@
 #include "jit/buffers.h"
 
+#include <algorithm>
+#include <bit>
+
 #include "jit/access.h"
 #include "jit/value.h"
 
@@ -37,6 +40,44 @@ Index Buffers::address(NodeId id, const Tuple& index) {
   return algebra_.scale(element, parts_of(fused_.graph[id].type));
 }
 
+int Buffers::scratch(DType type, std::int64_t size) {
+  if (size * bytes_of(type) > scratch_left_) return -1;
+  scratch_left_ -= size * bytes_of(type);
+  return builder_.buffer({type, Access::scratch, size});
+}
+
+// Both passes give each element to the same lane, so no barrier stands between them.
+Value Buffers::keep_row(Value value, std::int64_t extent, Value position) {
+  const RegionId loop = builder_.region_of(value);
+  const auto [entry, is_new] = kept_rows_.try_emplace(value.id);
+  if (is_new) {
+    const std::uint64_t size = std::bit_ceil(std::max<std::uint64_t>(extent, 1024));
+    entry->second = scratch(value.type(), static_cast<std::int64_t>(size));
+    if (entry->second >= 0)
+      builder_.effect(loop, Code::store, entry->second, {builder_.counter(loop), value});
+  }
+  return entry->second < 0 ? Value{}
+                           : builder_.load(entry->second, position, 0, builder_.owner(loop));
+}
+
+void Buffers::report(Value bad, Value index, NodeId check) {
+  if (fault_buffer_ < 0) {
+    fault_buffer_ = builder_.buffer({int64, Access::fault});
+    slots_[fault_buffer_] = fused_.memory.fault_slot;
+  }
+  builder_.effect(builder_.region_of(bad), Code::fault, fault_buffer_,
+                  {bad, index, builder_.general(int64, check + 1)});
+}
+
+bool Buffers::is_staged(Index address) const {
+  const auto is_loop = [&](Index variable) {
+    return std::ranges::count(nest_->loops, variable, &Loop::variable) > 0;
+  };
+  return nest_ != nullptr && std::ranges::all_of(algebra_.variables(address), is_loop) &&
+         is_transposed(algebra_, address, nest_->loops[nest_->tile + 1].variable,
+                       nest_->loops[nest_->tile].variable);
+}
+
 // Copies the tile to scratch with the lanes running the other way, then reads it from there.
 Value Buffers::load_staged(int buffer, DType type, Index address) {
   const Loop& across = nest_->loops[nest_->tile];
@@ -45,9 +86,8 @@ Value Buffers::load_staged(int buffer, DType type, Index address) {
   const Bounds& columns = loops_->bounds(nest_->tile);
   // An odd pitch spreads a column over the cache's sets, or the banks of shared memory.
   const std::int64_t pitch = across.block + 1;
-  if (along.block * pitch * bytes_of(type) > scratch_left_) return {};
-  scratch_left_ -= along.block * pitch * bytes_of(type);
-  const int scratch = builder_.buffer({type, Access::scratch, along.block * pitch});
+  const int scratch = this->scratch(type, along.block * pitch);
+  if (scratch < 0) return {};
   const auto cell = [&](Index row, Index column) {
     return (addressing_.value(row) - rows.begin) * pitch - columns.begin +
            addressing_.value(column);
@@ -71,8 +111,7 @@ Value Buffers::load_staged(int buffer, DType type, Index address) {
 }
 
 Value Buffers::load_part(int buffer, DType type, Index address) {
-  if (nest_ != nullptr && is_transposed(algebra_, address, nest_->loops[nest_->tile + 1].variable,
-                                        nest_->loops[nest_->tile].variable)) {
+  if (is_staged(address)) {
     Value& staged = staged_[{buffer, address}];
     if (!staged) staged = load_staged(buffer, type, address);
     if (staged) return staged;
@@ -92,12 +131,12 @@ Parts Buffers::load(NodeId id, const Tuple& index) {
   return parts;
 }
 
-void Buffers::store(RegionId region, NodeId id, const Tuple& index, const Parts& element) {
+void Buffers::store(RegionId region, Code code, NodeId id, const Tuple& index,
+                    const Parts& element) {
   const int target = buffer(id, stream_ ? Access::stream : Access::write);
   const Address place = addressing_.address(target, address(id, index));
   for (int part = 0; part < parts_of(fused_.graph[id].type); ++part) {
-    builder_.effect(region, Code::store, target, {place.value, element[part]},
-                    place.displacement + part);
+    builder_.effect(region, code, target, {place.value, element[part]}, place.displacement + part);
   }
 }
 

@@ -20,13 +20,22 @@ class Buffers {
   void stage_tiles(const Nest& nest, const LoopNest& loops, int lanes);
 
   Parts load(NodeId id, const Tuple& index);
-  void store(RegionId region, NodeId id, const Tuple& index, const Parts& element);
+  /// `code` is `store` or `accumulate`.
+  void store(RegionId region, Code code, NodeId id, const Tuple& index, const Parts& element);
+  /// Reports that a check found `index` out of range, if `bad`.
+  void report(Value bad, Value index, NodeId check);
+  /// Has the lane loop that computes `value` keep it, and returns it at `position` of a later pass
+  /// over the same row. Null if there is no room.
+  Value keep_row(Value value, std::int64_t extent, Value position);
 
   /// The plan's slot behind a buffer of the builder.
   [[nodiscard]] int slot(int buffer) const { return slots_.at(buffer); }
 
  private:
   int buffer(NodeId id, Access access);
+  /// A new scratch buffer, or -1 if there is no room.
+  int scratch(DType type, std::int64_t size);
+  bool is_staged(Index address) const;
   /// Counts parts, so a complex element takes two.
   Index address(NodeId id, const Tuple& index);
   Value load_part(int buffer, DType type, Index address);
@@ -39,6 +48,9 @@ class Buffers {
   bool stream_;
   std::map<std::tuple<int, DType, Access>, int> buffers_;
   std::map<int, int> slots_;
+
+  int fault_buffer_ = -1;
+  std::map<ValueId, int> kept_rows_;
 
   const Nest* nest_ = nullptr;
   const LoopNest* loops_ = nullptr;

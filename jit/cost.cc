@@ -67,4 +67,10 @@ double group_cost(const BuiltKernel& built, const Target& target) {
   return Estimate(built, target).of_region(0);
 }
 
+double groups_at_once(std::int64_t groups, int lanes, const Target& target) {
+  // Most processors have few cores, so more work is a poor price for more groups than that.
+  const std::int64_t most = target.is_simd() ? 4 : target.parallelism * target.group_size / lanes;
+  return static_cast<double>(std::min(groups, most));
+}
+
 }  // namespace ingot::jit

@@ -1,42 +1,44 @@
 #include "jit/domain.h"
 
 #include <algorithm>
-#include <set>
-
-#include "jit/access.h"
 
 namespace ingot::jit {
 
-Domain::Domain(const Fused& fused, const Group& group) : algebra_(&fused.fusion.algebra) {
-  const NodeId first = group.stored[0];
-  nest.index = group.index;
-  for (const int axis : fused.fusion.layouts[first]) {
-    const std::int64_t extent = fused.graph[first].shape[axis];
-    if (extent > 1) nest.loops.push_back({group.index[axis], extent});
+Domain::Domain(const Fused& fused, const Group& group, std::vector<Range> box)
+    : box(std::move(box)), algebra_(&fused.fusion.algebra) {
+  nest.index.resize(group.shape.size());
+  for (const int axis : group.order) {
+    const auto [low, high] = this->box[axis];
+    const Loop loop = {algebra_->variable(high - low + 1), high - low + 1};
+    nest.index[axis] = algebra_->shift(loop.variable, low);
+    if (loop.extent > 1) nest.loops.push_back(loop);
   }
-  std::set<Index> distinct;
-  const auto note = [&](NodeId id, const Tuple& index) {
-    const Place& place = fused.memory.places[id];
-    distinct.insert(place.slot < 0 ? index[0] : address_of(*algebra_, index, place.strides));
-  };
-  for (const NodeId id : group.stored) note(id, group.index);
-  for (const Use& read : group.reads) note(read.node, read.index);
-  addresses.assign(distinct.begin(), distinct.end());
+  survey = jit::survey(fused, group, nest.index);
+}
+
+std::int64_t Domain::size() const {
+  std::int64_t count = 1;
+  for (const Loop& loop : nest.loops) count *= loop.extent;
+  return count;
 }
 
 void Domain::substitute(IndexAlgebra::Substitution substitution) {
-  for (Index& axis : nest.index) axis = algebra_->substitute(axis, substitution);
-  for (Index& address : addresses) address = algebra_->substitute(address, substitution);
+  const auto update = [&](std::vector<Index>& indices) {
+    for (Index& index : indices) index = algebra_->substitute(index, substitution);
+  };
+  update(nest.index);
+  update(survey.addresses);
+  for (Use& reduction : survey.reductions) update(reduction.index);
 }
 
 bool Domain::split_one() {
-  for (const Index address : addresses) {
+  for (const Index address : survey.addresses) {
     for (const Term& term : algebra_->sum(address).terms) {
       const Atom* atom = &algebra_->atom(term.atom);
       while (atom->kind == Atom::Kind::quotient || atom->kind == Atom::Kind::remainder) {
         for (auto loop = nest.loops.begin(); loop != nest.loops.end(); ++loop) {
           const std::int64_t inner_extent = atom->number;
-          if (algebra_->factor(atom->operand, loop->variable) != 1) continue;
+          if (loop->fixed || algebra_->factor(atom->operand, loop->variable) != 1) continue;
           if (loop->extent <= inner_extent || loop->extent % inner_extent != 0) continue;
           const Loop outer = {algebra_->variable(loop->extent / inner_extent),
                               loop->extent / inner_extent};
@@ -79,7 +81,8 @@ void Domain::join_contiguous() {
              algebra_->factor(address, first.variable) ==
                  algebra_->factor(address, second.variable) * second.extent;
     };
-    if (std::ranges::all_of(addresses, is_contiguous)) join(outer);
+    if (!first.fixed && !second.fixed && std::ranges::all_of(survey.addresses, is_contiguous))
+      join(outer);
   }
 }
 

@@ -4,14 +4,17 @@
 
 #include <vector>
 
-#include "jit/schedule.h"
+#include "jit/nest.h"
+#include "jit/survey.h"
 
 namespace ingot::jit {
 
 class Domain {
  public:
-  /// A loop for each axis longer than 1, in the memory order of the stored nodes.
-  Domain(const Fused& fused, const Group& group);
+  /// A loop for each axis of the box that is longer than 1, in the group's order.
+  Domain(const Fused& fused, const Group& group, std::vector<Range> box);
+
+  [[nodiscard]] std::int64_t size() const;
 
   /// Splits each loop whose variable is divided by a factor of its extent.
   void split_divided();
@@ -20,9 +23,10 @@ class Domain {
   /// Joins loop `outer` and the next, at the price of a div and a mod where they differ.
   void join(int outer);
 
+  std::vector<Range> box;
   Nest nest;
-  /// Of everything that the kernel reads or writes.
-  std::vector<Index> addresses;
+  /// Its addresses and reductions follow the loops as they change.
+  Survey survey;
 
  private:
   void substitute(IndexAlgebra::Substitution substitution);

@@ -12,12 +12,16 @@ namespace ingot::jit {
 namespace {
 
 // The cost model counts simple instructions for each element.
-constexpr double round_trip_cost = 64;  // Storing an element and loading it back.
+constexpr double round_trip_cost = 40;  // Storing an element and loading it back.
 constexpr double free_cost = 4;         // Work this cheap hides behind the memory traffic.
 constexpr double launch_cost = 2000;
+/// A value much larger than the program's inputs and results is worth this much more recomputing.
+constexpr double oversize_penalty = 64;
+/// A kernel with this many elements is worth several groups.
+constexpr double many_elements = 32768;
 // These bound the time that one kernel takes to compile.
 constexpr int most_code = 1600;
-constexpr int most_copies = 32;
+constexpr int most_copies = 20;
 /// Parameters left for extents and strides.
 constexpr int reserved_parameters = 16;
 
@@ -29,8 +33,24 @@ bool only_moves(const GraphNode& node) {
 }
 
 int own_cost(const GraphNode& node) {
-  if (node.kind == NodeKind::map) return info(node.op).cost;
-  return node.kind == NodeKind::input || node.kind == NodeKind::iota ? 1 : 0;
+  switch (node.kind) {
+    case NodeKind::map:
+    case NodeKind::reduce: return info(node.op).cost;
+    case NodeKind::input:
+    case NodeKind::iota: return 1;
+    case NodeKind::check:
+    case NodeKind::scan: return 4;
+    case NodeKind::gather:
+    case NodeKind::scatter: return 12;
+    default: return 0;
+  }
+}
+
+/// Scans and scatters write as they go, so each is stored by a kernel of its own.
+std::optional<Reason> own_kernel(const GraphNode& node) {
+  if (node.kind == NodeKind::scan) return Reason::scan;
+  if (node.kind == NodeKind::scatter) return Reason::scatter;
+  return std::nullopt;
 }
 
 /// Library functions cost more to run than to compile.
@@ -43,9 +63,15 @@ class Fuser {
  public:
   Fuser(const Graph& graph, const Target& target)
       : graph_(graph), target_(target), needs_(graph.size()) {
-    result_.layouts = choose_layouts(graph);
-    result_.reasons.resize(graph.size());
-    for (const NodeId id : graph.results) result_.reasons[id] = Reason::result;
+    result_.layouts = choose_layouts(graph).orders;
+    for (const GraphNode& node : graph.nodes) {
+      result_.reasons.push_back(node.must_store ? node.must_store : own_kernel(node));
+      if (node.is_input()) largest_ = std::max(largest_, node.size());
+    }
+    for (const NodeId id : graph.results) {
+      result_.reasons[id] = Reason::result;
+      largest_ = std::max(largest_, graph[id].size());
+    }
     estimate_costs();
   }
 
@@ -56,6 +82,7 @@ class Fuser {
       std::ranges::reverse(kernel.group.stored);
       result_.groups.push_back(std::move(kernel.group));
     }
+    count_stages();
     return std::move(result_);
   }
 
@@ -68,8 +95,9 @@ class Fuser {
     int parameters = reserved_parameters;
   };
 
-  /// For each kernel that needs a node, the indices at which it does.
-  using Needs = std::map<int, std::set<Tuple>>;
+  /// For each kernel that needs a node: the indices, each with the share of the elements for which
+  /// the concats above it lead there.
+  using Needs = std::map<int, std::map<Tuple, double>>;
 
   // A shared operand makes its own choice, so it counts as a load.
   void estimate_costs() {
@@ -80,11 +108,27 @@ class Fuser {
       }
     }
     for (const GraphNode& node : graph_.nodes) {
-      double cost = own_cost(node);
+      double cost = 0;
       for (const NodeId operand : std::set(node.operands.begin(), node.operands.end())) {
-        cost += readers[operand] > 1 ? std::min(costs_[operand], 1.0) : costs_[operand];
+        const bool loaded = readers[operand] > 1 || result_.reasons[operand];
+        const double own = loaded ? std::min(result_.costs[operand], 1.0) : result_.costs[operand];
+        cost = node.kind == NodeKind::concat ? std::max(cost, own) : cost + own;
       }
-      costs_.push_back(cost);
+      const std::int64_t steps = node.kind == NodeKind::reduce ? graph_.length(node) : 1;
+      result_.costs.push_back((cost + own_cost(node)) * static_cast<double>(steps));
+    }
+  }
+
+  // A stored operand is loaded, unless its kernel goes on to store something that may use it.
+  void count_stages() {
+    std::vector<bool> loaded(graph_.size());
+    for (const Group& group : result_.groups) loaded[group.stored.back()] = true;
+    for (const GraphNode& node : graph_.nodes) {
+      int stage = 0;
+      for (const NodeId operand : node.operands) {
+        if (!loaded[operand]) stage = std::max(stage, result_.stages[operand]);
+      }
+      result_.stages.push_back(stage + (node.kind == NodeKind::reduce));
     }
   }
 
@@ -108,9 +152,21 @@ class Fuser {
     return added;
   }
 
+  /// Whether a long reduction would be computed so seldom, for so many elements, that the kernel
+  /// could not be divided among groups without each repeating it.
+  bool starves_groups(const GraphNode& node, const Group& group, const Tuple& index,
+                      double share) const {
+    if (node.kind != NodeKind::reduce || graph_.length(node) <= short_reduction) return false;
+    const double rows = evaluations(index);
+    const double elements = static_cast<double>(element_count(group.shape)) * share;
+    return rows < static_cast<double>(target_.parallelism) &&
+           elements > std::max(2 * rows, many_elements);
+  }
+
   std::optional<Reason> reason_to_store(NodeId id) const {
     const GraphNode& node = graph_[id];
     if (only_moves(node)) return std::nullopt;
+    const bool oversize = node.size() > 4 * largest_;
     double total = 0;
     for (const auto& [number, indices] : needs_[id]) {
       const Kernel& kernel = kernels_[number];
@@ -120,39 +176,55 @@ class Fuser {
       if (kernel.parameters + added_parameters(id, number) > target_.most_parameters) {
         return Reason::too_many_parameters;
       }
-      for (const Tuple& index : indices) total += evaluations(index);
+      for (const auto& [index, share] : indices) {
+        if (starves_groups(node, kernel.group, index, share)) return Reason::too_few_rows;
+        total += evaluations(index) * share;
+      }
     }
     const auto size = static_cast<double>(node.size());
-    const double wasted = (total - size) * std::max(costs_[id] - free_cost, 0.0);
-    if (wasted > size * round_trip_cost + launch_cost) return Reason::recomputed;
-    return std::nullopt;
+    const double wasted = (total - size) * std::max(result_.costs[id] - free_cost, 0.0);
+    const double price = size * round_trip_cost * (oversize ? oversize_penalty : 1) + launch_cost;
+    return wasted > price ? std::optional(Reason::recomputed) : std::nullopt;
   }
 
   bool can_join(NodeId id, int number) const {
     const Kernel& kernel = kernels_[number];
-    const NodeId other = kernel.group.stored[0];
-    return graph_[other].shape == graph_[id].shape &&
-           result_.layouts[other] == result_.layouts[id] &&
+    return !own_kernel(graph_[id]) && !own_kernel(graph_[kernel.group.stored[0]]) &&
+           kernel.group.shape == graph_[id].shape && kernel.group.order == result_.layouts[id] &&
            kernel.code + code_size(graph_[id]) <= most_code &&
            kernel.parameters + added_parameters(id, number) + 4 <= target_.most_parameters;
   }
 
   int new_kernel(NodeId id, int level) {
-    Tuple index(graph_[id].rank());
+    const GraphNode& node = graph_[id];
+    const bool by_value =
+        node.kind == NodeKind::scatter && graph_[node.operands[1]].shape != node.shape;
+    const NodeId model = by_value ? node.operands[1] : id;
+    Group group = {{}, graph_[model].shape, result_.layouts[model], Tuple(graph_[model].rank())};
     double executions = 1;
-    for (const int axis : result_.layouts[id]) {
-      index[axis] = result_.algebra.variable(graph_[id].shape[axis]);
-      executions *= static_cast<double>(graph_[id].shape[axis]);
-      executions_[index[axis]] = executions;
+    for (const int axis : group.order) {
+      group.index[axis] = result_.algebra.variable(group.shape[axis]);
+      executions_[group.index[axis]] = executions *= static_cast<double>(group.shape[axis]);
     }
-    kernels_.push_back({.group = {.stored = {}, .index = std::move(index)}, .level = level});
-    latest_[{level, graph_[id].shape}] = static_cast<int>(kernels_.size() - 1);
-    return static_cast<int>(kernels_.size() - 1);
+    kernels_.push_back({.group = std::move(group), .level = level});
+    const auto number = static_cast<int>(kernels_.size() - 1);
+    if (!own_kernel(node)) latest_[{level, node.shape}] = number;
+    return number;
+  }
+
+  /// Reductions at one index share their loops, so they share their variables here too.
+  Index inner_variable(std::int64_t extent, const Tuple& outer, bool is_loop) {
+    if (const auto found = loops_.find({extent, outer}); is_loop && found != loops_.end())
+      return found->second;
+    const Index variable = result_.algebra.variable(extent);
+    executions_[variable] = evaluations(outer) * (is_loop ? static_cast<double>(extent) : 1);
+    if (is_loop) loops_[{extent, outer}] = variable;
+    return variable;
   }
 
   /// The kernel that stores a node must run before every other kernel that needs it.
   int kernel_for(NodeId id) {
-    int level = 0;
+    int level = result_.reasons[id] == Reason::result ? 0 : 1;
     std::vector<int> earliest;
     for (const auto& [number, indices] : needs_[id]) {
       if (kernels_[number].level + 1 > level) earliest.clear();
@@ -161,7 +233,8 @@ class Fuser {
     }
     if (earliest.size() == 1 && result_.reasons[id] <= Reason::recomputed) {
       const int only = earliest[0];
-      const bool in_step = needs_[id].at(only) == std::set{kernels_[only].group.index};
+      const auto& indices = needs_[id].at(only);
+      const bool in_step = indices.size() == 1 && indices.contains(kernels_[only].group.index);
       if (in_step && can_join(id, only)) return only;
     }
     const auto peer = latest_.find({level, graph_[id].shape});
@@ -169,10 +242,11 @@ class Fuser {
                                                                : new_kernel(id, level);
   }
 
-  void need(NodeId id, int kernel, Tuple index) {
+  void need(NodeId id, int kernel, Tuple index, double share) {
     const auto [entry, is_new] = needs_[id].try_emplace(kernel);
     if (is_new) kernels_[kernel].parameters += parameter_cost(graph_[id]);
-    entry->second.insert(std::move(index));
+    double& known = entry->second[std::move(index)];
+    known = std::max(known, share);
   }
 
   static void note_traffic(Group& group, DType type) {
@@ -180,31 +254,38 @@ class Fuser {
     group.widest = std::max(group.widest, bytes_of(part_type(type)));
   }
 
-  void read(NodeId id, int kernel, const Tuple& index) {
-    if (graph_[id].kind == NodeKind::scalar) return;
+  void read(NodeId id, int kernel, const Tuple& index, double share) {
+    if (graph_[id].kind == NodeKind::scalar || graph_[id].kind == NodeKind::identity) return;
     Group& group = kernels_[kernel].group;
     group.reads.push_back({id, index});
-    group.work += evaluations(index);
+    group.work += evaluations(index) * share;
     note_traffic(group, graph_[id].type);
   }
 
-  void compute(NodeId id, int number, const Tuple& index) {
+  void compute(NodeId id, int number, const Tuple& index, double share) {
     const GraphNode& node = graph_[id];
-    if (is_source(node)) return read(id, number, index);
+    if (is_source(node)) return read(id, number, index, share);
+    std::vector<OperandUse> uses = operand_uses(result_.algebra, graph_, node, index,
+                                                std::bind_front(&Fuser::inner_variable, this));
     Kernel& kernel = kernels_[number];
     kernel.code += code_size(node);
-    kernel.group.work += own_cost(node) * evaluations(index);
+    kernel.group.work +=
+        own_cost(node) * evaluations(node.kind == NodeKind::reduce ? uses[0].index : index) * share;
     kernel.group.widest =
         std::max(kernel.group.widest, is_half(node.type) ? 4 : bytes_of(part_type(node.type)));
-    for (int k = 0; k < std::ssize(node.operands); ++k) {
-      need(node.operands[k], number, operand_index(result_.algebra, graph_, node, k, index));
+    // A scatter's base is not read, but must be in place first.
+    if (node.kind == NodeKind::scatter) {
+      needs_[uses[0].node].try_emplace(number);
+      uses.erase(uses.begin());
     }
+    for (OperandUse& use : uses) need(use.node, number, std::move(use.index), share * use.share);
   }
 
   void place(NodeId id) {
     const GraphNode& node = graph_[id];
     std::optional<Reason>& reason = result_.reasons[id];
-    if (node.size() == 0) return;
+    const bool unused = needs_[id].empty() && reason != Reason::result && reason != Reason::checked;
+    if (node.size() == 0 || unused) return;
     if (!reason && !is_source(node)) reason = reason_to_store(id);
 
     int home = -1;
@@ -212,16 +293,16 @@ class Fuser {
       home = kernel_for(id);
       Kernel& kernel = kernels_[home];
       kernel.group.stored.push_back(id);
-      kernel.group.work += static_cast<double>(node.size());
+      kernel.group.work += static_cast<double>(element_count(kernel.group.shape));
       kernel.parameters += 2;
       note_traffic(kernel.group, node.type);
-      need(id, home, kernel.group.index);
+      need(id, home, kernel.group.index, 1);
     }
     for (const auto& [number, indices] : std::exchange(needs_[id], {})) {
       const bool computes = !reason || number == home;
       if (computes && !is_source(node)) kernels_[number].parameters -= parameter_cost(node);
-      for (const Tuple& index : indices) {
-        computes ? compute(id, number, index) : read(id, number, index);
+      for (const auto& [index, share] : indices) {
+        computes ? compute(id, number, index, share) : read(id, number, index, share);
       }
     }
   }
@@ -229,7 +310,9 @@ class Fuser {
   const Graph& graph_;
   const Target& target_;
   std::vector<Needs> needs_;
-  std::vector<double> costs_;
+  /// The elements of the largest input or result.
+  std::int64_t largest_ = 1 << 16;
+  std::map<std::pair<std::int64_t, Tuple>, Index> loops_;
   /// For each loop variable, how often the body of its loop runs.
   std::map<Index, double> executions_;
   std::vector<Kernel> kernels_;

@@ -16,6 +16,9 @@
 
 namespace ingot::jit {
 
+/// A reduction this short is cheap enough for several groups to repeat.
+inline constexpr std::int64_t short_reduction = 64;
+
 /// A node, at an index in terms of its group's.
 struct Use {
   NodeId node;
@@ -25,7 +28,11 @@ struct Use {
 /// Stored nodes of one shape and layout, and all that is computed for them: one kernel.
 struct Group {
   std::vector<NodeId> stored;
-  /// A variable for each axis of the stored nodes.
+  /// The elements that it visits, and in what order: those of the stored nodes, or of a scatter's
+  /// value.
+  std::vector<std::int64_t> shape;
+  AxisOrder order;
+  /// A variable for each of those axes.
   Tuple index;
   /// Its reads of inputs, of other groups' nodes, and of iotas.
   std::vector<Use> reads = {};
@@ -43,6 +50,10 @@ struct Fusion {
   std::vector<Group> groups;
   /// For each node: whether it is stored, and why.
   std::vector<std::optional<Reason>> reasons;
+  /// For each node: the simple instructions for one element, and the longest chain of reductions
+  /// that a kernel computes to get it.
+  std::vector<double> costs;
+  std::vector<int> stages;
 };
 
 Fusion fuse(const Graph& graph, const Target& target);

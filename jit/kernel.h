@@ -76,7 +76,7 @@ enum class Access : std::uint8_t {
   write,    ///< An output.
   stream,   ///< A fresh, aligned output, too large to be worth keeping in the cache.
   scratch,  ///< Private to a group, and not an argument of the launch.
-  fault,    ///< Two int64: an index that was out of range, and the extent of its axis.
+  fault,    ///< Two int64: an index that was out of range, and a tag that is 0 until then.
 };
 
 struct BufferInfo {

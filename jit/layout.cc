@@ -62,9 +62,19 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
                    const std::vector<Spacing>& spacings) {
   Spacing spacing(node.rank());
   switch (node.kind) {
-    case NodeKind::input: return magnitudes(node.strides());
+    case NodeKind::input:
+    case NodeKind::destination: return magnitudes(node.strides());
     case NodeKind::scalar:
-    case NodeKind::iota: break;
+    case NodeKind::identity:
+    case NodeKind::iota:
+    case NodeKind::gather: break;
+    case NodeKind::reduce:
+    case NodeKind::scan:
+    case NodeKind::check:
+    case NodeKind::scatter: return spacings[node.operands[0]];
+    case NodeKind::concat:
+      return spacings[std::ranges::max(node.operands, {},
+                                       [&](NodeId id) { return graph[id].size(); })];
     case NodeKind::map: return agreed(graph, node, spacings);
     case NodeKind::view:
       for (int k = 0; k < node.rank(); ++k) {
@@ -74,6 +84,8 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
       }
       break;
     case NodeKind::reshape:
+      return is_complete(graph[node.operands[0]], spacings[node.operands[0]]) ? row_major(node)
+                                                                              : spacing;
     case NodeKind::copy: return row_major(node);
   }
   return spacing;
@@ -81,14 +93,15 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
 
 }  // namespace
 
-std::vector<AxisOrder> choose_layouts(const Graph& graph) {
+Layouts choose_layouts(const Graph& graph) {
   std::vector<Spacing> spacings;
-  std::vector<AxisOrder> orders;
+  Layouts layouts;
   for (const GraphNode& node : graph.nodes) {
     spacings.push_back(spacing_of(graph, node, spacings));
-    orders.push_back(order_of(node, spacings.back()));
+    layouts.orders.push_back(order_of(node, spacings.back()));
+    layouts.in_memory.push_back(is_complete(node, spacings.back()));
   }
-  return orders;
+  return layouts;
 }
 
 Strides dense_strides(Extents shape, const AxisOrder& order) {

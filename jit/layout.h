@@ -11,8 +11,14 @@ namespace ingot::jit {
 /// Axes from the one that varies most slowly in memory to the one that varies fastest.
 using AxisOrder = std::vector<int>;
 
-/// The order of each node.
-std::vector<AxisOrder> choose_layouts(const Graph& graph);
+/// For each node.
+struct Layouts {
+  std::vector<AxisOrder> orders;
+  /// Whether each of its axes runs through an input, as those of a broadcast do not.
+  std::vector<bool> in_memory;
+};
+
+Layouts choose_layouts(const Graph& graph);
 
 Strides dense_strides(Extents shape, const AxisOrder& order);
 

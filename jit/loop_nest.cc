@@ -1,6 +1,7 @@
 #include "jit/loop_nest.h"
 
 #include <algorithm>
+#include <climits>
 
 #include "jit/access.h"
 #include "jit/value.h"
@@ -22,9 +23,12 @@ std::vector<Tuple> unroll(const std::vector<Tuple>& indices, const Loop& loop,
 
 }  // namespace
 
-LoopNest::LoopNest(const Nest& nest, const Target& target, int lanes, Value group, RegionId region,
+LoopNest::LoopNest(const Nest& nest, bool may_be_whole, int lanes, Value group,
                    Addressing& addressing, IndexAlgebra& algebra)
-    : outside_(region), inside_(region), bounds_(nest.loops.size()), indices_{nest.index} {
+    : outside_(group.builder->region_of(group)),
+      inside_(outside_),
+      bounds_(nest.loops.size()),
+      indices_{nest.index} {
   Builder& builder = *group.builder;
   std::vector<std::int64_t> counts;
   for (const Loop& loop : nest.loops) counts.push_back(loop.groups());
@@ -45,7 +49,7 @@ LoopNest::LoopNest(const Nest& nest, const Target& target, int lanes, Value grou
       indices_ = unroll(indices_, loop, algebra);
       continue;
     }
-    if (loop.block == 1 && !on_lanes) {
+    if (loop.block == 1 && !on_lanes && !loop.fixed) {
       addressing.bind(loop.variable, addressing.value(blocks[k]));
       continue;
     }
@@ -56,12 +60,17 @@ LoopNest::LoopNest(const Nest& nest, const Target& target, int lanes, Value grou
       bounds.begin = addressing.value(blocks[k]) * block;
       bounds.end = apply(Op::minimum, bounds.begin + block, bounds.end);
       count = std::min(count, loop.block);
+      // The scan that set this block asks which block it is in.
+      if (loop.fixed)
+        addressing.bind(algebra.divide(loop.variable, loop.block), addressing.value(blocks[k]));
     }
     const std::int64_t trips = on_lanes ? ceil_divide(count, lanes) : count;
-    inside_ = builder.open(on_lanes ? Code::lane_loop : Code::loop, inside_,
-                           {bounds.begin, bounds.end}, static_cast<double>(trips),
-                           on_lanes && target.is_simd() && loop.extent % lanes == 0);
+    inside_ = builder.open(
+        on_lanes ? Code::lane_loop : Code::loop, inside_, {bounds.begin, bounds.end},
+        static_cast<double>(trips),
+        on_lanes && may_be_whole && loop.extent % lanes == 0 && loop.block % lanes == 0);
     addressing.bind(loop.variable, builder.counter(inside_));
+    if (on_lanes && loop.block == 0) row_ = {loop.variable, inside_, loop.extent, INT_MAX};
   }
 }
 

@@ -1,10 +1,11 @@
 // Opens the loops of a schedule in a kernel, and binds their variables.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "jit/addressing.h"
-#include "jit/schedule.h"
+#include "jit/reduction.h"
 
 namespace ingot::jit {
 
@@ -16,20 +17,23 @@ struct Bounds {
 
 class LoopNest {
  public:
-  /// `group` counts the nest's groups from 0, and is defined in `region`.
-  LoopNest(const Nest& nest, const Target& target, int lanes, Value group, RegionId region,
-           Addressing& addressing, IndexAlgebra& algebra);
+  /// `group` counts the nest's groups from 0, and the loops go in the region that defines it.
+  LoopNest(const Nest& nest, bool may_be_whole, int lanes, Value group, Addressing& addressing,
+           IndexAlgebra& algebra);
 
   /// The region that holds the loops, and the one inside all of them.
   [[nodiscard]] RegionId outside() const { return outside_; }
   [[nodiscard]] RegionId inside() const { return inside_; }
   [[nodiscard]] const Bounds& bounds(int loop) const { return bounds_[loop]; }
+  /// The lane loop, if each group runs all of it.
+  [[nodiscard]] std::optional<Row> row() const { return row_; }
   /// The stored index for each step of the unrolled loops.
   [[nodiscard]] const std::vector<Tuple>& indices() const { return indices_; }
 
  private:
   RegionId outside_;
   RegionId inside_;
+  std::optional<Row> row_;
   std::vector<Bounds> bounds_;
   std::vector<Tuple> indices_;
 };

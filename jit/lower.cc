@@ -1,39 +1,48 @@
 #include "jit/lower.h"
 
 #include <algorithm>
+#include <climits>
 #include <map>
+#include <numeric>
 #include <optional>
 
 #include "jit/access.h"
 #include "jit/buffers.h"
 #include "jit/expand.h"
+#include "jit/reduction.h"
 #include "jit/value.h"
 
 namespace ingot::jit {
 namespace {
 
+/// From this cost, a value that a later pass over its row needs again is kept in scratch.
+constexpr int costly = 20;
+/// The most instructions that unrolling a reduction may make, unless it is tiny.
+constexpr double most_unrolled_code = 400;
+
 class Lowering {
  public:
-  Lowering(const Fused& fused, const Group& group, int lanes, DType index_type, bool stream)
+  Lowering(const Fused& fused, const Group& group, const Schedule& schedule, DType index_type,
+           bool stream)
       : fused_(fused),
         graph_(fused.graph),
         algebra_(fused.fusion.algebra),
         group_(group),
-        builder_(lanes, index_type),
+        schedule_(schedule),
+        stream_(stream),
+        builder_(schedule.lanes, index_type),
         addressing_(builder_, algebra_),
-        buffers_(fused, builder_, addressing_, stream) {}
+        buffers_(fused, builder_, addressing_, stream),
+        reductions_(builder_, addressing_, algebra_, fused.target, schedule.lanes) {}
 
   /// Whether every index of the kernel, and a step past it, fits 32 bits.
   [[nodiscard]] bool has_small_indices() const { return addressing_.largest() < (1 << 30); }
 
-  BuiltKernel run(const Schedule& schedule) {
-    const LoopNest loops(schedule.nest, fused_.target, schedule.lanes, builder_.group(),
-                         Builder::root, addressing_, algebra_);
-    buffers_.stage_tiles(schedule.nest, loops, schedule.lanes);
-    for (const NodeId id : group_.stored) {
-      for (const Tuple& index : loops.indices()) {
-        buffers_.store(loops.inside(), id, index, value_of({id, index}));
-      }
+  BuiltKernel run() {
+    std::int64_t first = 0;
+    for (const Nest& nest : schedule_.nests) {
+      lower_nest(nest, enter_nest(first, nest.groups()));
+      first += nest.groups();
     }
     BuiltKernel built = builder_.finish(fused_.target.most_parameters);
     for (int& buffer : built.buffers) buffer = buffers_.slot(buffer);
@@ -42,6 +51,69 @@ class Lowering {
 
  private:
   using Key = std::pair<NodeId, Tuple>;
+
+  /// Opens the region of the groups from `first` on, and returns the number of a group among them.
+  Value enter_nest(std::int64_t first, std::int64_t count) {
+    const Value end = addressing_.extent(first + count);
+    if (schedule_.nests.size() == 1) return builder_.group();
+    const Value number =
+        first == 0 ? builder_.group() : builder_.group() - addressing_.extent(first);
+    const double share = static_cast<double>(count) / static_cast<double>(schedule_.groups());
+    const RegionId region = builder_.open(Code::when, Builder::root, {}, share);
+    builder_.carry(region, (number >= 0) & (builder_.group() < end));
+    return builder_.carry(region, number);
+  }
+
+  void lower_nest(const Nest& nest, Value group) {
+    // Stores that bypass the cache must first reach a boundary, unless the nest is all there is.
+    const bool may_be_whole = fused_.target.is_simd() && (!stream_ || schedule_.nests.size() == 1);
+    const LoopNest loops(nest, may_be_whole, schedule_.lanes, group, addressing_, algebra_);
+    outside_ = loops.outside();
+    known_.clear();
+    buffers_.stage_tiles(nest, loops, schedule_.lanes);
+    if (const std::optional<Row> row = loops.row()) reductions_.rows.push_back(*row);
+    for (const NodeId id : group_.stored) {
+      for (const Tuple& index : loops.indices()) {
+        switch (graph_[id].kind) {
+          case NodeKind::scan: store_scan(id, index, nest, loops.inside()); break;
+          case NodeKind::scatter: store_scatter(id, index, loops.inside()); break;
+          default: buffers_.store(loops.inside(), Code::store, id, index, value_of({id, index}));
+        }
+      }
+    }
+  }
+
+  Parts value_of_operand(const GraphNode& node, int position, const Tuple& index) {
+    return value_of(
+        {node.operands[position], operand_index(algebra_, graph_, node, position, index)});
+  }
+
+  void store_scan(NodeId id, const Tuple& index, const Nest& nest, RegionId loop) {
+    const GraphNode& node = graph_[id];
+    const Value start = node.operands.size() > 1 ? value_of_operand(node, 1, index)[0]
+                                                 : identity_of(builder_, node.op, node.type);
+    const bool on_lanes = nest.loops.back().mode == Loop::Mode::lanes;
+    buffers_.store(
+        loop, Code::store, id, index,
+        {scan_step(loop, on_lanes, node.op, start, value_of_operand(node, 0, index)[0])});
+  }
+
+  void store_scatter(NodeId id, const Tuple& index, RegionId region) {
+    const GraphNode& node = graph_[id];
+    Tuple positions;
+    for (int k = 2; k < std::ssize(node.operands); ++k) {
+      positions.push_back(as_position(node, k - 2, value_of_operand(node, k, index)[0]));
+    }
+    buffers_.store(region, node.op == Op::add ? Code::accumulate : Code::store, id,
+                   operand_index(algebra_, graph_, node, 0, index, positions),
+                   value_of_operand(node, 1, index));
+  }
+
+  /// The value of index operand number `k` of a gather or a scatter, as a variable.
+  Index as_position(const GraphNode& node, int k, Value value) {
+    return addressing_.variable_for(
+        value, graph_[node.operands[0]].shape[graph_.view(node).indexed_axes()[k]]);
+  }
 
   // A node that lacks operands asks for them and is visited again, so depth costs no stack.
   Parts value_of(const Key& wanted) {
@@ -58,45 +130,70 @@ class Lowering {
     return known_.at(wanted);
   }
 
-  std::optional<Parts> ask(NodeId id, Tuple index) {
-    Key key = {id, std::move(index)};
+  std::optional<Parts> ask(const GraphNode& node, int position, const Tuple& index,
+                           const Tuple& inner = {}) {
+    Key key = {node.operands[position],
+               operand_index(algebra_, graph_, node, position, index, inner)};
     if (const auto found = known_.find(key); found != known_.end()) return found->second;
     waiting_.push_back(std::move(key));
     return std::nullopt;
   }
 
-  std::optional<Parts> ask_operand(const GraphNode& node, int position, const Tuple& index) {
-    return ask(node.operands[position], operand_index(algebra_, graph_, node, position, index));
-  }
-
   std::optional<Parts> visit(NodeId id, const Tuple& index) {
     const GraphNode& node = graph_[id];
-    if (fused_.fusion.reasons[id] && std::ranges::count(group_.stored, id) == 0) {
-      return buffers_.load(id, index);
-    }
+    if (fused_.loads(group_, id)) return buffers_.load(id, index);
     switch (node.kind) {
-      case NodeKind::input: return buffers_.load(id, index);
       case NodeKind::scalar:
         return Parts{
             builder_.scalar(machine_type(node.type), static_cast<int>(node.attributes[0]))};
+      case NodeKind::identity: return Parts{identity_of(builder_, node.op, node.type)};
       case NodeKind::iota: return Parts{convert(addressing_.value(index[0]), node.type)};
-      case NodeKind::map: return visit_map(node, index);
-      case NodeKind::view:
-      case NodeKind::reshape:
-      case NodeKind::copy: break;
+      case NodeKind::map: return visit_map(id, index);
+      case NodeKind::concat: return visit_concat(node, index);
+      case NodeKind::reduce: return visit_reduce(id, index);
+      case NodeKind::check: return visit_check(id, index);
+      case NodeKind::gather: return visit_gather(node, index);
+      default: return ask(node, 0, index);
     }
-    return ask_operand(node, 0, index);
   }
 
-  std::optional<Parts> visit_map(const GraphNode& node, const Tuple& index) {
-    std::array<Values, 2> parts;
-    for (int k = 0; k < std::ssize(node.operands); ++k) {
-      const std::optional<Parts> operand = ask_operand(node, k, index);
-      if (!operand) return std::nullopt;
-      parts[0].push_back((*operand)[0]);
-      parts[1].push_back((*operand)[1]);
+  /// The same element, if an earlier pass over this row computed it.
+  Value recall(NodeId id, const Tuple& index) {
+    const RegionId here = addressing_.region_of(index);
+    const auto row = std::ranges::find(reductions_.rows, here, &Row::loop);
+    if (row == reductions_.rows.end()) return {};
+    for (const Row& earlier : reductions_.rows) {
+      if (earlier.stage >= row->stage || earlier.extent != row->extent ||
+          builder_.parent(earlier.loop) != builder_.parent(here)) {
+        continue;
+      }
+      Tuple before = index;
+      IndexAlgebra::Substitution moved = {{row->variable, earlier.variable}};
+      for (Index& axis : before) axis = algebra_.substitute(axis, moved);
+      const auto found = known_.find({id, before});
+      if (found == known_.end() || builder_.region_of(found->second[0]) != earlier.loop) continue;
+      return buffers_.keep_row(found->second[0], row->extent, builder_.counter(here));
     }
-    const auto& [re, im] = parts;
+    return {};
+  }
+
+  std::optional<Parts> visit_map(NodeId id, const Tuple& index) {
+    const GraphNode& node = graph_[id];
+    if (info(node.op).cost >= costly) {
+      if (const Value kept = recall(id, index)) return Parts{kept};
+    }
+    // Operands with reductions go first, so that the others can recall what those computed.
+    std::vector<int> order(node.operands.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater<>(),
+                             [&](int k) { return fused_.fusion.stages[node.operands[k]]; });
+    Values re(order.size());
+    Values im(order.size());
+    for (const int k : order) {
+      const std::optional<Parts> operand = ask(node, k, index);
+      if (!operand) return std::nullopt;
+      std::tie(re[k], im[k]) = std::pair((*operand)[0], (*operand)[1]);
+    }
     const DType from = graph_[node.operands.back()].type;
     if (node.op == Op::make_complex) return Parts{re[0], re[1]};
     if (!is_complex(from)) return Parts{expand(node.op, from, node.type, re, fused_.target)};
@@ -105,14 +202,113 @@ class Lowering {
     return node.op == Op::imag ? Parts{im[0]} : Parts{re[0], im[0]};
   }
 
+  // Each arm is read at an index clamped to its own extent, so no load needs a mask.
+  std::optional<Parts> visit_concat(const GraphNode& node, const Tuple& index) {
+    const std::vector<Arm> arms = arms_at(algebra_, graph_, node, index);
+    std::optional<Parts> result;
+    for (auto arm = arms.rbegin(); arm != arms.rend(); ++arm) {
+      std::optional<Parts> own = ask(node, arm->position, index);
+      if (!own) return std::nullopt;
+      for (int part = 0; result && part < parts_of(node.type); ++part) {
+        const Value inside = addressing_.value(index[node.axis()]) < addressing_.number(arm->end);
+        (*own)[part] = select(inside, (*own)[part], (*result)[part]);
+      }
+      result = own;
+    }
+    return result;
+  }
+
+  std::optional<Parts> visit_unrolled(const GraphNode& node, const Tuple& index) {
+    std::vector<std::int64_t> extents;
+    for (const std::int64_t axis : node.attributes)
+      extents.push_back(graph_[node.operands[0]].shape[axis]);
+    Values elements;
+    for (std::int64_t k = 0; k < graph_.length(node); ++k) {
+      const std::optional<Parts> element =
+          ask(node, 0, index, unflatten(algebra_, algebra_.constant(k), extents));
+      if (element) elements.push_back((*element)[0]);
+    }
+    if (std::ssize(elements) < graph_.length(node)) return std::nullopt;
+    return Parts{reduce_unrolled(node.op, elements)};
+  }
+
+  // The loops go in the outermost region that defines the index. So a row's maximum lands in the
+  // loop over rows, and softmax is one kernel with no special case.
+  std::optional<Parts> visit_reduce(NodeId id, const Tuple& index) {
+    const GraphNode& node = graph_[id];
+    const ReductionStyle& style = schedule_.reductions;
+    const NodeId operand = node.operands[0];
+    const std::int64_t length = graph_.length(node);
+    const double code = static_cast<double>(length) * fused_.fusion.costs[operand];
+    if (length == 1 || (length <= style.most_unrolled && code <= most_unrolled_code)) {
+      return visit_unrolled(node, index);
+    }
+
+    const RegionId parent = builder_.deeper(outside_, addressing_.region_of(index));
+    const bool yields_lanes = style.lanes_inside && fused_.fusion.stages[operand] > 0;
+    Reductions::Key key = {parent,
+                           fused_.fusion.stages[id],
+                           {},
+                           style.joined,
+                           !builder_.in_lanes(parent) && !yields_lanes};
+    // A loaded index may itself come from a reduction, so no sharing of loops is safe.
+    if (addressing_.is_loaded(index)) {
+      key.stage =
+          INT_MAX - 1 - lone_loops_.try_emplace({id, index}, lone_loops_.size()).first->second;
+    }
+    std::vector<std::ptrdiff_t> long_axes;
+    for (const int axis : fused_.fusion.layouts[operand]) {
+      const auto found = std::ranges::find(node.attributes, axis);
+      if (found == node.attributes.end() || graph_[operand].shape[axis] == 1) continue;
+      long_axes.push_back(found - node.attributes.begin());
+      key.extents.push_back(graph_[operand].shape[axis]);
+    }
+    const ReductionLoops& loops = reductions_.loops(key);
+    Tuple inner(node.attributes.size(), algebra_.constant(0));
+    for (std::size_t k = 0; k < long_axes.size(); ++k) inner[long_axes[k]] = loops.positions[k];
+    const std::optional<Parts> element = ask(node, 0, index, inner);
+    if (!element) return std::nullopt;
+    return Parts{reductions_.reduce(loops, node.op, (*element)[0])};
+  }
+
+  // A bad index is reported and replaced by 0, so memory outside the buffer is never touched.
+  std::optional<Parts> visit_check(NodeId id, const Tuple& index) {
+    const GraphNode& node = graph_[id];
+    const std::optional<Parts> operand = ask(node, 0, index);
+    if (!operand) return std::nullopt;
+    const Value given = (*operand)[0];
+    const Value extent = builder_.general(node.type, node.attributes[0]);
+    const Value position = given + ((given >> (bits_of(node.type) - 1)) & extent);
+    const DType natural = integer_type(bytes_of(node.type), false);
+    const Value bad = bitcast(position, natural) >= bitcast(extent, natural);
+    buffers_.report(bad, convert(given, int64), id);
+    return Parts{select(bad, 0, position)};
+  }
+
+  std::optional<Parts> visit_gather(const GraphNode& node, const Tuple& index) {
+    Tuple positions;
+    for (int k = 1; k < std::ssize(node.operands); ++k) {
+      const std::optional<Parts> position = ask(node, k, index);
+      if (!position) return std::nullopt;
+      positions.push_back(as_position(node, k - 1, (*position)[0]));
+    }
+    return ask(node, 0, index, positions);
+  }
+
   const Fused& fused_;
   const Graph& graph_;
   IndexAlgebra& algebra_;
   const Group& group_;
+  const Schedule& schedule_;
+  bool stream_;
   Builder builder_;
   Addressing addressing_;
   Buffers buffers_;
+  Reductions reductions_;
+  /// The region of the nest being lowered.
+  RegionId outside_ = Builder::root;
   std::map<Key, Parts> known_;
+  std::map<Key, int> lone_loops_;
   std::vector<Key> waiting_;
 };
 
@@ -121,11 +317,11 @@ class Lowering {
 BuiltKernel lower(const Fused& fused, const Group& group, const Schedule& schedule, bool stream) {
   // A GPU takes two instructions and two registers for a 64-bit integer.
   if (!fused.target.is_simd()) {
-    Lowering narrow(fused, group, schedule.lanes, int32, stream);
-    BuiltKernel built = narrow.run(schedule);
+    Lowering narrow(fused, group, schedule, int32, stream);
+    BuiltKernel built = narrow.run();
     if (narrow.has_small_indices()) return built;
   }
-  return Lowering(fused, group, schedule.lanes, int64, stream).run(schedule);
+  return Lowering(fused, group, schedule, int64, stream).run();
 }
 
 }  // namespace ingot::jit

@@ -1,5 +1,6 @@
 #include "jit/memory.h"
 
+#include <algorithm>
 #include <map>
 
 namespace ingot::jit {
@@ -17,11 +18,22 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
   };
 
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (graph[id].kind != NodeKind::input) continue;
+    if (!graph[id].is_input()) continue;
     const Extents strides = graph[id].strides();
     memory.places[id] = {graph[id].slot(), graph[id].offset(), {strides.begin(), strides.end()}};
   }
-  for (const NodeId id : graph.results) place(id, new_slot(id));
+  // A scatter lies where its base does. If that is an input, the result's own slot stays empty.
+  const auto owner = [&](NodeId id) {
+    return graph[id].kind == NodeKind::scatter ? graph[id].operands[0] : id;
+  };
+  for (const NodeId id : graph.results) {
+    if (graph[owner(id)].is_input()) {
+      memory.slot_bytes.push_back(0);
+    } else {
+      place(owner(id), new_slot(id));
+    }
+    memory.places[id] = memory.places[owner(id)];
+  }
 
   std::vector<int> reads_left(graph.size());
   for (const Group& group : fusion.groups) {
@@ -30,6 +42,7 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
   std::multimap<std::int64_t, int> free_slots;
   for (const Group& group : fusion.groups) {
     for (const NodeId id : group.stored) {
+      memory.places[id] = memory.places[owner(id)];
       if (memory.places[id].slot >= 0) continue;
       const auto fit = free_slots.lower_bound(graph[id].bytes());
       place(id, fit == free_slots.end() ? new_slot(id) : free_slots.extract(fit).mapped());
@@ -40,6 +53,10 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
         free_slots.emplace(memory.slot_bytes[slot - graph.input_slots], slot);
       }
     }
+  }
+  if (std::ranges::count(graph.nodes, NodeKind::check, &GraphNode::kind) > 0) {
+    memory.fault_slot = graph.input_slots + static_cast<int>(memory.slot_bytes.size());
+    memory.slot_bytes.push_back(2 * sizeof(std::int64_t));
   }
   return memory;
 }

@@ -21,6 +21,8 @@ struct Memory {
   std::vector<Place> places;
   /// The size of each slot after the inputs.
   std::vector<std::int64_t> slot_bytes;
+  /// The temporary in which kernels report a bad index, if there are checks.
+  int fault_slot = -1;
 };
 
 Memory assign_memory(const Graph& graph, const Fusion& fusion);

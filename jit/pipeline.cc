@@ -2,13 +2,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
+#include "jit/checks.h"
 #include "jit/cost.h"
 #include "jit/fail.h"
 #include "jit/lower.h"
 #include "jit/plan.h"
 #include "jit/simplify.h"
+#include "jit/split.h"
+#include "jit/updates.h"
 
 namespace ingot::jit {
 namespace {
@@ -46,19 +50,28 @@ Launch make_launch(const Fused& fused, const Group& group) {
   Launch launch;
   launch.bytes_read = bytes_read(fused, group);
   for (const NodeId id : group.stored) {
-    launch.bytes_written += fused.graph[id].bytes();
+    launch.bytes_written += element_count(group.shape) * bytes_of(fused.graph[id].type);
     launch.stored.push_back({id, fused.memory.places[id].slot, *fused.fusion.reasons[id]});
   }
   const std::int64_t cache = fused.target.cache_bytes;
-  const bool stream = cache > 0 && launch.bytes_written > cache / 4 &&
+  const bool scatters = fused.graph[group.stored[0]].kind == NodeKind::scatter;
+  const bool stream = cache > 0 && !scatters && launch.bytes_written > cache / 4 &&
                       launch.bytes_read + launch.bytes_written > cache;
 
-  const Schedule loops = schedule(fused, group);
-  BuiltKernel built = lower(fused, group, loops, stream);
-  verify(built.kernel);
-
-  launch.groups = loops.nest.groups();
-  launch.work = group_cost(built, fused.target) * static_cast<double>(launch.groups);
+  BuiltKernel built;
+  double fastest = HUGE_VAL;
+  for (const Schedule& schedule : schedules(fused, group)) {
+    BuiltKernel candidate = lower(fused, group, schedule, stream);
+    verify(candidate.kernel);
+    const double work =
+        group_cost(candidate, fused.target) * static_cast<double>(schedule.groups());
+    const double time = work / groups_at_once(schedule.groups(), schedule.lanes, fused.target);
+    if (time >= fastest) continue;
+    fastest = time;
+    built = std::move(candidate);
+    launch.groups = schedule.groups();
+    launch.work = work;
+  }
   launch.kernel = std::move(built.kernel);
   launch.kernel.summary = summary(fused, group);
   launch.slots = std::move(built.buffers);
@@ -71,12 +84,18 @@ Launch make_launch(const Fused& fused, const Group& group) {
 Plan make_plan(const Tape& tape, const Target& target) {
   Plan plan;
   plan.graph = simplify(decode(tape));
+  complete_checks(plan.graph);
+  plan.graph = plan_updates(plan.graph, target);
+  plan.graph = split_long_axes(plan.graph, target);
+  verify(plan.graph);
   Fusion fusion = fuse(plan.graph, target);
+  if (separate_overlaps(plan.graph, fusion)) fusion = fuse(plan.graph, target);
   const Memory memory = assign_memory(plan.graph, fusion);
   for (const Group& group : fusion.groups) {
     plan.launches.push_back(make_launch({plan.graph, target, fusion, memory}, group));
   }
   plan.slot_bytes = memory.slot_bytes;
+  plan.fault_slot = memory.fault_slot;
   for (const NodeId id : plan.graph.results)
     plan.result_strides.push_back(memory.places[id].strides);
   verify(plan);

@@ -37,6 +37,8 @@ struct Plan {
   /// The layout of each result.
   std::vector<std::vector<std::int64_t>> result_strides;
   std::vector<Launch> launches;
+  /// The slot of the fault buffer, or -1. A fault's tag is the number of the check's node, plus 1.
+  int fault_slot = -1;
 };
 
 /// The whole compiler, from a tape to kernels that a back end can translate.

@@ -3,112 +3,264 @@
 #include <algorithm>
 #include <bit>
 
-#include "jit/domain.h"
+#include "jit/peel.h"
 
 namespace ingot::jit {
 namespace {
 
+using Mode = Loop::Mode;
+
 /// Inner loops with at most this many elements in all, such as colour channels, are unrolled.
 constexpr std::int64_t most_unrolled = 4;
+constexpr std::int64_t most_unrolled_reduction = 32;
+
 /// A stride from which each element costs a cache line or a memory transaction of its own.
 constexpr std::int64_t far_stride = 16;
-constexpr std::int64_t smallest_tile = 32;
+constexpr int warp = 32;
 /// The simple instructions in one x86 group: enough to hide the cost of starting it.
 constexpr double group_work = 32768;
+/// From this many instructions for each element, a kernel waits on arithmetic and not on memory.
+constexpr double heavy_element = 28;
+
+/// Which loop gets the lanes: 0 for the innermost, 1 for the next, or none of them.
+constexpr int no_loop = -1;
 
 std::int64_t power_of_two_above(std::int64_t n) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
 }
 
-/// Unrolls tiny inner loops, and returns the innermost of the others.
-int unroll_inner(Nest& nest) {
-  int last = static_cast<int>(nest.loops.size()) - 1;
-  for (std::int64_t copies = 1; last > 0; --last) {
-    copies *= nest.loops[last].extent;
-    if (copies > most_unrolled) break;
-    nest.loops[last].mode = Loop::Mode::unrolled;
+class Scheduler {
+ public:
+  Scheduler(const Fused& fused, const Group& group)
+      : fused_(fused),
+        algebra_(fused.fusion.algebra),
+        group_(group),
+        first_(fused.graph[group.stored[0]]),
+        simd_(fused.target.is_simd()),
+        element_work_(group.work / static_cast<double>(element_count(group.shape))),
+        domains_(peel(fused, group)) {
+    for (Domain& domain : domains_) {
+      fix_scan(domain);
+      domain.split_divided();
+      domain.join_contiguous();
+      fix_collisions(domain);
+      for (const Use& reduction : domain.survey.reductions) {
+        longest_ = std::max(longest_, fused.graph.length(fused.graph[reduction.node]));
+      }
+    }
   }
-  return last;
-}
 
-/// Enough lanes to fill a register with the narrowest type, and two to four with the widest:
-/// independent registers hide each other's latency.
-int simd_lanes(const Target& target, const Group& group, std::int64_t extent) {
-  const int per_register = target.vector_bytes / group.widest;
-  const int lanes =
-      std::clamp(target.vector_bytes / group.narrowest, 2 * per_register, 4 * per_register);
-  return static_cast<int>(
-      std::clamp<std::int64_t>(power_of_two_above(extent), 4, std::clamp(lanes, 4, 64)));
-}
+  std::vector<Schedule> run() {
+    if (!has_reductions() && !scans()) return {with_lanes_on(0)};
+    std::vector<Schedule> all = {with_lanes_on(0)};
+    if (has_reductions() && !scans()) all.push_back(with_lanes_on(no_loop));
+    const auto loops = std::ssize(domains_[0].nest.loops);
+    for (int depth = 1; depth < std::min<std::int64_t>(loops, 3); ++depth)
+      all.push_back(with_lanes_on(depth));
+    vary_reductions(all);
+    return all;
+  }
 
-/// Moves the loop along which some read is contiguous next to the lane loop, and tiles the two.
-bool tile(Domain& domain, int lane, const IndexAlgebra& algebra, std::int64_t side) {
-  std::vector<Loop>& loops = domain.nest.loops;
-  if (loops[lane].extent < smallest_tile) return false;
-  for (int across = lane - 1; across >= 0; --across) {
-    const auto is_staged = [&](Index address) {
-      return is_transposed(algebra, address, loops[lane].variable, loops[across].variable);
+ private:
+  [[nodiscard]] bool has_reductions() const { return longest_ > most_unrolled; }
+  [[nodiscard]] bool scans() const { return first_.kind == NodeKind::scan; }
+
+  /// A scan runs in order within its blocks.
+  void fix_scan(Domain& domain) const {
+    if (!scans()) return;
+    Loop& loop =
+        *std::ranges::find(domain.nest.loops, domain.nest.index[first_.axis()], &Loop::variable);
+    loop.fixed = true;
+    loop.block = first_.attributes[1];
+  }
+
+  /// Without atomics, the steps of a scatter that may write one element belong to one group.
+  void fix_collisions(Domain& domain) const {
+    if (first_.kind != NodeKind::scatter || !simd_) return;
+    for (Loop& loop : domain.nest.loops)
+      loop.fixed = !algebra_.depends_on(domain.survey.addresses[0], loop.variable);
+  }
+
+  void vary_reductions(std::vector<Schedule>& all) const {
+    const auto vary = [&](const auto& applies, const auto& change) {
+      if (std::ranges::none_of(domains_[0].survey.reductions, applies)) return;
+      for (Schedule variant : std::vector(all)) {
+        change(variant.reductions);
+        all.push_back(std::move(variant));
+      }
     };
-    if (loops[across].extent < smallest_tile || std::ranges::none_of(domain.addresses, is_staged)) {
-      continue;
+    const auto length = [&](const Use& use) { return fused_.graph.length(fused_.graph[use.node]); };
+    vary(
+        [&](const Use& use) {
+          return length(use) > most_unrolled && length(use) <= most_unrolled_reduction;
+        },
+        [](ReductionStyle& style) { style.most_unrolled = most_unrolled_reduction; });
+    vary([&](const Use& use) { return fused_.graph[use.node].attributes.size() > 1; },
+         [](ReductionStyle& style) { style.joined = false; });
+    vary(
+        [&](const Use& use) {
+          return length(use) > most_unrolled && !innermost_loop(domains_[0], use);
+        },
+        [](ReductionStyle& style) { style.lanes_inside = true; });
+  }
+
+  /// The last loop that a reduction depends on, or -1; or nothing if it lies in another reduction.
+  [[nodiscard]] std::optional<int> innermost_loop(const Domain& domain,
+                                                  const Use& reduction) const {
+    const std::vector<Loop>& loops = domain.nest.loops;
+    int last = -1;
+    for (const Index axis : reduction.index) {
+      for (const Index variable : algebra_.variables(axis)) {
+        const auto loop = std::ranges::find(loops, variable, &Loop::variable);
+        if (loop == loops.end()) return std::nullopt;
+        last = std::max(last, static_cast<int>(loop - loops.begin()));
+      }
     }
-    std::rotate(loops.begin() + across, loops.begin() + across + 1, loops.begin() + lane);
-    for (int k = 0; k <= lane; ++k) loops[k].block = k < lane - 1 ? 1 : side;
-    domain.nest.tile = lane - 1;
-    return true;
+    return last;
   }
-  return false;
-}
 
-/// Gives each group about `elements`: whole inner loops, and a block of the next.
-void divide_among_groups(Nest& nest, std::int64_t elements, int lanes) {
-  for (int k = static_cast<int>(nest.loops.size()) - 1; k >= 0; --k) {
-    Loop& loop = nest.loops[k];
-    if (loop.mode != Loop::Mode::unrolled && (k == 0 || loop.extent > elements)) {
-      const std::int64_t unit = loop.mode == Loop::Mode::lanes ? lanes : 1;
-      loop.block = ceil_divide(elements, unit) * unit;
+  /// How many outer loops groups may divide. Dividing a later one would repeat a long reduction.
+  [[nodiscard]] int divisible_loops(const Domain& domain) const {
+    int count = static_cast<int>(domain.nest.loops.size());
+    for (const Use& reduction : domain.survey.reductions) {
+      if (fused_.graph.length(fused_.graph[reduction.node]) <= short_reduction) continue;
+      count = std::min(count, innermost_loop(domain, reduction).value_or(count) + 1);
     }
-    elements = std::max<std::int64_t>(elements / loop.extent, 1);
+    return count;
   }
-}
 
-Schedule for_simd(const Fused& fused, const Group& group, Domain& domain) {
-  Nest& nest = domain.nest;
-  const int lane = unroll_inner(nest);
-  nest.loops[lane].mode = Loop::Mode::lanes;
-  const int lanes = simd_lanes(fused.target, group, nest.loops[lane].extent);
-  if (!tile(domain, lane, fused.fusion.algebra, group.widest > 4 ? 64 : 128)) {
-    const auto size = static_cast<double>(fused.graph[group.stored[0]].size());
-    const auto elements = static_cast<std::int64_t>(group_work * size / group.work);
-    divide_among_groups(nest, power_of_two_above(elements), lanes);
+  /// Orders the loops and sets their modes. Returns the lane loop, or -1.
+  int arrange(Domain& domain, int depth) const {
+    std::vector<Loop>& loops = domain.nest.loops;
+    int last = static_cast<int>(loops.size()) - 1;
+    if (scans()) {
+      std::ranges::stable_partition(loops, [](const Loop& loop) { return !loop.fixed; });
+      if (depth > 0) --last, --depth;
+    } else if (simd_ || has_reductions()) {
+      for (std::int64_t copies = 1; last > 0 && (copies *= loops[last].extent) <= most_unrolled;
+           --last) {
+        loops[last].mode = Mode::unrolled;
+      }
+    }
+    if (depth == no_loop || last < 0) return -1;
+    const auto chosen = loops.begin() + std::max(last - depth, 0);
+    std::rotate(chosen, chosen + 1, loops.begin() + last + 1);
+    loops[last].mode = Mode::lanes;
+    return last;
   }
-  return {lanes, nest};
-}
 
-// Neighbouring work-items take neighbouring elements, so that their accesses coalesce.
-Schedule for_work_items(const Fused& fused, const Group& group, Domain& domain) {
-  Nest& nest = domain.nest;
-  int lanes = std::min<int>(fused.target.group_size, smallest_tile);
-  if (!tile(domain, static_cast<int>(nest.loops.size()) - 1, fused.fusion.algebra, smallest_tile)) {
-    lanes = fused.target.group_size;
+  /// Moves the loop along which some read is contiguous next to the lane loop, and tiles the two.
+  bool tile(Domain& domain, int lane) const {
+    std::vector<Loop>& loops = domain.nest.loops;
+    if (lane < 0 || loops[lane].extent < warp || has_reductions()) return false;
+    if (std::ranges::any_of(loops, &Loop::fixed)) return false;
+    const std::int64_t side = !simd_ ? warp : group_.widest > 4 ? 64 : 128;
+    for (int across = lane - 1; across >= 0; --across) {
+      const auto is_staged = [&](Index address) {
+        return is_transposed(algebra_, address, loops[lane].variable, loops[across].variable);
+      };
+      if (loops[across].extent < warp || std::ranges::none_of(domain.survey.addresses, is_staged))
+        continue;
+      std::rotate(loops.begin() + across, loops.begin() + across + 1, loops.begin() + lane);
+      for (int k = 0; k <= lane; ++k) loops[k].block = k < lane - 1 ? 1 : side;
+      domain.nest.tile = lane - 1;
+      return true;
+    }
+    return false;
+  }
+
+  /// Neighbouring work-items take neighbouring elements, whatever rows they fall in.
+  void fill_lanes(Domain& domain, int& lane, std::int64_t elements) const {
+    const std::vector<Loop>& loops = domain.nest.loops;
+    while (lane > 0 && loops[lane].extent < elements && !loops[lane].fixed &&
+           divisible_loops(domain) != lane) {
+      domain.join(--lane);
+      domain.nest.loops[lane].mode = Mode::lanes;
+    }
+  }
+
+  /// Enough lanes to fill a register with the narrowest type, and two to four with the widest:
+  /// independent registers hide each other's latency.
+  [[nodiscard]] int simd_lanes(std::int64_t extent) const {
+    const int bytes = fused_.target.vector_bytes;
+    const int per_register = bytes / group_.widest;
+    const int least = element_work_ >= heavy_element ? 4 : 2;
+    const int lanes = std::clamp(bytes / group_.narrowest, least * per_register, 4 * per_register);
+    return static_cast<int>(
+        std::clamp<std::int64_t>(power_of_two_above(extent), 4, std::clamp(lanes, 4, 64)));
+  }
+
+  [[nodiscard]] int work_items(const Nest& nest, std::int64_t extent, bool by_rows) const {
+    std::int64_t wanted = fused_.target.group_size;
+    if (nest.tile >= 0) wanted = warp;
+    if (by_rows) wanted = std::max<std::int64_t>(power_of_two_above(extent) / 4, warp);
+    return static_cast<int>(std::min<std::int64_t>(wanted, fused_.target.group_size));
+  }
+
+  [[nodiscard]] int choose_lanes(const Domain& domain, int lane) const {
+    const std::vector<Loop>& loops = domain.nest.loops;
+    if (lane < 0 && !has_reductions()) return 1;
+    const bool reduces_on_lanes = lane < 0 || divisible_loops(domain) <= lane;
+    const std::int64_t extent =
+        std::max(lane < 0 ? 1 : loops[lane].extent, reduces_on_lanes ? longest_ : 1);
+    return simd_ ? simd_lanes(extent)
+                 : work_items(domain.nest, extent, reduces_on_lanes || loops[lane].fixed);
+  }
+
+  [[nodiscard]] std::int64_t group_elements(int lanes, bool has_lane_loop) const {
+    if (simd_) return power_of_two_above(static_cast<std::int64_t>(group_work / element_work_));
     // Enough for each work-item to move 16 bytes of the narrowest type, or 4 elements.
-    const std::int64_t elements = std::int64_t{lanes} * std::max(16 / group.narrowest, 4);
-    while (nest.loops.size() > 1 && nest.loops.back().extent < elements) {
-      domain.join(static_cast<int>(nest.loops.size()) - 2);
-    }
-    nest.loops.back().mode = Loop::Mode::lanes;
-    const std::int64_t least = 4 * (fused.graph[group.stored[0]].size() / fused.target.most_groups);
-    divide_among_groups(nest, std::max(elements, least), lanes);
+    const int each = has_reductions() ? 1 : std::max(16 / group_.narrowest, 4);
+    return std::max<std::int64_t>(has_lane_loop ? lanes * each : 1,
+                                  4 * (element_count(group_.shape) / fused_.target.most_groups));
   }
-  nest.loops.back().mode = Loop::Mode::lanes;
-  return {lanes, nest};
-}
+
+  /// Gives each group about `elements`: whole inner loops, and a block of the next.
+  void divide_among_groups(Domain& domain, std::int64_t elements, int lanes) const {
+    const int divisible = divisible_loops(domain);
+    for (int k = static_cast<int>(domain.nest.loops.size()) - 1; k >= 0; --k) {
+      Loop& loop = domain.nest.loops[k];
+      const std::int64_t taken = loop.fixed && loop.block > 0 ? loop.block : loop.extent;
+      if (k < divisible && !loop.fixed && loop.mode != Mode::unrolled &&
+          (k == 0 || taken > elements)) {
+        const std::int64_t unit = loop.mode == Mode::lanes ? lanes : 1;
+        loop.block = ceil_divide(elements, unit) * unit;
+      }
+      elements = std::max<std::int64_t>(elements / taken, 1);
+    }
+  }
+
+  [[nodiscard]] Schedule with_lanes_on(int depth) const {
+    Schedule schedule;
+    for (Domain domain : domains_) {
+      int lane = arrange(domain, depth);
+      const bool tiled = tile(domain, lane);
+      if (!simd_ && !tiled)
+        fill_lanes(domain, lane, group_elements(fused_.target.group_size, true));
+      if (schedule.nests.empty()) schedule.lanes = choose_lanes(domain, lane);
+      if (!tiled)
+        divide_among_groups(domain, group_elements(schedule.lanes, lane >= 0), schedule.lanes);
+      schedule.nests.push_back(std::move(domain.nest));
+    }
+    return schedule;
+  }
+
+  const Fused& fused_;
+  const IndexAlgebra& algebra_;
+  const Group& group_;
+  const GraphNode& first_;
+  bool simd_;
+  double element_work_;
+  std::vector<Domain> domains_;
+  /// The length of the longest reduction.
+  std::int64_t longest_ = 0;
+};
 
 }  // namespace
 
-std::int64_t Nest::groups() const {
-  std::int64_t count = 1;
-  for (const Loop& loop : loops) count *= loop.groups();
+std::int64_t Schedule::groups() const {
+  std::int64_t count = 0;
+  for (const Nest& nest : nests) count += nest.groups();
   return count;
 }
 
@@ -119,13 +271,8 @@ bool is_transposed(const IndexAlgebra& algebra, Index address, Index lanes, Inde
          near <= most_unrolled;
 }
 
-Schedule schedule(const Fused& fused, const Group& group) {
-  Domain domain(fused, group);
-  domain.split_divided();
-  domain.join_contiguous();
-  if (domain.nest.loops.empty()) return {.nest = domain.nest};
-  return fused.target.is_simd() ? for_simd(fused, group, domain)
-                                : for_work_items(fused, group, domain);
+std::vector<Schedule> schedules(const Fused& fused, const Group& group) {
+  return Scheduler(fused, group).run();
 }
 
 }  // namespace ingot::jit

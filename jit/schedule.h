@@ -1,53 +1,35 @@
 // Chooses the loops of a kernel: their order, which one gets the lanes, and how they divide among
-// groups. Any schedule gives the same answers, so everything here is about speed.
+// groups. Any schedule computes the same thing, up to the order in which a reduction adds.
 #pragma once
 
 #include <vector>
 
-#include "jit/fusion.h"
-#include "jit/memory.h"
+#include "jit/nest.h"
+#include "jit/survey.h"
 
 namespace ingot::jit {
 
-struct Loop {
-  enum class Mode : std::uint8_t { serial, lanes, unrolled };
-
-  Index variable;
-  std::int64_t extent;
-  /// How much of the extent one group takes, or 0 for all of it.
-  std::int64_t block = 0;
-  Mode mode = Mode::serial;
-
-  [[nodiscard]] std::int64_t groups() const { return block == 0 ? 1 : ceil_divide(extent, block); }
-};
-
-/// The loops that cover a group's stored nodes.
-struct Nest {
-  /// Outermost first. Unrolled loops come last.
-  std::vector<Loop> loops;
-  /// The index of the stored nodes, in terms of the loops' variables.
-  Tuple index;
-  /// If not -1, this loop and the lane loop form a tile. Reads that run along this loop in memory
-  /// pass through scratch, so that both they and the stores are contiguous.
-  int tile = -1;
-
-  [[nodiscard]] std::int64_t groups() const;
+/// How reductions become loops. One that lies in a lane loop is serial; any other takes the lanes.
+struct ReductionStyle {
+  /// A cheap reduction of at most this many elements has no loop.
+  std::int64_t most_unrolled = 4;
+  /// Whether a reduction over several axes is one loop.
+  bool joined = true;
+  /// Whether a reduction leaves the lanes to the reductions inside it.
+  bool lanes_inside = false;
 };
 
 struct Schedule {
   int lanes = 1;
-  Nest nest;
+  /// Each has groups of its own, one nest after another.
+  std::vector<Nest> nests;
+  ReductionStyle reductions = {};
+
+  [[nodiscard]] std::int64_t groups() const;
 };
 
-/// Everything that is known of a program once it is fused.
-struct Fused {
-  const Graph& graph;
-  const Target& target;
-  Fusion& fusion;
-  const Memory& memory;
-};
-
-Schedule schedule(const Fused& fused, const Group& group);
+/// The schedules worth trying. Where there are several, their lowered costs decide.
+std::vector<Schedule> schedules(const Fused& fused, const Group& group);
 
 /// Whether an address is far from contiguous along `lanes`, and close to it along `across`.
 bool is_transposed(const IndexAlgebra& algebra, Index address, Index lanes, Index across);

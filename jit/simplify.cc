@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "jit/hash.h"
+#include "jit/rewriter.h"
 
 namespace ingot::jit {
 namespace {
@@ -20,28 +21,12 @@ std::vector<std::int64_t> key_of(const GraphNode& node) {
 }  // namespace
 
 Graph simplify(const Graph& graph) {
-  Graph result;
-  result.input_slots = graph.input_slots;
   std::unordered_map<std::vector<std::int64_t>, NodeId, VectorHash> known;
-  std::vector<NodeId> renamed;
-  for (GraphNode node : graph.nodes) {
-    for (NodeId& operand : node.operands) operand = renamed[operand];
-    const auto [entry, is_new] = known.try_emplace(key_of(node), result.size());
-    if (is_new) result.add(std::move(node));
-    renamed.push_back(entry->second);
-  }
-
-  std::vector<bool> taken(result.size());
-  for (const NodeId old : graph.results) {
-    NodeId id = renamed[old];
-    if (taken[id] || result[id].kind == NodeKind::input) {
-      id = result.add({.type = result[id].type, .operands = {id}, .shape = result[id].shape});
-    } else {
-      taken[id] = true;
-    }
-    result.results.push_back(id);
-  }
-  return result;
+  return Rewriter::run(graph, [&](Rewriter& rewriter, GraphNode node, NodeId /*id*/) {
+    const auto [entry, is_new] = known.try_emplace(key_of(node));
+    if (is_new) entry->second = rewriter.add(std::move(node));
+    return entry->second;
+  });
 }
 
 }  // namespace ingot::jit

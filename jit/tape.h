@@ -44,7 +44,7 @@ enum class NodeKind : std::uint8_t {
   scatter,
 
   // Only for devices that run kernels.
-  /// An input that the scatter into it may overwrite. After the strides come the inputs whose
+  /// An input that the scatter into it may overwrite. After the strides come the slots whose
   /// memory may overlap it.
   destination,
   identity,  ///< The value that `op` leaves unchanged.

@@ -50,6 +50,9 @@ class Device {
   /// Whether `Buffer::memory` is an address that the host can use.
   [[nodiscard]] virtual bool is_host() const { return false; }
 
+  /// Whether its tapes may hold a `destination`.
+  [[nodiscard]] virtual bool updates_in_place() const { return true; }
+
   /// Memory aligned to at least 64 bytes, or null if there is not enough. `bytes` is never 0.
   virtual void* allocate(std::int64_t bytes) = 0;
   virtual void release(void* memory, std::int64_t bytes) noexcept = 0;

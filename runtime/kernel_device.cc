@@ -1,6 +1,8 @@
 #include "runtime/kernel_device.h"
 
+#include <algorithm>
 #include <array>
+#include <map>
 
 #include "jit/fail.h"
 #include "jit/plan.h"
@@ -21,7 +23,15 @@ class CompiledPlan final : public Executable {
       : device_(device),
         slot_bytes_(std::move(plan.slot_bytes)),
         result_strides_(std::move(plan.result_strides)),
-        steps_(std::move(steps)) {}
+        steps_(std::move(steps)),
+        fault_slot_(plan.fault_slot) {
+    for (jit::NodeId id = 0; id < plan.graph.size(); ++id) {
+      if (plan.graph[id].kind == jit::NodeKind::check) checks_[id + 1] = plan.graph[id].attributes;
+    }
+    for (const Step& step : steps_) {
+      if (std::ranges::count(step.launch.slots, fault_slot_) > 0) last_check_ = &step.launch;
+    }
+  }
 
   // All memory is allocated before the first launch, so running out of it changes nothing.
   void run(const Arguments& arguments, Results& results) const override {
@@ -43,6 +53,10 @@ class CompiledPlan final : public Executable {
       return {temporaries[slot - results.size()]->memory(), 0};
     };
 
+    // The fault buffer is the last slot.
+    std::array<std::int64_t, 2> fault = {};
+    if (last_check_ != nullptr) device_.upload(*temporaries.back(), fault.data(), sizeof fault);
+
     std::array<BufferArgument, most_kernel_arguments> buffers;
     std::array<std::uint64_t, most_kernel_arguments> parameters;
     for (const auto& [kernel, launch] : steps_) {
@@ -57,6 +71,12 @@ class CompiledPlan final : public Executable {
       kernel->count_use();
       counters.launches.add(1);
       counters.bytes_written.add(launch.bytes_written);
+      if (&launch != last_check_) continue;
+      device_.download(fault.data(), *temporaries.back(), 0, sizeof fault);
+      if (fault[1] == 0) continue;
+      const std::vector<std::int64_t>& check = checks_.at(fault[1]);
+      fail<IndexError>("index {} is out of range for axis {}, of extent {}", fault[0], check[1],
+                       check[0]);
     }
   }
 
@@ -65,6 +85,11 @@ class CompiledPlan final : public Executable {
   std::vector<std::int64_t> slot_bytes_;
   std::vector<std::vector<std::int64_t>> result_strides_;
   std::vector<Step> steps_;
+  int fault_slot_;
+  /// The attributes of each check, by its tag.
+  std::map<std::int64_t, std::vector<std::int64_t>> checks_;
+  /// Faults are read after this launch, which comes before any that overwrites an input.
+  const jit::Launch* last_check_ = nullptr;
 };
 
 }  // namespace

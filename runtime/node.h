@@ -69,6 +69,8 @@ class Node {
   void publish(std::unique_ptr<Placement> placement);
   /// How many evaluations have computed it without storing it.
   std::uint8_t passes = 0;
+  /// Whether some thread is overwriting a buffer that it reads, to evaluate it.
+  bool claimed = false;
 
   // Upper bounds, which go stale as other nodes are evaluated. They decide when to look closer.
   /// The longest chain of pending nodes that ends here.

@@ -62,6 +62,8 @@ void Walk::Recycle::operator()(Walk* walk) const {
   }(walk->tape, walk->arguments.inputs, walk->arguments.scalars, walk->stored_nodes, walk->results,
     walk->visits_, walk->frames_, walk->finished_, walk->result_ids_, walk->stored_, walk->slots_,
     walk->seen_);
+  walk->updates.clear();
+  walk->met_claim = false;
   walk->next_spare_ = std::exchange(spare_walks, walk);
 }
 
@@ -111,6 +113,10 @@ void Walk::record(Node& node) {
     arguments.scalars.push_back(node.attributes()[0]);
   } else {
     for (const std::int64_t attribute : node.attributes()) tape.push_back(attribute);
+    if (header.kind == jit::NodeKind::scatter && node.operands()[0]->placement() != nullptr) {
+      updates.push_back(&node);
+      met_claim |= node.claimed;
+    }
   }
   if (node.references() > 1) seen_[&node] = id;
 }
@@ -154,6 +160,38 @@ void Walk::store(jit::NodeId id) {
   stored_[id] = true;
   result_ids_.push_back(id);
   stored_nodes.emplace_back(*visits_[id].node);
+}
+
+void Walk::redirect_scatter(Node& target, jit::Extents attributes,
+                            std::span<const jit::NodeId> overlapping) {
+  const auto header_at = [&](std::size_t position) {
+    return std::bit_cast<jit::RecordHeader>(tape[position]);
+  };
+  const Visit scatter = visits_.back();
+  const auto id = static_cast<jit::NodeId>(visits_.size() - 1);
+  jit::RecordHeader header = header_at(scatter.record);
+  std::vector<std::int64_t> wiring(operands(id).begin(), operands(id).end());
+  tape.resize(scatter.record);
+  visits_.pop_back();
+
+  record(target);
+  jit::RecordHeader destination = header_at(scatter.record);
+  destination.kind = jit::NodeKind::destination;
+  destination.attributes += overlapping.size();
+  tape[scatter.record] = std::bit_cast<std::int64_t>(destination);
+  for (const jit::NodeId input : overlapping) {
+    const std::size_t start = visits_[input].record;
+    tape.push_back(std::int64_t{tape[start + 1 + header_at(start).rank]});
+  }
+
+  wiring[0] = id;
+  header.rank = target.rank();
+  header.attributes = attributes.size();
+  visits_.push_back({scatter.node, tape.size(), 0});
+  tape.push_back(std::bit_cast<std::int64_t>(header));
+  for (const jit::Extents words : {jit::Extents(wiring), target.shape(), attributes}) {
+    tape.insert(tape.end(), words.begin(), words.end());
+  }
 }
 
 void Walk::finish() {

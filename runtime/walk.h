@@ -37,6 +37,9 @@ class Walk {
   jit::NodeId add(Node& root);
   /// Makes a recorded node one of the results.
   void store(jit::NodeId id);
+  /// Makes the last node, a scatter, write into `target` with these attributes.
+  void redirect_scatter(Node& target, jit::Extents attributes,
+                        std::span<const jit::NodeId> overlapping);
   /// Ends the tape.
   void finish();
 
@@ -55,6 +58,9 @@ class Walk {
   Arguments arguments;
   std::vector<NodeRef> stored_nodes;
   Results results;
+  /// The pending scatters whose bases are evaluated.
+  std::vector<Node*> updates;
+  bool met_claim = false;
 
  private:
   struct Frame {

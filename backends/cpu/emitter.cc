@@ -218,8 +218,10 @@ class Emitter {
     const auto step = [&](Llvm active) {
       Llvm count = ir_.get(counter);
       values_.define(region.arguments[0], count, ir_.index(1));
+      values_.in_lane_loop = true;
       values_.active = active;
       emit_step(id, active != nullptr ? values_.mask() : nullptr);
+      values_.in_lane_loop = false;
       values_.active = nullptr;
       ir_.set(counter, ir_.add(count, active != nullptr ? active : ir_.index(lanes_)));
     };

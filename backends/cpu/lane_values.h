@@ -47,6 +47,7 @@ class LaneValues {
     return entry.vector;
   }
 
+  bool in_lane_loop = false;
   /// In the last, partial step of a lane loop, the number of lanes in use. Otherwise null.
   Llvm active = nullptr;
 

@@ -24,10 +24,15 @@ Memory::Memory(Ir& ir, const jit::Kernel& kernel, Isa isa, LaneValues& values,
       isa_(isa),
       values_(values),
       buffers_(std::move(buffers)) {
-  for (const jit::Region& region : kernel.regions) find_spans(region);
+  for (const jit::Instruction& control : kernel.values) {
+    if (!has_region(control.code)) continue;
+    // A short first step brings stores to a boundary, but would upset what a scan carries.
+    const jit::Region& region = kernel.regions[control.target];
+    find_spans(region, control.code == Code::lane_loop && (region.whole || region.yields.empty()));
+  }
 }
 
-void Memory::find_spans(const jit::Region& region) {
+void Memory::find_spans(const jit::Region& region, bool can_align) {
   std::vector<ValueId> accesses;
   for (const ValueId id : region.body) {
     if (kernel_[id].code != Code::load && kernel_[id].code != Code::store) continue;
@@ -54,7 +59,7 @@ void Memory::find_spans(const jit::Region& region) {
   }
   for (Span& span : std::span(spans_).subspan(earlier)) {
     const ValueId id = span.members[0];
-    span.streams = kernel_.buffers[kernel_[id].target].access == jit::Access::stream &&
+    span.streams = can_align && kernel_.buffers[kernel_[id].target].access == jit::Access::stream &&
                    span.is_dense() && span.step > 0 && lanes_ * bytes_of(type_of(id)) >= 16;
   }
 }
@@ -255,8 +260,7 @@ void Memory::store(ValueId id) {
     }
     ir_.store(element, to, bytes_of(type));
   };
-  if (values_.form(access.operands[0]).is_uniform() &&
-      values_.form(access.operands[1]).is_uniform()) {
+  if (!values_.in_lane_loop) {
     return put(
         LLVMBuildZExtOrBitCast(ir_.builder(), values_[access.operands[1]], ir_.type(type), ""),
         pointer(id, access.immediate));
@@ -271,10 +275,14 @@ void Memory::report_fault(ValueId id) {
   if (values_.active != nullptr) faulty = ir_.binary(LLVMAnd, faulty, values_.mask());
   const auto report_lane = [&](Llvm lane) {
     ir_.if_then(ir_.extract(faulty, lane), [&] {
-      for (int k = 0; k < 2; ++k) {
-        Llvm word = ir_.offset(int64, buffers_[fault.target], ir_.index(k));
-        ir_.store(ir_.extract(values_.vector(fault.operands[k + 1]), lane), word, 8);
-      }
+      // The first thread to set the tag reports its index.
+      Llvm words = buffers_[fault.target];
+      Llvm claim = LLVMBuildAtomicCmpXchg(
+          ir_.builder(), ir_.offset(int64, words, ir_.index(1)), ir_.index(0),
+          values_[fault.operands[2]], LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, 0);
+      ir_.if_then(LLVMBuildExtractValue(ir_.builder(), claim, 1, ""), [&] {
+        ir_.store(ir_.extract(values_.vector(fault.operands[1]), lane), words, 8);
+      });
     });
   };
   ir_.if_then(

@@ -49,7 +49,7 @@ class Memory {
     Llvm bytes;
   };
 
-  void find_spans(const jit::Region& region);
+  void find_spans(const jit::Region& region, bool can_align);
   [[nodiscard]] DType type_of(jit::ValueId id) const;
   [[nodiscard]] bool can_mask(const Span& span, DType type) const;
   Llvm pointer(jit::ValueId id, std::int64_t displacement);

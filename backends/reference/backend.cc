@@ -50,6 +50,8 @@ class Interpreter final : public runtime::OnHost<runtime::Device> {
  public:
   Interpreter() : OnHost("reference") {}
 
+  [[nodiscard]] bool updates_in_place() const override { return false; }
+
  private:
   std::shared_ptr<runtime::Executable> prepare(const jit::Tape& tape) override {
     return std::make_shared<Interpretation>(*this, jit::decode(tape));

@@ -1,0 +1,42 @@
+// The loops of a kernel, as the scheduler describes them.
+#pragma once
+
+#include <vector>
+
+#include "jit/index.h"
+#include "jit/shape.h"
+
+namespace ingot::jit {
+
+struct Loop {
+  enum class Mode : std::uint8_t { serial, lanes, unrolled };
+
+  Index variable;
+  std::int64_t extent;
+  /// How much of the extent one group takes, or 0 for all of it.
+  std::int64_t block = 0;
+  Mode mode = Mode::serial;
+  /// Whether the block is part of the kernel's meaning, and not the scheduler's to choose.
+  bool fixed = false;
+
+  [[nodiscard]] std::int64_t groups() const { return block == 0 ? 1 : ceil_divide(extent, block); }
+};
+
+/// The loops that cover one box of a kernel's elements.
+struct Nest {
+  /// Outermost first. Unrolled loops, or the axis of a scan, come last.
+  std::vector<Loop> loops;
+  /// The index of the elements, in terms of the loops' variables.
+  Tuple index;
+  /// If not -1, this loop and the lane loop form a tile. Reads that run along this loop in memory
+  /// pass through scratch, so that both they and the stores are contiguous.
+  int tile = -1;
+
+  [[nodiscard]] std::int64_t groups() const {
+    std::int64_t count = 1;
+    for (const Loop& loop : loops) count *= loop.groups();
+    return count;
+  }
+};
+
+}  // namespace ingot::jit

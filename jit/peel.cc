@@ -1,0 +1,66 @@
+#include "jit/peel.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace ingot::jit {
+namespace {
+
+/// Each box is a copy of the kernel's code, so there are limits to what is worth one.
+constexpr std::size_t most_boxes = 12;
+constexpr std::int64_t thin_fraction = 16;
+constexpr double least_work = 2000;
+
+struct Cut {
+  int axis;
+  std::int64_t first_count;  ///< How many steps of the axis go to the first box.
+};
+
+/// At the outermost axis that has a boundary, so that borders are runs of whole rows.
+std::optional<Cut> choose_cut(const IndexAlgebra& algebra, const Group& group,
+                              const Domain& domain) {
+  for (const int axis : group.order) {
+    const std::vector<Index>& variables = algebra.variables(domain.nest.index[axis]);
+    for (const auto [index, value] : domain.survey.boundaries) {
+      const Sum& sum = algebra.sum(index);
+      if (variables.empty() || sum.terms.size() != 1 || sum.terms[0].atom != variables[0]) continue;
+      // The first count at which `factor * count + constant < value` changes.
+      const std::int64_t factor = sum.terms[0].factor;
+      return Cut{axis, factor > 0 ? ceil_divide(value - sum.constant, factor)
+                                  : (sum.constant - value) / -factor + 1};
+    }
+  }
+  return std::nullopt;
+}
+
+bool can_peel(const Fused& fused, const Group& group) {
+  const GraphNode& first = fused.graph[group.stored[0]];
+  const bool collides = first.kind == NodeKind::scatter && first.operands.size() > 2;
+  return first.kind != NodeKind::scan && !collides && group.work >= least_work;
+}
+
+}  // namespace
+
+std::vector<Domain> peel(const Fused& fused, const Group& group) {
+  std::vector<Range> whole;
+  for (const std::int64_t extent : group.shape) whole.push_back({0, extent - 1});
+  std::vector<Domain> domains = {Domain(fused, group, whole)};
+  for (std::size_t k = 0;
+       can_peel(fused, group) && k < domains.size() && domains.size() < most_boxes;) {
+    const std::optional<Cut> cut = choose_cut(fused.fusion.algebra, group, domains[k]);
+    if (!cut || domains[k].size() * thin_fraction < element_count(group.shape)) {
+      ++k;
+      continue;
+    }
+    std::vector<Range> first = domains[k].box;
+    std::vector<Range> second = first;
+    second[cut->axis].low += cut->first_count;
+    first[cut->axis].high = second[cut->axis].low - 1;
+    domains[k] = Domain(fused, group, first);
+    domains.emplace_back(fused, group, second);
+  }
+  std::ranges::stable_sort(domains, std::greater<>(), &Domain::size);
+  return domains;
+}
+
+}  // namespace ingot::jit
