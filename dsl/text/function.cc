@@ -82,6 +82,7 @@ Call::Call(const Function& function, std::span<const Argument> arguments)
   for (const Argument& argument : arguments.subspan(given)) bind_keyword(argument);
   for (std::size_t k = 0; k < function.parameters_.size(); ++k) {
     if (values_[k] != nullptr && !values_[k]->is<None>()) continue;
+    given_none_[k] = values_[k] != nullptr;
     const auto& [name, fallback] = function.parameters_[k];
     if (!fallback.is<Unbound>()) values_[k] = &fallback;
     if (values_[k] == nullptr) function.refuse_call(fmt::format("'{}' is missing", name));

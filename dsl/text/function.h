@@ -4,8 +4,8 @@
 //   {"zeros", "shape, dtype=float64, *, device=None", zeros}
 //
 // `*` makes the rest keyword-only, and `*name` takes the remaining arguments as a tuple. Passing
-// None is the same as leaving an argument out. A new parameter type is one overload of
-// `Call::read`.
+// None is the same as leaving an argument out, unless its type is optional. A new parameter type is
+// one overload of `Call::read`.
 #pragma once
 
 #include <array>
@@ -61,7 +61,7 @@ class Call {
 
   template <class T>
   std::optional<T> read(const Value& value, As<std::optional<T>> /*type*/) {
-    if (value.is<None>()) return std::nullopt;
+    if (value.is<None>() || given_none_[current_]) return std::nullopt;
     return read(value, As<T>{});
   }
 
@@ -79,6 +79,7 @@ class Call {
   const Function& function_;
   std::span<const Argument> arguments_;
   std::array<const Value*, max_parameters> values_{};
+  std::array<bool, max_parameters> given_none_{};
   /// Values made for the call, such as the array for a list.
   std::forward_list<Value> made_;
   int current_ = 0;

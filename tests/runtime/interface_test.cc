@@ -22,11 +22,13 @@ template <class A>
 concept AddsToNamed = requires(A a) { a += 1; };
 template <class A>
 concept TakesBareAxis = requires(A a) { flip(a, 0); };
+template <class A>
+concept ReducesWithBareArgument = requires(A a) { max(a, 0); } || requires(A a) { sum(a, true); };
 template <class S>
 concept HasOneEnd = requires { S{3}; };
 
 static_assert(!AssignsToIndexed<Array> && !AddsToIndexed<Array> && AddsToNamed<Array>);
-static_assert(!TakesBareAxis<Array> && !HasOneEnd<Slice>);
+static_assert(!TakesBareAxis<Array> && !ReducesWithBareArgument<Array> && !HasOneEnd<Slice>);
 static_assert(!is_constructible_v<bool, Array> && !is_constructible_v<Array, int>);
 static_assert(!is_constructible_v<Array, initializer_list<float>> &&
               !is_constructible_v<Shape, double>);
@@ -38,6 +40,7 @@ TEST_CASE("the names work beside std's and POSIX's") {
   const Array x = arange(-1, 2, float32);
   const Array y = select(x > 0, pow(x, 2), abs(floor(x)) + sqrt(4.0) * exp(0) + real(copy(x)));
   CHECK(y.to_vector<float>() == vector<float>{2, 2, 1});
+  CHECK((max(x) + min(y) + ingot::std(x * 0)).item<float>() == max(1, std::min(2, 3)));
   CHECK(pow(2, 3) + fma(1.0, 2.0, 3.0) + real(complex(1.0, 2.0) * 2.0) == 15);
   CHECK(to_string(x.shape()) + to_string(1) == "(3,)1");
 }

@@ -1,5 +1,6 @@
 #include "tests/support/values.h"
 
+#include <doctest/doctest.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -91,6 +92,27 @@ std::string difference_from_reference(const std::function<Array()>& build, doubl
   const Array got = build();
   const DeviceScope scope(Device("reference"));
   return difference(got, build(), tolerance);
+}
+
+void check_all_agree(const std::function<std::vector<Array>()>& build) {
+  const std::vector<Array> got = build();
+  eval(got);
+  const DeviceScope scope(Device("reference"));
+  const std::vector<Array> want = build();
+  for (std::size_t k = 0; k < got.size(); ++k) {
+    INFO("array ", k);
+    CHECK_SAME(got[k], want[k]);
+  }
+}
+
+void check_pairs(std::initializer_list<std::pair<Array, Array>> pairs) {
+  std::vector<Array> arrays;
+  for (const auto& [got, want] : pairs) arrays.insert(arrays.end(), {got, want});
+  eval(arrays);
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    INFO("pair ", k);
+    CHECK_SAME(arrays[2 * k], arrays[2 * k + 1]);
+  }
 }
 
 std::int64_t launches_for(const std::vector<Array>& arrays) {

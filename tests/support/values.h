@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace ingot::testing {
@@ -25,6 +26,12 @@ std::string difference(const Array& got, const Array& want, double tolerance = 0
 
 /// Runs `build` on the default device and on the interpreter, and gives their `difference`.
 std::string difference_from_reference(const std::function<Array()>& build, double tolerance = 0);
+
+/// Evaluates what `build` gives in one plan, and checks each array against the interpreter's.
+void check_all_agree(const std::function<std::vector<Array>()>& build);
+
+/// Evaluates the pairs in one plan, and checks that the two of each are the same.
+void check_pairs(std::initializer_list<std::pair<Array, Array>> pairs);
 
 /// The launches that evaluating the arrays takes.
 std::int64_t launches_for(const std::vector<Array>& arrays);
