@@ -11,12 +11,17 @@ namespace ingot {
 
 Array dsl::checked_join(std::string_view caller, std::span<const Array> arrays, std::int64_t axis) {
   const Array& first = arrays.front();
+  for (const Array& x : arrays) {
+    if (x.ndim() == first.ndim()) continue;
+    fail<ShapeError>("{}: shapes {} and {} differ in rank", caller, to_string(first.shape()),
+                     to_string(x.shape()));
+  }
   const int along = jit::checked_axis(caller, axis, first.ndim());
   DType type = first.dtype();
   std::int64_t extent = 0;
   for (const Array& x : arrays) {
     check_same_device(caller, node_of(first), node_of(x));
-    if (x.ndim() != first.ndim() || shape_with(x, along, 0) != shape_with(first, along, 0)) {
+    if (shape_with(x, along, 0) != shape_with(first, along, 0)) {
       fail<ShapeError>("{}: shapes {} and {} may differ only along axis {}", caller,
                        to_string(first.shape()), to_string(x.shape()), along);
     }
