@@ -29,7 +29,7 @@ constexpr std::string_view command =
     "/usr/lib/llvm-22/bin/clang++ -std=c++17 -O0 -w -fPIC -shared -nostdlib -nostdinc -s "
     "-fuse-ld=lld -Wl,-Bsymbolic,--threads=1 -fno-exceptions -fno-strict-aliasing "
     "-ffp-contract=off -fsanitize=alignment,array-bounds -fsanitize-minimal-runtime "
-    "-fno-sanitize-recover=all -fno-sanitize-link-runtime -l:libm.so.6";
+    "-fno-sanitize-recover=all -fno-sanitize-link-runtime";
 
 fs::path cache_folder() {
   if (const char* folder = std::getenv("INGOT_STAND_IN_CACHE")) return folder;
