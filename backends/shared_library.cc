@@ -17,7 +17,8 @@ SharedLibrary::SharedLibrary(std::string_view what, const std::vector<std::strin
     }
     // A file that is there but does not load says more than one that is absent.
     const std::string_view error = dlerror();
-    const bool absent = error.starts_with(file) && error.find("cannot open") != error.npos;
+    const bool absent =
+        error.starts_with(file) && error.find("cannot open") != std::string_view::npos;
     if (reason.empty() || !absent) reason = error;
   }
   fail<DeviceError>("{} was not found ({}); {}", what, reason, advice);

@@ -31,9 +31,8 @@ const Nvrtc& compiler_for_driver() {
 runtime::Device& open(std::string_view variant) {
   const int count = device_count();
   int ordinal = 0;
-  const char* const last = variant.data() + variant.size();
-  const auto [end, error] = std::from_chars(variant.data(), last, ordinal);
-  const bool parsed = variant.empty() || (error == std::errc() && end == last);
+  const auto [end, error] = std::from_chars(variant.begin(), variant.end(), ordinal);
+  const bool parsed = variant.empty() || (error == std::errc() && end == variant.end());
   if (!parsed || ordinal < 0 || ordinal >= count) {
     fail<DeviceError>("there is no device 'cuda:{}'; this machine has {}, numbered from 0",
                       variant.empty() ? "0" : variant, count);

@@ -9,10 +9,9 @@
 #include "backends/cuda/driver.h"
 #include "backends/cuda/nvrtc.h"
 
-#if __has_include("/usr/local/cuda/include/nvrtc.h") && \
-                  __has_include("/usr/local/cuda/include/cuda.h")
-#include "/usr/local/cuda/include/cuda.h"
-#include "/usr/local/cuda/include/nvrtc.h"
+#if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
+#include <cuda.h>
+#include <nvrtc.h>
 
 using namespace ingot::cuda;
 

@@ -23,6 +23,7 @@ DEVICE_TEST("copies of several staging pages arrive whole") {
   constexpr int page = 1 << 20;
   const std::array sizes = {1, page - 1, page, page + 1, 3 * page + 77, 5};
   std::vector<ig::Array> arrays;
+  arrays.reserve(sizes.size());
   for (const int size : sizes) arrays.push_back(ig::array(counting(size, size), {size}));
   for (std::size_t k = 0; k < sizes.size(); ++k) {
     CHECK((arrays[k].to_vector<int>() == counting(sizes[k], sizes[k])));
@@ -53,6 +54,7 @@ DEVICE_TEST("threads share a device") {
   const ig::Device device = ig::default_device();
   std::array<int, 4> right = {};
   std::vector<std::jthread> threads;
+  threads.reserve(right.size());
   for (int k = 0; k < std::ssize(right); ++k) {
     threads.emplace_back([&, k] {
       const ig::DeviceScope scope(device);

@@ -13,7 +13,7 @@ inline int injected_error(std::string_view function) {
   if (setting == nullptr) return 0;
   const std::string_view text = setting;
   const std::size_t equals = text.find('=');
-  if (equals == text.npos || text.substr(0, equals) != function) return 0;
+  if (equals == std::string_view::npos || text.substr(0, equals) != function) return 0;
   return std::stoi(setting + equals + 1);
 }
 

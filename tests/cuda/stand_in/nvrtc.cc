@@ -30,7 +30,7 @@ bool read_options(std::span<const char* const> options, stand_in::Image& image) 
   for (const std::string_view option : options) {
     if (option == "--fmad=false") contracts = false;
     if (option.starts_with("--gpu-architecture=")) {
-      image.is_ptx = option.find("=compute_") != option.npos;
+      image.is_ptx = option.find("=compute_") != std::string_view::npos;
       image.architecture = std::stoi(std::string(option.substr(option.find('_') + 1)));
     } else if (std::ranges::count(modelled_options, option) == 0) {
       return false;
