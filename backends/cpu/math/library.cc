@@ -95,12 +95,12 @@ constexpr auto small_quotient = []<class T>(T x, T y) {
   return both_moderate(x, y) && std::abs(x) < std::abs(y) * by_type<T>(0x1p20, 0x1p48);
 };
 
-/// libm, without the global variable in which `lgamma` leaves a sign.
+/// libm, without the global variable in which `lgamma` leaves a sign, or a fault in `pow`.
 namespace libm {
 using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atan2, std::atanh, std::cbrt,
     std::cos, std::cosh, std::erf, std::erfc, std::exp, std::exp2, std::expm1, std::fmod,
-    std::hypot, std::log, std::log10, std::log1p, std::log2, std::pow, std::sin, std::sinh,
-    std::tan, std::tanh;
+    std::hypot, std::log, std::log10, std::log1p, std::log2, std::sin, std::sinh, std::tan,
+    std::tanh;
 
 double lgamma(double x) {
   int sign = 0;
@@ -109,6 +109,12 @@ double lgamma(double x) {
 long double lgamma(long double x) {
   int sign = 0;
   return lgammal_r(x, &sign);
+}
+
+double pow(double x, double y) { return std::pow(x, y); }
+/// glibc's long double pow(-inf, -2^63) is inf.
+long double pow(long double x, long double y) {
+  return std::isinf(x) ? std::pow(static_cast<double>(x), static_cast<double>(y)) : std::pow(x, y);
 }
 }  // namespace libm
 
