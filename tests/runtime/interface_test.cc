@@ -8,6 +8,9 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <cstdlib>
+#include <random>
+#include <ranges>
 
 using namespace std;
 using namespace ingot;
@@ -19,6 +22,10 @@ concept AssignsToIndexed = requires(A a) { a(0) = a; };
 template <class A>
 concept AddsToIndexed = requires(A a) { a(0) += 1; };
 template <class A>
+concept SetsIndexed = requires(A a) { a(0).set(0, 1); };
+template <class A>
+concept SetsNamed = requires(A a) { a.set({0, Slice{}}, 1); };
+template <class A>
 concept AddsToNamed = requires(A a) { a += 1; };
 template <class A>
 concept TakesBareAxis = requires(A a) { flip(a, 0); };
@@ -29,6 +36,7 @@ concept HasOneEnd = requires { S{3}; };
 
 static_assert(!AssignsToIndexed<Array> && !AddsToIndexed<Array> && AddsToNamed<Array>);
 static_assert(!TakesBareAxis<Array> && !ReducesWithBareArgument<Array> && !HasOneEnd<Slice>);
+static_assert(!SetsIndexed<Array> && SetsNamed<Array>);
 static_assert(!is_constructible_v<bool, Array> && !is_constructible_v<Array, int>);
 static_assert(!is_constructible_v<Array, initializer_list<float>> &&
               !is_constructible_v<Shape, double>);
@@ -43,6 +51,15 @@ TEST_CASE("the names work beside std's and POSIX's") {
   CHECK((max(x) + min(y) + ingot::std(x * 0)).item<float>() == max(1, std::min(2, 3)));
   CHECK(pow(2, 3) + fma(1.0, 2.0, 3.0) + real(complex(1.0, 2.0) * 2.0) == 15);
   CHECK(to_string(x.shape()) + to_string(1) == "(3,)1");
+}
+
+TEST_CASE("so do those of indexing, updates and random numbers") {
+  Array x = random::integers(1, 2, 3) + arange(3);
+  const Array i = arange(2);
+  x.set(i, take(x, i + 1) + take_along_axis(x, i));
+  replace(x, x < 5, 0);
+  CHECK(scatter_add(x, i, 1).to_vector<int64_t>() == vector<int64_t>{4, 1, 3});
+  CHECK(::random() >= 0);
 }
 
 TEST_CASE("a moved-from array can be assigned, and throws if used") {
