@@ -5,6 +5,7 @@
 
 #include "backends/c/printer.h"
 #include "jit/fail.h"
+#include "jit/value.h"
 
 namespace ingot::opencl {
 namespace {
@@ -70,6 +71,13 @@ Hardware describe(cl_platform_id platform, cl_device_id id) {
           .exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
 }
 
+/// tanh rounds to 1 from 19.1 on in either type. PoCL's stays an ulp short, even at infinity.
+jit::Value expand_math(jit::Op op, const jit::Values& operands) {
+  if (op != jit::Op::tanh) return {};
+  const jit::Value x = operands[0];
+  return select(abs(x) > 20, apply(jit::Op::copysign, like(x, 1), x), apply(op, x));
+}
+
 std::vector<cl_platform_id> platforms() {
   cl_uint count = 0;
   const cl_int status = api().clGetPlatformIDs(0, nullptr, &count);
@@ -121,7 +129,8 @@ jit::Target Hardware::target() const {
           .scratch_bytes = std::max<std::int64_t>(usable - c::exchange_bytes - local_slack, 0),
           .most_parameters = static_cast<int>(std::min<std::int64_t>(parameter_bytes / 8, 256)),
           .float64 = float64,
-          .half_conversions = true};
+          .half_conversions = true,
+          .expand_math = expand_math};
 }
 
 std::string Hardware::description() const {

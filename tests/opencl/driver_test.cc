@@ -65,10 +65,11 @@ std::vector<Array> on_interpreter(const std::function<std::vector<Array>()>& bui
 
 }  // namespace
 
-DEVICE_TEST("math functions are within OpenCL's bounds") {
+DEVICE_TEST("math functions are within OpenCL's bounds, and exact at special values") {
   for (const ig::DType type : {ig::float32, ig::float64}) {
     const long double epsilon = type == ig::float32 ? FLT_EPSILON : DBL_EPSILON;
     const long double smallest = type == ig::float32 ? FLT_MIN : DBL_MIN;
+    const auto x = elements(sample(2000, type, 1, true));
     const std::vector<Array> got = math_functions(type);
     const std::vector<Array> want = on_interpreter([&] { return math_functions(type); });
     for (std::size_t k = 0; k < got.size(); ++k) {
@@ -78,10 +79,13 @@ DEVICE_TEST("math functions are within OpenCL's bounds") {
       for (std::size_t n = 0; n < ours.size(); ++n) {
         const long double a = ours[n].real();
         const long double b = theirs[n].real();
-        if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+        if (std::isnan(a) && std::isnan(b)) continue;
+        if (a == b && std::signbit(a) == std::signbit(b)) continue;
         const long double ulp = std::ldexp(epsilon, std::ilogb(std::max(std::abs(b), smallest)));
-        const bool finite = std::isfinite(a) && std::isfinite(b);
-        worst = std::max(worst, finite ? std::abs(a - b) / ulp : HUGE_VALL);
+        const bool at_limit = x[n].real() == 0 || std::isinf(x[n].real());
+        const bool is_special =
+            !std::isfinite(a) || !std::isfinite(b) || (at_limit && b == std::trunc(b));
+        worst = std::max(worst, is_special ? HUGE_VALL : std::abs(a - b) / ulp);
       }
       INFO(info(bounds[k].op).name, " in ", type);
       CHECK(worst <= bounds[k].ulp + 1);  // The interpreter rounds too.
