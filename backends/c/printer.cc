@@ -74,7 +74,8 @@ class Printer {
     const Instruction& value = kernel_[id];
     if (value.code != Code::apply || is_index_[id]) return;
     is_index_[id] = value.op <= Op::multiply;
-    if (!is_index_[id] && !(is_bound && value.op == Op::minimum)) return;
+    const bool limits_bound = is_bound && value.op == Op::minimum;
+    if (!is_index_[id] && !limits_bound) return;
     for (const ValueId operand : value.operands) mark_index(operand, is_bound);
   }
 
@@ -111,9 +112,11 @@ class Printer {
     const Instruction& value = kernel_[id];
     if (uses_[id] == 0) return;
     std::vector<std::string> x;
+    x.reserve(value.operands.size());
     for (const ValueId operand : value.operands) x.push_back(names_[operand]);
-    if (is_index_[id]) return define(id, fmt::format("{} {} {}", x[0], symbol_of(value.op), x[1]));
-    define(id, expression(prelude_, value.op, kernel_[value.operands.back()].type, value.type, x));
+    const DType from = kernel_[value.operands.back()].type;
+    define(id, is_index_[id] ? fmt::format("{} {} {}", x[0], symbol_of(value.op), x[1])
+                             : expression(prelude_, value.op, from, value.type, x));
   }
 
   std::string element(ValueId id) const {
@@ -125,9 +128,9 @@ class Printer {
 
   void print_effect(const std::string& statement, const std::string& condition = "") {
     uses_lane_ |= !guard_.empty();
-    if (guard_.empty() && condition.empty()) return line("{}", statement);
-    const std::string_view both = guard_.empty() || condition.empty() ? "" : " && ";
-    line("if ({}{}{}) {}", guard_, both, condition, statement);
+    const std::string test =
+        guard_ + (guard_.empty() || condition.empty() ? "" : " && ") + condition;
+    line("{}{}", test.empty() ? "" : "if (" + test + ") ", statement);
   }
 
   void print_barrier() {
@@ -140,18 +143,18 @@ class Printer {
     const bool by_all_lanes = !in_lanes_ && buffer.access != jit::Access::scratch;
     if (value.code == Code::load) {
       all_lanes_have_read_ |= by_all_lanes;
-      return define(id, element(id) + (value.type == bool_ ? " != 0" : ""));
-    }
-    if (value.code == Code::fault) {
-      return print_effect(
+      define(id, element(id) + (value.type == bool_ ? " != 0" : ""));
+    } else if (value.code == Code::fault) {
+      print_effect(
           report_fault(prelude_, buffers_[value.target], operand(value, 1), operand(value, 2)),
           operand(value, 0));
+    } else {
+      // In a kernel that works in place, lane 0 may overwrite what the others have yet to read.
+      if (by_all_lanes && std::exchange(all_lanes_have_read_, false)) print_barrier();
+      print_effect(value.code == Code::store
+                       ? fmt::format("{} = {};", element(id), operand(value, 1))
+                       : accumulate(prelude_, buffer, "&" + element(id), operand(value, 1)));
     }
-    // In a kernel that works in place, lane 0 may overwrite what the others have yet to read.
-    if (by_all_lanes && std::exchange(all_lanes_have_read_, false)) print_barrier();
-    print_effect(value.code == Code::store
-                     ? fmt::format("{} = {};", element(id), operand(value, 1))
-                     : accumulate(prelude_, buffer, "&" + element(id), operand(value, 1)));
   }
 
   void print_value(ValueId id) {
@@ -229,18 +232,20 @@ class Printer {
       line("{} {} = {};", prelude_.type(kernel_[variables[k]].type), names_[variables[k]],
            names_[initial[k]]);
     }
-    if (control.code == Code::lane_loop) return print_lane_loop(id);
-    if (control.code == Code::loop) {
+    if (control.code == Code::lane_loop) {
+      print_lane_loop(id);
+    } else if (control.code == Code::loop) {
       const std::string& counter = names_[kernel_.regions[control.target].arguments[0]] =
           fmt::format("round{}", control.target);
       line("for ({0} {1} = {2}; {1} < {3}; ++{1}) {{", index_, counter, operand(control, 0),
            operand(control, 1));
-      return print_step(control);
+      print_step(control);
+    } else {
+      const bool had_read = all_lanes_have_read_;
+      line("{} ({}) {{", control.code == Code::when ? "if" : "while", names_[variables[0]]);
+      print_step(control);
+      all_lanes_have_read_ |= had_read;
     }
-    const bool had_read = all_lanes_have_read_;
-    line("{} ({}) {{", control.code == Code::when ? "if" : "while", names_[variables[0]]);
-    print_step(control);
-    all_lanes_have_read_ |= had_read;
   }
 
   /// An address that follows the counter, at the count `count`.

@@ -57,9 +57,9 @@ void Staging::upload(cl_mem to, const std::byte* from, std::size_t bytes) {
 
 void Staging::download(std::byte* to, cl_mem from, std::size_t offset, std::size_t bytes) {
   if (bytes <= most_unstaged) {
-    return check(
-        api().clEnqueueReadBuffer(queue_, from, CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
-        "copy from the device");
+    check(api().clEnqueueReadBuffer(queue_, from, CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+          "copy from the device");
+    return;
   }
   const std::scoped_lock lock(mutex_);
   const auto request = [&](std::size_t start) {

@@ -121,7 +121,8 @@ void check_accumulation(ig::DType type, bool in_scratch) {
 DEVICE_TEST("reductions and scans across lanes reach every lane") {
   if (compiles_slowly()) {
     check_across_lanes(256, ig::float32, {Op::add, Op::maximum});
-    return check_across_lanes(16, ig::int64, {Op::multiply});
+    check_across_lanes(16, ig::int64, {Op::multiply});
+    return;
   }
   for (const ig::DType type : all_types) {
     if (type != machine_type(type)) continue;
