@@ -53,8 +53,11 @@ std::optional<Reason> own_kernel(const GraphNode& node) {
   return std::nullopt;
 }
 
-/// Library functions cost more to run than to compile.
-int code_size(const GraphNode& node) { return std::clamp(own_cost(node), 1, 30); }
+/// The costliest functions are calls, and a reshape may leave divisions in every address beneath
+/// it.
+int code_size(const GraphNode& node) {
+  return node.kind == NodeKind::reshape ? 16 : std::clamp(own_cost(node), 1, 80);
+}
 
 /// What a kernel pays in parameters to read a node from outside.
 int parameter_cost(const GraphNode& node) { return node.kind == NodeKind::scalar ? 1 : 2; }
@@ -165,12 +168,15 @@ class Fuser {
 
   std::optional<Reason> reason_to_store(NodeId id) const {
     const GraphNode& node = graph_[id];
-    if (only_moves(node)) return std::nullopt;
+
     const bool oversize = node.size() > 4 * largest_;
     double total = 0;
     for (const auto& [number, indices] : needs_[id]) {
       const Kernel& kernel = kernels_[number];
       const int copies = static_cast<int>(indices.size());
+      if (node.kind == NodeKind::reshape && kernel.code > most_code && !oversize)
+        return Reason::too_much_code;
+      if (only_moves(node)) continue;
       if (copies > most_copies) return Reason::recomputed;
       if (kernel.code + copies * code_size(node) > most_code) return Reason::too_much_code;
       if (kernel.parameters + added_parameters(id, number) > target_.most_parameters) {

@@ -21,6 +21,7 @@ constexpr int warp = 32;
 constexpr double group_work = 32768;
 /// From this many instructions for each element, a kernel waits on arithmetic and not on memory.
 constexpr double heavy_element = 28;
+constexpr double long_element = 128;
 
 /// Which loop gets the lanes: 0 for the innermost, 1 for the next, or none of them.
 constexpr int no_loop = -1;
@@ -184,8 +185,13 @@ class Scheduler {
   [[nodiscard]] int simd_lanes(std::int64_t extent) const {
     const int bytes = fused_.target.vector_bytes;
     const int per_register = bytes / group_.widest;
-    const int least = element_work_ >= heavy_element ? 4 : 2;
-    const int lanes = std::clamp(bytes / group_.narrowest, least * per_register, 4 * per_register);
+    // Each register is another copy of the code, and a long kernel on few elements would not repay
+    // it.
+    const bool mostly_compiling =
+        !has_reductions() && element_work_ >= long_element && element_count(group_.shape) < 1 << 16;
+    const int least = mostly_compiling ? 1 : element_work_ >= heavy_element ? 4 : 2;
+    const int lanes = std::clamp(bytes / group_.narrowest, least * per_register,
+                                 (least == 1 ? 1 : 4) * per_register);
     return static_cast<int>(
         std::clamp<std::int64_t>(power_of_two_above(extent), 4, std::clamp(lanes, 4, 64)));
   }

@@ -11,6 +11,8 @@ namespace ingot::runtime {
 
 /// From this depth on, a graph is cut at the next familiar place.
 inline constexpr int cut_depth = 192;
+/// At each multiple of this depth but the first, a graph's nodes are counted, in case it is wide.
+inline constexpr int census_interval = 16;
 /// A graph may keep this much memory alive, beyond twice the size of its result.
 inline constexpr float pinned_allowance = 128 << 20;
 
@@ -18,7 +20,7 @@ void consider_cut(Node& node);
 
 /// Call it on each new node. It rarely does more than compare two estimates.
 inline void bound_growth(Node& node) {
-  if (node.depth.load(std::memory_order_relaxed) >= cut_depth ||
+  if (node.depth.load(std::memory_order_relaxed) >= 2 * census_interval ||
       node.bytes_beneath.load(std::memory_order_relaxed) > pinned_allowance) {
     consider_cut(node);
   }

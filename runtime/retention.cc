@@ -8,6 +8,9 @@ namespace {
 /// How often the unnamed links of a chain are recomputed before it counts as a loop's state.
 constexpr int growing_chain = 3;
 
+/// A grid or a table reads no buffer, but up to this size it counts as if its counter were one.
+constexpr std::int64_t largest_table = 1 << 22;
+
 /// Of a node and all beneath it.
 struct History {
   bool repeats = false;
@@ -41,6 +44,8 @@ void store_where_worthwhile(Walk& walk) {
       const std::int64_t elements =
           placement->buffer->bytes() / static_cast<int>(itemsize(node.type()));
       history = {.largest_read = std::min(node.size(), elements)};
+    } else if (node.kind() == jit::NodeKind::iota) {
+      history.largest_read = std::min(node.size(), largest_table);
     } else if (walk.is_stored(id)) {
       history = {.largest_read = node.size()};
     }

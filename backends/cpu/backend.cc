@@ -28,7 +28,7 @@ jit::Target target_for(Isa isa) {
           .parallelism = 32,
           .scratch_bytes = 136 << 10,  // It lies on the stack.
           .cache_bytes = cache > 0 ? std::min<std::int64_t>(cache, 64 << 20) : 16 << 20,
-          .most_parameters = 256,
+          .most_parameters = runtime::most_kernel_arguments,
           .half_conversions = isa != Isa::sse42,
           .expand_math = isa != Isa::sse42 ? expand_math : nullptr};
 }

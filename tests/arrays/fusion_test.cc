@@ -119,6 +119,33 @@ DEVICE_TEST("a loop that carries several values settles too") {
   CHECK(kernels_for(6000) <= most);
 }
 
+DEVICE_TEST("a ring of coupled values settles") {
+  if (is_simulated()) return;
+  const auto run = [](auto ring) {
+    for (int step = 0; step < 1000; ++step) {
+      const auto old = ring;
+      for (std::size_t k = 0; k < old.size(); ++k)
+        ring[k] = old[k] * 3U + old[(k + 1) % old.size()];
+    }
+    return ring[0];
+  };
+  for (const std::size_t count : {4, 12}) {
+    std::vector<unsigned> numbers;
+    std::vector<Array> arrays;
+    for (unsigned k = 0; k < count; ++k) arrays.push_back(ig::array({numbers.emplace_back(k * k)}));
+    ig::reset_stats();
+    CHECK(run(arrays).item<unsigned>() == run(numbers));
+    CHECK(ig::stats().kernels <= 16);
+  }
+}
+
+DEVICE_TEST("a held table is stored once it is used again") {
+  if (!fuses()) return;
+  const Array table = ig::exp(ig::arange(100, ig::float32) * 0.01);
+  for (int k = 0; k < 2; ++k) ig::eval(table * k);
+  CHECK(launches_for({table}) == 0);
+}
+
 DEVICE_TEST("a wide graph splits before the parameter limit") {
   std::vector<Array> level;
   level.reserve(1024);

@@ -26,6 +26,12 @@ TEST_CASE("running out of memory loses nothing") {
   CHECK_SAME(x, ig::array({2.0, 4.0}));
 }
 
+TEST_CASE("a cut that cannot be stored does not fail the program") {
+  Array y = ig::broadcast_to(ig::array({0}), {1LL << 50, 2});
+  for (int step = 0; step < 1000; ++step) y = y + 1;
+  CHECK_SAME(y(7), ig::array({1000, 1000}));
+}
+
 TEST_CASE("evaluation lets go of the operands") {
   ig::reset_stats();
   const std::int64_t before = ig::stats().peak_bytes;
