@@ -139,9 +139,8 @@ TEST_CASE("joins and stencils refuse bad arguments") {
 }
 
 DEVICE_TEST("a stencil step is one launch, with no buffer but its result") {
-  const auto grid = [] {
-    return sample({is_simulated() ? 19 : 257, is_simulated() ? 37 : 131}, ig::float32, 1);
-  };
+  const ig::Shape shape = is_simulated() ? ig::Shape{19, 37} : ig::Shape{257, 131};
+  const auto grid = [&] { return sample(shape, ig::float32, 1); };
   const std::function<Array(const Array&)> steps[] = {
       [](const Array& u) { return neighbours(u) - 4 * u; },
       [](const Array& u) {
