@@ -31,6 +31,23 @@ void Domain::substitute(IndexAlgebra::Substitution substitution) {
   for (Use& reduction : survey.reductions) update(reduction.index);
 }
 
+void Domain::narrow(int loop, std::int64_t begin, std::int64_t end) {
+  const Index variable = algebra_->variable(end - begin);
+  substitute({{nest.loops[loop].variable, algebra_->shift(variable, begin)}});
+  nest.loops[loop] = {variable, end - begin};
+  if (end - begin == 1) nest.loops.erase(nest.loops.begin() + loop);
+}
+
+void Domain::split(int loop, std::int64_t inner_extent) {
+  const std::int64_t outer_extent = nest.loops[loop].extent / inner_extent;
+  const Loop outer = {algebra_->variable(outer_extent), outer_extent};
+  const Loop inner = {algebra_->variable(inner_extent), inner_extent};
+  substitute(
+      {{nest.loops[loop].variable, algebra_->add(inner.variable, outer.variable, inner_extent)}});
+  nest.loops[loop] = inner;
+  nest.loops.insert(nest.loops.begin() + loop, outer);
+}
+
 bool Domain::split_one() {
   for (const Index address : survey.addresses) {
     for (const Term& term : algebra_->sum(address).terms) {
@@ -40,13 +57,7 @@ bool Domain::split_one() {
           const std::int64_t inner_extent = atom->number;
           if (loop->fixed || algebra_->factor(atom->operand, loop->variable) != 1) continue;
           if (loop->extent <= inner_extent || loop->extent % inner_extent != 0) continue;
-          const Loop outer = {algebra_->variable(loop->extent / inner_extent),
-                              loop->extent / inner_extent};
-          const Loop inner = {algebra_->variable(inner_extent), inner_extent};
-          substitute(
-              {{loop->variable, algebra_->add(inner.variable, outer.variable, inner_extent)}});
-          *loop = inner;
-          nest.loops.insert(loop, outer);
+          split(static_cast<int>(loop - nest.loops.begin()), inner_extent);
           return true;
         }
         atom = &algebra_->atom(algebra_->sum(atom->operand).terms[0].atom);

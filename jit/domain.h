@@ -20,6 +20,10 @@ class Domain {
   void split_divided();
   /// Joins each pair of neighbours that every address treats as one loop.
   void join_contiguous();
+  /// Keeps the steps of a loop from `begin` up to `end`.
+  void narrow(int loop, std::int64_t begin, std::int64_t end);
+  /// Makes a loop two, of which the inner has this extent, a factor of the loop's.
+  void split(int loop, std::int64_t inner_extent);
   /// Joins loop `outer` and the next, at the price of a div and a mod where they differ.
   void join(int outer);
 

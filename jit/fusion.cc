@@ -22,6 +22,7 @@ constexpr double many_elements = 32768;
 // These bound the time that one kernel takes to compile.
 constexpr int most_code = 1600;
 constexpr int most_copies = 20;
+constexpr int most_nesting = 6;
 /// Parameters left for extents and strides.
 constexpr int reserved_parameters = 16;
 
@@ -53,11 +54,8 @@ std::optional<Reason> own_kernel(const GraphNode& node) {
   return std::nullopt;
 }
 
-/// The costliest functions are calls, and a reshape may leave divisions in every address beneath
-/// it.
-int code_size(const GraphNode& node) {
-  return node.kind == NodeKind::reshape ? 16 : std::clamp(own_cost(node), 1, 80);
-}
+/// The costliest functions are calls, and so cost more to run than to compile.
+int code_size(const GraphNode& node) { return std::clamp(own_cost(node), 1, 80); }
 
 /// What a kernel pays in parameters to read a node from outside.
 int parameter_cost(const GraphNode& node) { return node.kind == NodeKind::scalar ? 1 : 2; }
@@ -102,7 +100,7 @@ class Fuser {
   /// the concats above it lead there.
   using Needs = std::map<int, std::map<Tuple, double>>;
 
-  // A shared operand makes its own choice, so it counts as a load.
+  // An operand that is shared or broadcast makes its own choice, so it counts as a load.
   void estimate_costs() {
     std::vector<int> readers(graph_.size());
     for (const GraphNode& node : graph_.nodes) {
@@ -113,7 +111,8 @@ class Fuser {
     for (const GraphNode& node : graph_.nodes) {
       double cost = 0;
       for (const NodeId operand : std::set(node.operands.begin(), node.operands.end())) {
-        const bool loaded = readers[operand] > 1 || result_.reasons[operand];
+        const bool loaded = readers[operand] > 1 || result_.reasons[operand] ||
+                            (graph_[operand].size() < node.size() && node.kind != NodeKind::concat);
         const double own = loaded ? std::min(result_.costs[operand], 1.0) : result_.costs[operand];
         cost = node.kind == NodeKind::concat ? std::max(cost, own) : cost + own;
       }
@@ -166,6 +165,14 @@ class Fuser {
            elements > std::max(2 * rows, many_elements);
   }
 
+  /// Concats and reshapes add to the arithmetic of every address beneath them.
+  bool nests_too_deeply(const GraphNode& node, const std::map<Tuple, double>& indices) const {
+    if (node.kind != NodeKind::concat && node.kind != NodeKind::reshape) return false;
+    const auto is_deep = [&](Index axis) { return result_.algebra.nesting(axis) >= most_nesting; };
+    return std::ranges::any_of(
+        indices, [&](const auto& use) { return std::ranges::any_of(use.first, is_deep); });
+  }
+
   std::optional<Reason> reason_to_store(NodeId id) const {
     const GraphNode& node = graph_[id];
 
@@ -174,8 +181,7 @@ class Fuser {
     for (const auto& [number, indices] : needs_[id]) {
       const Kernel& kernel = kernels_[number];
       const int copies = static_cast<int>(indices.size());
-      if (node.kind == NodeKind::reshape && kernel.code > most_code && !oversize)
-        return Reason::too_much_code;
+      if (!oversize && nests_too_deeply(node, indices)) return Reason::too_much_code;
       if (only_moves(node)) continue;
       if (copies > most_copies) return Reason::recomputed;
       if (kernel.code + copies * code_size(node) > most_code) return Reason::too_much_code;

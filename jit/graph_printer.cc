@@ -84,7 +84,9 @@ std::string abridged(const Graph& graph, NodeId id, const std::function<bool(Nod
     operands.push_back(is_leaf(operand) ? number(operand)
                                         : abridged(graph, operand, is_leaf, nodes_left));
   }
-  return graph[id].kind == NodeKind::copy ? operands[0] : node_text(graph, graph[id], operands);
+  const bool is_alias = graph[id].kind == NodeKind::map && graph[id].op == Op::positive;
+  return is_alias || graph[id].kind == NodeKind::copy ? operands[0]
+                                                      : node_text(graph, graph[id], operands);
 }
 
 }  // namespace

@@ -20,15 +20,17 @@ Index IndexAlgebra::intern(Sum sum) {
 
   Range bounds = {sum.constant, sum.constant};
   std::vector<Index> used;
+  int deepest = 0;
   for (const auto [atom, factor] : sum.terms) {
     const Range own = range(atom);
+    deepest = std::max(deepest, nesting(atom));
     bounds.low += factor * (factor > 0 ? own.low : own.high);
     bounds.high += factor * (factor > 0 ? own.high : own.low);
     used.insert(used.end(), variables(atom).begin(), variables(atom).end());
   }
   std::ranges::sort(used);
   used.erase(std::unique(used.begin(), used.end()), used.end());
-  entries_.push_back({std::move(sum), bounds, {}, std::move(used)});
+  entries_.push_back({std::move(sum), bounds, {}, std::move(used), deepest});
   return found->second;
 }
 
@@ -43,7 +45,8 @@ Index IndexAlgebra::intern(const Atom& atom) {
     used = variables(atom.operand);
   }
   sums_[{0, static_cast<int>(self), 1}] = self;
-  entries_.push_back({{{{self, 1}}, 0}, atom.range, atom, std::move(used)});
+  const int depth = atom.kind == Atom::Kind::variable ? 0 : nesting(atom.operand) + 1;
+  entries_.push_back({{{{self, 1}}, 0}, atom.range, atom, std::move(used), depth});
   return self;
 }
 

@@ -68,6 +68,8 @@ class IndexAlgebra {
   [[nodiscard]] const Atom& atom(Index a) const { return entry(a).atom; }
   /// The variables that `a` depends on, in order of creation.
   [[nodiscard]] const std::vector<Index>& variables(Index a) const { return entry(a).variables; }
+  /// How many quotients, remainders and clamps lie one inside another.
+  [[nodiscard]] int nesting(Index a) const { return entry(a).nesting; }
   [[nodiscard]] bool depends_on(Index a, Index variable) const;
   /// Whether `variable` appears in `a` only as a term of its own.
   [[nodiscard]] bool is_linear_in(Index a, Index variable) const;
@@ -80,6 +82,7 @@ class IndexAlgebra {
     Range range;
     Atom atom;  // Meaningful when the sum is one atom alone.
     std::vector<Index> variables;
+    int nesting;
   };
 
   /// `a == divisor * whole + rest`, with `rest` small and not negative.

@@ -88,6 +88,8 @@ struct BufferInfo {
 struct Kernel {
   int lanes = 1;
   DType index_type = int64;
+  /// A hint: how many elements ahead of contiguous reads to fetch into the cache, or 0.
+  int prefetch = 0;
   /// The launch's buffers, and after them the scratch buffers.
   std::vector<BufferInfo> buffers;
   std::vector<DType> parameters;

@@ -104,6 +104,16 @@ Layouts choose_layouts(const Graph& graph) {
   return layouts;
 }
 
+void drop_needless_copies(Graph& graph) {
+  const Layouts layouts = choose_layouts(graph);
+  for (NodeId& result : graph.results) {
+    if (graph[result].kind != NodeKind::copy) continue;
+    const NodeId source = graph[result].operands[0];
+    if (graph[source].is_input() || std::ranges::count(graph.results, source) > 0) continue;
+    if (std::ranges::is_sorted(layouts.orders[source])) result = source;
+  }
+}
+
 Strides dense_strides(Extents shape, const AxisOrder& order) {
   Strides strides = shape;
   std::int64_t stride = 1;

@@ -20,6 +20,9 @@ struct Layouts {
 
 Layouts choose_layouts(const Graph& graph);
 
+/// A result that copies a value which is stored row-major anyway is that value.
+void drop_needless_copies(Graph& graph);
+
 Strides dense_strides(Extents shape, const AxisOrder& order);
 
 }  // namespace ingot::jit

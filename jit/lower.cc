@@ -1,6 +1,7 @@
 #include "jit/lower.h"
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <map>
 #include <numeric>
@@ -23,16 +24,16 @@ constexpr double most_unrolled_code = 400;
 class Lowering {
  public:
   Lowering(const Fused& fused, const Group& group, const Schedule& schedule, DType index_type,
-           bool stream)
+           Traffic traffic)
       : fused_(fused),
         graph_(fused.graph),
         algebra_(fused.fusion.algebra),
         group_(group),
         schedule_(schedule),
-        stream_(stream),
+        traffic_(traffic),
         builder_(schedule.lanes, index_type),
         addressing_(builder_, algebra_),
-        buffers_(fused, builder_, addressing_, stream),
+        buffers_(fused, builder_, addressing_, traffic.stream),
         reductions_(builder_, addressing_, algebra_, fused.target, schedule.lanes) {}
 
   /// Whether every index of the kernel, and a step past it, fits 32 bits.
@@ -45,12 +46,20 @@ class Lowering {
       first += nest.groups();
     }
     BuiltKernel built = builder_.finish(fused_.target.most_parameters);
+    if (traffic_.prefetch) built.kernel.prefetch = prefetch_distance();
     for (int& buffer : built.buffers) buffer = buffers_.slot(buffer);
     return built;
   }
 
  private:
   using Key = std::pair<NodeId, Tuple>;
+
+  /// A kernel that passes over each row several times fetches the next row meanwhile.
+  [[nodiscard]] int prefetch_distance() const {
+    constexpr std::int64_t longest_row = 16384;
+    if (reductions_.rows.size() < 2 || reductions_.rows[0].extent > longest_row) return 0;
+    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(reductions_.rows[0].extent)));
+  }
 
   /// Opens the region of the groups from `first` on, and returns the number of a group among them.
   Value enter_nest(std::int64_t first, std::int64_t count) {
@@ -66,7 +75,8 @@ class Lowering {
 
   void lower_nest(const Nest& nest, Value group) {
     // Stores that bypass the cache must first reach a boundary, unless the nest is all there is.
-    const bool may_be_whole = fused_.target.is_simd() && (!stream_ || schedule_.nests.size() == 1);
+    const bool may_be_whole =
+        fused_.target.is_simd() && (!traffic_.stream || schedule_.nests.size() == 1);
     const LoopNest loops(nest, may_be_whole, schedule_.lanes, group, addressing_, algebra_);
     outside_ = loops.outside();
     known_.clear();
@@ -300,7 +310,7 @@ class Lowering {
   IndexAlgebra& algebra_;
   const Group& group_;
   const Schedule& schedule_;
-  bool stream_;
+  Traffic traffic_;
   Builder builder_;
   Addressing addressing_;
   Buffers buffers_;
@@ -314,14 +324,15 @@ class Lowering {
 
 }  // namespace
 
-BuiltKernel lower(const Fused& fused, const Group& group, const Schedule& schedule, bool stream) {
+BuiltKernel lower(const Fused& fused, const Group& group, const Schedule& schedule,
+                  Traffic traffic) {
   // A GPU takes two instructions and two registers for a 64-bit integer.
   if (!fused.target.is_simd()) {
-    Lowering narrow(fused, group, schedule, int32, stream);
+    Lowering narrow(fused, group, schedule, int32, traffic);
     BuiltKernel built = narrow.run();
     if (narrow.has_small_indices()) return built;
   }
-  return Lowering(fused, group, schedule, int64, stream).run();
+  return Lowering(fused, group, schedule, int64, traffic).run();
 }
 
 }  // namespace ingot::jit

@@ -7,7 +7,14 @@
 
 namespace ingot::jit {
 
+/// For data that does not fit the cache.
+struct Traffic {
+  bool stream = false;
+  bool prefetch = false;
+};
+
 /// The kernel of one group. Its `buffers` are the plan's slots.
-BuiltKernel lower(const Fused& fused, const Group& group, const Schedule& schedule, bool stream);
+BuiltKernel lower(const Fused& fused, const Group& group, const Schedule& schedule,
+                  Traffic traffic);
 
 }  // namespace ingot::jit

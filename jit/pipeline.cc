@@ -17,6 +17,9 @@
 namespace ingot::jit {
 namespace {
 
+/// Rows that are jammed together give up streaming, so they must save a good deal.
+constexpr double jamming_penalty = 1.2;
+
 /// Each slot counts once, by its largest read, since neighbouring reads meet in the cache.
 std::int64_t bytes_read(const Fused& fused, const Group& group) {
   std::map<int, std::int64_t> slots;
@@ -58,14 +61,19 @@ Launch make_launch(const Fused& fused, const Group& group) {
   const bool stream = cache > 0 && !scatters && launch.bytes_written > cache / 4 &&
                       launch.bytes_read + launch.bytes_written > cache;
 
+  const bool prefetch = cache > 0 && launch.bytes_read > cache / 2;
+
   BuiltKernel built;
   double fastest = HUGE_VAL;
   for (const Schedule& schedule : schedules(fused, group)) {
-    BuiltKernel candidate = lower(fused, group, schedule, stream);
+    BuiltKernel candidate =
+        lower(fused, group, schedule, {.stream = stream && !schedule.jammed, .prefetch = prefetch});
     verify(candidate.kernel);
     const double work =
         group_cost(candidate, fused.target) * static_cast<double>(schedule.groups());
-    const double time = work / groups_at_once(schedule.groups(), schedule.lanes, fused.target);
+
+    const double time = work * (schedule.jammed ? jamming_penalty : 1) /
+                        groups_at_once(schedule.groups(), schedule.lanes, fused.target);
     if (time >= fastest) continue;
     fastest = time;
     built = std::move(candidate);
@@ -87,6 +95,7 @@ Plan make_plan(const Tape& tape, const Target& target) {
   complete_checks(plan.graph);
   plan.graph = plan_updates(plan.graph, target);
   plan.graph = split_long_axes(plan.graph, target);
+  drop_needless_copies(plan.graph);
   verify(plan.graph);
   Fusion fusion = fuse(plan.graph, target);
   if (separate_overlaps(plan.graph, fusion)) fusion = fuse(plan.graph, target);

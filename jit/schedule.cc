@@ -22,6 +22,9 @@ constexpr double group_work = 32768;
 /// From this many instructions for each element, a kernel waits on arithmetic and not on memory.
 constexpr double heavy_element = 28;
 constexpr double long_element = 128;
+/// The elements from which a kernel is worth more code.
+constexpr std::int64_t large_kernel = 1 << 16;
+constexpr std::int64_t jammed_rows = 4;
 
 /// Which loop gets the lanes: 0 for the innermost, 1 for the next, or none of them.
 constexpr int no_loop = -1;
@@ -52,8 +55,11 @@ class Scheduler {
   }
 
   std::vector<Schedule> run() {
-    if (!has_reductions() && !scans()) return {with_lanes_on(0)};
     std::vector<Schedule> all = {with_lanes_on(0)};
+    if (!has_reductions() && !scans()) {
+      if (can_jam()) all.push_back(jammed());
+      return all;
+    }
     if (has_reductions() && !scans()) all.push_back(with_lanes_on(no_loop));
     const auto loops = std::ssize(domains_[0].nest.loops);
     for (int depth = 1; depth < std::min<std::int64_t>(loops, 3); ++depth)
@@ -80,6 +86,28 @@ class Scheduler {
     if (first_.kind != NodeKind::scatter || !simd_) return;
     for (Loop& loop : domain.nest.loops)
       loop.fixed = !algebra_.depends_on(domain.survey.addresses[0], loop.variable);
+  }
+
+  [[nodiscard]] bool can_jam() const {
+    const std::vector<Loop>& loops = domains_[0].nest.loops;
+    return simd_ && first_.kind != NodeKind::scatter && element_work_ >= heavy_element &&
+           element_count(group_.shape) >= large_kernel && loops.size() >= 2 &&
+           std::min(loops.back().extent, loops[loops.size() - 2].extent) >= 4 * jammed_rows;
+  }
+
+  /// Makes a few rows of the largest box its innermost loop, which is then unrolled.
+  Schedule jammed() {
+    const int rows = static_cast<int>(domains_[0].nest.loops.size()) - 2;
+    const std::int64_t extent = domains_[0].nest.loops[rows].extent;
+    if (extent % jammed_rows != 0) {
+      domains_.push_back(domains_[0]);
+      domains_.back().narrow(rows, extent - extent % jammed_rows, extent);
+      domains_[0].narrow(rows, 0, extent - extent % jammed_rows);
+    }
+    domains_[0].split(rows, jammed_rows);
+    std::swap(domains_[0].nest.loops[rows + 1], domains_[0].nest.loops[rows + 2]);
+    jammed_ = true;
+    return with_lanes_on(0);
   }
 
   void vary_reductions(std::vector<Schedule>& all) const {
@@ -187,8 +215,9 @@ class Scheduler {
     const int per_register = bytes / group_.widest;
     // Each register is another copy of the code, and a long kernel on few elements would not repay
     // it.
-    const bool mostly_compiling =
-        !has_reductions() && element_work_ >= long_element && element_count(group_.shape) < 1 << 16;
+    const bool mostly_compiling = !has_reductions() && element_work_ >= long_element &&
+                                  element_count(group_.shape) < large_kernel;
+    if (jammed_) return std::max(per_register, 4);
     const int least = mostly_compiling ? 1 : element_work_ >= heavy_element ? 4 : 2;
     const int lanes = std::clamp(bytes / group_.narrowest, least * per_register,
                                  (least == 1 ? 1 : 4) * per_register);
@@ -237,7 +266,7 @@ class Scheduler {
   }
 
   [[nodiscard]] Schedule with_lanes_on(int depth) const {
-    Schedule schedule;
+    Schedule schedule = {.nests = {}, .jammed = jammed_};
     for (Domain domain : domains_) {
       int lane = arrange(domain, depth);
       const bool tiled = tile(domain, lane);
@@ -260,6 +289,7 @@ class Scheduler {
   std::vector<Domain> domains_;
   /// The length of the longest reduction.
   std::int64_t longest_ = 0;
+  bool jammed_ = false;
 };
 
 }  // namespace

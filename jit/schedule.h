@@ -24,6 +24,8 @@ struct Schedule {
   /// Each has groups of its own, one nest after another.
   std::vector<Nest> nests;
   ReductionStyle reductions = {};
+  /// Whether each step computes several rows, which share what a stencil's rows have in common.
+  bool jammed = false;
 
   [[nodiscard]] std::int64_t groups() const;
 };

@@ -59,6 +59,9 @@ void Memory::find_spans(const jit::Region& region, bool can_align) {
   }
   for (Span& span : std::span(spans_).subspan(earlier)) {
     const ValueId id = span.members[0];
+    const bool is_first = &span == &spans_[earlier] || base((&span - 1)->members[0]) != base(id);
+    span.prefetches = kernel_.prefetch > 0 && is_first &&
+                      kernel_.buffers[kernel_[id].target].access == jit::Access::read;
     span.streams = can_align && kernel_.buffers[kernel_[id].target].access == jit::Access::stream &&
                    span.is_dense() && span.step > 0 && lanes_ * bytes_of(type_of(id)) >= 16;
   }
@@ -144,11 +147,26 @@ Llvm Memory::load_span(const Span& span, DType type) {
                      [](int k) { return k; });
 }
 
+// A prefetch never faults, so it may point past the buffer.
+void Memory::prefetch(const Span& span, DType type) {
+  if (!span.prefetches || values_.active != nullptr) return;
+  Llvm ahead =
+      ir_.offset(type, span_start(span), ir_.index(std::int64_t{kernel_.prefetch} * span.step));
+  for (int byte = 0; byte < lanes_ * span.stride() * bytes_of(type); byte += 64) {
+    ir_.intrinsic("llvm.prefetch", {ir_.pointer_type()},
+                  {ir_.offset(uint8, ahead, ir_.index(byte)), ir_.constant(int32, 0),
+                   ir_.constant(int32, 3), ir_.constant(int32, 1)});
+  }
+}
+
 Llvm Memory::load_lanes(ValueId id) {
   const DType type = type_of(id);
   if (const auto found = span_numbers_.find(id); found != span_numbers_.end()) {
     Span& span = spans_[found->second];
-    if (span.emitted++ % span.members.size() == 0) span.loaded = load_span(span, type);
+    if (span.emitted++ % span.members.size() == 0) {
+      span.loaded = load_span(span, type);
+      prefetch(span, type);
+    }
     if (span.step == 1) return span.loaded;
     return ir_.shuffle(span.loaded, nullptr, lanes_, [&](int lane) {
       const int position = (span.step > 0 ? lane : lanes_ - 1 - lane) * span.stride() +

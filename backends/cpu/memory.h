@@ -35,6 +35,7 @@ class Memory {
     int width;                          ///< From there to the last member's, inclusive.
     int step;
     bool streams = false;
+    bool prefetches = false;
     /// While it is being emitted: the members so far, and the elements loaded.
     std::size_t emitted = 0;
     Llvm loaded = nullptr;
@@ -58,6 +59,7 @@ class Memory {
   Llvm stored_vector(jit::ValueId id);
   void for_each_lane(jit::ValueId id, const std::function<void(Llvm lane, Llvm pointer)>& visit);
   Llvm load_span(const Span& span, DType type);
+  void prefetch(const Span& span, DType type);
   Llvm load_lanes(jit::ValueId id);
   void store_span(const Span& span, DType type);
 
