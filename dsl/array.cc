@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "dsl/fill.h"
-#include "dsl/node.h"
+#include "dsl/promotion.h"
 #include "jit/fail.h"
 #include "runtime/counters.h"
 #include "runtime/device.h"
@@ -26,6 +26,7 @@ bool is_row_major(const Node& node) {
 
 /// A row-major array whose elements are not yet written.
 Array uninitialised(const Shape& shape, DType dtype, runtime::Device& device) {
+  dsl::check_dtype("array", dtype);
   jit::check_shape("array", shape);
   const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(dtype));
   runtime::Placement placement = {device.pool().allocate(bytes), 0, jit::row_major_strides(shape)};
@@ -67,15 +68,17 @@ void Array::to_host(void* out, std::size_t out_bytes) const {
                          placement.offset * static_cast<int>(itemsize(node.type())), node.bytes());
 }
 
-void Array::read(const char* caller, void* out, DType dtype, std::int64_t count) const {
-  if (dtype != this->dtype()) {
-    fail<TypeError>("{}: the array is {}, not {}; convert it with astype", caller,
-                    to_string(this->dtype()), to_string(dtype));
-  }
-  if (count != size()) {
-    fail<ShapeError>("{}: an array of shape {} has {} elements, not {}", caller, to_string(shape()),
-                     size(), count);
-  }
+void Array::check_type(const char* caller, DType wanted) const {
+  if (wanted == dtype()) return;
+  fail<TypeError>("{}: the array is {}, not {}; convert it with astype", caller, to_string(dtype()),
+                  to_string(wanted));
+}
+
+void Array::read_item(void* out, DType wanted) const {
+  check_type("item", wanted);
+  if (size() != 1)
+    fail<ShapeError>("item: an array of shape {} has {} elements, not 1", to_string(shape()),
+                     size());
   to_host(out, bytes());
 }
 

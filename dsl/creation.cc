@@ -18,6 +18,7 @@ using Wide = __int128;
 
 Array constant(std::string_view caller, const Shape& shape, const Scalar& value, DType dtype,
                std::optional<Device> device) {
+  dsl::check_dtype(caller, dtype);
   jit::check_shape(caller, shape);
   return broadcast_to(
       dsl::wrap(dsl::scalar_node(caller, value, dtype, dsl::device_or_default(device))), shape);

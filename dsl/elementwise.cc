@@ -24,6 +24,7 @@ Array apply_to(Op op, const Operands&... operands) {
 /// A limit of `clip` in the array's type. A host integer beyond that type limits nothing.
 Array limited(Op op, const Array& x, const Operand& limit) {
   const DType type = x.dtype();
+  if (jit::is_complex(type)) fail<TypeError>("clip: not defined for {}", to_string(type));
   if (limit.array() == nullptr && jit::is_integer(type) &&
       jit::is_integer(limit.scalar().dtype())) {
     const double value = dsl::to_double(limit.scalar());
@@ -32,7 +33,7 @@ Array limited(Op op, const Array& x, const Operand& limit) {
     if (beyond) return x;
   }
   const DType given = limit.array() != nullptr ? limit.array()->dtype() : limit.scalar().dtype();
-  if (jit::kind_of(given) > jit::kind_of(type) || jit::is_complex(type)) {
+  if (jit::kind_of(given) > jit::kind_of(type)) {
     fail<TypeError>("clip: an array of {} cannot take a limit of {}; convert it with astype",
                     to_string(type), to_string(given));
   }
@@ -106,11 +107,13 @@ Array where(const Array& condition, const Operand& a, const Operand& b) {
 void replace(Array& a, const Array& keep, const Operand& b) { a = select(keep, a, b); }
 
 Array astype(const Array& x, DType dtype) {
+  dsl::check_dtype("astype", dtype);
   if (dtype == bool_ && jit::is_complex(x.dtype())) return real(x) != 0 || imag(x) != 0;
   return dsl::wrap(dsl::convert("astype", x, dtype, node_of(x).device()));
 }
 
 Array bitcast(const Array& x, DType dtype) {
+  dsl::check_dtype("bitcast", dtype);
   const auto is_number = [](DType type) { return jit::is_integer(type) || jit::is_float(type); };
   if (!is_number(x.dtype()) || !is_number(dtype) || itemsize(x.dtype()) != itemsize(dtype)) {
     fail<TypeError>("bitcast: {} and {} are not integer or floating types of one size",

@@ -91,6 +91,11 @@ double to_double(const Scalar& value) {
                                                   : static_cast<double>(exact(value));
 }
 
+void check_dtype(std::string_view caller, DType type) {
+  if (type > complex128)
+    fail<TypeError>("{}: {} is not an element type", caller, static_cast<int>(type));
+}
+
 DType promote(std::span<const Operand> operands) {
   std::optional<DType> strong;
   std::optional<DType> weak;

@@ -10,6 +10,9 @@
 
 namespace ingot::dsl {
 
+/// Refuses a value that is none of the element types.
+void check_dtype(std::string_view caller, DType type);
+
 /// The common type of arrays and host numbers.
 DType promote(std::span<const Operand> operands);
 

@@ -15,6 +15,10 @@ void detail::refuse_integer(std::uint64_t value) {
 
 void detail::refuse_rank() { fail<ShapeError>("an array has at most {} axes", max_rank); }
 
+void detail::refuse_axis(std::int64_t axis, int rank) {
+  fail<IndexError>("axis {} is out of range for a shape of rank {}", axis, rank);
+}
+
 std::string to_string(const Shape& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }

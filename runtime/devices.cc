@@ -2,6 +2,7 @@
 #include <ingot/device.h>
 
 #include <cstdlib>
+#include <ostream>
 
 #include "jit/fail.h"
 #include "runtime/backend.h"
@@ -41,6 +42,8 @@ runtime::Device& device_from_environment() {
 Device::Device(std::string_view name) : implementation_(&open_device(name)) {}
 
 std::string Device::name() const { return implementation_->name(); }
+
+std::ostream& operator<<(std::ostream& out, Device device) { return out << device.name(); }
 
 std::vector<DeviceInfo> devices() {
   std::vector<DeviceInfo> all;

@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "jit/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
@@ -17,6 +19,11 @@ DEVICE_TEST("host data goes in and comes out") {
   CHECK((x > 3).to_vector<bool>() == std::vector{false, false, false, true, true, true});
   CHECK_REFUSED(x.to_vector<double>(), TypeError, "float32, not float64");
   CHECK_REFUSED(x.item<float>(), ShapeError, "6 elements");
+  CHECK(x.shape()[-1] == 3);
+  CHECK_REFUSED(x.shape()[2], IndexError, "axis 2");
+  CHECK_REFUSED(ig::zeros(1LL << 50).to_vector<float>(), TypeError, "float64, not float32");
+  CHECK_REFUSED(ig::astype(x, std::bit_cast<ig::DType>('c')), TypeError,
+                "99 is not an element type");
   float too_small[5];
   CHECK_REFUSED(x.to_host(too_small, sizeof too_small), ArgumentError, "24 bytes");
   CHECK_REFUSED(array(std::vector<int>{1, 2, 3}, {2, 2}), ShapeError, "3 values");

@@ -52,7 +52,9 @@ void run(const Options& options) {
   // The inputs' handles end with this statement, so results may take over their buffers.
   std::vector<Array> results = program.run(settled_inputs(options, device));
   check_results(options, results);
-  results = evaluate(std::move(results), device);
+  // Printing computes only the elements that it shows.
+  if (!options.outputs.empty() || options.stats_file)
+    results = evaluate(std::move(results), device);
   const std::string counts = to_json(stats());
 
   std::string text;
@@ -97,7 +99,8 @@ void dump(const Options& options) {
   const DeviceScope scope(recording.device());
   std::vector<Array> results = program.run(record_inputs(options, recording));
   results = dsl::eval_row_major(std::move(results));
-  print(recording.render(options.stage));
+  const std::string text = recording.render(options.stage);
+  print(text.empty() ? "no kernel: the results are empty, or lie in their inputs\n" : text);
 }
 
 void list_devices() {

@@ -98,20 +98,24 @@ class [[nodiscard]] Array {
   template <Element T>
   [[nodiscard]] T item() const {
     T value{};
-    read("item", &value, dtype_of<T>, 1);
+    read_item(&value, dtype_of<T>);
     return value;
   }
 
   /// Every element in row-major order. `T` must match the dtype. Evaluates.
   template <Element T>
   [[nodiscard]] std::vector<T> to_vector() const {
+    std::vector<std::conditional_t<std::same_as<T, bool>, unsigned char, T>> values;
+    check_type("to_vector", dtype_of<T>);
+    try {
+      values.resize(size());
+    } catch (const std::bad_alloc&) {
+      throw MemoryError("to_vector: the host has no memory for shape " + to_string(shape()));
+    }
+    to_host(values.data(), bytes());
     if constexpr (std::same_as<T, bool>) {
-      std::vector<unsigned char> bytes(size());
-      read("to_vector", bytes.data(), bool_, size());
-      return {bytes.begin(), bytes.end()};
+      return {values.begin(), values.end()};
     } else {
-      std::vector<T> values(size());
-      read("to_vector", values.data(), dtype_of<T>, size());
       return values;
     }
   }
@@ -140,7 +144,8 @@ class [[nodiscard]] Array {
 
  private:
   friend struct detail::Access;
-  void read(const char* caller, void* out, DType dtype, std::int64_t count) const;
+  void check_type(const char* caller, DType wanted) const;
+  void read_item(void* out, DType wanted) const;
 
   runtime::Node* node_ = nullptr;
 };

@@ -27,6 +27,7 @@ concept WholeNumbers = requires(const T& list) {
 
 [[noreturn]] void refuse_integer(std::uint64_t value);
 [[noreturn]] void refuse_rank();
+[[noreturn]] void refuse_axis(std::int64_t axis, int rank);
 
 }  // namespace detail
 
@@ -70,8 +71,9 @@ class Shape {
   /// The number of axes.
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  [[nodiscard]] std::int64_t operator[](std::int64_t axis) const { return values_[axis]; }
-  [[nodiscard]] std::int64_t& operator[](std::int64_t axis) { return values_[axis]; }
+  /// A negative axis counts from the end.
+  [[nodiscard]] std::int64_t operator[](std::int64_t axis) const { return values_[place(axis)]; }
+  [[nodiscard]] std::int64_t& operator[](std::int64_t axis) { return values_[place(axis)]; }
   [[nodiscard]] const std::int64_t* begin() const { return values_; }
   [[nodiscard]] const std::int64_t* end() const { return values_ + size_; }
   [[nodiscard]] std::int64_t* begin() { return values_; }
@@ -85,12 +87,17 @@ class Shape {
   friend bool operator==(const Shape& a, const Shape& b) {
     if (a.size_ != b.size_) return false;
     for (int axis = 0; axis < a.size_; ++axis) {
-      if (a[axis] != b[axis]) return false;
+      if (a.values_[axis] != b.values_[axis]) return false;
     }
     return true;
   }
 
  private:
+  [[nodiscard]] std::int64_t place(std::int64_t axis) const {
+    if (axis < -size_ || axis >= size_) detail::refuse_axis(axis, size_);
+    return axis < 0 ? axis + size_ : axis;
+  }
+
   int size_;
   std::int64_t values_[max_rank];
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ class Device {
  private:
   runtime::Device* implementation_;
 };
+
+std::ostream& operator<<(std::ostream& out, Device device);
 
 struct DeviceInfo {
   std::string name;
