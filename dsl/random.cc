@@ -196,7 +196,9 @@ Array uniform(const Operand& low, const Operand& high, const Shape& shape, const
   const DType type = floating_result("random.uniform", parameters, options.dtype);
   if (const auto from = on_host(low), to = on_host(high); from && to) {
     const double largest = format_of(type).largest;
-    if (!(-largest <= *from && *from <= *to && *to <= largest && *to - *from <= largest)) {
+    const bool valid =
+        -largest <= *from && *from <= *to && *to <= largest && *to - *from <= largest;
+    if (!valid) {
       fail<ArgumentError>("random.uniform: from {} to {} is not a finite, rising range of {}",
                           *from, *to, to_string(type));
     }
@@ -251,7 +253,7 @@ Array bernoulli(const Operand& probability, const Shape& shape, const BernoulliO
   const Device device =
       checked_device("random.bernoulli", shape, {&probability, 1}, options.device);
   const std::optional<double> chance = on_host(probability);
-  if (chance && !(*chance >= 0 && *chance <= 1)) {
+  if (chance && (*chance < 0 || *chance > 1 || std::isnan(*chance))) {
     fail<ArgumentError>("random.bernoulli: the probability, {}, is not from 0 to 1", *chance);
   }
   const Array bits = Bits(shape, options.key, device).low();

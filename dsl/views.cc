@@ -74,6 +74,7 @@ Array moveaxis(const Array& x, const Shape& source, const Shape& destination) {
 Array flip(const Array& x, const AxesOption& options) {
   const Shape axes = jit::checked_axes("flip", options.axis, x.ndim());
   std::vector<Index> indices;
+  indices.reserve(x.ndim());
   for (int axis = 0; axis < x.ndim(); ++axis) {
     indices.emplace_back(Slice({}, {}, contains(axes, axis) ? -1 : 1));
   }
@@ -122,9 +123,11 @@ Array broadcast_to(const Array& x, const Shape& shape) {
 
 std::vector<Array> broadcast_arrays(const std::vector<Array>& arrays) {
   std::vector<dsl::Node*> nodes;
+  nodes.reserve(arrays.size());
   for (const Array& x : arrays) nodes.push_back(&node_of(x));
   const Shape shape = dsl::common_shape("broadcast_arrays", nodes);
   std::vector<Array> results;
+  results.reserve(arrays.size());
   for (const Array& x : arrays) results.push_back(broadcast_to(x, shape));
   return results;
 }

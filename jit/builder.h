@@ -121,7 +121,7 @@ class Builder {
     double trips = 1;
   };
   struct Hash {
-    std::size_t operator()(const Instruction& instruction) const;
+    std::size_t operator()(const Instruction& value) const;
   };
 
   Value add(Instruction instruction, RegionId home);

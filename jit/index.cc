@@ -29,7 +29,7 @@ Index IndexAlgebra::intern(Sum sum) {
     used.insert(used.end(), variables(atom).begin(), variables(atom).end());
   }
   std::ranges::sort(used);
-  used.erase(std::unique(used.begin(), used.end()), used.end());
+  used.erase(std::ranges::unique(used).begin(), used.end());
   entries_.push_back({std::move(sum), bounds, {}, std::move(used), deepest});
   return found->second;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace ingot::jit {
 namespace {
@@ -117,9 +118,9 @@ void drop_needless_copies(Graph& graph) {
 Strides dense_strides(Extents shape, const AxisOrder& order) {
   Strides strides = shape;
   std::int64_t stride = 1;
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    strides[*axis] = stride;
-    stride *= std::max<std::int64_t>(shape[*axis], 1);
+  for (const int axis : std::views::reverse(order)) {
+    strides[axis] = stride;
+    stride *= std::max<std::int64_t>(shape[axis], 1);
   }
   return strides;
 }

@@ -31,6 +31,7 @@ LoopNest::LoopNest(const Nest& nest, bool may_be_whole, int lanes, Value group,
       indices_{nest.index} {
   Builder& builder = *group.builder;
   std::vector<std::int64_t> counts;
+  counts.reserve(nest.loops.size());
   for (const Loop& loop : nest.loops) counts.push_back(loop.groups());
   // At least 2, so that the kernel for one group is the kernel for many.
   for (std::size_t k = 0; k < counts.size(); ++k) {

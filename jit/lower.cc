@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <ranges>
 
 #include "jit/access.h"
 #include "jit/buffers.h"
@@ -216,11 +217,11 @@ class Lowering {
   std::optional<Parts> visit_concat(const GraphNode& node, const Tuple& index) {
     const std::vector<Arm> arms = arms_at(algebra_, graph_, node, index);
     std::optional<Parts> result;
-    for (auto arm = arms.rbegin(); arm != arms.rend(); ++arm) {
-      std::optional<Parts> own = ask(node, arm->position, index);
+    for (const Arm& arm : std::views::reverse(arms)) {
+      std::optional<Parts> own = ask(node, arm.position, index);
       if (!own) return std::nullopt;
       for (int part = 0; result && part < parts_of(node.type); ++part) {
-        const Value inside = addressing_.value(index[node.axis()]) < addressing_.number(arm->end);
+        const Value inside = addressing_.value(index[node.axis()]) < addressing_.number(arm.end);
         (*own)[part] = select(inside, (*own)[part], (*result)[part]);
       }
       result = own;
@@ -230,6 +231,7 @@ class Lowering {
 
   std::optional<Parts> visit_unrolled(const GraphNode& node, const Tuple& index) {
     std::vector<std::int64_t> extents;
+    extents.reserve(node.attributes.size());
     for (const std::int64_t axis : node.attributes)
       extents.push_back(graph_[node.operands[0]].shape[axis]);
     Values elements;

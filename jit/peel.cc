@@ -43,6 +43,7 @@ bool can_peel(const Fused& fused, const Group& group) {
 
 std::vector<Domain> peel(const Fused& fused, const Group& group) {
   std::vector<Range> whole;
+  whole.reserve(group.shape.size());
   for (const std::int64_t extent : group.shape) whole.push_back({0, extent - 1});
   std::vector<Domain> domains = {Domain(fused, group, whole)};
   for (std::size_t k = 0;

@@ -9,6 +9,7 @@
 #include "jit/cost.h"
 #include "jit/fail.h"
 #include "jit/lower.h"
+#include "jit/narrow.h"
 #include "jit/plan.h"
 #include "jit/simplify.h"
 #include "jit/split.h"
@@ -91,7 +92,7 @@ Launch make_launch(const Fused& fused, const Group& group) {
 
 Plan make_plan(const Tape& tape, const Target& target) {
   Plan plan;
-  plan.graph = simplify(decode(tape));
+  plan.graph = simplify(narrow_to_slices(simplify(decode(tape))));
   complete_checks(plan.graph);
   plan.graph = plan_updates(plan.graph, target);
   plan.graph = split_long_axes(plan.graph, target);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "jit/access.h"
 #include "jit/value.h"
@@ -132,9 +133,9 @@ Value Reductions::find(const ReductionLoops& loops, Op op, Value x) {
   const DType position_type = algebra_.range(loops.positions[0]).high < INT32_MAX ? int32 : int64;
   Value place = convert(addressing_.value(loops.positions[0]), position_type);
   // If nothing beats the identity then every element equals it, and the first is the answer.
-  for (auto region = loops.regions.rbegin(); region != loops.regions.rend(); ++region) {
-    const Value best = builder_.carry(*region, start_of(op, x));
-    const Value best_place = builder_.carry(*region, like(place, 0));
+  for (const RegionId region : std::views::reverse(loops.regions)) {
+    const Value best = builder_.carry(region, start_of(op, x));
+    const Value best_place = builder_.carry(region, like(place, 0));
     const Value better = is_better(op, x, best);
     x = builder_.yield(best, select(better, x, best));
     place = builder_.yield(best_place, select(better, place, best_place));
@@ -149,8 +150,8 @@ Value Reductions::find(const ReductionLoops& loops, Op op, Value x) {
 
 Value Reductions::reduce(const ReductionLoops& loops, Op op, Value x) {
   if (finds(op)) return find(loops, op, comparable(x));
-  for (auto region = loops.regions.rbegin(); region != loops.regions.rend(); ++region) {
-    const Value total = builder_.carry(*region, start_of(op, x));
+  for (const RegionId region : std::views::reverse(loops.regions)) {
+    const Value total = builder_.carry(region, start_of(op, x));
     x = builder_.yield(total, combine(op, total, x));
   }
   return loops.on_lanes ? builder_.across_lanes(Code::lane_reduce, primitive(op, x.type()), {x})

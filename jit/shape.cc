@@ -43,7 +43,7 @@ bool broadcast_into(Shape& shape, Extents other) {
   const int rank = static_cast<int>(other.size());
   if (const int missing = rank - shape.size(); missing > 0) {
     for (int axis = 0; axis < missing; ++axis) shape.push_back(1);
-    std::rotate(shape.begin(), shape.end() - missing, shape.end());
+    std::ranges::rotate(shape, shape.end() - missing);
   }
   for (int axis = 0; axis < rank; ++axis) {
     std::int64_t& extent = shape[shape.size() - rank + axis];

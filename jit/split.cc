@@ -1,6 +1,7 @@
 #include "jit/split.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "jit/layout.h"
@@ -67,12 +68,12 @@ class Splitter {
     AxisList combined;  // From the fastest in memory.
     std::int64_t columns = 1;
     std::int64_t length = 1;
-    for (auto axis = order_.rbegin(); axis != order_.rend(); ++axis) {
-      if (std::ranges::count(axes, *axis) > 0) {
-        combined.push_back(*axis);
-        length *= node.shape[*axis];
+    for (const int axis : std::views::reverse(order_)) {
+      if (std::ranges::count(axes, axis) > 0) {
+        combined.push_back(axis);
+        length *= node.shape[axis];
       } else if (length == 1) {
-        columns *= node.shape[*axis];
+        columns *= node.shape[axis];
       }
     }
     std::int64_t wanted = block_size(node.size() / length, columns);

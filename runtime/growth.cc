@@ -107,8 +107,8 @@ std::vector<NodeRef> choose_cut(Node& node) {
     if (placement != nullptr)
       reasonable_size = std::max(reasonable_size, placement->buffer->bytes());
   }
-  if (!is_heavy(node) && !(is_deep(node) && (node.size() <= reasonable_size || last_resort)))
-    return {};
+  const bool too_deep = is_deep(node) && (node.size() <= reasonable_size || last_resort);
+  if (!too_deep && !is_heavy(node)) return {};
   std::vector<NodeRef> cut = carried_values(*walk, std::max(reasonable_size, node.size()));
   cut.emplace_back(node);
   return cut;
@@ -124,7 +124,7 @@ void consider_cut(Node& node) {
   const std::vector<NodeRef> cut = choose_cut(node);
   if (cut.empty()) return;
   if (is_deep(node) && !is_familiar(node)) {
-    std::shift_right(familiar.begin(), familiar.end(), 1);
+    std::ranges::rotate(familiar, familiar.end() - 1);
     familiar[0] = node.signature();
   }
   std::vector<Node*> roots(cut.size());

@@ -110,13 +110,12 @@ void Node::destroy(Node* node) noexcept {
   node->next_dead_ = nullptr;
   while (node != nullptr) {
     Node* next = node->next_dead_;
-    if (const Placement* placement = node->placement()) {
-      delete placement;
-    } else {
+    if (node->placement() == nullptr) {
       for (Node* operand : node->operands()) {
         if (operand->drop_reference()) operand->next_dead_ = std::exchange(next, operand);
       }
     }
+    delete node->placement();
     free_block(pool, node, word_count(node->header_));
     node = next;
   }

@@ -81,6 +81,7 @@ class Emitter {
       }
     }
     std::vector<Llvm> operands;
+    operands.reserve(value.operands.size());
     for (const ValueId operand : value.operands) {
       operands.push_back(values_.is_varying(id) ? values_.vector(operand) : values_[operand]);
     }

@@ -4,6 +4,8 @@
 
 #include "jit/types.h"
 
+// LLVM's handles hide that these functions change the module.
+// NOLINTBEGIN(readability-make-member-function-const)
 namespace ingot::cpu {
 
 Ir::Ir(const std::string& name)
@@ -210,3 +212,4 @@ void Ir::count(Llvm begin, Llvm end, const std::function<void(Llvm)>& body) {
 }
 
 }  // namespace ingot::cpu
+// NOLINTEND(readability-make-member-function-const)

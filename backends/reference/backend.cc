@@ -25,6 +25,7 @@ class Interpretation final : public runtime::Executable {
     for (jit::NodeId id = 0; id < graph_.size(); ++id) {
       const jit::GraphNode& node = graph_[id];
       std::vector<Tensor> operands;
+      operands.reserve(node.operands.size());
       for (const jit::NodeId operand : node.operands) operands.push_back(values[operand]);
       values[id] = Tensor(device_, node);
       evaluate(node, operands, arguments, values[id]);

@@ -43,8 +43,10 @@ void for_each_element(const Coordinates& shape, Visit visit) {
   const std::int64_t count = jit::element_count(shape);
   for (std::int64_t position = 0; position < count; ++position) {
     visit(where, position);
-    for (std::size_t axis = shape.size(); axis-- > 0 && ++where[axis] == shape[axis];)
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+      if (++where[axis] < shape[axis]) break;
       where[axis] = 0;
+    }
   }
 }
 

@@ -14,7 +14,7 @@ using OptionalAxis = std::optional<std::int64_t>;
 
 /// Makes a function's parameters out of the fields of its options.
 template <auto function, class... Fields>
-Array with_options(const Array& x, Fields... fields) {
+Array with_options(const Array& x, const Fields&... fields) {
   return function(x, {fields...});
 }
 

@@ -42,6 +42,7 @@ std::vector<Array> exact_ops(ig::DType type) {
 std::vector<Array> casts(ig::DType from) {
   const Array x = sample(211, from, 4, true);
   std::vector<Array> results;
+  results.reserve(std::size(ig::jit::all_types));
   for (const ig::DType to : ig::jit::all_types) results.push_back(ig::astype(x, to));
   return results;
 }

@@ -132,6 +132,7 @@ DEVICE_TEST("a ring of coupled values settles") {
   for (const std::size_t count : {4, 12}) {
     std::vector<unsigned> numbers;
     std::vector<Array> arrays;
+    arrays.reserve(count);
     for (unsigned k = 0; k < count; ++k) arrays.push_back(ig::array({numbers.emplace_back(k * k)}));
     ig::reset_stats();
     CHECK(run(arrays).item<unsigned>() == run(numbers));
@@ -160,11 +161,29 @@ DEVICE_TEST("a wide graph splits before the parameter limit") {
 }
 
 DEVICE_TEST("rereading at other indices does not explode") {
-  CHECK_AGREES([] {
+  const auto chain = [] {
     Array x = sample(200, ig::int32, 1);
     for (int step = 0; step < 40; ++step) x = x(Slice{2, {}}) + x(Slice{1, -1}) * x(Slice{{}, -2});
     return x;
-  }());
+  };
+  CHECK_AGREES(chain());
+}
+
+DEVICE_TEST("a slice of a long chain stores no more than the slice") {
+  const auto corner = [] {
+    const Array column = sample({64, 1}, ig::int32, 1);
+    Array x = column + sample(64, ig::int32, 2);
+    for (int step = 0; step < 5; ++step) x = (x * x + step) ^ column;
+    return x(Slice{9, 5, -1}, 3);
+  };
+  CHECK_AGREES(corner());
+  if (!fuses() || is_simulated()) return;
+  Array wide = ig::broadcast_to(ig::array({0.5F}), {64, 64});
+  for (int step = 0; step < 60; ++step) wide = ig::sin(wide);
+  ig::reset_stats();
+  ig::eval(wide(3));
+  CHECK(ig::stats().launches > 1);
+  CHECK(ig::stats().bytes_written <= ig::stats().launches * 64 * 4);
 }
 
 DEVICE_TEST("pending work does not pin memory") {

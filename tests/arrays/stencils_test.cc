@@ -39,6 +39,7 @@ DEVICE_TEST("joins give NumPy's answers") {
 
 DEVICE_TEST("hundreds of arrays join") {
   std::vector<Array> parts;
+  parts.reserve(300);
   for (int k = 0; k < 300; ++k) parts.push_back(ig::array({2 * k, 2 * k + 1}));
   CHECK_SAME(ig::concat(parts), ig::arange(600, ig::int32));
 }

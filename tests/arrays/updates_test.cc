@@ -286,6 +286,7 @@ DEVICE_TEST("threads read a shared pending update, which happens once") {
     std::vector<int> seen(4);
     {
       std::vector<std::jthread> threads;
+      threads.reserve(4);
       for (int k = 0; k < 4; ++k) {
         threads.emplace_back([&, k] {
           seen[k] = k == 3 ? after(x, {2}, 0).to_vector<int>()[4] : (x + k).to_vector<int>()[1];

@@ -34,6 +34,7 @@ TEST_CASE("threads share pending arrays, and a kernel compiles once") {
     const Array shared = ig::arange(100003, ig::int32) * 7 - round;
     std::atomic<int> right = 0;
     std::vector<std::jthread> threads;
+    threads.reserve(6);
     for (int k = 0; k < 6; ++k) {
       threads.emplace_back([&, k] {
         const Array own = k % 2 == 0 ? shared : shared + k;
