@@ -7,11 +7,15 @@
 #include <memory>
 
 #include "dsl/fill.h"
+#include "dsl/placing.h"
 #include "dsl/promotion.h"
 #include "jit/fail.h"
+#include "runtime/backend.h"
 #include "runtime/counters.h"
 #include "runtime/device.h"
 #include "runtime/evaluate.h"
+#include "runtime/graph_lock.h"
+#include "runtime/loans.h"
 
 namespace ingot {
 
@@ -29,14 +33,30 @@ Array uninitialised(const Shape& shape, DType dtype, runtime::Device& device) {
   dsl::check_dtype("array", dtype);
   jit::check_shape("array", shape);
   const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(dtype));
-  runtime::Placement placement = {device.pool().allocate(bytes), 0, jit::row_major_strides(shape)};
+  runtime::Placement placement =
+      runtime::Placement::filling(device.pool().allocate(bytes), jit::row_major_strides(shape));
   runtime::counters.bytes_written.add(bytes);
   return dsl::wrap(Node::evaluated(device, dtype, shape, std::move(placement)));
 }
 
+void check_count(std::size_t count, const Shape& shape) {
+  jit::check_shape("array", shape);
+  if (std::cmp_equal(jit::element_count(shape), count)) return;
+  fail<ShapeError>("array: {} values do not fill shape {}", count, to_string(shape));
+}
+
 void upload(const Array& to, const void* from) {
   const Node& node = node_of(to);
-  if (node.bytes() > 0) node.device().upload(*node.placement()->buffer, from, node.bytes());
+  if (node.bytes() == 0) return;
+  node.device().upload(node.placement()->storage->site, from, node.bytes(),
+                       runtime::HostMemory::ordinary);
+}
+
+/// Evaluates.
+runtime::Site site_of(const Array& x) {
+  const runtime::Placement& placement = runtime::evaluate(node_of(x));
+  const std::scoped_lock lock(runtime::graph_lock());
+  return placement.storage->site;
 }
 
 }  // namespace
@@ -50,8 +70,26 @@ std::int64_t Array::size() const { return node_of(*this).size(); }
 DType Array::dtype() const { return node_of(*this).type(); }
 Device Array::device() const { return Device(node_of(*this).device()); }
 std::size_t Array::bytes() const { return node_of(*this).bytes(); }
-std::size_t Array::allocated() const { return runtime::evaluate(node_of(*this)).buffer->bytes(); }
+std::size_t Array::allocated() const { return site_of(*this).buffer->bytes(); }
 Strides Array::strides() const { return runtime::evaluate(node_of(*this)).strides; }
+
+std::int64_t Array::offset() const {
+  const std::int64_t start = site_of(*this).byte_offset / node_of(*this).element_bytes();
+  return start + node_of(*this).placement()->offset;
+}
+
+bool Array::is_contiguous(Order order) const {
+  return jit::is_contiguous(order, node_of(*this).shape(), strides());
+}
+
+bool Array::is_owner() const {
+  const runtime::Placement& placement = runtime::evaluate(node_of(*this));
+  const std::scoped_lock lock(runtime::graph_lock());
+  return !placement.is_view && placement.storage->loan == nullptr;
+}
+
+// A pending expression has no borrow of its own to end, but once evaluated it reads none.
+void Array::make_private() const { runtime::end_loan(*runtime::evaluate(node_of(*this)).storage); }
 
 void Array::to_host(void* out, std::size_t out_bytes) const {
   if (out_bytes < bytes()) {
@@ -64,8 +102,9 @@ void Array::to_host(void* out, std::size_t out_bytes) const {
   const Array dense = is_row_major(node_of(*this)) ? *this : copy(*this);
   Node& node = node_of(dense);
   const runtime::Placement& placement = runtime::evaluate(node);
-  node.device().download(out, *placement.buffer,
-                         placement.offset * static_cast<int>(itemsize(node.type())), node.bytes());
+  const runtime::Site site = runtime::nearest_site(*placement.storage, runtime::host_device());
+  site.device().download(out, site + placement.offset * node.element_bytes(), node.bytes(),
+                         runtime::HostMemory::ordinary);
 }
 
 void Array::check_type(const char* caller, DType wanted) const {
@@ -84,10 +123,10 @@ void Array::read_item(void* out, DType wanted) const {
 
 Array Array::to(Device device) const {
   if (device == this->device()) return *this;
-  Array result = dsl::filled(shape(), dtype(), device,
-                             [&](std::span<std::byte> out) { to_host(out.data(), out.size()); });
-  runtime::counters.transfers.add(1);
-  return result;
+  runtime::Device& target = device.implementation();
+  const Array source = dsl::portable(*this, target);
+  return dsl::with_storage(source, target,
+                           runtime::mirror(*node_of(source).placement()->storage, target));
 }
 
 void eval(std::span<const Array> arrays) {
@@ -111,18 +150,24 @@ Array array(const void* data, const Shape& shape, DType dtype, std::optional<Dev
 
 Array detail::array(const void* data, std::size_t count, const Shape& shape, DType dtype,
                     std::optional<Device> device) {
-  jit::check_shape("array", shape);
-  if (std::cmp_not_equal(jit::element_count(shape), count)) {
-    fail<ShapeError>("array: {} values do not fill shape {}", count, to_string(shape));
-  }
+  check_count(count, shape);
   return ingot::array(data, shape, dtype, device);
+}
+
+bool detail::can_adopt(std::size_t count, const Shape& shape, DType dtype,
+                       std::optional<Device> device) {
+  check_count(count, shape);
+  runtime::Device& target = dsl::device_or_default(device);
+  if (!target.is_host()) return false;
+  target.pool().require_room(static_cast<std::int64_t>(count * itemsize(dtype)));
+  return true;
 }
 
 Array dsl::filled(const Shape& shape, DType dtype, Device device,
                   const std::function<void(std::span<std::byte>)>& write) {
   Array result = uninitialised(shape, dtype, device.implementation());
   if (device.implementation().is_host()) {
-    write({static_cast<std::byte*>(node_of(result).placement()->buffer->memory()), result.bytes()});
+    write({node_of(result).placement()->storage->site.address(), result.bytes()});
   } else {
     const auto staged = std::make_unique_for_overwrite<std::byte[]>(result.bytes());
     write({staged.get(), result.bytes()});

@@ -21,6 +21,30 @@ Array apply_to(Op op, const Operands&... operands) {
   return dsl::apply(op, list);
 }
 
+void let_go(Array& array) { array = {}; }
+void let_go(const Operand& operand) { detail::Access::let_go(operand); }
+
+/// `result`, after letting go of the parameters that it was made from.
+template <class... Parameters>
+Array consuming(Array result, Parameters&... parameters) {
+  (let_go(parameters), ...);
+  return result;
+}
+
+Array select_between(const Array& condition, const Operand& a, const Operand& b) {
+  const Operand operands[] = {condition, a, b};
+  runtime::Device& device = dsl::common_device("select", operands);
+  if (condition.dtype() != bool_) {
+    fail<TypeError>("select: the condition must be bool, not {}; compare it, as in x != 0",
+                    to_string(condition.dtype()));
+  }
+  const DType type = dsl::promote(std::span(operands).subspan(1));
+  const NodeRef if_true = dsl::convert("select", a, type, device);
+  const NodeRef if_false = dsl::convert("select", b, type, device);
+  Node* const nodes[] = {&node_of(condition), if_true.get(), if_false.get()};
+  return dsl::wrap(dsl::map_node("select", Op::select, type, nodes));
+}
+
 /// A limit of `clip` in the array's type. A host integer beyond that type limits nothing.
 Array limited(Op op, const Array& x, const Operand& limit) {
   const DType type = x.dtype();
@@ -43,18 +67,18 @@ Array limited(Op op, const Array& x, const Operand& limit) {
 }  // namespace
 
 #define INGOT_DEFINE_1(name) \
-  Array name(const Array& x) { return apply_to(Op::name, x); }
+  Array name(Array x) { return consuming(apply_to(Op::name, x), x); }
 #define INGOT_DEFINE_2(name) \
-  Array name(const Operand& a, const Operand& b) { return apply_to(Op::name, a, b); }
-#define INGOT_DEFINE_3(name)                                         \
-  Array name(const Operand& a, const Operand& b, const Operand& c) { \
-    return apply_to(Op::name, a, b, c);                              \
+  Array name(Operand a, Operand b) { return consuming(apply_to(Op::name, a, b), a, b); }
+#define INGOT_DEFINE_3(name)                                \
+  Array name(Operand a, Operand b, Operand c) {             \
+    return consuming(apply_to(Op::name, a, b, c), a, b, c); \
   }
 #define INGOT_DEFINE(name, arity, ...) INGOT_DEFINE_##arity(name)
 INGOT_PUBLIC_OPS(INGOT_DEFINE)
 
 #define INGOT_OPERATOR(symbol, name) \
-  Array operator symbol(const Operand& a, const Operand& b) { return name(a, b); }
+  Array operator symbol(Operand a, Operand b) { return consuming(apply_to(Op::name, a, b), a, b); }
 #define INGOT_COMPOUND(symbol, name)                                        \
   INGOT_OPERATOR(symbol, name)                                              \
   Array& Array::operator symbol## = (const Operand& other) & {              \
@@ -81,38 +105,31 @@ INGOT_OPERATOR(&&, logical_and)
 INGOT_OPERATOR(||, logical_or)
 // clang-format on
 
-Array Array::operator+() const { return positive(*this); }
-Array Array::operator-() const { return negative(*this); }
-Array Array::operator~() const { return bitwise_invert(*this); }
-Array Array::operator!() const { return logical_not(*this); }
+Array operator+(Array x) { return positive(std::move(x)); }
+Array operator-(Array x) { return negative(std::move(x)); }
+Array operator~(Array x) { return bitwise_invert(std::move(x)); }
+Array operator!(Array x) { return logical_not(std::move(x)); }
 
-Array select(const Array& condition, const Operand& a, const Operand& b) {
-  const Operand operands[] = {condition, a, b};
-  runtime::Device& device = dsl::common_device("select", operands);
-  if (condition.dtype() != bool_) {
-    fail<TypeError>("select: the condition must be bool, not {}; compare it, as in x != 0",
-                    to_string(condition.dtype()));
-  }
-  const DType type = dsl::promote(std::span(operands).subspan(1));
-  const NodeRef if_true = dsl::convert("select", a, type, device);
-  const NodeRef if_false = dsl::convert("select", b, type, device);
-  Node* const nodes[] = {&node_of(condition), if_true.get(), if_false.get()};
-  return dsl::wrap(dsl::map_node("select", Op::select, type, nodes));
+Array select(Array condition, Operand a, Operand b) {
+  return consuming(select_between(condition, a, b), condition, a, b);
 }
 
-Array where(const Array& condition, const Operand& a, const Operand& b) {
-  return select(condition, a, b);
+Array where(Array condition, Operand a, Operand b) {
+  return consuming(select_between(condition, a, b), condition, a, b);
 }
 
 void replace(Array& a, const Array& keep, const Operand& b) { a = select(keep, a, b); }
 
-Array astype(const Array& x, DType dtype) {
+Array astype(Array x, DType dtype) {
   dsl::check_dtype("astype", dtype);
-  if (dtype == bool_ && jit::is_complex(x.dtype())) return real(x) != 0 || imag(x) != 0;
-  return dsl::wrap(dsl::convert("astype", x, dtype, node_of(x).device()));
+  if (dtype == bool_ && jit::is_complex(x.dtype())) {
+    return consuming(real(x) != 0 || imag(x) != 0, x);
+  }
+  if (dtype == x.dtype()) return consuming(dsl::as_value(x), x);
+  return consuming(dsl::wrap(dsl::convert("astype", x, dtype, node_of(x).device())), x);
 }
 
-Array bitcast(const Array& x, DType dtype) {
+Array bitcast(Array x, DType dtype) {
   dsl::check_dtype("bitcast", dtype);
   const auto is_number = [](DType type) { return jit::is_integer(type) || jit::is_float(type); };
   if (!is_number(x.dtype()) || !is_number(dtype) || itemsize(x.dtype()) != itemsize(dtype)) {
@@ -120,12 +137,12 @@ Array bitcast(const Array& x, DType dtype) {
                     to_string(x.dtype()), to_string(dtype));
   }
   Node* const nodes[] = {&node_of(x)};
-  return dsl::wrap(dsl::map_node("bitcast", Op::bitcast, dtype, nodes));
+  return consuming(dsl::wrap(dsl::map_node("bitcast", Op::bitcast, dtype, nodes)), x);
 }
 
-Array clip(const Array& x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
-  const Array above = min ? limited(Op::maximum, x, *min) : dsl::wrap(NodeRef(node_of(x)));
-  return max ? limited(Op::minimum, above, *max) : above;
+Array clip(Array x, const std::optional<Operand>& min, const std::optional<Operand>& max) {
+  const Array above = min ? limited(Op::maximum, x, *min) : x;
+  return consuming(dsl::as_value(max ? limited(Op::minimum, above, *max) : above), x);
 }
 
 }  // namespace ingot

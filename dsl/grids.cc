@@ -40,7 +40,7 @@ std::vector<Array> meshgrid(const std::vector<Array>& arrays, const MeshgridOpti
   std::vector<Array> grids;
   for (std::size_t k = 0; k < arrays.size(); ++k) {
     dsl::check_same_device("meshgrid", dsl::node_of(arrays[0]), dsl::node_of(arrays[k]));
-    const Array flat = reshape(arrays[k], arrays[k].size());
+    const Array flat = reshape(dsl::as_value(arrays[k]), arrays[k].size());
     dsl::View view(flat);
     for (std::size_t axis = 0; axis < arrays.size(); ++axis) {
       const std::size_t varying = array_along(axis);

@@ -29,4 +29,9 @@ NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape, jit::Ex
                                       .attributes = attributes});
 }
 
+Array as_value(const Array& x) {
+  Node& node = node_of(x);
+  return node.is_guarded() ? wrap(make_node(jit::NodeKind::map, node, node.shape())) : x;
+}
+
 }  // namespace ingot::dsl

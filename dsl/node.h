@@ -13,6 +13,12 @@ namespace ingot {
 
 struct detail::Access {
   static runtime::Node* node(const Array& array) { return array.node_; }
+  static void let_go(const Operand& operand) {
+    if (operand.given_up_ != nullptr) *operand.given_up_ = {};
+  }
+  static runtime::NodeRef unwrap(Array array) {
+    return runtime::NodeRef::adopt(std::exchange(array.node_, nullptr));
+  }
   static Array wrap(runtime::NodeRef node) {
     Array array;
     array.node_ = node.detach();
@@ -46,6 +52,10 @@ inline NodeRef make_node(runtime::Device& device, const runtime::NodeDescription
 /// A node with one operand, and of its type. A view of an evaluated operand is evaluated too.
 NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape,
                   jit::Extents attributes = {});
+
+/// `x`, unless that is a view of memory that may change: then a pending copy. For operations that
+/// may have nothing to do, but must not return a view.
+Array as_value(const Array& x);
 
 inline void check_same_device(std::string_view caller, const Node& a, const Node& b) {
   if (&a.device() != &b.device()) refuse_devices(caller, a, b);

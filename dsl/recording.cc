@@ -18,7 +18,8 @@ Array Recording::input(const Shape& shape, DType dtype, const Strides& strides) 
   jit::check_shape("input", shape);
   const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(dtype));
   return wrap(
-      Node::evaluated(*recorder_, dtype, shape, {recorder_->pool().allocate(bytes), 0, strides}));
+      Node::evaluated(*recorder_, dtype, shape,
+                      runtime::Placement::filling(recorder_->pool().allocate(bytes), strides)));
 }
 
 std::string Recording::render(Stage stage) const {

@@ -46,14 +46,14 @@ Array tile(const Array& x, const Shape& repetitions) {
     jit::check_shape("tile", view.shape());
     shape.push_back(count * extent);
   }
-  return shape == own ? x : reshape(view.build(), shape);
+  return dsl::as_value(shape == own ? x : reshape(view.build(), shape));
 }
 
 Array repeat(const Array& x, Integer repeats, const RepeatOptions& options) {
   if (!options.axis) return repeat(reshape(x, x.size()), repeats, {.axis = 0});
   const int axis = jit::checked_axis("repeat", *options.axis, x.ndim());
   check_count("repeat", repeats);
-  if (repeats == 1) return x;
+  if (repeats == 1) return dsl::as_value(x);
   Shape shape = x.shape();
   dsl::View view(x);
   for (int k = 0; k < x.ndim(); ++k) {
@@ -62,7 +62,7 @@ Array repeat(const Array& x, Integer repeats, const RepeatOptions& options) {
   }
   jit::check_shape("repeat", view.shape());
   shape[axis] *= repeats;
-  return reshape(view.build(), shape);
+  return dsl::as_value(reshape(view.build(), shape));
 }
 
 Array repeat(const Array& x, const Array& repeats, const RepeatOptions& options) {

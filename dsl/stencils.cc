@@ -75,7 +75,7 @@ Array roll(const Array& x, const Shape& shift, const AxesOption& options) {
     const int axis = jit::checked_axis("roll", axes[k % axes.size()], x.ndim());
     result = roll_along(result, axis, shift[k % shift.size()]);
   }
-  return result;
+  return dsl::as_value(result);
 }
 
 Array pad(const Array& x, const PadWidths& widths, const PadOptions& options) {
@@ -99,7 +99,7 @@ Array pad(const Array& x, const PadWidths& widths, const PadOptions& options) {
     if (after > 0) parts.push_back(border(result, axis, extent, after, options));
     result = dsl::join(parts, axis);
   }
-  return result;
+  return dsl::as_value(result);
 }
 
 Array sliding_window_view(const Array& x, const Shape& window_shape, const AxesOption& options) {

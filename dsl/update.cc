@@ -190,6 +190,10 @@ Array accumulated(const Array& x, Indices indices, const Array& value) {
 
 }  // namespace
 
+Array fitted_to(std::string_view caller, const Array& x, const Operand& value) {
+  return fitted(caller, converted(caller, value, x), x.shape());
+}
+
 Array updated(const Array& x, Indices indices, const Operand& value, const Combine& combine) {
   if (std::ranges::any_of(indices, is_mask)) return Masked(x, indices).update(x, value, combine);
   View view = choose(x, indices);

@@ -16,4 +16,7 @@ using Combine = std::function<Array(const Array& old, const Operand& value)>;
 Array updated(const Array& x, std::span<const Index> indices, const Operand& value,
               const Combine& combine = {});
 
+/// The value in the type and shape of `x`, as an update would take it.
+Array fitted_to(std::string_view caller, const Array& x, const Operand& value);
+
 }  // namespace ingot::dsl

@@ -42,7 +42,7 @@ Array View::build() {
 
 Array View::scatter(jit::Op op, const Array& value) {
   check_same_device("set", source_, node_of(value));
-  if (value.size() == 0) return wrap(NodeRef(source_));
+  if (value.size() == 0) return as_value(wrap(NodeRef(source_)));
   // The update before this one runs now, when the statement that made it has let go of the old
   // array. So each link of a chain of updates can be done in place.
   if (source_.kind() == jit::NodeKind::scatter) runtime::evaluate(source_);

@@ -73,6 +73,7 @@ bool fits(const Graph& graph, const GraphNode& node) {
              view_fits(graph, node, graph[node.operands.at(1)].shape);
     case NodeKind::concat: return concat_fits(graph, node);
     case NodeKind::reduce: return reduce_fits(graph, node);
+    case NodeKind::assign:
     case NodeKind::scan:
     case NodeKind::check: return node.type == first().type && node.shape == first().shape;
     case NodeKind::reshape:
@@ -97,7 +98,7 @@ Graph decode(const Tape& tape) {
     take(node.operands, header.arity);
     take(node.shape, header.rank);
     take(node.attributes, header.attributes);
-    if (node.is_input()) {
+    if (node.has_slot()) {
       graph.input_slots = std::max(graph.input_slots, node.slot() + 1);
     }
     graph.add(std::move(node));

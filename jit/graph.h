@@ -39,11 +39,17 @@ struct GraphNode {
   [[nodiscard]] std::int64_t size() const { return element_count(shape); }
   [[nodiscard]] std::int64_t bytes() const { return size() * static_cast<int>(itemsize(type)); }
 
-  // Of an input.
+  // Of an input or an assignment.
   [[nodiscard]] int slot() const { return static_cast<int>(attributes[0]); }
   [[nodiscard]] std::int64_t offset() const { return attributes[1]; }
   [[nodiscard]] Extents strides() const { return Extents(attributes).subspan(2, shape.size()); }
 
+  /// Of a destination or an assignment: the slots whose memory may overlap it.
+  [[nodiscard]] Extents overlapping() const {
+    return Extents(attributes).subspan(2 + shape.size());
+  }
+
+  [[nodiscard]] bool has_slot() const { return is_input() || kind == NodeKind::assign; }
   [[nodiscard]] bool is_input() const {
     return kind == NodeKind::input || kind == NodeKind::destination;
   }

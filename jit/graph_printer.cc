@@ -55,6 +55,7 @@ std::string node_text(const Graph& graph, const GraphNode& node,
       return call(
           fmt::format("reduce<{}, {}>", info(node.op).name, fmt::join(node.attributes, ", ")));
     case NodeKind::scan: return call(fmt::format("scan<{}, {}>", info(node.op).name, node.axis()));
+    case NodeKind::assign: return call(fmt::format("assign<input{}>", node.slot()));
     case NodeKind::check: return call("checked");
     case NodeKind::reshape: return call("reshape");
     case NodeKind::copy: return call("copy");
@@ -70,7 +71,7 @@ std::string line_of(const Graph& graph, NodeId id) {
   std::ranges::transform(node.operands, operands.begin(), number);
   std::string text =
       fmt::format("%{}: {} = {}", id, type_text(node), node_text(graph, node, operands));
-  if (node.is_input() && !is_row_major(node.shape, node.strides())) {
+  if (node.has_slot() && !is_row_major(node.shape, node.strides())) {
     text += " with strides " + to_string(Shape(node.strides()));
   }
   return text;

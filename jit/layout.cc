@@ -40,7 +40,7 @@ Spacing magnitudes(Extents strides) {
   return spacing;
 }
 
-Spacing row_major(const GraphNode& node) { return magnitudes(row_major_strides(node.shape)); }
+Spacing in_row_order(const GraphNode& node) { return magnitudes(row_major_strides(node.shape)); }
 
 /// Operands that span every axis decide; when they disagree, the result is row-major.
 Spacing agreed(const Graph& graph, const GraphNode& node, const std::vector<Spacing>& spacings) {
@@ -52,7 +52,7 @@ Spacing agreed(const Graph& graph, const GraphNode& node, const std::vector<Spac
     }
     if (!is_complete(node, own)) continue;
     if (is_complete(node, result) && order_of(node, own) != order_of(node, result)) {
-      return row_major(node);
+      return in_row_order(node);
     }
     result = std::move(own);
   }
@@ -64,6 +64,7 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
   Spacing spacing(node.rank());
   switch (node.kind) {
     case NodeKind::input:
+    case NodeKind::assign:
     case NodeKind::destination: return magnitudes(node.strides());
     case NodeKind::scalar:
     case NodeKind::identity:
@@ -85,9 +86,9 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
       }
       break;
     case NodeKind::reshape:
-      return is_complete(graph[node.operands[0]], spacings[node.operands[0]]) ? row_major(node)
+      return is_complete(graph[node.operands[0]], spacings[node.operands[0]]) ? in_row_order(node)
                                                                               : spacing;
-    case NodeKind::copy: return row_major(node);
+    case NodeKind::copy: return in_row_order(node);
   }
   return spacing;
 }

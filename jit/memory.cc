@@ -18,7 +18,7 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
   };
 
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (!graph[id].is_input()) continue;
+    if (!graph[id].has_slot()) continue;
     const Extents strides = graph[id].strides();
     memory.places[id] = {graph[id].slot(), graph[id].offset(), {strides.begin(), strides.end()}};
   }
@@ -27,8 +27,8 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
     return graph[id].kind == NodeKind::scatter ? graph[id].operands[0] : id;
   };
   for (const NodeId id : graph.results) {
-    if (graph[owner(id)].is_input()) {
-      memory.slot_bytes.push_back(0);
+    if (graph[owner(id)].has_slot()) {
+      memory.slot_bytes.push_back(no_buffer);
     } else {
       place(owner(id), new_slot(id));
     }

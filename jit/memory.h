@@ -8,6 +8,9 @@
 
 namespace ingot::jit {
 
+/// The size of the slot of a result that lies in an input.
+inline constexpr std::int64_t no_buffer = -1;
+
 /// Where a node's elements lie.
 struct Place {
   int slot = -1;

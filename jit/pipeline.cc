@@ -58,8 +58,10 @@ Launch make_launch(const Fused& fused, const Group& group) {
     launch.stored.push_back({id, fused.memory.places[id].slot, *fused.fusion.reasons[id]});
   }
   const std::int64_t cache = fused.target.cache_bytes;
-  const bool scatters = fused.graph[group.stored[0]].kind == NodeKind::scatter;
-  const bool stream = cache > 0 && !scatters && launch.bytes_written > cache / 4 &&
+  const bool fresh = std::ranges::none_of(group.stored, [&](NodeId id) {
+    return fused.graph[id].kind == NodeKind::scatter || fused.graph[id].kind == NodeKind::assign;
+  });
+  const bool stream = cache > 0 && fresh && launch.bytes_written > cache / 4 &&
                       launch.bytes_read + launch.bytes_written > cache;
 
   const bool prefetch = cache > 0 && launch.bytes_read > cache / 2;

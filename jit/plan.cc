@@ -27,7 +27,7 @@ std::string_view explain(Reason reason) {
       return "an update needs a copy of an array that cannot be overwritten";
     case Reason::checked:
       return "every index is checked first, and the kernel that uses it may skip some";
-    case Reason::overlap: return "it reads memory that the update overwrites";
+    case Reason::overlap: return "it reads memory that is about to be overwritten";
   }
   return {};
 }
@@ -58,7 +58,7 @@ void verify(const Plan& plan) {
     for (const StoredValue& value : launch.stored) filled[value.slot] = true;
   }
   for (int k = 0; k < std::ssize(plan.graph.results); ++k) {
-    require(filled[inputs + k] || plan.slot_bytes[k] == 0, inputs + k, "is never written");
+    require(filled[inputs + k] || plan.slot_bytes[k] <= 0, inputs + k, "is never written");
   }
 }
 

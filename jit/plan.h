@@ -7,6 +7,7 @@
 #include "jit/builder.h"
 #include "jit/fusion.h"
 #include "jit/graph.h"
+#include "jit/memory.h"
 
 namespace ingot::jit {
 

@@ -27,6 +27,15 @@ std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << 
 
 namespace jit {
 
+namespace {
+
+Shape reversed(Shape list) {
+  std::ranges::reverse(list);
+  return list;
+}
+
+}  // namespace
+
 void check_shape(std::string_view caller, Extents shape) {
   std::int64_t count = 1;
   for (const std::int64_t extent : shape) {
@@ -91,6 +100,16 @@ bool is_row_major(Extents shape, Extents strides) {
     stride *= shape[axis];
   }
   return true;
+}
+
+Strides strides_in(Order order, Extents shape) {
+  return order == row_major ? row_major_strides(shape)
+                            : reversed(row_major_strides(reversed(shape)));
+}
+
+bool is_contiguous(Order order, Extents shape, Extents strides) {
+  return order == row_major ? is_row_major(shape, strides)
+                            : is_row_major(reversed(shape), reversed(strides));
 }
 
 std::optional<Strides> reshaped_strides(Extents shape, Extents strides, Extents new_shape) {

@@ -37,6 +37,9 @@ Shape checked_axes(std::string_view caller, const Axes& axes, int rank);
 
 Strides row_major_strides(Extents shape);
 bool is_row_major(Extents shape, Extents strides);
+/// The same for either order.
+Strides strides_in(Order order, Extents shape);
+bool is_contiguous(Order order, Extents shape, Extents strides);
 
 /// The strides that show the same memory under another shape, if there are any.
 std::optional<Strides> reshaped_strides(Extents shape, Extents strides, Extents new_shape);

@@ -42,6 +42,9 @@ enum class NodeKind : std::uint8_t {
   /// Operands: a base, a value, then indices. It is the base, with each element of the value put
   /// (`positive`) or added (`add`) where a gather of the value's shape would read.
   scatter,
+  /// A result that is written into an input's memory. Its operand is the value, and its attributes
+  /// are those of a `destination`.
+  assign,
 
   // Only for devices that run kernels.
   /// An input that the scatter into it may overwrite. After the strides come the slots whose

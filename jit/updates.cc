@@ -45,9 +45,7 @@ NodeId as_concat(Rewriter& graph, const GraphNode& scatter, const std::vector<st
 }
 
 NodeId in_memory(Rewriter& graph, GraphNode scatter) {
-  if (graph[scatter.operands[0]].kind == NodeKind::destination) {
-    for (NodeId& operand : std::span(scatter.operands).subspan(1)) operand = graph.alias(operand);
-  } else {
+  if (graph[scatter.operands[0]].kind != NodeKind::destination) {
     scatter.operands[0] = graph.alias(scatter.operands[0], Reason::scattered_into);
   }
   return graph.add(std::move(scatter));
@@ -105,34 +103,65 @@ NodeId plan_scatter(Rewriter& graph, const GraphNode& scatter, const Target& tar
   return in_memory(graph, scatter);
 }
 
+/// The node that says where this one overwrites an input, if it does.
+const GraphNode* overwritten_by(const Graph& graph, const GraphNode& node) {
+  if (node.kind == NodeKind::assign) return &node;
+  if (node.kind != NodeKind::scatter) return nullptr;
+  const GraphNode& base = graph[node.operands[0]];
+  return base.kind == NodeKind::destination ? &base : nullptr;
+}
+
+/// The operands that make up what a node writes.
+template <class Node>
+auto written_operands(Node& node) {
+  return std::span(node.operands).subspan(node.kind == NodeKind::scatter ? 1 : 0);
+}
+
+/// Whether a write of this group could change what it, or a later one, reads. A group reads an
+/// element before it writes that very element.
+bool is_hazard(const Graph& graph, const GraphNode& writer, std::span<const Group> from_here) {
+  const GraphNode* target = overwritten_by(graph, writer);
+  if (target == nullptr) return false;
+  const bool in_order = writer.operands.size() <= 2;
+  for (const Group& group : from_here) {
+    for (const Use& read : group.reads) {
+      const GraphNode& input = graph[read.node];
+      if (!input.is_input() || std::ranges::count(target->overlapping(), input.slot()) == 0)
+        continue;
+      const bool same_element = in_order && &group == &from_here.front() &&
+                                read.index == group.index && input.slot() == target->slot() &&
+                                input.offset() == target->offset() &&
+                                std::ranges::equal(input.strides(), target->strides());
+      if (!same_element) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Graph plan_updates(const Graph& graph, const Target& target) {
   return Rewriter::run(graph, [&](Rewriter& rewriter, GraphNode node, NodeId /*id*/) {
+    // These nodes are the writer's own, so that they can be stored and nothing else with them.
+    if (overwritten_by(rewriter.graph(), node) != nullptr) {
+      for (NodeId& operand : written_operands(node)) operand = rewriter.alias(operand);
+    }
     return node.kind == NodeKind::scatter ? plan_scatter(rewriter, node, target)
                                           : rewriter.add(std::move(node));
   });
 }
 
 bool separate_overlaps(Graph& graph, const Fusion& fusion) {
-  if (fusion.groups.empty()) return false;
-  const Group& last = fusion.groups.back();
-  const GraphNode& scatter = graph[last.stored[0]];
-  if (scatter.kind != NodeKind::scatter) return false;
-  const GraphNode& destination = graph[scatter.operands[0]];
-  if (destination.kind != NodeKind::destination) return false;
-
-  const Extents overlapping = Extents(destination.attributes).subspan(2 + destination.rank());
-  const auto is_hazard = [&](const Use& read) {
-    const GraphNode& input = graph[read.node];
-    if (!input.is_input() || std::ranges::count(overlapping, input.slot()) == 0) return false;
-    return scatter.operands.size() > 2 || read.index != last.index ||
-           input.slot() != destination.slot() || input.offset() != destination.offset() ||
-           !std::ranges::equal(input.strides(), destination.strides());
-  };
-  if (std::ranges::none_of(last.reads, is_hazard)) return false;
-  for (const NodeId id : std::span(scatter.operands).subspan(1))
-    graph.nodes[id].must_store = Reason::overlap;
+  bool found = false;
+  for (std::span groups = fusion.groups; !groups.empty() && !found; groups = groups.subspan(1)) {
+    found = std::ranges::any_of(groups.front().stored,
+                                [&](NodeId id) { return is_hazard(graph, graph[id], groups); });
+  }
+  if (!found) return false;
+  for (const GraphNode& node : graph.nodes) {
+    if (overwritten_by(graph, node) == nullptr) continue;
+    for (const NodeId id : written_operands(node)) graph.nodes[id].must_store = Reason::overlap;
+  }
   return true;
 }
 

@@ -16,8 +16,8 @@ constexpr bool is_large_update(std::int64_t values, std::int64_t size) {
 /// Afterwards the base of each scatter is a destination, or a stored node that nothing else uses.
 Graph plan_updates(const Graph& graph, const Target& target);
 
-/// If a fused scatter would read memory that it overwrites, other than the very element, marks its
-/// operands to be stored first and returns true.
+/// If a kernel would read an input that a scatter or an assignment has overwritten, marks all that
+/// they write to be stored first and returns true.
 bool separate_overlaps(Graph& graph, const Fusion& fusion);
 
 }  // namespace ingot::jit

@@ -32,7 +32,9 @@ struct Backend {
   const CodeGenerator* generator = nullptr;
 };
 
-/// Defined by whoever links the back ends in.
+/// Defined by whoever links the back ends in. The first computes on the host.
 std::span<const Backend* const> backends();
+
+inline Device& host_device() { return backends().front()->open(""); }
 
 }  // namespace ingot::runtime

@@ -7,6 +7,8 @@
 #include "jit/fail.h"
 #include "runtime/counters.h"
 #include "runtime/device.h"
+#include "runtime/graph_lock.h"
+#include "runtime/mirrors.h"
 
 namespace ingot::runtime {
 namespace {
@@ -27,78 +29,174 @@ SizeClass size_class(std::int64_t bytes) {
   return {8 * (shift - 6) + steps, std::int64_t{steps + 1} << shift};
 }
 
+/// Queued work may still use the memory. A device that has failed will do no more of it.
+void finish_and_delete(Device& device, const std::function<void()>& deleter) noexcept {
+  try {
+    device.synchronize();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+  deleter();
+}
+
 }  // namespace
 
 void Buffer::release() {
-  if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) pool_->recycle(this);
+  if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) device_->pool().recycle(this);
 }
 
-Buffer* BufferPool::reuse(std::int64_t bytes) {
-  const SizeClass size = size_class(bytes);
-  const std::scoped_lock lock(mutex_);
-  Buffer* buffer = free_[size.number];
-  if (buffer == nullptr) return nullptr;
-  free_[size.number] = buffer->next_free_;
-  cached_bytes_ -= size.capacity;
-  live_bytes_ += size.capacity;
-  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
-  return buffer;
-}
-
-Buffer* BufferPool::allocate_fresh(std::int64_t bytes) {
-  const std::int64_t capacity = size_class(bytes).capacity;
-  std::unique_lock lock(mutex_);
-  const bool overgrown = cached_bytes_ > std::max(peak_bytes_, least_cache_limit);
+void BufferPool::make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity) {
+  if (capacity <= limit_ - live_bytes_) return;
   lock.unlock();
-  if (overgrown) trim();
+  Mirrors::drop_spares(device_);
+  lock.lock();
+  if (capacity <= limit_ - live_bytes_) return;
+  fail<MemoryError>(
+      "out of memory on {}: {} bytes are needed{}, arrays already hold {}, and the limit is {}",
+      device_.name(), bytes, capacity > bytes ? fmt::format(" ({} once rounded)", capacity) : "",
+      live_bytes_, limit_);
+}
 
+void BufferPool::require_room(std::int64_t bytes) {
+  Lock lock(mutex_);
+  make_room(lock, bytes, bytes);
+}
+
+// The bytes count as live while the lock is dropped, so that threads cannot pass the limit
+// together.
+Buffer* BufferPool::allocate_fresh(Lock& lock, std::int64_t bytes, std::int64_t capacity) {
   auto buffer = std::make_unique<Buffer>();
-  buffer->pool_ = this;
-  buffer->memory_ = device_.allocate(capacity);
-  if (buffer->memory_ == nullptr) {
-    trim();
+  buffer->device_ = &device_;
+  buffer->held_bytes_ = capacity;
+  live_bytes_ += capacity;
+  if (cached_bytes_ > std::min(std::max(peak_bytes_, least_cache_limit), limit_ - live_bytes_)) {
+    empty_cache(lock);
+  }
+  lock.unlock();
+  try {
     buffer->memory_ = device_.allocate(capacity);
+    if (buffer->memory_ == nullptr) {
+      trim();
+      buffer->memory_ = device_.allocate(capacity);
+    }
+  } catch (...) {
+    lock.lock();
+    live_bytes_ -= capacity;
+    throw;
   }
   lock.lock();
+  live_bytes_ -= capacity;
   if (buffer->memory_ == nullptr) {
     fail<MemoryError>("out of memory on {}: {} bytes are needed, and arrays already hold {}",
                       device_.name(), bytes, live_bytes_);
   }
-  live_bytes_ += capacity;
-  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
   return buffer.release();
 }
 
-Ref<Buffer> BufferPool::allocate(std::int64_t bytes) {
-  Buffer* buffer = reuse(bytes);
-  if (buffer == nullptr) buffer = allocate_fresh(bytes);
+Ref<Buffer> BufferPool::make_live(Buffer* buffer, std::int64_t bytes) {
   buffer->bytes_ = bytes;
   buffer->references_.store(1, std::memory_order_relaxed);
-  counters.allocations.add(1);
-  counters.peak_bytes.raise_to(counters.live_bytes.add(bytes));
+  buffer->newer_ = nullptr;
+  buffer->older_ = std::exchange(newest_, buffer);
+  if (buffer->older_ != nullptr) buffer->older_->newer_ = buffer;
+  live_bytes_ += buffer->held_bytes_;
+  peak_bytes_ = std::max(peak_bytes_, live_bytes_);
+  if (buffer->origin_ != BufferOrigin::borrowed) {
+    counters.peak_bytes.raise_to(counters.live_bytes.add(bytes));
+  }
   return Ref<Buffer>::adopt(buffer);
 }
 
-void BufferPool::recycle(Buffer* buffer) {
-  counters.live_bytes.add(-buffer->bytes_);
-  const SizeClass size = size_class(buffer->bytes_);
-  const std::scoped_lock lock(mutex_);
-  buffer->next_free_ = std::exchange(free_[size.number], buffer);
-  cached_bytes_ += size.capacity;
-  live_bytes_ -= size.capacity;
+Ref<Buffer> BufferPool::allocate(std::int64_t bytes) {
+  const SizeClass size = size_class(bytes);
+  Lock lock(mutex_);
+  make_room(lock, bytes, size.capacity);
+  Buffer* buffer = free_[size.number];
+  if (buffer != nullptr) {
+    free_[size.number] = buffer->older_;
+    cached_bytes_ -= size.capacity;
+  } else {
+    buffer = allocate_fresh(lock, bytes, size.capacity);
+  }
+  counters.allocations.add(1);
+  return make_live(buffer, bytes);
 }
 
-void BufferPool::trim() {
-  std::unique_lock lock(mutex_);
+Ref<Buffer> BufferPool::enrol(void* memory, std::int64_t bytes, std::function<void()> deleter) {
+  auto* buffer = new Buffer;
+  buffer->device_ = &device_;
+  buffer->memory_ = memory;
+  buffer->origin_ = deleter ? BufferOrigin::adopted : BufferOrigin::borrowed;
+  buffer->held_bytes_ = deleter ? bytes : 0;
+  buffer->deleter_ = std::move(deleter);
+  Lock lock(mutex_);
+  Ref<Buffer> result = make_live(buffer, bytes);
+  if (cached_bytes_ > limit_ - live_bytes_) empty_cache(lock);
+  return result;
+}
+
+void BufferPool::recycle(Buffer* buffer) {
+  if (buffer->origin_ != BufferOrigin::borrowed) counters.live_bytes.add(-buffer->bytes_);
+  Lock lock(mutex_);
+  (buffer->newer_ != nullptr ? buffer->newer_->older_ : newest_) = buffer->older_;
+  if (buffer->older_ != nullptr) buffer->older_->newer_ = buffer->newer_;
+  live_bytes_ -= buffer->held_bytes_;
+  if (buffer->origin_ == BufferOrigin::allocated) {
+    buffer->older_ = std::exchange(free_[size_class(buffer->bytes_).number], buffer);
+    cached_bytes_ += buffer->held_bytes_;
+    if (cached_bytes_ > limit_ - live_bytes_) empty_cache(lock);
+    return;
+  }
+  lock.unlock();
+  const std::unique_ptr<Buffer> foreign(buffer);
+  if (!foreign->deleter_) return;
+  call_unlocked([&device = device_, deleter = std::move(foreign->deleter_)] {
+    finish_and_delete(device, deleter);
+  });
+}
+
+void BufferPool::empty_cache(Lock& lock) {
   const auto lists = std::exchange(free_, {});
   cached_bytes_ = 0;
   lock.unlock();
   for (Buffer* next : lists) {
     while (next != nullptr) {
-      const std::unique_ptr<Buffer> buffer(std::exchange(next, next->next_free_));
-      device_.release(buffer->memory_, size_class(buffer->bytes_).capacity);
+      const std::unique_ptr<Buffer> buffer(std::exchange(next, next->older_));
+      device_.release(buffer->memory_, buffer->held_bytes_);
     }
   }
+  lock.lock();
+}
+
+void BufferPool::trim() {
+  Mirrors::drop_spares(device_);
+  Lock lock(mutex_);
+  empty_cache(lock);
+}
+
+void BufferPool::set_limit(std::optional<std::size_t> bytes) {
+  Lock lock(mutex_);
+  limit_ = static_cast<std::int64_t>(std::min<std::size_t>(bytes.value_or(SIZE_MAX), INT64_MAX));
+  if (cached_bytes_ > limit_ - live_bytes_) empty_cache(lock);
+}
+
+void BufferPool::reset_peak() {
+  const Lock lock(mutex_);
+  peak_bytes_ = live_bytes_;
+}
+
+MemoryReport BufferPool::report() {
+  const Lock lock(mutex_);
+  MemoryReport report;
+  report.live_bytes = live_bytes_;
+  report.cached_bytes = cached_bytes_;
+  report.peak_bytes = peak_bytes_;
+  if (limit_ < INT64_MAX) report.limit = limit_;
+  for (const Buffer* buffer = newest_; buffer != nullptr; buffer = buffer->older_) {
+    report.buffers.push_back({buffer->memory_, static_cast<std::size_t>(buffer->bytes_),
+                              static_cast<std::size_t>(buffer->held_bytes_), buffer->origin_});
+  }
+  std::ranges::reverse(report.buffers);
+  return report;
 }
 
 }  // namespace ingot::runtime

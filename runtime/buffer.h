@@ -1,13 +1,15 @@
 // Reference-counted device memory, and the pool that it returns to.
 #pragma once
 
-#include <ingot/shape.h>
+#include <ingot/accounting.h>
 
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <mutex>
+#include <optional>
 
 #include "runtime/ref.h"
 
@@ -22,6 +24,10 @@ class Buffer {
   [[nodiscard]] void* memory() const { return memory_; }
   /// The size that was asked for, before the pool's rounding.
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
+  /// What it counts for among the device's live bytes.
+  [[nodiscard]] std::int64_t held_bytes() const { return held_bytes_; }
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] BufferOrigin origin() const { return origin_; }
 
   void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
   void release();
@@ -29,48 +35,77 @@ class Buffer {
     return references_.load(std::memory_order_acquire);
   }
 
+  /// The device that can copy this host memory with no staging, if any.
+  const Device* pinned_for = nullptr;
+
  private:
   friend class BufferPool;
 
   std::atomic<std::int64_t> references_ = 0;
   std::int64_t bytes_ = 0;
+  std::int64_t held_bytes_ = 0;
   void* memory_ = nullptr;
-  BufferPool* pool_ = nullptr;
-  Buffer* next_free_ = nullptr;
+  Device* device_ = nullptr;
+  BufferOrigin origin_ = BufferOrigin::allocated;
+  std::function<void()> deleter_;
+  /// In the list of live buffers, or in a list of free ones.
+  Buffer* older_ = nullptr;
+  Buffer* newer_ = nullptr;
 };
 
-/// Where an evaluated array's elements lie. The offset and the strides count elements.
-struct Placement {
+/// A byte of a buffer, from which offsets count. It may lie outside, if they lead back in.
+struct Site {
   Ref<Buffer> buffer;
-  std::int64_t offset = 0;
-  Strides strides;
+  std::int64_t byte_offset = 0;
+
+  [[nodiscard]] Device& device() const { return buffer->device(); }
+  [[nodiscard]] Site operator+(std::int64_t bytes) const { return {buffer, byte_offset + bytes}; }
+  /// Only for a device that has addresses.
+  [[nodiscard]] std::byte* address() const {
+    return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(buffer->memory()) +
+                                        byte_offset);
+  }
 };
 
-/// Keeps freed memory for the next request of about its size. Fresh memory costs page faults on the
-/// host and a synchronisation on a GPU, and either takes longer than the kernel that fills it.
+/// Accounts for a device's buffers, and keeps freed memory for the next request of about its size.
+/// Fresh memory costs page faults on the host and a synchronisation on a GPU, and either takes
+/// longer than the kernel that fills it.
 class BufferPool {
  public:
   explicit BufferPool(Device& device) : device_(device) {}
 
   /// Trims and tries again before it throws a `MemoryError`.
   Ref<Buffer> allocate(std::int64_t bytes);
-  /// Returns all cached memory to the device.
+  /// Memory from elsewhere: adopted if there is a deleter, else borrowed. It is never refused.
+  Ref<Buffer> enrol(void* memory, std::int64_t bytes, std::function<void()> deleter);
+  /// Throws a `MemoryError` if so many more bytes would pass the limit, even after trimming.
+  void require_room(std::int64_t bytes);
+
+  /// Drops the spare copies, and returns all cached memory to the device.
   void trim();
+  void set_limit(std::optional<std::size_t> bytes);
+  void reset_peak();
+  [[nodiscard]] MemoryReport report();
 
  private:
   friend class Buffer;
+  using Lock = std::unique_lock<std::mutex>;
 
-  Buffer* reuse(std::int64_t bytes);
-  Buffer* allocate_fresh(std::int64_t bytes);
+  void make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity);
+  Buffer* allocate_fresh(Lock& lock, std::int64_t bytes, std::int64_t capacity);
+  Ref<Buffer> make_live(Buffer* buffer, std::int64_t bytes);
   void recycle(Buffer* buffer);
+  void empty_cache(Lock& lock);
 
   Device& device_;
   std::mutex mutex_;
   /// A list for each size class, the most recently freed first.
   std::array<Buffer*, 512> free_ = {};
+  Buffer* newest_ = nullptr;
   std::int64_t cached_bytes_ = 0;
   std::int64_t live_bytes_ = 0;
   std::int64_t peak_bytes_ = 0;
+  std::int64_t limit_ = INT64_MAX;
 };
 
 }  // namespace ingot::runtime

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,18 +11,13 @@
 #include "jit/tape.h"
 #include "runtime/buffer.h"
 #include "runtime/cache.h"
+#include "runtime/storage.h"
 
 namespace ingot::runtime {
 
-/// An input slot of a tape: a buffer, and the byte from which its offsets count.
-struct Source {
-  Ref<Buffer> buffer;
-  std::int64_t byte_offset = 0;
-};
-
 /// What a tape leaves out.
 struct Arguments {
-  std::vector<Source> inputs;
+  std::vector<Site> inputs;
   /// The bits of each scalar, in its own type.
   std::vector<std::uint64_t> scalars;
 };
@@ -32,8 +28,22 @@ using Results = std::vector<std::unique_ptr<Placement>>;
 class Executable {
  public:
   virtual ~Executable() = default;
-  /// Appends a placement for each result. The work may still be queued on return.
+  /// Appends a placement for each result, or null for one that lies in an input. The work may still
+  /// be queued on return.
   virtual void run(const Arguments& arguments, Results& results) const = 0;
+};
+
+/// Pinned memory is that of the device's own `pin`.
+enum class HostMemory : std::uint8_t { ordinary, pinned };
+
+struct PinnedMemory {
+  void* address;
+  std::function<void()> release;
+};
+
+struct ForeignMemory {
+  Location location;
+  bool writable = true;
 };
 
 /// Work on a device happens in the order in which it was asked for, so memory that is released may
@@ -50,16 +60,28 @@ class Device {
   /// Whether `Buffer::memory` is an address that the host can use.
   [[nodiscard]] virtual bool is_host() const { return false; }
 
+  /// Whether it is an address at all, if only for the device.
+  [[nodiscard]] virtual bool has_addresses() const { return true; }
+  [[nodiscard]] virtual NativeHandles native_handles() const { return {}; }
+
   /// Whether its tapes may hold a `destination`.
   [[nodiscard]] virtual bool updates_in_place() const { return true; }
 
-  /// Memory aligned to at least 64 bytes, or null if there is not enough. `bytes` is never 0.
+  /// Memory aligned to at least 128 bytes, or null if there is not enough. `bytes` is never 0.
   virtual void* allocate(std::int64_t bytes) = 0;
   virtual void release(void* memory, std::int64_t bytes) noexcept = 0;
   /// Both are done with the host's memory on return. `bytes` is never 0.
-  virtual void upload(const Buffer& to, const void* from, std::int64_t bytes) = 0;
-  virtual void download(void* to, const Buffer& from, std::int64_t byte_offset,
-                        std::int64_t bytes) = 0;
+  virtual void upload(const Site& to, const void* from, std::int64_t bytes, HostMemory kind) = 0;
+  virtual void download(void* to, const Site& from, std::int64_t bytes, HostMemory kind) = 0;
+  /// Between bytes of this device that do not overlap.
+  virtual void copy(const Site& to, const Site& from, std::int64_t bytes) = 0;
+  /// Host memory, aligned alike, that it can copy with no staging. A device may need none.
+  virtual std::optional<PinnedMemory> pin(std::int64_t /*bytes*/) { return std::nullopt; }
+  /// Finds memory that may be the application's. Throws if it can tell that these bytes are not its
+  /// own.
+  virtual ForeignMemory locate(void* memory, std::int64_t byte_offset, std::int64_t /*bytes*/) {
+    return {{nullptr, reinterpret_cast<std::intptr_t>(memory) + byte_offset}};
+  }
   virtual void synchronize() {}
 
   /// From the plan cache, or from `prepare`.

@@ -29,7 +29,7 @@ runtime::Device& open_device(std::string_view name) {
 
 runtime::Device& device_from_environment() {
   const char* name = std::getenv("INGOT_DEVICE");
-  if (name == nullptr || *name == '\0') return runtime::backends().front()->open("");
+  if (name == nullptr || *name == '\0') return runtime::host_device();
   try {
     return open_device(name);
   } catch (const DeviceError& error) {
@@ -67,6 +67,8 @@ DeviceScope::DeviceScope(Device device)
     : outer_(std::exchange(scoped_default, &device.implementation())) {}
 
 DeviceScope::~DeviceScope() { scoped_default = outer_; }
+
+NativeHandles native_handles(Device device) { return device.implementation().native_handles(); }
 
 void synchronize(Device device) { device.implementation().synchronize(); }
 

@@ -13,4 +13,16 @@ void evaluate(std::span<Node* const> roots);
 /// The node's placement, after evaluating it if need be.
 const Placement& evaluate(Node& root);
 
+struct Assignment {
+  /// A view of a loan. It is not empty.
+  NodeRef destination;
+  /// Of the same device, type and shape, and not guarded. It is of no use afterwards, unless
+  /// something else refers to it too.
+  NodeRef value;
+};
+
+/// Writes each value, as it is now, to its destination, in one plan. There is at least one, all are
+/// on one device, and no two destinations overlap.
+void assign(std::span<const Assignment> assignments);
+
 }  // namespace ingot::runtime

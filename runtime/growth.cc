@@ -45,15 +45,14 @@ bool is_heavy(const Node& node) {
 
 /// The bytes of the buffers that nothing but this graph keeps alive.
 std::int64_t pinned_bytes(const Walk& walk) {
-  std::unordered_map<const Buffer*, std::int64_t> inside;
-  for (const Source& input : walk.arguments.inputs) ++inside[input.buffer.get()];
+  std::unordered_map<const Storage*, std::int64_t> inside;
+  std::int64_t total = 0;
   for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
     const Placement* placement = walk.visits()[id].node->placement();
-    if (placement != nullptr && !walk.is_held(id)) ++inside[placement->buffer.get()];
-  }
-  std::int64_t total = 0;
-  for (const auto& [buffer, references] : inside) {
-    if (buffer->references() == references) total += buffer->bytes();
+    if (placement == nullptr || walk.is_held(id) || placement->storage->snapshot) continue;
+    if (++inside[placement->storage.get()] == placement->storage.use_count()) {
+      total += placement->storage->bytes;
+    }
   }
   return total;
 }
@@ -105,7 +104,7 @@ std::vector<NodeRef> choose_cut(Node& node) {
   for (const Walk::Visit& visit : walk->visits()) {
     const Placement* placement = visit.node->placement();
     if (placement != nullptr)
-      reasonable_size = std::max(reasonable_size, placement->buffer->bytes());
+      reasonable_size = std::max(reasonable_size, placement->storage->bytes);
   }
   const bool too_deep = is_deep(node) && (node.size() <= reasonable_size || last_resort);
   if (!too_deep && !is_heavy(node)) return {};

@@ -8,7 +8,7 @@
 namespace ingot::runtime {
 namespace {
 
-constexpr std::uintptr_t line = 64;
+constexpr std::uintptr_t alignment = 128;
 constexpr std::uintptr_t page = 4096;
 constexpr std::uintptr_t huge_page = 2 << 20;
 /// Arrays that all began on a page boundary would compete for the same sets of the cache, and their
@@ -30,7 +30,7 @@ void unmap(std::uintptr_t begin, std::uintptr_t end) {
 }  // namespace
 
 void* allocate_host(std::int64_t bytes) {
-  if (!is_large(bytes)) return std::aligned_alloc(line, round_up(bytes, line));
+  if (!is_large(bytes)) return std::aligned_alloc(alignment, round_up(bytes, alignment));
   const std::uintptr_t size = mapped_size(bytes);
   void* mapping =
       mmap(nullptr, size + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -41,7 +41,7 @@ void* allocate_host(std::int64_t bytes) {
   unmap(begin + size, first + size + huge_page);
   madvise(reinterpret_cast<void*>(begin), size, MADV_HUGEPAGE);
   static std::atomic<std::uintptr_t> count = 0;
-  return reinterpret_cast<void*>(begin + count++ * (page + 9 * line) % most_stagger);
+  return reinterpret_cast<void*>(begin + count++ * (page + 5 * alignment) % most_stagger);
 }
 
 void release_host(void* memory, std::int64_t bytes) noexcept {

@@ -19,11 +19,14 @@ class OnHost : public Base {
   [[nodiscard]] bool is_host() const final { return true; }
   void* allocate(std::int64_t bytes) final { return allocate_host(bytes); }
   void release(void* memory, std::int64_t bytes) noexcept final { release_host(memory, bytes); }
-  void upload(const Buffer& to, const void* from, std::int64_t bytes) final {
-    std::memcpy(to.memory(), from, bytes);
+  void upload(const Site& to, const void* from, std::int64_t bytes, HostMemory /*kind*/) final {
+    std::memcpy(to.address(), from, bytes);
   }
-  void download(void* to, const Buffer& from, std::int64_t byte_offset, std::int64_t bytes) final {
-    std::memcpy(to, static_cast<const std::byte*>(from.memory()) + byte_offset, bytes);
+  void download(void* to, const Site& from, std::int64_t bytes, HostMemory /*kind*/) final {
+    std::memmove(to, from.address(), bytes);
+  }
+  void copy(const Site& to, const Site& from, std::int64_t bytes) final {
+    std::memcpy(to.address(), from.address(), bytes);
   }
 };
 

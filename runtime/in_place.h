@@ -5,9 +5,9 @@
 
 namespace ingot::runtime {
 
-/// `walk` holds one pending scatter, its last node, and that node's graph. If nobody could see the
-/// scatter's base being overwritten, and that is the faster way, this makes the tape do so and
-/// returns where the result will then lie.
+/// `walk` stores one pending scatter, its last node, and holds that node's graph. If nobody could
+/// see the scatter's base being overwritten, and that is the faster way, this makes the tape do so
+/// and returns where the result will then lie.
 std::unique_ptr<Placement> redirect_in_place(Walk& walk);
 
 }  // namespace ingot::runtime

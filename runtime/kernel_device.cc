@@ -37,9 +37,14 @@ class CompiledPlan final : public Executable {
   void run(const Arguments& arguments, Results& results) const override {
     std::vector<Ref<Buffer>> temporaries;
     for (std::size_t slot = 0; slot < slot_bytes_.size(); ++slot) {
+      if (slot_bytes_[slot] == jit::no_buffer) {
+        results.emplace_back();
+        continue;
+      }
       Ref<Buffer> buffer = device_.pool().allocate(slot_bytes_[slot]);
       if (slot < result_strides_.size()) {
-        results.emplace_back(new Placement{std::move(buffer), 0, result_strides_[slot]});
+        results.emplace_back(
+            new Placement(Placement::filling(std::move(buffer), result_strides_[slot])));
       } else {
         temporaries.push_back(std::move(buffer));
       }
@@ -49,13 +54,15 @@ class CompiledPlan final : public Executable {
         return {arguments.inputs[slot].buffer->memory(), arguments.inputs[slot].byte_offset};
       }
       slot -= arguments.inputs.size();
-      if (slot < results.size()) return {results[slot]->buffer->memory(), 0};
+      if (slot < results.size()) return {results[slot]->storage->site.buffer->memory(), 0};
       return {temporaries[slot - results.size()]->memory(), 0};
     };
 
     // The fault buffer is the last slot.
     std::array<std::int64_t, 2> fault = {};
-    if (last_check_ != nullptr) device_.upload(*temporaries.back(), fault.data(), sizeof fault);
+    if (last_check_ != nullptr) {
+      device_.upload({temporaries.back()}, fault.data(), sizeof fault, HostMemory::ordinary);
+    }
 
     std::array<BufferArgument, most_kernel_arguments> buffers;
     std::array<std::uint64_t, most_kernel_arguments> parameters;
@@ -72,7 +79,7 @@ class CompiledPlan final : public Executable {
       counters.launches.add(1);
       counters.bytes_written.add(launch.bytes_written);
       if (&launch != last_check_) continue;
-      device_.download(fault.data(), *temporaries.back(), 0, sizeof fault);
+      device_.download(fault.data(), {temporaries.back()}, sizeof fault, HostMemory::ordinary);
       if (fault[1] == 0) continue;
       const std::vector<std::int64_t>& check = checks_.at(fault[1]);
       fail<IndexError>("index {} is out of range for axis {}, of extent {}", fault[0], check[1],

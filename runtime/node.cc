@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <new>
+#include <vector>
+
+#include "runtime/loans.h"
 
 namespace ingot::runtime {
 namespace {
@@ -53,6 +56,17 @@ std::size_t word_count(const jit::RecordHeader& header) {
   return header.rank + header.attributes + header.arity;
 }
 
+NodeRef pending_on_snapshots(Device& device, NodeDescription description) {
+  std::vector<NodeRef> readers;
+  std::vector<Node*> operands;
+  for (Node* operand : description.operands) {
+    if (operand->is_guarded()) operand = readers.emplace_back(reader_of(*operand)).get();
+    operands.push_back(operand);
+  }
+  description.operands = operands;
+  return Node::pending(device, description);
+}
+
 }  // namespace
 
 Node* Node::allocate(Device& device, const NodeDescription& description) {
@@ -71,6 +85,9 @@ Node* Node::allocate(Device& device, const NodeDescription& description) {
 }
 
 NodeRef Node::pending(Device& device, const NodeDescription& description) {
+  if (std::ranges::any_of(description.operands, &Node::is_guarded)) {
+    return pending_on_snapshots(device, description);
+  }
   Node* node = allocate(device, description);
   int depth = 0;
   float bytes = 0;
@@ -99,7 +116,7 @@ NodeRef Node::evaluated(Device& device, DType type, jit::Extents shape, Placemen
 
 void Node::publish(std::unique_ptr<Placement> placement) {
   depth.store(0, std::memory_order_relaxed);
-  bytes_beneath.store(static_cast<float>(placement->buffer->bytes()), std::memory_order_relaxed);
+  bytes_beneath.store(static_cast<float>(placement->storage->bytes), std::memory_order_relaxed);
   placement_.store(placement.release(), std::memory_order_release);
   for (Node* operand : operands()) operand->release();
 }

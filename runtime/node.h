@@ -10,7 +10,7 @@
 #include <span>
 
 #include "jit/tape.h"
-#include "runtime/buffer.h"
+#include "runtime/storage.h"
 
 namespace ingot::runtime {
 
@@ -29,6 +29,7 @@ struct NodeDescription {
 
 class Node {
  public:
+  /// In place of an operand whose memory may change, it reads a snapshot.
   static NodeRef pending(Device& device, const NodeDescription& description);
   static NodeRef evaluated(Device& device, DType type, jit::Extents shape, Placement placement);
 
@@ -50,7 +51,8 @@ class Node {
     return {words() + header_.rank, header_.attributes};
   }
   [[nodiscard]] std::int64_t size() const { return jit::element_count(shape()); }
-  [[nodiscard]] std::int64_t bytes() const { return size() * static_cast<int>(itemsize(type())); }
+  [[nodiscard]] std::int64_t element_bytes() const { return static_cast<int>(itemsize(type())); }
+  [[nodiscard]] std::int64_t bytes() const { return size() * element_bytes(); }
   [[nodiscard]] bool is_view() const {
     return kind() == jit::NodeKind::view || kind() == jit::NodeKind::reshape;
   }
@@ -58,6 +60,11 @@ class Node {
   /// Null while pending. Once set it never changes, so anyone may read it.
   [[nodiscard]] const Placement* placement() const {
     return placement_.load(std::memory_order_acquire);
+  }
+
+  /// See `Storage::guarded`. Only a node that was never pending can be.
+  [[nodiscard]] bool is_guarded() const {
+    return kind() == jit::NodeKind::input && placement()->storage->guarded;
   }
 
   // Only under the graph lock, and only while the node is pending.

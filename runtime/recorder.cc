@@ -22,7 +22,10 @@ class DryRun final : public Executable {
 
   void run(const Arguments& /*arguments*/, Results& results) const override {
     for (std::size_t k = 0; k < strides_.size(); ++k) {
-      results.emplace_back(new Placement{device_.pool().allocate(bytes_[k]), 0, strides_[k]});
+      results.emplace_back(
+          bytes_[k] == jit::no_buffer
+              ? nullptr
+              : new Placement(Placement::filling(device_.pool().allocate(bytes_[k]), strides_[k])));
     }
   }
 
@@ -37,8 +40,8 @@ class DryRun final : public Executable {
 Recorder::Recorder(std::string_view target)
     : Device(fmt::format("dump:{}", target)), generator_(find_generator(target)) {}
 
-void Recorder::download(void* /*to*/, const Buffer& /*from*/, std::int64_t /*byte_offset*/,
-                        std::int64_t /*bytes*/) {
+void Recorder::download(void* /*to*/, const Site& /*from*/, std::int64_t /*bytes*/,
+                        HostMemory /*kind*/) {
   fail<DeviceError>("a dump computes nothing, so it cannot read an array's values");
 }
 

@@ -22,9 +22,10 @@ class Recorder final : public Device {
 
   void* allocate(std::int64_t /*bytes*/) override { return this; }
   void release(void* /*memory*/, std::int64_t /*bytes*/) noexcept override {}
-  void upload(const Buffer& /*to*/, const void* /*from*/, std::int64_t /*bytes*/) override {}
-  void download(void* to, const Buffer& from, std::int64_t byte_offset,
-                std::int64_t bytes) override;
+  void upload(const Site& /*to*/, const void* /*from*/, std::int64_t /*bytes*/,
+              HostMemory /*kind*/) override {}
+  void download(void* to, const Site& from, std::int64_t bytes, HostMemory kind) override;
+  void copy(const Site& /*to*/, const Site& /*from*/, std::int64_t /*bytes*/) override {}
 
  private:
   std::shared_ptr<Executable> prepare(const jit::Tape& tape) override;

@@ -41,8 +41,7 @@ void store_where_worthwhile(Walk& walk) {
       history.unheld_passes = 0;
     }
     if (const Placement* placement = node.placement()) {
-      const std::int64_t elements =
-          placement->buffer->bytes() / static_cast<int>(itemsize(node.type()));
+      const std::int64_t elements = placement->storage->bytes / node.element_bytes();
       history = {.largest_read = std::min(node.size(), elements)};
     } else if (node.kind() == jit::NodeKind::iota) {
       history.largest_read = std::min(node.size(), largest_table);

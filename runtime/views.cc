@@ -10,10 +10,10 @@ std::optional<Placement> view_placement(const Node& source, jit::NodeKind kind, 
     const std::optional<Strides> strides =
         jit::reshaped_strides(source.shape(), from->strides, shape);
     if (!strides) return std::nullopt;
-    return Placement{from->buffer, from->offset, *strides};
+    return Placement{from->storage, from->offset, *strides, true};
   }
   const jit::ViewAttributes view = {attributes, shape.size()};
-  Placement result = {from->buffer, from->offset, {}};
+  Placement result = {from->storage, from->offset, {}, true};
   for (std::size_t k = 0; k < shape.size(); ++k) {
     result.strides.push_back(view.step(k) == 0 ? 0 : view.step(k) * from->strides[view.axis(k)]);
   }

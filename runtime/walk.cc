@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/loans.h"
 #include "runtime/views.h"
 
 namespace ingot::runtime {
@@ -30,11 +31,6 @@ bool is_neighbour(const Node& first, const Node& second) {
 
 }  // namespace
 
-std::mutex& graph_lock() {
-  static constinit std::mutex lock;
-  return lock;
-}
-
 void settle_view(Node& view) {
   const Node* bottom = &view;
   while (bottom->placement() == nullptr && bottom->is_view()) bottom = bottom->operands()[0];
@@ -61,23 +57,22 @@ void Walk::Recycle::operator()(Walk* walk) const {
     (lists.clear(), ...);
   }(walk->tape, walk->arguments.inputs, walk->arguments.scalars, walk->stored_nodes, walk->results,
     walk->visits_, walk->frames_, walk->finished_, walk->result_ids_, walk->stored_, walk->slots_,
-    walk->seen_);
-  walk->updates.clear();
+    walk->seen_, walk->updates, walk->absent, walk->sharing);
+  walk->assignments_ = 0;
   walk->met_claim = false;
   walk->next_spare_ = std::exchange(spare_walks, walk);
 }
 
 int Walk::slot_for(const Node& leaf) {
   const Placement& placement = *leaf.placement();
-  std::int32_t& latest = seen_[placement.buffer.get()];
+  std::int32_t& latest = seen_[placement.storage.get()];
   // Only the last few are tried, so that many views of one buffer take linear time.
   int tries = 8;
-  for (int slot = latest; slot >= 0 && tries-- > 0; slot = slots_[slot].previous_of_buffer) {
+  for (int slot = latest; slot >= 0 && tries-- > 0; slot = slots_[slot].previous_of_storage) {
     if (is_neighbour(*slots_[slot].first, leaf)) return slot;
   }
   slots_.push_back({&leaf, latest});
-  arguments.inputs.push_back(
-      {placement.buffer, placement.offset * static_cast<int>(itemsize(leaf.type()))});
+  arguments.inputs.push_back(placement.storage->site + placement.offset * leaf.element_bytes());
   return latest = static_cast<int>(slots_.size() - 1);
 }
 
@@ -108,6 +103,8 @@ void Walk::record(Node& node) {
     tape.push_back(slot);
     tape.push_back(placement->offset - slots_[slot].first->placement()->offset);
     for (const std::int64_t stride : placement->strides) tape.push_back(stride);
+    if (&placement->storage->site.device() != &node.device()) absent.push_back(&node);
+    if (placement->storage->snapshot != nullptr) sharing.push_back(id);
   } else if (header.kind == jit::NodeKind::scalar) {
     tape.push_back(std::ssize(arguments.scalars));
     arguments.scalars.push_back(node.attributes()[0]);
@@ -154,6 +151,23 @@ std::span<const std::int64_t> Walk::operands(jit::NodeId id) const {
   return {header + 1, std::bit_cast<jit::RecordHeader>(*header).arity};
 }
 
+std::pair<std::int64_t, std::int64_t> Walk::place_of(jit::NodeId leaf) const {
+  const std::size_t attributes = visits_[leaf].record + 1 + visits_[leaf].node->rank();
+  return {tape[attributes], tape[attributes + 1]};
+}
+
+bool Walk::is_only_reader(const std::shared_ptr<Storage>& storage, std::int64_t others) const {
+  std::vector<bool> reads(visits_.size());
+  for (jit::NodeId id = 0; id < std::ssize(reads); ++id) {
+    const Placement* placement = visits_[id].node->placement();
+    reads[id] = placement != nullptr && placement->storage == storage;
+    others += reads[id];
+    for (const std::int64_t operand : operands(id)) reads[id] = reads[id] || reads[operand];
+    if (reads[id] && is_held(id) && !is_stored(id)) return false;
+  }
+  return storage.use_count() == others;
+}
+
 void Walk::store(jit::NodeId id) {
   if (is_stored(id)) return;
   stored_.resize(visits_.size());
@@ -179,11 +193,9 @@ void Walk::redirect_scatter(Node& target, jit::Extents attributes,
   destination.kind = jit::NodeKind::destination;
   destination.attributes += overlapping.size();
   tape[scatter.record] = std::bit_cast<std::int64_t>(destination);
-  for (const jit::NodeId input : overlapping) {
-    const std::size_t start = visits_[input].record;
-    tape.push_back(std::int64_t{tape[start + 1 + header_at(start).rank]});
-  }
+  for (const jit::NodeId input : overlapping) tape.push_back(place_of(input).first);
 
+  result_ids_ = {id + 1};
   wiring[0] = id;
   header.rank = target.rank();
   header.attributes = attributes.size();
@@ -192,6 +204,40 @@ void Walk::redirect_scatter(Node& target, jit::Extents attributes,
   for (const jit::Extents words : {jit::Extents(wiring), target.shape(), attributes}) {
     tape.insert(tape.end(), words.begin(), words.end());
   }
+}
+
+void Walk::assign(const Node& destination, jit::NodeId value) {
+  const Footprint written = footprint_of(destination);
+  std::vector<std::int64_t> overlapping;
+  // In the slot of an input that is the same view, the compiler can see which reads are harmless.
+  std::optional<std::pair<std::int64_t, std::int64_t>> place;
+  for (const jit::NodeId id : sharing) {
+    const Node& leaf = *visits_[id].node;
+    if (!may_overlap(footprint_of(leaf), written)) continue;
+    const auto [slot, offset] = place_of(id);
+    if (std::ranges::count(overlapping, slot) == 0) overlapping.push_back(slot);
+    if (leaf.type() == destination.type() && is_same_view(footprint_of(leaf), written))
+      place = {slot, offset};
+  }
+  const Placement& placement = *destination.placement();
+  if (!place) {
+    place = {std::ssize(arguments.inputs), 0};
+    arguments.inputs.push_back(placement.storage->site + placement.offset * written.element_bytes);
+  }
+
+  const jit::RecordHeader header = {
+      jit::NodeKind::assign,
+      jit::Op::positive,
+      destination.type(),
+      destination.header().rank,
+      1,
+      static_cast<std::uint16_t>(2 + destination.rank() + overlapping.size())};
+  tape.insert(tape.end(), {std::bit_cast<std::int64_t>(header), value});
+  tape.insert(tape.end(), written.shape.begin(), written.shape.end());
+  tape.insert(tape.end(), {place->first, place->second});
+  tape.insert(tape.end(), written.strides.begin(), written.strides.end());
+  tape.insert(tape.end(), overlapping.begin(), overlapping.end());
+  result_ids_.push_back(static_cast<jit::NodeId>(visits_.size()) + assignments_++);
 }
 
 void Walk::finish() {

@@ -2,18 +2,16 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
+
 #include <span>
 #include <vector>
 
 #include "runtime/device.h"
+#include "runtime/graph_lock.h"
 #include "runtime/node.h"
 #include "runtime/pointer_table.h"
 
 namespace ingot::runtime {
-
-/// Guards the operands of pending nodes: held to walk and to publish, never to compile or to run.
-std::mutex& graph_lock();
 
 /// Walks are recycled with their memory, so one that hits the plan cache allocates nothing.
 class Walk {
@@ -40,6 +38,10 @@ class Walk {
   /// Makes the last node, a scatter, write into `target` with these attributes.
   void redirect_scatter(Node& target, jit::Extents attributes,
                         std::span<const jit::NodeId> overlapping);
+  /// Counts a reference to the node, which the caller is giving up, as one from inside the walk.
+  void give_up(jit::NodeId id) { ++visits_[id].edges; }
+  /// Makes the tape write a recorded value to a view of a loan. No node may be added afterwards.
+  void assign(const Node& destination, jit::NodeId value);
   /// Ends the tape.
   void finish();
 
@@ -54,6 +56,10 @@ class Walk {
     return id < std::ssize(stored_) && stored_[id];
   }
 
+  /// Whether every reference to the storage but `others` ends once the results are published.
+  [[nodiscard]] bool is_only_reader(const std::shared_ptr<Storage>& storage,
+                                    std::int64_t others) const;
+
   jit::Tape tape;
   Arguments arguments;
   std::vector<NodeRef> stored_nodes;
@@ -61,21 +67,26 @@ class Walk {
   /// The pending scatters whose bases are evaluated.
   std::vector<Node*> updates;
   bool met_claim = false;
+  /// The leaves whose memory is on another device, and those on snapshots.
+  std::vector<Node*> absent;
+  std::vector<jit::NodeId> sharing;
 
  private:
   struct Frame {
     Node* node;
     std::size_t next_operand;
   };
-  /// What decides whether another view of a buffer shares a slot.
+  /// What decides whether another view of a storage shares a slot.
   struct Slot {
     const Node* first;
-    int previous_of_buffer;
+    int previous_of_storage;
   };
 
   void enter(Node& node);
   void record(Node& node);
   int slot_for(const Node& leaf);
+  /// The slot and the offset of a recorded leaf.
+  [[nodiscard]] std::pair<std::int64_t, std::int64_t> place_of(jit::NodeId leaf) const;
 
   std::vector<Visit> visits_;
   std::vector<Frame> frames_;
@@ -83,6 +94,7 @@ class Walk {
   std::vector<jit::NodeId> result_ids_;
   std::vector<bool> stored_;
   std::vector<Slot> slots_;
+  jit::NodeId assignments_ = 0;
   PointerTable seen_;
   Walk* next_spare_ = nullptr;
 };

@@ -27,6 +27,7 @@ class Context {
     const Driver& driver_;
   };
 
+  [[nodiscard]] ContextHandle handle() const { return handle_; }
   [[nodiscard]] Stream stream() const { return stream_; }
   void check(Result result, std::string_view action) const { cuda::check(result, name_, action); }
   void synchronize() const;

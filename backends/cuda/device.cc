@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "backends/c/printer.h"
+#include "jit/fail.h"
 
 namespace ingot::cuda {
 namespace {
@@ -75,6 +76,7 @@ Gpu::Gpu(const Properties& properties, const Nvrtc& compiler)
     : KernelDevice(properties.name, target_for(properties.multiprocessors)),
       compiler_(compiler),
       output_(compiler.output_for(properties.architecture)),
+      ordinal_(properties.ordinal),
       context_(properties) {}
 
 void* Gpu::allocate(std::int64_t bytes) {
@@ -90,13 +92,69 @@ void Gpu::release(void* memory, std::int64_t /*bytes*/) noexcept {
   context_.dispose([&](const Context::Scope& api) { api->free(address_of(memory)); });
 }
 
-void Gpu::upload(const runtime::Buffer& to, const void* from, std::int64_t bytes) {
-  staging_.upload(address_of(to.memory()), static_cast<const std::byte*>(from), bytes);
+void Gpu::upload(const runtime::Site& to, const void* from, std::int64_t bytes,
+                 runtime::HostMemory kind) {
+  const Address target = address_of(to.address());
+  if (kind == runtime::HostMemory::ordinary) {
+    return staging_.upload(target, static_cast<const std::byte*>(from), bytes);
+  }
+  const Context::Scope api(context_);
+  context_.check(api->copy_to_device(target, from, bytes, context_.stream()), "copy to the device");
+  synchronize();
 }
 
-void Gpu::download(void* to, const runtime::Buffer& from, std::int64_t byte_offset,
-                   std::int64_t bytes) {
-  staging_.download(static_cast<std::byte*>(to), address_of(from.memory()) + byte_offset, bytes);
+void Gpu::download(void* to, const runtime::Site& from, std::int64_t bytes,
+                   runtime::HostMemory kind) {
+  const Address source = address_of(from.address());
+  if (kind == runtime::HostMemory::ordinary) {
+    return staging_.download(static_cast<std::byte*>(to), source, bytes);
+  }
+  const Context::Scope api(context_);
+  context_.check(api->copy_to_host(to, source, bytes, context_.stream()), "copy from the device");
+  synchronize();
+}
+
+void Gpu::copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) {
+  const Context::Scope api(context_);
+  context_.check(api->copy_on_device(address_of(to.address()), address_of(from.address()), bytes,
+                                     context_.stream()),
+                 "copy on the device");
+}
+
+std::optional<runtime::PinnedMemory> Gpu::pin(std::int64_t bytes) {
+  const Context::Scope api(context_);
+  void* memory = nullptr;
+  context_.check(api->allocate_pinned(&memory, bytes, 0),
+                 fmt::format("pin {} bytes of host memory", bytes));
+  return runtime::PinnedMemory{
+      memory, [this, memory] {
+        context_.dispose([&](const Context::Scope& driver) { driver->free_pinned(memory); });
+      }};
+}
+
+// All GPUs and the host share one space of addresses, and managed memory has the same in each.
+runtime::ForeignMemory Gpu::locate(void* memory, std::int64_t byte_offset, std::int64_t bytes) {
+  const Address first = address_of(memory) + byte_offset;
+  const Context::Scope api(context_);
+  const auto ask = [&](PointerAttribute which, auto answer) {
+    const Result result = api->pointer_attribute(&answer, which, first);
+    if (result == Result::invalid_value) {
+      fail<ArgumentError>("{}: {:#x} is not an address that CUDA allocated", name(), first);
+    }
+    context_.check(result, "look up an address");
+    return answer;
+  };
+  if (const int owner = ask(PointerAttribute::device_ordinal, 0); owner != ordinal_) {
+    fail<DeviceError>("{}: the memory at {:#x} belongs to cuda:{}", name(), first, owner);
+  }
+  const Address end = ask(PointerAttribute::range_start, Address{}) +
+                      ask(PointerAttribute::range_size, std::size_t{});
+  if (std::cmp_greater(bytes, end - first)) {
+    fail<ArgumentError>(
+        "{}: the array spans {} bytes from {:#x}, but that allocation ends after {}", name(), bytes,
+        first, end - first);
+  }
+  return {{nullptr, static_cast<std::int64_t>(first)}};
 }
 
 std::shared_ptr<runtime::CompiledKernel> Gpu::compile(const jit::Kernel& kernel) {

@@ -16,9 +16,17 @@ class Gpu final : public runtime::KernelDevice {
 
   void* allocate(std::int64_t bytes) override;
   void release(void* memory, std::int64_t bytes) noexcept override;
-  void upload(const runtime::Buffer& to, const void* from, std::int64_t bytes) override;
-  void download(void* to, const runtime::Buffer& from, std::int64_t byte_offset,
-                std::int64_t bytes) override;
+  void upload(const runtime::Site& to, const void* from, std::int64_t bytes,
+              runtime::HostMemory kind) override;
+  void download(void* to, const runtime::Site& from, std::int64_t bytes,
+                runtime::HostMemory kind) override;
+  void copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) override;
+  std::optional<runtime::PinnedMemory> pin(std::int64_t bytes) override;
+  runtime::ForeignMemory locate(void* memory, std::int64_t byte_offset,
+                                std::int64_t bytes) override;
+  [[nodiscard]] NativeHandles native_handles() const override {
+    return {context_.handle(), context_.stream()};
+  }
   void synchronize() override { context_.synchronize(); }
 
  private:
@@ -26,6 +34,7 @@ class Gpu final : public runtime::KernelDevice {
 
   const Nvrtc& compiler_;
   Output output_;
+  int ordinal_;
   Context context_;
   Staging staging_{context_};
 };

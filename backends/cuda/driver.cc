@@ -97,7 +97,7 @@ int device_count() {
 
 Properties properties_of(int ordinal) {
   const Driver& api = driver();
-  Properties gpu = {.name = fmt::format("cuda:{}", ordinal)};
+  Properties gpu = {.ordinal = ordinal, .name = fmt::format("cuda:{}", ordinal)};
   const auto query = [&](Result result) { check(result, gpu.name, "read its properties"); };
   const auto attribute = [&](Attribute which) {
     int value = 0;

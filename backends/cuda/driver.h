@@ -10,6 +10,7 @@ namespace ingot::cuda {
 
 enum class Result : int {
   success = 0,
+  invalid_value = 1,
   out_of_memory = 2,
   stub_library = 34,
   no_device = 100,
@@ -17,6 +18,8 @@ enum class Result : int {
 };
 
 enum class Attribute : int { multiprocessors = 16, capability_major = 75, capability_minor = 76 };
+
+enum class PointerAttribute : int { device_ordinal = 9, range_start = 11, range_size = 12 };
 
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned event_without_timing = 2;
@@ -51,6 +54,8 @@ using Function = struct OpaqueFunction*;
   ROW(allocate,          cuMemAlloc_v2,            Address*, std::size_t)                          \
   ROW(free,              cuMemFree_v2,             Address)                                        \
   ROW(allocate_pinned,   cuMemHostAlloc,           void**, std::size_t, unsigned)                  \
+  ROW(free_pinned,       cuMemFreeHost,            void*)                                          \
+  ROW(pointer_attribute, cuPointerGetAttribute,    void*, PointerAttribute, Address)               \
   ROW(copy_to_device,    cuMemcpyHtoDAsync_v2,     Address, const void*, std::size_t, Stream)      \
   ROW(copy_to_host,      cuMemcpyDtoHAsync_v2,     void*, Address, std::size_t, Stream)            \
   ROW(copy_on_device,    cuMemcpyDtoDAsync_v2,     Address, Address, std::size_t, Stream)          \
@@ -76,6 +81,7 @@ const Driver& driver();
 void check(Result result, std::string_view device, std::string_view action);
 
 struct Properties {
+  int ordinal = 0;
   DeviceHandle handle = 0;
   /// Such as "cuda:0".
   std::string name;

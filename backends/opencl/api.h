@@ -17,6 +17,7 @@
   CALL(clWaitForEvents) CALL(clReleaseEvent)                                                   \
   CALL(clCreateBuffer) CALL(clReleaseMemObject) CALL(clEnqueueMigrateMemObjects)               \
   CALL(clEnqueueMapBuffer) CALL(clEnqueueReadBuffer) CALL(clEnqueueWriteBuffer)                \
+  CALL(clEnqueueUnmapMemObject) CALL(clEnqueueCopyBuffer) CALL(clGetMemObjectInfo)             \
   CALL(clCreateProgramWithSource) CALL(clBuildProgram) CALL(clGetProgramBuildInfo)             \
   CALL(clReleaseProgram)                                                                       \
   CALL(clCreateKernel) CALL(clGetKernelWorkGroupInfo) CALL(clSetKernelArg)                     \

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "backends/c/printer.h"
+#include "backends/opencl/foreign.h"
 #include "backends/opencl/program.h"
 #include "backends/opencl/staging.h"
 #include "jit/fail.h"
@@ -21,6 +22,8 @@ Owned<cl_context> create_context(const Hardware& hardware) {
   return create("open a device", api().clCreateContext, properties.data(), 1, &hardware.id, nullptr,
                 nullptr);
 }
+
+cl_mem handle_of(const runtime::Site& site) { return static_cast<cl_mem>(site.buffer->memory()); }
 
 class OpenclDevice final : public runtime::KernelDevice {
  public:
@@ -54,14 +57,47 @@ class OpenclDevice final : public runtime::KernelDevice {
     held_bytes_ -= bytes;
   }
 
-  void upload(const runtime::Buffer& to, const void* from, std::int64_t bytes) override {
-    staging_.upload(static_cast<cl_mem>(to.memory()), static_cast<const std::byte*>(from), bytes);
+  void upload(const runtime::Site& to, const void* from, std::int64_t bytes,
+              runtime::HostMemory kind) override {
+    if (kind == runtime::HostMemory::ordinary) {
+      return staging_.upload(handle_of(to), to.byte_offset, static_cast<const std::byte*>(from),
+                             bytes);
+    }
+    check(api().clEnqueueWriteBuffer(queue_.get(), handle_of(to), CL_TRUE, to.byte_offset, bytes,
+                                     from, 0, nullptr, nullptr),
+          "copy to the device");
   }
 
-  void download(void* to, const runtime::Buffer& from, std::int64_t byte_offset,
-                std::int64_t bytes) override {
-    staging_.download(static_cast<std::byte*>(to), static_cast<cl_mem>(from.memory()), byte_offset,
-                      bytes);
+  void download(void* to, const runtime::Site& from, std::int64_t bytes,
+                runtime::HostMemory kind) override {
+    if (kind == runtime::HostMemory::ordinary) {
+      return staging_.download(static_cast<std::byte*>(to), handle_of(from), from.byte_offset,
+                               bytes);
+    }
+    check(api().clEnqueueReadBuffer(queue_.get(), handle_of(from), CL_TRUE, from.byte_offset, bytes,
+                                    to, 0, nullptr, nullptr),
+          "copy from the device");
+  }
+
+  void copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) override {
+    check(api().clEnqueueCopyBuffer(queue_.get(), handle_of(from), handle_of(to), from.byte_offset,
+                                    to.byte_offset, bytes, 0, nullptr, nullptr),
+          "copy on the device");
+  }
+
+  std::optional<runtime::PinnedMemory> pin(std::int64_t bytes) override {
+    const auto pinned = std::make_shared<Pinned>(context_.get(), queue_.get(), bytes);
+    return runtime::PinnedMemory{pinned->data(), [pinned] {}};
+  }
+
+  runtime::ForeignMemory locate(void* memory, std::int64_t byte_offset,
+                                std::int64_t bytes) override {
+    return opencl::locate(name(), context_.get(), static_cast<cl_mem>(memory), byte_offset, bytes);
+  }
+
+  [[nodiscard]] bool has_addresses() const override { return false; }
+  [[nodiscard]] NativeHandles native_handles() const override {
+    return {context_.get(), queue_.get()};
   }
 
   void synchronize() override { check(api().clFinish(queue_.get()), "finish its work"); }

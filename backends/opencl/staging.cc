@@ -11,7 +11,29 @@ constexpr std::size_t stage_bytes = 4 << 20;
 /// A download this small is all latency, and goes straight to its destination.
 constexpr std::size_t most_unstaged = 64 << 10;
 
+constexpr std::size_t alignment = 128;
+
 }  // namespace
+
+Pinned::Pinned(cl_context context, cl_command_queue queue, std::size_t bytes)
+    : queue_(queue),
+      buffer_(create("allocate pinned memory", api().clCreateBuffer, context,
+                     CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes + alignment, nullptr)) {
+  cl_int status = CL_SUCCESS;
+  mapping_ = api().clEnqueueMapBuffer(queue, buffer_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                      bytes + alignment, 0, nullptr, nullptr, &status);
+  check(status, "map pinned memory");
+}
+
+Pinned::~Pinned() {
+  api().clEnqueueUnmapMemObject(queue_, buffer_.get(), mapping_, 0, nullptr, nullptr);
+  api().clFinish(queue_);
+}
+
+std::byte* Pinned::data() const {
+  return static_cast<std::byte*>(mapping_) +
+         -reinterpret_cast<std::uintptr_t>(mapping_) % alignment;
+}
 
 void Staging::Stage::wait() {
   if (const Owned<cl_event> copy = std::move(last_copy)) {
@@ -23,21 +45,14 @@ void Staging::Stage::wait() {
 Staging::Stage& Staging::next_stage() {
   current_ = 1 - current_;
   Stage& stage = stages_[current_];
-  if (stage.memory == nullptr) {
-    stage.pinned = create("allocate pinned memory", api().clCreateBuffer, context_,
-                          CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, stage_bytes, nullptr);
-    cl_int status = CL_SUCCESS;
-    stage.memory = static_cast<std::byte*>(
-        api().clEnqueueMapBuffer(queue_, stage.pinned.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                 stage_bytes, 0, nullptr, nullptr, &status));
-    check(status, "map pinned memory");
-  }
+  if (stage.memory == nullptr)
+    stage.memory = stage.pinned.emplace(context_, queue_, stage_bytes).data();
   stage.wait();
   stage.used = 0;
   return stage;
 }
 
-void Staging::upload(cl_mem to, const std::byte* from, std::size_t bytes) {
+void Staging::upload(cl_mem to, std::size_t offset, const std::byte* from, std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
   for (std::size_t done = 0; done < bytes;) {
     const std::size_t piece = std::min(bytes - done, stage_bytes);
@@ -46,7 +61,8 @@ void Staging::upload(cl_mem to, const std::byte* from, std::size_t bytes) {
     std::byte* pinned = stage->memory + stage->used;
     std::memcpy(pinned, from + done, piece);
     cl_event copy = nullptr;
-    check(api().clEnqueueWriteBuffer(queue_, to, CL_FALSE, done, piece, pinned, 0, nullptr, &copy),
+    check(api().clEnqueueWriteBuffer(queue_, to, CL_FALSE, offset + done, piece, pinned, 0, nullptr,
+                                     &copy),
           "copy to the device");
     stage->last_copy.reset(copy);
     stage->used += (piece + 63) / 64 * 64;

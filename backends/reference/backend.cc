@@ -36,8 +36,13 @@ class Interpretation final : public runtime::Executable {
       runtime::counters.bytes_written.add(node.bytes());
     }
     for (const jit::NodeId id : graph_.results) {
-      results.emplace_back(
-          new runtime::Placement{values[id].buffer, 0, jit::row_major_strides(graph_[id].shape)});
+      if (graph_[id].kind == jit::NodeKind::assign) {
+        write_back(graph_[id], values[id], arguments);
+        results.emplace_back();
+      } else {
+        results.push_back(std::make_unique<runtime::Placement>(runtime::Placement::filling(
+            values[id].buffer, jit::row_major_strides(graph_[id].shape))));
+      }
     }
   }
 

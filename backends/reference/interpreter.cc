@@ -35,13 +35,12 @@ void fill(const Tensor& out, Source source) {
   });
 }
 
-void read_input(const GraphNode& node, const runtime::Source& input, const Tensor& out) {
-  const std::byte* base = static_cast<const std::byte*>(input.buffer->memory()) + input.byte_offset;
-  fill(out, [&](const Coordinates& where, std::int64_t /*position*/) {
-    std::int64_t offset = node.offset();
-    for (int axis = 0; axis < node.rank(); ++axis) offset += where[axis] * node.strides()[axis];
-    return base + offset * static_cast<int>(itemsize(node.type));
-  });
+/// An element of an input, or of the memory that an assignment writes.
+std::byte* element_of(const GraphNode& node, const runtime::Arguments& arguments,
+                      const Coordinates& where) {
+  std::int64_t offset = node.offset();
+  for (int axis = 0; axis < node.rank(); ++axis) offset += where[axis] * node.strides()[axis];
+  return (arguments.inputs[node.slot()] + offset * static_cast<int>(itemsize(node.type))).address();
 }
 
 void map(const GraphNode& node, const std::vector<Tensor>& operands, const Tensor& out) {
@@ -181,7 +180,10 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
               const runtime::Arguments& arguments, const Tensor& out) {
   std::int64_t count = 0;
   switch (node.kind) {
-    case jit::NodeKind::input: return read_input(node, arguments.inputs[node.slot()], out);
+    case jit::NodeKind::input:
+      return fill(out, [&](const Coordinates& where, std::int64_t) {
+        return element_of(node, arguments, where);
+      });
     case jit::NodeKind::scalar:
       return fill(out, [&](auto&&...) { return &arguments.scalars[node.attributes[0]]; });
     case jit::NodeKind::iota:
@@ -193,6 +195,7 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
       return fill(out, [&](const Coordinates& where, std::int64_t) {
         return operands[0].at(viewed(node, std::span(operands).subspan(1), where));
       });
+    case jit::NodeKind::assign:
     case jit::NodeKind::reshape:
     case jit::NodeKind::copy: return copy(operands[0], out);
     case jit::NodeKind::concat: return concat(node.axis(), operands, out);
@@ -203,6 +206,13 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
     case jit::NodeKind::destination:
     case jit::NodeKind::identity: ensure(false, "only nodes that the caller can record");
   }
+}
+
+void write_back(const GraphNode& assignment, const Tensor& value,
+                const runtime::Arguments& arguments) {
+  for_each_element(value.shape, [&](const Coordinates& where, std::int64_t position) {
+    std::memcpy(element_of(assignment, arguments, where), value.at(position), itemsize(value.type));
+  });
 }
 
 }  // namespace ingot::reference

@@ -59,6 +59,10 @@ TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
   CHECK(same(Attribute::multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
   CHECK(same(Attribute::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR));
   CHECK(same(Attribute::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  CHECK(same(Result::invalid_value, CUDA_ERROR_INVALID_VALUE));
+  CHECK(same(PointerAttribute::device_ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL));
+  CHECK(same(PointerAttribute::range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR));
+  CHECK(same(PointerAttribute::range_size, CU_POINTER_ATTRIBUTE_RANGE_SIZE));
   CHECK(same(stream_non_blocking, CU_STREAM_NON_BLOCKING));
   CHECK(same(event_without_timing, CU_EVENT_DISABLE_TIMING));
 }

@@ -21,7 +21,7 @@ int Launch::output(const Array& values, std::int64_t origin, jit::Access access)
     for (std::size_t k = 0; const T value : values.to_vector<T>()) {
       std::memcpy(&raw[sizeof value * k++], &value, sizeof value);
     }
-    kernel_device().upload(*memory, raw.data(), bytes);
+    kernel_device().upload({memory}, raw.data(), bytes, runtime::HostMemory::ordinary);
   });
   const int number = buffer({values.dtype(), access});
   memory_.emplace(number, Memory{memory, values.dtype(), origin});
@@ -64,7 +64,8 @@ void Launch::run(std::int64_t groups) {
 Array Launch::contents(int buffer) const {
   const Memory& memory = memory_.at(buffer);
   std::vector<std::byte> raw(memory.buffer->bytes());
-  kernel_device().download(raw.data(), *memory.buffer, 0, memory.buffer->bytes());
+  kernel_device().download(raw.data(), {memory.buffer}, memory.buffer->bytes(),
+                           runtime::HostMemory::ordinary);
   const DeviceScope scope(Device("reference"));
   return jit::visit_type(memory.type, [&]<class T>(T value) {
     std::vector<T> values;

@@ -30,19 +30,33 @@ void retain(runtime::Node* node) noexcept;
 void release(runtime::Node* node) noexcept;
 }  // namespace detail
 
-/// An argument that may be an array or a host number. It refers to the array for the call only.
+/// An argument that may be an array or a host number. It refers to the array for the call only, and
+/// an elementwise function empties an array that is given up to it.
 class Operand {
  public:
   Operand(const Array& array) : array_(&array) {}
+  Operand(Array&& array) : array_(&array), given_up_(&array) {}
   template <std::convertible_to<Scalar> T>
   Operand(const T& number) : scalar_(number) {}
+  /// A copy never empties the array, so an `Operand` parameter can be passed on many times.
+  Operand(const Operand& other) : array_(other.array_), scalar_(other.scalar_) {}
+  Operand& operator=(const Operand& other) {
+    if (this == &other) return *this;
+    array_ = other.array_;
+    given_up_ = nullptr;
+    scalar_ = other.scalar_;
+    return *this;
+  }
 
   /// The array, or null for a number.
   [[nodiscard]] const Array* array() const { return array_; }
   [[nodiscard]] const Scalar& scalar() const { return scalar_; }
 
  private:
+  friend struct detail::Access;
+
   const Array* array_ = nullptr;
+  Array* given_up_ = nullptr;
   Scalar scalar_ = 0;
 };
 
@@ -74,11 +88,21 @@ class [[nodiscard]] Array {
   [[nodiscard]] std::size_t bytes() const;
   /// The size of the buffer that the array keeps alive. Evaluates.
   [[nodiscard]] std::size_t allocated() const;
-  /// The layout in that buffer, in elements. Evaluates.
+  /// The layout in that buffer, in elements. Both evaluate.
   [[nodiscard]] Strides strides() const;
+  [[nodiscard]] std::int64_t offset() const;
+  /// Whether the elements lie in that order with no gaps. Evaluates.
+  [[nodiscard]] bool is_contiguous(Order order = row_major) const;
+  /// False for any view, even a full slice, and for borrowed or arena memory. Evaluates.
+  [[nodiscard]] bool is_owner() const;
 
-  /// The same values on another device. Evaluates.
+  /// The same values on another device. The two share their copies, so going back is free.
+  /// Evaluates.
   Array to(Device device) const;
+
+  /// Ends a borrow, by copying its memory. Its views and pending expressions move to the copy too.
+  /// An array of an arena leaves the arena in the same way. A pending array is evaluated.
+  void make_private() const;
 
   /// NumPy's indexing: each is an integer, a `Slice`, `newaxis`, `ellipsis` or an integer array.
   template <class Entry = Index, std::convertible_to<Entry>... Indices>
@@ -125,7 +149,7 @@ class [[nodiscard]] Array {
 
   // The operators are those of <ingot/elementwise.h>. `%` is Python's and `/` is true division.
   // A compound assignment keeps the array's shape and type, and refuses to change kind.
-#define INGOT_OPERATOR(symbol) friend Array operator symbol(const Operand& a, const Operand& b);
+#define INGOT_OPERATOR(symbol) friend Array operator symbol(Operand a, Operand b);
 #define INGOT_COMPOUND(symbol) \
   INGOT_OPERATOR(symbol)       \
   Array& operator symbol## = (const Operand& other) &;
@@ -136,10 +160,10 @@ class [[nodiscard]] Array {
   INGOT_OPERATOR(>) INGOT_OPERATOR(>=) INGOT_OPERATOR(&&) INGOT_OPERATOR(||)
 #undef INGOT_COMPOUND
 #undef INGOT_OPERATOR
-  Array operator+() const;
-  Array operator-() const;
-  Array operator~() const;
-  Array operator!() const;
+  friend Array operator+(Array x);
+  friend Array operator-(Array x);
+  friend Array operator~(Array x);
+  friend Array operator!(Array x);
   // clang-format on
 
  private:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ingot/array.h>
+#include <ingot/borrow.h>
 
 #include <initializer_list>
 #include <optional>
@@ -16,7 +17,9 @@ Array array(const void* data, const Shape& shape, DType dtype, std::optional<Dev
 namespace detail {
 Array array(const void* data, std::size_t count, const Shape& shape, DType dtype,
             std::optional<Device> device);
-}
+/// Whether the device can use so many values where they are. Throws if it could not hold them.
+bool can_adopt(std::size_t count, const Shape& shape, DType dtype, std::optional<Device> device);
+}  // namespace detail
 
 /// Copies values given in row-major order. Without a shape the result has one axis.
 template <Element T>
@@ -34,7 +37,24 @@ Array array(const std::vector<T>& values) {
 }
 template <Element T>
 Array array(std::initializer_list<T> values) {
-  return array(std::vector<T>(values));
+  return array(values.begin(), values.size(), dtype_of<T>);
+}
+
+/// As above, but a device that computes on the host takes over the vector's memory.
+template <Element T>
+Array array(std::vector<T>&& values, const Shape& shape, std::optional<Device> device = {}) {
+  if constexpr (!std::is_same_v<T, bool>) {
+    if (detail::can_adopt(values.size(), shape, dtype_of<T>, device)) {
+      auto* const kept = new std::vector<T>(std::move(values));
+      return adopt(kept->data(), shape, [kept](T*) { delete kept; }, row_major, {.device = device});
+    }
+  }
+  return array(values, shape, device);
+}
+template <Element T>
+Array array(std::vector<T>&& values) {
+  const Shape shape = values.size();
+  return array(std::move(values), shape);
 }
 
 /// An array of rank 0.

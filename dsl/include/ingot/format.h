@@ -1,9 +1,11 @@
-// Lets fmt print arrays, shapes, types and devices. Each takes the format options of a string.
+// Lets fmt print arrays, views, shapes, types and devices. Each takes the format options of a
+// string.
 #pragma once
 
 #include <fmt/format.h>
 #include <ingot/array.h>
 #include <ingot/io.h>
+#include <ingot/strided_view.h>
 
 namespace ingot::detail {
 
@@ -14,7 +16,7 @@ struct TextFormatter : fmt::formatter<fmt::string_view> {
     if constexpr (std::is_same_v<T, Device>) {
       return fmt::formatter<fmt::string_view>::format(value.name(), context);
     } else {
-      return fmt::formatter<fmt::string_view>::format(ingot::to_string(value), context);
+      return fmt::formatter<fmt::string_view>::format(to_string(value), context);
     }
   }
 };
@@ -29,3 +31,6 @@ template <>
 struct fmt::formatter<ingot::DType> : ingot::detail::TextFormatter<ingot::DType> {};
 template <>
 struct fmt::formatter<ingot::Device> : ingot::detail::TextFormatter<ingot::Device> {};
+template <class T>
+struct fmt::formatter<ingot::StridedView<T>> : ingot::detail::TextFormatter<ingot::StridedView<T>> {
+};

@@ -105,6 +105,10 @@ class Shape {
 /// The distance between neighbours along each axis, in elements.
 using Strides = Shape;
 
+/// Which index moves fastest through memory: the last, as in C, or the first, as in Fortran.
+enum class Order : std::uint8_t { row_major, column_major };
+using enum Order;
+
 /// The list as Python prints a tuple: "()", "(3,)", "(2, 3)".
 [[nodiscard]] std::string to_string(const Shape& shape);
 std::ostream& operator<<(std::ostream& out, const Shape& shape);

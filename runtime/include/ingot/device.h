@@ -60,6 +60,15 @@ class DeviceScope {
 /// Waits until everything evaluated so far on the device has finished.
 void synchronize(Device device = default_device());
 
+/// What an application needs to make memory for a device, or to order its own work with Ingot's.
+struct NativeHandles {
+  void* context = nullptr;  ///< A `CUcontext`, which is the primary one, or a `cl_context`.
+  void* queue = nullptr;    ///< A `CUstream` or a `cl_command_queue`.
+};
+
+/// Both are null for a device that computes on the host. They stay Ingot's.
+[[nodiscard]] NativeHandles native_handles(Device device);
+
 /// The threads that a CPU kernel may use, the caller included: `set_threads`, INGOT_THREADS, or
 /// what the affinity mask and the cgroup quota allow.
 [[nodiscard]] int threads();

@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t most_parameter_bytes = 4096;
 constexpr std::ptrdiff_t most_shared_bytes = 48 << 10;
+constexpr std::align_val_t pinned_alignment{256};
 constexpr unsigned most_blocks = 0x7fffffff;
 
 struct Event {
@@ -290,9 +291,31 @@ int cuMemFree_v2(Address address) {
 
 int cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
   return call_in_context(__func__, [&](Gpu&) {
-    auto* const start = new std::byte[bytes];
+    auto* const start = static_cast<std::byte*>(operator new(bytes, pinned_alignment));
     state().pinned[start] = bytes;
     return give(memory, start);
+  });
+}
+
+int cuMemFreeHost(void* memory) {
+  return call_in_context(__func__, [&](Gpu&) {
+    auto* const start = static_cast<std::byte*>(memory);
+    if (state().pinned.erase(start) == 0) return invalid_value;
+    operator delete(start, pinned_alignment);
+    return success;
+  });
+}
+
+int cuPointerGetAttribute(void* answer, int attribute, Address address) {
+  return call(__func__, [&]() -> int {
+    for (std::size_t ordinal = 0; ordinal < state().gpus.size(); ++ordinal) {
+      const auto [start, bytes] = state().gpus[ordinal].allocation_at(address);
+      if (bytes == 0) continue;
+      if (attribute == 9) return give(static_cast<int*>(answer), static_cast<int>(ordinal));
+      if (attribute == 11) return give(static_cast<Address*>(answer), start);
+      if (attribute == 12) return give(static_cast<std::size_t*>(answer), bytes);
+    }
+    return invalid_value;
   });
 }
 

@@ -52,6 +52,12 @@ std::byte* Gpu::locate(Address address, std::size_t bytes) const {
   return reinterpret_cast<std::byte*>(address ^ tag_);
 }
 
+std::pair<Address, std::size_t> Gpu::allocation_at(Address address) const {
+  if (locate(address, 1) == nullptr) return {};
+  const auto& [start, allocation] = *std::prev(allocations_.upper_bound(address));
+  return {start, allocation.bytes};
+}
+
 void Stream::enqueue(std::function<int()> work) {
   if (queue_.size() == queue_capacity) run_until(finished_ + 1);
   queue_.push_back(std::move(work));

@@ -42,6 +42,9 @@ class Gpu {
   /// The host's view of a range, or null unless it lies within one live allocation.
   [[nodiscard]] std::byte* locate(Address address, std::size_t bytes) const;
 
+  /// The start and the size of the allocation that holds an address. The size is 0 if none does.
+  [[nodiscard]] std::pair<Address, std::size_t> allocation_at(Address address) const;
+
   const int architecture;
   const std::size_t memory_bytes;
   /// The first failure of queued work. Every later call returns it.

@@ -1,0 +1,42 @@
+#include "backends/opencl/foreign.h"
+
+#include "jit/fail.h"
+
+namespace ingot::opencl {
+namespace {
+
+template <class T>
+T property(cl_mem memory, cl_mem_info which) {
+  T value = {};
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some properties are handles.
+  check(api().clGetMemObjectInfo(memory, which, sizeof(T), static_cast<void*>(&value), nullptr),
+        "look up a cl_mem");
+  return value;
+}
+
+}  // namespace
+
+runtime::ForeignMemory locate(std::string_view device, cl_context context, cl_mem memory,
+                              std::int64_t byte_offset, std::int64_t bytes) {
+  if (property<cl_context>(memory, CL_MEM_CONTEXT) != context) {
+    fail<DeviceError>(
+        "{}: the cl_mem belongs to another context; create it in that of native_handles(device)",
+        device);
+  }
+  const auto flags = property<cl_mem_flags>(memory, CL_MEM_FLAGS);
+  if (property<cl_mem_object_type>(memory, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER ||
+      (flags & CL_MEM_WRITE_ONLY) != 0) {
+    fail<ArgumentError>("{}: the cl_mem is not a buffer that kernels can read", device);
+  }
+  const auto size = property<std::size_t>(memory, CL_MEM_SIZE);
+  if (byte_offset < 0 || std::cmp_greater(byte_offset + bytes, size)) {
+    fail<ArgumentError>("{}: the array spans bytes {} to {}, but the cl_mem has {}", device,
+                        byte_offset, byte_offset + bytes, size);
+  }
+  cl_mem parent = property<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT);
+  const auto start = static_cast<std::int64_t>(property<std::size_t>(memory, CL_MEM_OFFSET));
+  return {{parent != nullptr ? parent : memory, start + byte_offset},
+          (flags & CL_MEM_READ_ONLY) == 0};
+}
+
+}  // namespace ingot::opencl

@@ -1,0 +1,14 @@
+// Checking a `cl_mem` that the application hands over.
+#pragma once
+
+#include "backends/opencl/api.h"
+#include "runtime/device.h"
+
+namespace ingot::opencl {
+
+/// Throws unless the bytes lie in a buffer of the context that kernels can read. A sub-buffer is
+/// located in its parent, so that the two are seen to overlap.
+runtime::ForeignMemory locate(std::string_view device, cl_context context, cl_mem memory,
+                              std::int64_t byte_offset, std::int64_t bytes);
+
+}  // namespace ingot::opencl

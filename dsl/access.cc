@@ -1,0 +1,180 @@
+#include <ingot/access.h>
+
+#include <array>
+
+#include "dsl/placing.h"
+#include "jit/fail.h"
+#include "runtime/device.h"
+#include "runtime/evaluate.h"
+#include "runtime/graph_lock.h"
+#include "runtime/loans.h"
+#include "runtime/transfer.h"
+
+namespace ingot::detail {
+namespace {
+
+using dsl::Node;
+using dsl::node_of;
+using runtime::graph_lock;
+using runtime::Site;
+using runtime::Storage;
+
+std::string_view name_of(AccessMode mode) {
+  constexpr std::array names = {"ReadAccess", "ReadWriteAccess", "WriteAccess", "ScratchAccess"};
+  return names[static_cast<int>(mode)];
+}
+
+Storage& storage_of(const Array& x) { return *node_of(x).placement()->storage; }
+
+/// Finds or makes the array whose memory an access hands out.
+class Request {
+ public:
+  Request(AccessMode mode, runtime::Device& device, bool strided)
+      : mode_(mode), device_(device), strided_(strided) {}
+
+  Array to_read(const Array& x) const {
+    eval(x);
+    if (!suits(node_of(x))) return to_read(dsl::dense_copy(x));
+    if (storage_of(x).guarded && can_reach(runtime::nearest_site(storage_of(x), device_))) return x;
+    const Array source = dsl::portable(x, device_);
+    return dsl::with_storage(source, device_, runtime::mirror(storage_of(source), device_));
+  }
+
+  /// Nothing else refers to the result's storage, but perhaps `x`.
+  Array to_write(const Array& x) const {
+    if (mode_ != AccessMode::write) eval(x);
+    if (node_of(x).placement() != nullptr) {
+      if (std::optional<Array> same = in_place(x)) return std::move(*same);
+    }
+    if (mode_ == AccessMode::write) return blank_like(node_of(x));
+    if (!suits(node_of(x)) || !dsl::fills_storage(node_of(x))) {
+      const Array dense = dsl::dense_copy(x);
+      return on_own_storage(
+          x, dense, &node_of(x).device() == &device_ ? storage_of(dense).site : copied(dense));
+    }
+    return on_own_storage(x, x, copied(x));
+  }
+
+ private:
+  [[nodiscard]] bool can_reach(const Site& site) const {
+    return &site.device() == &device_ || (site.device().is_host() && device_.is_host());
+  }
+
+  [[nodiscard]] bool suits(const Node& leaf) const {
+    const Strides& strides = leaf.placement()->strides;
+    if (!strided_) return jit::is_row_major(leaf.shape(), strides);
+    return mode_ == AccessMode::read || runtime::has_distinct_elements(leaf.shape(), strides);
+  }
+
+  /// Why the memory of `x` cannot be written as it is, if it cannot.
+  [[nodiscard]] std::string_view obstacle(const Node& leaf) const {
+    const std::shared_ptr<Storage>& storage = leaf.placement()->storage;
+    if (storage->loan != nullptr && !storage->loan->writable) return "it is read-only";
+    if (storage->loan != nullptr && !can_reach(storage->site)) return "it is on another device";
+    if (leaf.references() > 1 || storage.use_count() > 1) {
+      return "other handles or views share it; drop them, or use eval_into";
+    }
+    if (suits(leaf)) return {};
+    return strided_ ? "its elements may coincide"
+                    : "it is not dense and row-major; ask for .strided = true";
+  }
+
+  [[nodiscard]] std::optional<Array> in_place(const Array& x) const {
+    const Node& leaf = node_of(x);
+    Storage& storage = storage_of(x);
+    const std::scoped_lock lock(graph_lock());
+    storage.check_readable();
+    const std::string_view reason = obstacle(leaf);
+    if (storage.loan == nullptr) {
+      if (!reason.empty() || !storage.withdraw(device_)) return std::nullopt;
+      return x;
+    }
+    if (mode_ == AccessMode::scratch) return std::nullopt;
+    if (reason.empty()) {
+      runtime::preserve_all(footprint_of(leaf));
+      return x;
+    }
+    if (!storage.loan->keep_current) return std::nullopt;
+    fail<ArgumentError>(
+        "{}: the array's memory on {} must stay current, but a write on {} would leave it behind: "
+        "{}",
+        name_of(mode_), leaf.device().name(), device_.name(), reason);
+  }
+
+  [[nodiscard]] Site copied(const Array& x) const {
+    return runtime::duplicate(runtime::nearest_site(storage_of(x), device_), storage_of(x).bytes,
+                              device_);
+  }
+
+  /// An array of the device of `x`, laid out as `model`.
+  static Array on_own_storage(const Array& x, const Array& model, Site site) {
+    const runtime::Placement& placement = *node_of(model).placement();
+    return dsl::wrap(
+        Node::evaluated(node_of(x).device(), x.dtype(), x.shape(),
+                        {std::make_shared<Storage>(std::move(site), placement.storage->bytes),
+                         placement.offset, placement.strides}));
+  }
+
+  [[nodiscard]] Array blank_like(const Node& node) const {
+    return dsl::wrap(
+        Node::evaluated(node.device(), node.type(), node.shape(),
+                        runtime::Placement::filling(device_.pool().allocate(node.bytes()),
+                                                    jit::row_major_strides(node.shape()))));
+  }
+
+  AccessMode mode_;
+  runtime::Device& device_;
+  bool strided_;
+};
+
+}  // namespace
+
+RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions& options)
+    : device_(options.device.value_or(x.device())),
+      writes_(mode == AccessMode::read_write || mode == AccessMode::write) {
+  if (dtype != x.dtype()) {
+    fail<TypeError>("{}: the array is {}, not {}; convert it with astype", name_of(mode),
+                    to_string(x.dtype()), to_string(dtype));
+  }
+  const Request request(mode, device_.implementation(), options.strided);
+  held_ = mode == AccessMode::read ? request.to_read(x) : request.to_write(x);
+  // A node that was once pending cannot be guarded.
+  if (node_of(held_).kind() != jit::NodeKind::input) {
+    held_ = dsl::with_storage(held_, node_of(held_).device(), node_of(held_).placement()->storage);
+  }
+  device_.implementation().synchronize();
+  if (mode != AccessMode::read) x = writes_ ? held_ : Array();
+
+  Storage& storage = storage_of(held_);
+  const std::scoped_lock lock(graph_lock());
+  memory_ = storage.site.buffer->memory();
+  byte_offset_ = storage.site.byte_offset +
+                 node_of(held_).placement()->offset * node_of(held_).element_bytes();
+  if (writes_) storage.guarded = storage.writing = true;
+}
+
+RawAccess::~RawAccess() {
+  if (!writes_) return;
+  Storage& storage = storage_of(held_);
+  const std::scoped_lock lock(graph_lock());
+  storage.writing = false;
+  storage.guarded = storage.loan != nullptr;
+}
+
+void* RawAccess::address() const {
+  if (!device_.implementation().has_addresses()) {
+    fail<DeviceError>(
+        "memory on {} has no pointers; use memory() and byte_offset(), or ask for the host with "
+        ".device",
+        device_.name());
+  }
+  return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(memory_) + byte_offset_);
+}
+
+void* RawAccess::host_address() const {
+  if (device_.implementation().is_host()) return address();
+  fail<DeviceError>("the host cannot read memory on {}; ask for the host with .device",
+                    device_.name());
+}
+
+}  // namespace ingot::detail

@@ -1,0 +1,41 @@
+#include <fmt/format.h>
+#include <ingot/accounting.h>
+
+#include <array>
+#include <ostream>
+
+#include "runtime/device.h"
+#include "runtime/mirrors.h"
+
+namespace ingot {
+
+MemoryReport memory_report(Device device) {
+  MemoryReport report = device.implementation().pool().report();
+  report.spare_bytes = runtime::Mirrors::spare_bytes(device.implementation());
+  return report;
+}
+
+std::ostream& operator<<(std::ostream& out, const MemoryReport& report) {
+  constexpr std::array origins = {"allocated", "adopted", "borrowed"};
+  out << fmt::format("{} bytes live ({} spare), {} cached, {} at the peak, {}\n", report.live_bytes,
+                     report.spare_bytes, report.cached_bytes, report.peak_bytes,
+                     report.limit ? fmt::format("limit {}", *report.limit) : "no limit");
+  if (report.buffers.empty()) return out;
+  constexpr std::string_view row = "{:>18} {:>14} {:>14}  {}\n";
+  out << fmt::format(row, "memory", "bytes", "held", "origin");
+  for (const LiveBuffer& buffer : report.buffers) {
+    out << fmt::format(row, buffer.memory, buffer.bytes, buffer.held_bytes,
+                       origins[static_cast<int>(buffer.origin)]);
+  }
+  return out;
+}
+
+void reset_peak_memory(Device device) { device.implementation().pool().reset_peak(); }
+
+void trim(Device device) { device.implementation().pool().trim(); }
+
+void set_memory_limit(std::optional<std::size_t> bytes, Device device) {
+  device.implementation().pool().set_limit(bytes);
+}
+
+}  // namespace ingot

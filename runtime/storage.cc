@@ -1,0 +1,62 @@
+#include "runtime/storage.h"
+
+#include "jit/fail.h"
+#include "runtime/device.h"
+#include "runtime/graph_lock.h"
+#include "runtime/transfer.h"
+
+namespace ingot::runtime {
+
+void Storage::check_readable() const {
+  if (!writing) return;
+  fail<ArgumentError>("the array is being written through a pointer; end that access first");
+}
+
+std::optional<Site> Storage::withdraw(const Device& device, std::int64_t others) {
+  const bool is_here = &site.device() == &device;
+  if (mirrors == nullptr) {
+    return is_here && site.buffer->references() == others + 1 ? std::optional(site) : std::nullopt;
+  }
+  std::optional<Site> taken = mirrors->withdraw(device, others + is_here);
+  if (taken) {
+    site = *taken;
+    mirrors.reset();
+  }
+  return taken;
+}
+
+Placement Placement::filling(Ref<Buffer> buffer, jit::Extents strides) {
+  const std::int64_t bytes = buffer->bytes();
+  return {std::make_shared<Storage>(Site{std::move(buffer)}, bytes), 0, strides};
+}
+
+Site nearest_site(Storage& storage, const Device& device) {
+  const std::scoped_lock lock(graph_lock());
+  storage.check_readable();
+  return storage.mirrors != nullptr ? storage.mirrors->nearest(device) : storage.site;
+}
+
+std::shared_ptr<Storage> mirror(Storage& storage, Device& device) {
+  std::unique_lock lock(graph_lock());
+  storage.check_readable();
+  if (storage.mirrors == nullptr && storage.loan == nullptr) {
+    storage.mirrors = std::make_shared<Mirrors>(storage.site);
+  }
+  const std::shared_ptr<Mirrors> table = storage.mirrors;
+  Site site = table != nullptr ? table->nearest(device) : storage.site;
+  lock.unlock();
+
+  if (table == nullptr) site = duplicate(site, storage.bytes, device);
+  if (&site.device() != &device) site = table->add(duplicate(site, storage.bytes, device));
+  auto result = std::make_shared<Storage>(std::move(site), storage.bytes);
+  result->mirrors = table;
+  return result;
+}
+
+void bring_home(Storage& storage, Device& device) {
+  const std::shared_ptr<Storage> there = mirror(storage, device);
+  const std::scoped_lock lock(graph_lock());
+  if (&storage.site.device() != &device) storage.site = there->site;
+}
+
+}  // namespace ingot::runtime

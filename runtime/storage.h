@@ -1,0 +1,82 @@
+// The memory of an evaluated array and of its views. Leaves point to it and never to an address, so
+// the memory can move beneath pending readers.
+#pragma once
+
+#include <ingot/shape.h>
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "runtime/buffer.h"
+#include "runtime/footprint.h"
+#include "runtime/mirrors.h"
+
+namespace ingot::runtime {
+
+struct Storage;
+
+/// The terms of memory that may change beneath its views: the application's, or an arena's.
+struct Loan {
+  Location location;
+  bool writable = false;
+  bool keep_current = false;
+  /// What pending expressions read in its place. See "runtime/loans.h".
+  std::weak_ptr<Storage> snapshot = {};
+};
+
+/// Of a storage that still shares a loan's memory, but must keep today's values.
+struct Snapshot {
+  Location location;
+  /// The addresses that its readers reach.
+  Interval read = {};
+  /// How many evaluations are reading it now.
+  int running = 0;
+};
+
+/// All but `bytes` and `guarded` need the graph lock.
+struct Storage {
+  Storage(Site site, std::int64_t bytes) : site(std::move(site)), bytes(bytes) {}
+
+  /// After a write access from elsewhere it is on that device, until an evaluation needs it.
+  Site site;
+  const std::int64_t bytes;
+  /// Null until there is a second copy. A loan has none, since they could go stale unseen.
+  std::shared_ptr<Mirrors> mirrors;
+  std::unique_ptr<Loan> loan;
+  std::unique_ptr<Snapshot> snapshot;
+  /// Whether an access that may write it is open.
+  bool writing = false;
+  /// Whether it is on loan or being written, so that a new node cannot simply refer to it.
+  std::atomic<bool> guarded = false;
+
+  /// Throws while it is being written.
+  void check_readable() const;
+  /// Its copy on the device, to overwrite, if nothing else but `others` refers to that. The storage
+  /// then leaves its other copies behind.
+  std::optional<Site> withdraw(const Device& device, std::int64_t others = 0);
+};
+
+/// Where an evaluated array's elements lie. The offset and the strides count elements.
+struct Placement {
+  /// All of a new buffer.
+  static Placement filling(Ref<Buffer> buffer, jit::Extents strides);
+
+  std::shared_ptr<Storage> storage;
+  std::int64_t offset = 0;
+  Strides strides;
+  bool is_view = false;
+};
+
+// These take the graph lock themselves, and do not hold it while they copy.
+
+/// The storage's copy on the device. Failing that, the one that is the quickest to copy from.
+Site nearest_site(Storage& storage, const Device& device);
+
+/// The same bytes as a storage of the device. They are copied only if they are not there yet.
+std::shared_ptr<Storage> mirror(Storage& storage, Device& device);
+
+/// Makes the storage use its copy on the device, making that if need be.
+void bring_home(Storage& storage, Device& device);
+
+}  // namespace ingot::runtime

@@ -1,0 +1,52 @@
+#include "runtime/transfer.h"
+
+#include <algorithm>
+#include <memory>
+
+#include "runtime/counters.h"
+#include "runtime/device.h"
+
+namespace ingot::runtime {
+namespace {
+
+HostMemory kind_of(const Site& host, const Device& device) {
+  return host.buffer->pinned_for == &device ? HostMemory::pinned : HostMemory::ordinary;
+}
+
+void copy_through_host(const Site& to, const Site& from, std::int64_t bytes) {
+  const std::int64_t most = std::min<std::int64_t>(bytes, 64 << 20);
+  const auto staged = std::make_unique_for_overwrite<std::byte[]>(most);
+  for (std::int64_t done = 0; done < bytes; done += most) {
+    const std::int64_t piece = std::min(bytes - done, most);
+    from.device().download(staged.get(), from + done, piece, HostMemory::ordinary);
+    to.device().upload(to + done, staged.get(), piece, HostMemory::ordinary);
+  }
+}
+
+}  // namespace
+
+void copy_bytes(const Site& to, const Site& from, std::int64_t bytes) {
+  if (bytes == 0) return;
+  Device& source = from.device();
+  Device& target = to.device();
+  if (&source == &target) {
+    target.copy(to, from, bytes);
+    if (from.buffer->origin() == BufferOrigin::borrowed) target.synchronize();
+  } else if (source.is_host()) {
+    target.upload(to, from.address(), bytes, kind_of(from, target));
+  } else if (target.is_host()) {
+    source.download(to.address(), from, bytes, kind_of(to, source));
+  } else {
+    copy_through_host(to, from, bytes);
+  }
+  counters.transfers.add(&source != &target);
+  counters.bytes_written.add(bytes);
+}
+
+Site duplicate(const Site& from, std::int64_t bytes, Device& device) {
+  Site copy = {device.pool().allocate(bytes)};
+  copy_bytes(copy, from, bytes);
+  return copy;
+}
+
+}  // namespace ingot::runtime
