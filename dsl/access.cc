@@ -19,6 +19,8 @@ using runtime::graph_lock;
 using runtime::Site;
 using runtime::Storage;
 
+constexpr std::string_view not_dense = "it is not dense and row-major; ask for .strided = true";
+
 std::string_view name_of(AccessMode mode) {
   constexpr std::array names = {"ReadAccess", "ReadWriteAccess", "WriteAccess", "ScratchAccess"};
   return names[static_cast<int>(mode)];
@@ -34,10 +36,12 @@ class Request {
 
   Array to_read(const Array& x) const {
     eval(x);
-    if (!suits(node_of(x))) return to_read(dsl::dense_copy(x));
-    if (storage_of(x).guarded && can_reach(runtime::nearest_site(storage_of(x), device_))) return x;
-    const Array source = dsl::portable(x, device_);
-    return dsl::with_storage(source, device_, runtime::mirror(storage_of(source), device_));
+    Array there = x;
+    if (!storage_of(x).guarded || !can_reach(runtime::nearest_site(storage_of(x), device_))) {
+      const Array source = dsl::portable(x, device_);
+      there = dsl::with_storage(source, device_, runtime::mirror(storage_of(source), device_));
+    }
+    return suits(node_of(there)) ? there : to_read(dsl::dense_copy(there));
   }
 
   /// Nothing else refers to the result's storage, but perhaps `x`.
@@ -75,8 +79,7 @@ class Request {
       return "other handles or views share it; drop them, or use eval_into";
     }
     if (suits(leaf)) return {};
-    return strided_ ? "its elements may coincide"
-                    : "it is not dense and row-major; ask for .strided = true";
+    return strided_ ? "its elements may coincide" : not_dense;
   }
 
   [[nodiscard]] std::optional<Array> in_place(const Array& x) const {
@@ -93,6 +96,11 @@ class Request {
     if (reason.empty()) {
       runtime::preserve_all(footprint_of(leaf));
       return x;
+    }
+    if (reason == not_dense && !storage.loan->keep_current) {
+      fail<ArgumentError>(
+          "{}: a write would miss the borrowed memory: {}, or call make_private first",
+          name_of(mode_), reason);
     }
     if (!storage.loan->keep_current) return std::nullopt;
     fail<ArgumentError>(
@@ -147,13 +155,15 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
 
   Storage& storage = storage_of(held_);
   const std::scoped_lock lock(graph_lock());
-  memory_ = storage.site.buffer->memory();
+  buffer_ = runtime::Ref(storage.site.buffer).detach();
+  memory_ = buffer_->memory();
   byte_offset_ = storage.site.byte_offset +
                  node_of(held_).placement()->offset * node_of(held_).element_bytes();
   if (writes_) storage.guarded = storage.writing = true;
 }
 
 RawAccess::~RawAccess() {
+  buffer_->release();
   if (!writes_) return;
   Storage& storage = storage_of(held_);
   const std::scoped_lock lock(graph_lock());

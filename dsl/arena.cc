@@ -89,11 +89,11 @@ struct Arena::State {
     /// The arena's, or a workspace's own.
     Block block;
 
-    Array array(const ArenaEntry& as) const {
+    Array array() const {
       const auto first = static_cast<std::int64_t>(entry.byte_offset.value_or(0));
       const std::int64_t bytes =
-          jit::element_count(as.shape) * static_cast<int>(itemsize(as.dtype));
-      return block.array(first, {first, first + bytes}, as.dtype, as.shape, as.strides);
+          jit::element_count(entry.shape) * static_cast<int>(itemsize(entry.dtype));
+      return block.array(first, {first, first + bytes}, entry.dtype, entry.shape, entry.strides);
     }
   };
 
@@ -104,7 +104,7 @@ struct Arena::State {
 
   Array add(const ArenaEntry& entry, const Block& memory) {
     numbers.emplace(entry.name, all.size());
-    return all.emplace_back(Named{entry, memory}).array(entry);
+    return all.emplace_back(Named{entry, memory}).array();
   }
 
   [[nodiscard]] std::vector<ArenaEntry> carved() const {
@@ -154,13 +154,14 @@ Array Arena::carve(std::string_view name, const Shape& shape, DType dtype, Order
         to_string(old.dtype), to_string(old.shape), old.bytes,
         old.byte_offset ? fmt::format("at offset {}", *old.byte_offset) : "in a workspace");
   }
-  const std::size_t start = (used() + alignment - 1) / alignment * alignment;
+  const std::size_t aligned = (used() + alignment - 1) / alignment * alignment;
+  const std::size_t start = entry.bytes > 0 ? aligned : used() / alignment * alignment;
   if (start + entry.bytes > capacity()) {
     fail<MemoryError>("carve: '{}' needs {} bytes at offset {}, but the arena has {} in all", name,
                       entry.bytes, start, capacity());
   }
   entry.byte_offset = start;
-  state().used = start + entry.bytes;
+  state().used = std::max(used(), start + entry.bytes);
   return state().add(entry, state().block);
 }
 
@@ -170,18 +171,18 @@ Array Arena::workspace(std::string_view name, const Shape& shape, DType dtype, O
   State::Named* const known = state().find(name);
   if (known == nullptr) return state().add(entry, new_block());
   if (known->entry.byte_offset) {
-    if (entry.bytes <= known->entry.bytes) return known->array(entry);
-    fail<ArgumentError>("workspace: '{}' is carved, so it cannot grow from {} bytes to {}", name,
-                        known->entry.bytes, entry.bytes);
+    fail<ArgumentError>(
+        "workspace: '{}' is carved, and cannot be resized from {} bytes to {}; choose another name",
+        name, known->entry.bytes, entry.bytes);
   }
   if (entry.bytes > known->entry.bytes) known->block = new_block();
   entry.bytes = known->block.bytes();
   known->entry = entry;
-  return known->array(entry);
+  return known->array();
 }
 
 Array Arena::at(std::string_view name) const {
-  if (const State::Named* found = state().find(name)) return found->array(found->entry);
+  if (const State::Named* found = state().find(name)) return found->array();
   std::string known;
   for (const State::Named& each : state().all) {
     if (known.size() > 200) {

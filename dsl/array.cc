@@ -88,8 +88,9 @@ bool Array::is_owner() const {
   return !placement.is_view && placement.storage->loan == nullptr;
 }
 
-// A pending expression has no borrow of its own to end, but once evaluated it reads none.
-void Array::make_private() const { runtime::end_loan(*runtime::evaluate(node_of(*this)).storage); }
+// It changes the memory that all its handles share.
+// NOLINTNEXTLINE(readability-make-member-function-const)
+void Array::make_private() { runtime::end_loan(*runtime::evaluate(node_of(*this)).storage); }
 
 void Array::to_host(void* out, std::size_t out_bytes) const {
   if (out_bytes < bytes()) {

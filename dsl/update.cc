@@ -50,7 +50,7 @@ Array fitted(std::string_view caller, const Array& value, const Shape& shape) {
   jit::Extents kept = own;
   while (std::ssize(kept) > shape.size() && kept.front() == 1) kept = kept.subspan(1);
   if (Shape both = shape; !jit::broadcast_into(both, kept) || both != shape) {
-    fail<ShapeError>("{}: a value of shape {} does not broadcast to the indexed shape {}", caller,
+    fail<ShapeError>("{}: a value of shape {} does not broadcast to the target shape {}", caller,
                      to_string(own), to_string(shape));
   }
   return broadcast_to(kept.size() == own.size() ? value : reshape(value, kept), shape);

@@ -123,8 +123,14 @@ std::vector<OperandUse> operand_uses(IndexAlgebra& algebra, const Graph& graph,
       inner.push_back(variable(graph[node.operands[0]].shape[axis], at(k++), false));
     }
   }
-  for (int k = 0; k < std::ssize(node.operands); ++k)
-    uses.push_back({node.operands[k], at(k, inner)});
+  const auto elementwise = static_cast<int>(node.elementwise().size());
+  for (int k = 0; k < elementwise; ++k) uses.push_back({node.operands[k], at(k, inner)});
+  for (const NodeId table : std::span(node.operands).subspan(elementwise)) {
+    if (graph[table].size() == 0) continue;
+    Tuple& anywhere = uses.emplace_back(OperandUse{table, {}}).index;
+    for (const std::int64_t extent : graph[table].shape)
+      anywhere.push_back(variable(extent, index, false));
+  }
   return uses;
 }
 

@@ -60,13 +60,13 @@ Value Buffers::keep_row(Value value, std::int64_t extent, Value position) {
                            : builder_.load(entry->second, position, 0, builder_.owner(loop));
 }
 
-void Buffers::report(Value bad, Value index, NodeId check) {
+void Buffers::report(Value bad, Value index, Value tag) {
   if (fault_buffer_ < 0) {
     fault_buffer_ = builder_.buffer({int64, Access::fault});
     slots_[fault_buffer_] = fused_.memory.fault_slot;
   }
-  builder_.effect(builder_.region_of(bad), Code::fault, fault_buffer_,
-                  {bad, index, builder_.general(int64, check + 1)});
+  builder_.effect(builder_.deeper(builder_.region_of(bad), builder_.region_of(index)), Code::fault,
+                  fault_buffer_, {bad, index, tag});
 }
 
 bool Buffers::is_staged(Index address) const {

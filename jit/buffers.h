@@ -23,7 +23,7 @@ class Buffers {
   /// `code` is `store` or `accumulate`.
   void store(RegionId region, Code code, NodeId id, const Tuple& index, const Parts& element);
   /// Reports that a check found `index` out of range, if `bad`.
-  void report(Value bad, Value index, NodeId check);
+  void report(Value bad, Value index, Value tag);
   /// Has the lane loop that computes `value` keep it, and returns it at `position` of a later pass
   /// over the same row. Null if there is no room.
   Value keep_row(Value value, std::int64_t extent, Value position);

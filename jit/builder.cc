@@ -8,6 +8,8 @@
 namespace ingot::jit {
 namespace {
 
+constexpr double rare_trips = 0.1;
+
 std::vector<ValueId> ids_of(const Values& values) {
   std::vector<ValueId> ids;
   ids.reserve(values.size());
@@ -117,7 +119,11 @@ RegionId Builder::open(Code code, RegionId parent, const Values& operands, doubl
                        bool whole) {
   const auto region = static_cast<RegionId>(regions_.size());
   const Value owner = add({.code = code, .target = region, .operands = ids_of(operands)}, parent);
-  regions_.push_back({.region = {.arguments = {}, .body = {}, .yields = {}, .whole = whole},
+  regions_.push_back({.region = {.arguments = {},
+                                 .body = {},
+                                 .yields = {},
+                                 .whole = whole,
+                                 .rare = code == Code::when && trips < rare_trips},
                       .owner = owner.id,
                       .parent = parent,
                       .depth = depth(parent) + 1,

@@ -178,7 +178,8 @@ class Builder::Orderer {
     built_.kernel.regions.emplace_back();
     built_.trips.push_back(from_.regions_[old].trips);
     const Region& source = from_.regions_[old].region;
-    Region region = {.arguments = {}, .body = {}, .yields = {}, .whole = source.whole};
+    Region region = {
+        .arguments = {}, .body = {}, .yields = {}, .whole = source.whole, .rare = source.rare};
     for (const ValueId argument : source.arguments) {
       if (live_[argument]) region.arguments.push_back(copy_value(argument));
     }

@@ -1,5 +1,7 @@
 #include "jit/checks.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace ingot::jit {
@@ -23,6 +25,37 @@ bool covers(const Graph& graph, const GraphNode& node, int position) {
 
 }  // namespace
 
+bool may_fault(const GraphNode& node) {
+  return node.kind == NodeKind::check || (node.has_routine() && !node.routine().checks.empty());
+}
+
+std::int64_t fault_tag(const Graph& graph, NodeId id) {
+  std::int64_t tag = id + 1;
+  for (NodeId earlier = 0; earlier < id; ++earlier) {
+    if (graph[earlier].has_routine()) tag += std::ssize(graph[earlier].routine().checks);
+  }
+  return tag;
+}
+
+std::map<std::int64_t, std::string> describe_faults(const Graph& graph) {
+  std::map<std::int64_t, std::string> texts;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const GraphNode& node = graph[id];
+    if (!may_fault(node)) continue;
+    const std::int64_t tag = fault_tag(graph, id);
+    if (node.kind == NodeKind::check) {
+      texts[tag] = fmt::format("axis {}, of extent {}", node.attributes[1], node.attributes[0]);
+    }
+    const auto extent_of = [&](int table, int axis) {
+      return graph[node.operands[node.routine().inputs + table]].shape[axis];
+    };
+    for (int check = 0; node.has_routine() && check < std::ssize(node.routine().checks); ++check) {
+      texts[tag + check + 1] = node.routine().explain(check, extent_of);
+    }
+  }
+  return texts;
+}
+
 void complete_checks(Graph& graph) {
   std::vector<bool> covered(graph.size());
   for (const NodeId id : graph.results) covered[id] = true;
@@ -30,7 +63,7 @@ void complete_checks(Graph& graph) {
       std::ranges::count(graph.nodes, NodeKind::destination, &GraphNode::kind) > 0;
   for (NodeId id = graph.size(); id-- > 0;) {
     GraphNode& node = graph.nodes[id];
-    if (node.kind == NodeKind::check && (overwrites || !covered[id]))
+    if (node.kind == NodeKind::check ? overwrites || !covered[id] : overwrites && may_fault(node))
       node.must_store = Reason::checked;
     if (!covered[id] && !node.must_store) continue;
     for (int k = 0; k < std::ssize(node.operands); ++k) {

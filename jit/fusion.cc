@@ -37,6 +37,9 @@ int own_cost(const GraphNode& node) {
   switch (node.kind) {
     case NodeKind::map:
     case NodeKind::reduce: return info(node.op).cost;
+    case NodeKind::call:
+    case NodeKind::sweep:
+      return static_cast<int>(node.routine().weight.work / node.routine().outputs);
     case NodeKind::input:
     case NodeKind::iota: return 1;
     case NodeKind::check:
@@ -49,13 +52,23 @@ int own_cost(const GraphNode& node) {
 
 /// Scans and scatters write as they go, so each is stored by a kernel of its own.
 std::optional<Reason> own_kernel(const GraphNode& node) {
-  if (node.kind == NodeKind::scan) return Reason::scan;
+  if (node.runs_in_order()) return Reason::scan;
   if (node.kind == NodeKind::scatter) return Reason::scatter;
   return std::nullopt;
 }
 
 /// The costliest functions are calls, and so cost more to run than to compile.
-int code_size(const GraphNode& node) { return std::clamp(own_cost(node), 1, 80); }
+int code_size(const GraphNode& node) {
+  if (!node.has_routine()) return std::clamp(own_cost(node), 1, 80);
+  // A routine cannot be divided, so storing around a large one would save nothing.
+  return 1 + static_cast<int>(std::min(node.routine().weight.code, 240.0)) / node.routine().outputs;
+}
+
+/// Whether two nodes are outputs of one sweep, which one loop can store.
+bool share_a_sweep(const GraphNode& a, const GraphNode& b) {
+  return a.kind == NodeKind::sweep && b.kind == a.kind && &a.routine() == &b.routine() &&
+         a.operands == b.operands && a.axis() == b.axis() && a.steps() == b.steps();
+}
 
 /// What a kernel pays in parameters to read a node from outside.
 int parameter_cost(const GraphNode& node) { return node.kind == NodeKind::scalar ? 1 : 2; }
@@ -68,6 +81,10 @@ class Fuser {
     for (const GraphNode& node : graph.nodes) {
       result_.reasons.push_back(node.must_store ? node.must_store : own_kernel(node));
       if (node.is_input()) largest_ = std::max(largest_, node.size());
+      for (const NodeId table : std::span(node.operands).subspan(node.elementwise().size())) {
+        if (!graph[table].is_input() && !result_.reasons[table])
+          result_.reasons[table] = Reason::table;
+      }
     }
     for (const NodeId id : graph.results) {
       result_.reasons[id] = Reason::result;
@@ -212,7 +229,7 @@ class Fuser {
     const bool by_value =
         node.kind == NodeKind::scatter && graph_[node.operands[1]].shape != node.shape;
     const NodeId model = by_value ? node.operands[1] : id;
-    Group group = {{}, graph_[model].shape, result_.layouts[model], Tuple(graph_[model].rank())};
+    Group group = {{}, graph_[model].steps(), result_.layouts[model], Tuple(graph_[model].rank())};
     double executions = 1;
     for (const int axis : group.order) {
       group.index[axis] = result_.algebra.variable(group.shape[axis]);
@@ -248,6 +265,12 @@ class Fuser {
       const auto& indices = needs_[id].at(only);
       const bool in_step = indices.size() == 1 && indices.contains(kernels_[only].group.index);
       if (in_step && can_join(id, only)) return only;
+    }
+    for (int number = 0; graph_[id].kind == NodeKind::sweep && number < std::ssize(kernels_);
+         ++number) {
+      const Kernel& kernel = kernels_[number];
+      if (kernel.level >= level && share_a_sweep(graph_[id], graph_[kernel.group.stored[0]]))
+        return number;
     }
     const auto peer = latest_.find({level, graph_[id].shape});
     return peer != latest_.end() && can_join(id, peer->second) ? peer->second
@@ -285,6 +308,10 @@ class Fuser {
         own_cost(node) * evaluations(node.kind == NodeKind::reduce ? uses[0].index : index) * share;
     kernel.group.widest =
         std::max(kernel.group.widest, is_half(node.type) ? 4 : bytes_of(part_type(node.type)));
+    if (node.has_routine()) {
+      kernel.group.widest = std::max(kernel.group.widest, node.routine().weight.widest);
+      kernel.group.diverges |= node.routine().weight.loops;
+    }
     // A scatter's base is not read, but must be in place first.
     if (node.kind == NodeKind::scatter) {
       needs_[uses[0].node].try_emplace(number);

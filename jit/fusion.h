@@ -41,6 +41,8 @@ struct Group {
   /// The sizes of the widest type that it computes in, and of the narrowest that it moves.
   int widest = 1;
   int narrowest = 8;
+  /// Whether it has loops that may end sooner for some elements than for others.
+  bool diverges = false;
 };
 
 struct Fusion {

@@ -57,6 +57,24 @@ bool map_fits(const Graph& graph, const GraphNode& node) {
   return shape == Shape(node.shape);
 }
 
+bool call_fits(const Graph& graph, const GraphNode& node) {
+  const Routine& routine = node.routine();
+  if (node.operands.size() != routine.inputs + routine.tables.size()) return false;
+  const Shape steps = node.steps();
+  for (int k = 0; const NodeId id : node.operands) {
+    const GraphNode& operand = graph[id];
+    const bool is_table = k >= routine.inputs;
+    const Routine::Named& wanted =
+        is_table ? routine.tables[k - routine.inputs].named : routine.variables[k];
+    Shape both = steps;
+    const bool shape_fits = is_table ? operand.rank() == wanted.rank
+                                     : broadcast_into(both, operand.shape) && both == steps;
+    if (operand.type != wanted.type || !shape_fits) return false;
+    ++k;
+  }
+  return node.type == routine.variables.at(routine.inputs + node.output()).type;
+}
+
 bool fits(const Graph& graph, const GraphNode& node) {
   const auto first = [&]() -> const GraphNode& { return graph[node.operands.at(0)]; };
   switch (node.kind) {
@@ -66,6 +84,8 @@ bool fits(const Graph& graph, const GraphNode& node) {
     case NodeKind::scalar: return node.rank() == 0;
     case NodeKind::iota: return node.rank() == 1;
     case NodeKind::map: return map_fits(graph, node);
+    case NodeKind::call:
+    case NodeKind::sweep: return call_fits(graph, node);
     case NodeKind::view:
     case NodeKind::gather: return view_fits(graph, node, node.shape);
     case NodeKind::scatter:

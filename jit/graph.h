@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "jit/routine/routine.h"
 #include "jit/tape.h"
 
 namespace ingot::jit {
@@ -23,6 +24,7 @@ enum class Reason : std::uint8_t {
   scattered_into,
   checked,
   overlap,
+  table,
 };
 
 struct GraphNode {
@@ -53,8 +55,31 @@ struct GraphNode {
   [[nodiscard]] bool is_input() const {
     return kind == NodeKind::input || kind == NodeKind::destination;
   }
-  /// Of a concat or a scan.
-  [[nodiscard]] int axis() const { return static_cast<int>(attributes[0]); }
+  /// Of a concat, a scan or a sweep.
+  [[nodiscard]] int axis() const {
+    return static_cast<int>(attributes[kind == NodeKind::sweep ? 2 : 0]);
+  }
+  [[nodiscard]] bool runs_in_order() const {
+    return kind == NodeKind::scan || kind == NodeKind::sweep;
+  }
+
+  [[nodiscard]] bool has_routine() const {
+    return kind == NodeKind::call || kind == NodeKind::sweep;
+  }
+  [[nodiscard]] const Routine& routine() const {
+    return *reinterpret_cast<const Routine*>(attributes[0]);
+  }
+  [[nodiscard]] int output() const { return static_cast<int>(attributes[1]); }
+  /// The operands that are not a routine's tables.
+  [[nodiscard]] std::span<const NodeId> elementwise() const {
+    return std::span(operands).first(has_routine() ? routine().inputs : operands.size());
+  }
+  /// The shape, but for a sweep with the whole of its axis.
+  [[nodiscard]] std::vector<std::int64_t> steps() const {
+    std::vector<std::int64_t> all = shape;
+    if (kind == NodeKind::sweep) all[axis()] = attributes[3];
+    return all;
+  }
 };
 
 /// Nodes follow their operands.

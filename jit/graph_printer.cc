@@ -56,6 +56,16 @@ std::string node_text(const Graph& graph, const GraphNode& node,
           fmt::format("reduce<{}, {}>", info(node.op).name, fmt::join(node.attributes, ", ")));
     case NodeKind::scan: return call(fmt::format("scan<{}, {}>", info(node.op).name, node.axis()));
     case NodeKind::assign: return call(fmt::format("assign<input{}>", node.slot()));
+    case NodeKind::call:
+    case NodeKind::sweep: {
+      const Routine& routine = node.routine();
+      const std::string text = call(node.kind == NodeKind::call
+                                        ? routine.name
+                                        : fmt::format("sweep<{}, {}>", routine.name, node.axis()));
+      return routine.outputs == 1
+                 ? text
+                 : text + "." + routine.variables[routine.inputs + node.output()].name;
+    }
     case NodeKind::check: return call("checked");
     case NodeKind::reshape: return call("reshape");
     case NodeKind::copy: return call("copy");

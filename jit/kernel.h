@@ -69,6 +69,8 @@ struct Region {
   std::vector<ValueId> yields;
   /// For a lane loop: the count is a multiple of the lanes, so no lane is ever idle.
   bool whole = false;
+  /// A hint for a `when`: it seldom runs.
+  bool rare = false;
 };
 
 enum class Access : std::uint8_t {

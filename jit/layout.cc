@@ -45,7 +45,7 @@ Spacing in_row_order(const GraphNode& node) { return magnitudes(row_major_stride
 /// Operands that span every axis decide; when they disagree, the result is row-major.
 Spacing agreed(const Graph& graph, const GraphNode& node, const std::vector<Spacing>& spacings) {
   Spacing result(node.rank());
-  for (const NodeId operand : node.operands) {
+  for (const NodeId operand : node.elementwise()) {
     Spacing own(node.rank() - graph[operand].rank());
     for (int axis = 0; axis < graph[operand].rank(); ++axis) {
       own.push_back(graph[operand].shape[axis] > 1 ? spacings[operand][axis] : 0);
@@ -77,6 +77,8 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
     case NodeKind::concat:
       return spacings[std::ranges::max(node.operands, {},
                                        [&](NodeId id) { return graph[id].size(); })];
+    case NodeKind::call:
+    case NodeKind::sweep:
     case NodeKind::map: return agreed(graph, node, spacings);
     case NodeKind::view:
       for (int k = 0; k < node.rank(); ++k) {

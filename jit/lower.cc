@@ -10,6 +10,8 @@
 
 #include "jit/access.h"
 #include "jit/buffers.h"
+#include "jit/calls.h"
+#include "jit/checks.h"
 #include "jit/expand.h"
 #include "jit/reduction.h"
 #include "jit/value.h"
@@ -35,7 +37,8 @@ class Lowering {
         builder_(schedule.lanes, index_type),
         addressing_(builder_, algebra_),
         buffers_(fused, builder_, addressing_, traffic.stream),
-        reductions_(builder_, addressing_, algebra_, fused.target, schedule.lanes) {}
+        reductions_(builder_, addressing_, algebra_, fused.target, schedule.lanes),
+        calls_(fused, builder_, addressing_, buffers_) {}
 
   /// Whether every index of the kernel, and a step past it, fits 32 bits.
   [[nodiscard]] bool has_small_indices() const { return addressing_.largest() < (1 << 30); }
@@ -87,6 +90,7 @@ class Lowering {
       for (const Tuple& index : loops.indices()) {
         switch (graph_[id].kind) {
           case NodeKind::scan: store_scan(id, index, nest, loops.inside()); break;
+          case NodeKind::sweep: store_sweep(id, index, loops.inside()); break;
           case NodeKind::scatter: store_scatter(id, index, loops.inside()); break;
           default: buffers_.store(loops.inside(), Code::store, id, index, value_of({id, index}));
         }
@@ -107,6 +111,19 @@ class Lowering {
     buffers_.store(
         loop, Code::store, id, index,
         {scan_step(loop, on_lanes, node.op, start, value_of_operand(node, 0, index)[0])});
+  }
+
+  void store_sweep(NodeId id, Tuple index, RegionId loop) {
+    const GraphNode& node = graph_[id];
+    Values inputs;
+    inputs.reserve(node.routine().inputs);
+    for (int k = 0; k < node.routine().inputs; ++k)
+      inputs.push_back(value_of_operand(node, k, index)[0]);
+    const Calls::Step step = calls_.sweep(id, inputs, loop);
+    if (node.shape[node.axis()] > 1)
+      return buffers_.store(loop, Code::store, id, index, {step.each});
+    index[node.axis()] = algebra_.constant(0);
+    buffers_.store(builder_.parent(loop), Code::store, id, index, {step.last});
   }
 
   void store_scatter(NodeId id, const Tuple& index, RegionId region) {
@@ -160,6 +177,7 @@ class Lowering {
       case NodeKind::identity: return Parts{identity_of(builder_, node.op, node.type)};
       case NodeKind::iota: return Parts{convert(addressing_.value(index[0]), node.type)};
       case NodeKind::map: return visit_map(id, index);
+      case NodeKind::call: return visit_call(id, index);
       case NodeKind::concat: return visit_concat(node, index);
       case NodeKind::reduce: return visit_reduce(id, index);
       case NodeKind::check: return visit_check(id, index);
@@ -211,6 +229,17 @@ class Lowering {
     if (node.op == Op::select)
       return Parts{select(re[0], re[1], re[2]), select(re[0], im[1], im[2])};
     return node.op == Op::imag ? Parts{im[0]} : Parts{re[0], im[0]};
+  }
+
+  std::optional<Parts> visit_call(NodeId id, const Tuple& index) {
+    const GraphNode& node = graph_[id];
+    Values inputs;
+    for (int k = 0; k < node.routine().inputs; ++k) {
+      const std::optional<Parts> input = ask(node, k, index);
+      if (!input) return std::nullopt;
+      inputs.push_back((*input)[0]);
+    }
+    return Parts{calls_.call(id, inputs, outside_)};
   }
 
   // Each arm is read at an index clamped to its own extent, so no load needs a mask.
@@ -293,7 +322,8 @@ class Lowering {
     const Value position = given + ((given >> (bits_of(node.type) - 1)) & extent);
     const DType natural = integer_type(bytes_of(node.type), false);
     const Value bad = bitcast(position, natural) >= bitcast(extent, natural);
-    buffers_.report(bad, convert(given, int64), id);
+    buffers_.report(bad, convert(given, int64),
+                    builder_.general(int64, fault_tag(fused_.graph, id)));
     return Parts{select(bad, 0, position)};
   }
 
@@ -317,6 +347,7 @@ class Lowering {
   Addressing addressing_;
   Buffers buffers_;
   Reductions reductions_;
+  Calls calls_;
   /// The region of the nest being lowered.
   RegionId outside_ = Builder::root;
   std::map<Key, Parts> known_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "jit/checks.h"
+
 namespace ingot::jit {
 
 Memory assign_memory(const Graph& graph, const Fusion& fusion) {
@@ -54,7 +56,7 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
       }
     }
   }
-  if (std::ranges::count(graph.nodes, NodeKind::check, &GraphNode::kind) > 0) {
+  if (std::ranges::any_of(graph.nodes, may_fault)) {
     memory.fault_slot = graph.input_slots + static_cast<int>(memory.slot_bytes.size());
     memory.slot_bytes.push_back(2 * sizeof(std::int64_t));
   }

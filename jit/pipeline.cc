@@ -54,12 +54,16 @@ Launch make_launch(const Fused& fused, const Group& group) {
   Launch launch;
   launch.bytes_read = bytes_read(fused, group);
   for (const NodeId id : group.stored) {
-    launch.bytes_written += element_count(group.shape) * bytes_of(fused.graph[id].type);
+    const GraphNode& node = fused.graph[id];
+    launch.bytes_written += node.kind == NodeKind::scatter
+                                ? element_count(group.shape) * bytes_of(node.type)
+                                : node.bytes();
     launch.stored.push_back({id, fused.memory.places[id].slot, *fused.fusion.reasons[id]});
   }
   const std::int64_t cache = fused.target.cache_bytes;
   const bool fresh = std::ranges::none_of(group.stored, [&](NodeId id) {
-    return fused.graph[id].kind == NodeKind::scatter || fused.graph[id].kind == NodeKind::assign;
+    const NodeKind kind = fused.graph[id].kind;
+    return kind == NodeKind::scatter || kind == NodeKind::assign || kind == NodeKind::sweep;
   });
   const bool stream = cache > 0 && fresh && launch.bytes_written > cache / 4 &&
                       launch.bytes_read + launch.bytes_written > cache;

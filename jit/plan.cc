@@ -27,6 +27,7 @@ std::string_view explain(Reason reason) {
       return "an update needs a copy of an array that cannot be overwritten";
     case Reason::checked:
       return "every index is checked first, and the kernel that uses it may skip some";
+    case Reason::table: return "a function may read any of its elements";
     case Reason::overlap: return "it reads memory that is about to be overwritten";
   }
   return {};

@@ -38,7 +38,7 @@ struct Plan {
   /// The layout of each result.
   std::vector<std::vector<std::int64_t>> result_strides;
   std::vector<Launch> launches;
-  /// The slot of the fault buffer, or -1. A fault's tag is the number of the check's node, plus 1.
+  /// The slot of the fault buffer, or -1. "jit/checks.h" explains its tags.
   int fault_slot = -1;
 };
 

@@ -55,14 +55,16 @@ class Scheduler {
   }
 
   std::vector<Schedule> run() {
-    std::vector<Schedule> all = {with_lanes_on(0)};
+    // Lanes cannot share the steps of a sweep.
+    const int innermost = first_.kind == NodeKind::sweep ? 1 : 0;
+    std::vector<Schedule> all = {with_lanes_on(innermost)};
     if (!has_reductions() && !scans()) {
       if (can_jam()) all.push_back(jammed());
       return all;
     }
     if (has_reductions() && !scans()) all.push_back(with_lanes_on(no_loop));
     const auto loops = std::ssize(domains_[0].nest.loops);
-    for (int depth = 1; depth < std::min<std::int64_t>(loops, 3); ++depth)
+    for (int depth = innermost + 1; depth < std::min<std::int64_t>(loops, 3); ++depth)
       all.push_back(with_lanes_on(depth));
     vary_reductions(all);
     return all;
@@ -70,7 +72,7 @@ class Scheduler {
 
  private:
   [[nodiscard]] bool has_reductions() const { return longest_ > most_unrolled; }
-  [[nodiscard]] bool scans() const { return first_.kind == NodeKind::scan; }
+  [[nodiscard]] bool scans() const { return first_.runs_in_order(); }
 
   /// A scan runs in order within its blocks.
   void fix_scan(Domain& domain) const {
@@ -78,7 +80,7 @@ class Scheduler {
     Loop& loop =
         *std::ranges::find(domain.nest.loops, domain.nest.index[first_.axis()], &Loop::variable);
     loop.fixed = true;
-    loop.block = first_.attributes[1];
+    if (first_.kind == NodeKind::scan) loop.block = first_.attributes[1];
   }
 
   /// Without atomics, the steps of a scatter that may write one element belong to one group.
@@ -90,8 +92,9 @@ class Scheduler {
 
   [[nodiscard]] bool can_jam() const {
     const std::vector<Loop>& loops = domains_[0].nest.loops;
-    return simd_ && first_.kind != NodeKind::scatter && element_work_ >= heavy_element &&
-           element_count(group_.shape) >= large_kernel && loops.size() >= 2 &&
+    return simd_ && first_.kind != NodeKind::scatter && !group_.diverges &&
+           element_work_ >= heavy_element && element_count(group_.shape) >= large_kernel &&
+           loops.size() >= 2 &&
            std::min(loops.back().extent, loops[loops.size() - 2].extent) >= 4 * jammed_rows;
   }
 
@@ -218,6 +221,10 @@ class Scheduler {
     const bool mostly_compiling = !has_reductions() && element_work_ >= long_element &&
                                   element_count(group_.shape) < large_kernel;
     if (jammed_) return std::max(per_register, 4);
+    // More lanes would wait on the slowest of them, and a loop's state would not fit the registers.
+    if (group_.diverges)
+      return static_cast<int>(std::clamp<std::int64_t>(power_of_two_above(extent), 4,
+                                                       std::clamp(2 * per_register, 4, 64)));
     const int least = mostly_compiling ? 1 : element_work_ >= heavy_element ? 4 : 2;
     const int lanes = std::clamp(bytes / group_.narrowest, least * per_register,
                                  (least == 1 ? 1 : 4) * per_register);

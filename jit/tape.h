@@ -2,7 +2,7 @@
 // compiler sees of a program.
 //
 // It is written at every evaluation and read only when the cache misses, so writing is a few stores
-// for each node. It holds no addresses and no scalar values: those are a plan's arguments.
+// for each node. It holds no buffer's address and no scalar's value: those are a plan's arguments.
 #pragma once
 
 #include <ingot/dtype.h>
@@ -42,6 +42,13 @@ enum class NodeKind : std::uint8_t {
   /// Operands: a base, a value, then indices. It is the base, with each element of the value put
   /// (`positive`) or added (`add`) where a gather of the value's shape would read.
   scatter,
+  /// A routine's address, and which of its outputs. The operands are its inputs, which broadcast,
+  /// and then its tables.
+  call,
+  /// The same, then an axis and its length, which is at least 2. The routine runs along the axis,
+  /// and each step's outputs are the next one's first inputs, which start from operands of extent 1
+  /// there. If the node has extent 1 too, it is the last step's.
+  sweep,
   /// A result that is written into an input's memory. Its operand is the value, and its attributes
   /// are those of a `destination`.
   assign,

@@ -37,6 +37,13 @@ class Cache {
     return entry->value;
   }
 
+  void clear() {
+    Order dropped;
+    const std::scoped_lock lock(mutex_);
+    index_.clear();
+    dropped.swap(order_);
+  }
+
  private:
   struct Entry {
     Key key;

@@ -84,6 +84,9 @@ class Device {
   }
   virtual void synchronize() {}
 
+  /// The constant tables of lifted functions, by their addresses.
+  Cache<jit::Tape, Placement>& constants() { return constants_; }
+
   /// From the plan cache, or from `prepare`.
   std::shared_ptr<Executable> executable(const jit::Tape& tape) {
     return plans_.get(tape, [&] { return prepare(tape); });
@@ -95,6 +98,7 @@ class Device {
   std::string name_;
   BufferPool pool_{*this};
   Cache<jit::Tape, Executable> plans_{1024};
+  Cache<jit::Tape, Placement> constants_{256};
 };
 
 }  // namespace ingot::runtime

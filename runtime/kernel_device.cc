@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "jit/checks.h"
 #include "jit/fail.h"
 #include "jit/plan.h"
 #include "runtime/counters.h"
@@ -24,10 +25,8 @@ class CompiledPlan final : public Executable {
         slot_bytes_(std::move(plan.slot_bytes)),
         result_strides_(std::move(plan.result_strides)),
         steps_(std::move(steps)),
-        fault_slot_(plan.fault_slot) {
-    for (jit::NodeId id = 0; id < plan.graph.size(); ++id) {
-      if (plan.graph[id].kind == jit::NodeKind::check) checks_[id + 1] = plan.graph[id].attributes;
-    }
+        fault_slot_(plan.fault_slot),
+        faults_(jit::describe_faults(plan.graph)) {
     for (const Step& step : steps_) {
       if (std::ranges::count(step.launch.slots, fault_slot_) > 0) last_check_ = &step.launch;
     }
@@ -81,9 +80,7 @@ class CompiledPlan final : public Executable {
       if (&launch != last_check_) continue;
       device_.download(fault.data(), {temporaries.back()}, sizeof fault, HostMemory::ordinary);
       if (fault[1] == 0) continue;
-      const std::vector<std::int64_t>& check = checks_.at(fault[1]);
-      fail<IndexError>("index {} is out of range for axis {}, of extent {}", fault[0], check[1],
-                       check[0]);
+      fail<IndexError>("index {} is out of range for {}", fault[0], faults_.at(fault[1]));
     }
   }
 
@@ -93,8 +90,7 @@ class CompiledPlan final : public Executable {
   std::vector<std::vector<std::int64_t>> result_strides_;
   std::vector<Step> steps_;
   int fault_slot_;
-  /// The attributes of each check, by its tag.
-  std::map<std::int64_t, std::vector<std::int64_t>> checks_;
+  std::map<std::int64_t, std::string> faults_;
   /// Faults are read after this launch, which comes before any that overwrites an input.
   const jit::Launch* last_check_ = nullptr;
 };
@@ -110,10 +106,11 @@ void CompiledKernel::count_use() {
 std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
   jit::Plan plan = jit::make_plan(tape, target_);
   for (const jit::GraphNode& node : plan.graph.nodes) {
-    if (target_.float64 || jit::part_type(node.type) != float64) continue;
+    const bool inside = node.has_routine() && jit::uses_type(node.routine().body, float64);
+    if (target_.float64 || (jit::part_type(node.type) != float64 && !inside)) continue;
     fail<DeviceError>(
         "{} has no float64 arithmetic, which {} needs; use float32, or another device", name(),
-        to_string(node.type));
+        inside ? node.routine().name : to_string(node.type));
   }
   std::vector<CompiledPlan::Step> steps;
   for (jit::Launch& launch : plan.launches) {

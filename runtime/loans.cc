@@ -24,14 +24,32 @@ void prune_registry() {
   std::erase_if(registry(), [](const auto& entry) { return if_sharing(entry) == nullptr; });
 }
 
-std::shared_ptr<Storage> new_snapshot(Storage& lender) {
+bool reaches(const Snapshot& snapshot, const Footprint& other) {
+  if (snapshot.only_view) return may_overlap(snapshot.only_view->footprint(), other);
+  return snapshot.location.space == other.first.space && snapshot.read.meets(other.reach());
+}
+
+/// Those of a loan that still share its memory.
+std::vector<std::shared_ptr<Storage>> snapshots_of(Loan& loan) {
+  std::vector<std::shared_ptr<Storage>> found;
+  for (const std::weak_ptr<Storage>& entry : loan.snapshots) {
+    if (std::shared_ptr<Storage> storage = if_sharing(entry)) found.push_back(std::move(storage));
+  }
+  loan.snapshots.assign(found.begin(), found.end());
+  return found;
+}
+
+std::shared_ptr<Storage> new_snapshot(Storage& lender, const Footprint& view) {
   auto storage = std::make_shared<Storage>(lender.site, lender.bytes);
-  storage->snapshot = std::make_unique<Snapshot>(Snapshot{lender.loan->location});
+  storage->snapshot = std::make_unique<Snapshot>(
+      Snapshot{lender.loan->location,
+               view.reach(),
+               {{view.first, view.element_bytes, view.shape, view.strides}}});
   if (registry().size() == registry().capacity()) {
     prune_registry();
     registry().reserve(2 * registry().size());
   }
-  lender.loan->snapshot = registry().emplace_back(storage);
+  lender.loan->snapshots.push_back(registry().emplace_back(storage));
   return storage;
 }
 
@@ -40,9 +58,24 @@ Interval hull(Interval a, Interval b) {
   return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
 }
 
-bool is_running(const std::shared_ptr<Storage>& storage) {
-  return storage != nullptr && storage->snapshot->running > 0;
+/// Readers that overlap share a snapshot, as a stencil's must to share their loads. Those that are
+/// apart do not, up to a point, so that a write copies only what it reaches.
+std::shared_ptr<Storage> snapshot_for(Storage& lender, const Footprint& view) {
+  constexpr std::size_t most_apart = 32;
+  const std::vector<std::shared_ptr<Storage>> all = snapshots_of(*lender.loan);
+  const auto found =
+      std::ranges::find_if(all, [&](const auto& each) { return reaches(*each->snapshot, view); });
+  if (found == all.end() && all.size() < most_apart) return new_snapshot(lender, view);
+  const std::shared_ptr<Storage>& storage = found != all.end() ? *found : all.back();
+  Snapshot& snapshot = *storage->snapshot;
+  snapshot.read = hull(snapshot.read, view.reach());
+  const std::optional<Snapshot::View>& only = snapshot.only_view;
+  if (only && (!is_same_view(only->footprint(), view) || only->shape != Shape(view.shape)))
+    snapshot.only_view.reset();
+  return storage;
 }
+
+bool is_running(const std::shared_ptr<Storage>& storage) { return storage->snapshot->running > 0; }
 
 }  // namespace
 
@@ -59,22 +92,19 @@ NodeRef reader_of(Node& leaf) {
   const std::scoped_lock lock(graph_lock());
   lender.check_readable();
   if (lender.loan == nullptr) return NodeRef(leaf);
-  placement.storage = if_sharing(lender.loan->snapshot);
-  if (placement.storage == nullptr) placement.storage = new_snapshot(lender);
-  Interval& read = placement.storage->snapshot->read;
-  read = hull(read, footprint_of(leaf).reach());
+  placement.storage = snapshot_for(lender, footprint_of(leaf));
   return Node::evaluated(leaf.device(), leaf.type(), leaf.shape(), std::move(placement));
 }
 
 void end_loan(Storage& storage) {
   const std::scoped_lock lock(graph_lock());
   storage.check_readable();
-  while (storage.loan != nullptr && is_running(if_sharing(storage.loan->snapshot))) {
+  while (storage.loan != nullptr && std::ranges::any_of(snapshots_of(*storage.loan), is_running)) {
     graph_lock().wait();
   }
   if (storage.loan == nullptr) return;
   storage.site = duplicate(storage.site, storage.bytes, storage.site.device());
-  if (const std::shared_ptr<Storage> readers = if_sharing(storage.loan->snapshot)) {
+  for (const std::shared_ptr<Storage>& readers : snapshots_of(*storage.loan)) {
     readers->site = storage.site;
     readers->snapshot.reset();
   }
@@ -94,8 +124,10 @@ void check_destination(const Node& node) {
   const Placement* placement = node.placement();
   if (placement == nullptr || placement->storage->loan == nullptr) {
     fail<ArgumentError>(
-        "eval_into: the destination is not a view of borrowed memory or of an arena; to change any "
-        "other array, assign to it or use set");
+        "eval_into: the destination is not a view of borrowed memory or of an arena{}",
+        placement == nullptr ? ", but an expression; slices and permutations give views, and so "
+                               "does a reshape where strides allow it"
+                             : "; to change any other array, assign to it or use set");
   }
   placement->storage->check_readable();
   if (!placement->storage->loan->writable) {
@@ -110,12 +142,11 @@ void check_destination(const Node& node) {
 
 std::vector<std::shared_ptr<Storage>> snapshots_of(const Footprint& written) {
   prune_registry();
-  const Interval reach = written.reach();
+
   std::vector<std::shared_ptr<Storage>> found;
   for (const std::weak_ptr<Storage>& entry : registry()) {
     std::shared_ptr<Storage> storage = if_sharing(entry);
-    if (storage != nullptr && storage->snapshot->location.space == written.first.space &&
-        storage->snapshot->read.meets(reach)) {
+    if (storage != nullptr && reaches(*storage->snapshot, written)) {
       found.push_back(std::move(storage));
     }
   }

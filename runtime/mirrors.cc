@@ -54,7 +54,9 @@ Site Mirrors::nearest(const Device& device) const {
 Site Mirrors::add(Site copy) {
   const std::scoped_lock lock(registry().mutex);
   const auto found = find_on(copies_, copy.device());
-  return found != copies_.end() ? *found : copies_.emplace_back(std::move(copy));
+  if (found != copies_.end()) return *found;
+  copies_.push_back(std::move(copy));
+  return copies_.back();
 }
 
 std::optional<Site> Mirrors::withdraw(const Device& device, std::int64_t holders) {

@@ -14,7 +14,10 @@ namespace ingot::runtime {
 class Recorder final : public Device {
  public:
   explicit Recorder(std::string_view target);
-  ~Recorder() override { pool().trim(); }
+  ~Recorder() override {
+    constants().clear();
+    pool().trim();
+  }
 
   [[nodiscard]] const CodeGenerator& generator() const { return generator_; }
   /// One for each distinct tape evaluated.

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "runtime/buffer.h"
 #include "runtime/footprint.h"
@@ -22,7 +23,7 @@ struct Loan {
   bool writable = false;
   bool keep_current = false;
   /// What pending expressions read in its place. See "runtime/loans.h".
-  std::weak_ptr<Storage> snapshot = {};
+  std::vector<std::weak_ptr<Storage>> snapshots = {};
 };
 
 /// Of a storage that still shares a loan's memory, but must keep today's values.
@@ -30,6 +31,16 @@ struct Snapshot {
   Location location;
   /// The addresses that its readers reach.
   Interval read = {};
+  /// The view that they all read, if there is just one. It may have gaps that `read` hides.
+  struct View {
+    Location first;
+    std::int64_t element_bytes;
+    Shape shape;
+    Strides strides;
+
+    [[nodiscard]] Footprint footprint() const { return {first, element_bytes, shape, strides}; }
+  };
+  std::optional<View> only_view = {};
   /// How many evaluations are reading it now.
   int running = 0;
 };

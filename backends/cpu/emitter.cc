@@ -181,7 +181,8 @@ class Emitter {
     };
     const auto step = [&] { emit_step(id, varies ? condition() : nullptr); };
     if (control.code == Code::when) {
-      return ir_.if_then(is_needed(), step, varies ? Ir::Odds::rare : Ir::Odds::even);
+      const bool rare = varies && kernel_.regions[control.target].rare;
+      return ir_.if_then(is_needed(), step, rare ? Ir::Odds::rare : Ir::Odds::even);
     }
     ir_.if_then(is_needed(), [&] {
       ir_.do_while([&] {

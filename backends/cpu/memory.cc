@@ -295,9 +295,10 @@ void Memory::report_fault(ValueId id) {
     ir_.if_then(ir_.extract(faulty, lane), [&] {
       // The first thread to set the tag reports its index.
       Llvm words = buffers_[fault.target];
-      Llvm claim = LLVMBuildAtomicCmpXchg(
-          ir_.builder(), ir_.offset(int64, words, ir_.index(1)), ir_.index(0),
-          values_[fault.operands[2]], LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, 0);
+      Llvm claim =
+          LLVMBuildAtomicCmpXchg(ir_.builder(), ir_.offset(int64, words, ir_.index(1)),
+                                 ir_.index(0), ir_.extract(values_.vector(fault.operands[2]), lane),
+                                 LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, 0);
       ir_.if_then(LLVMBuildExtractValue(ir_.builder(), claim, 1, ""), [&] {
         ir_.store(ir_.extract(values_.vector(fault.operands[1]), lane), words, 8);
       });

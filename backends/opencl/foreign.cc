@@ -33,7 +33,7 @@ runtime::ForeignMemory locate(std::string_view device, cl_context context, cl_me
     fail<ArgumentError>("{}: the array spans bytes {} to {}, but the cl_mem has {}", device,
                         byte_offset, byte_offset + bytes, size);
   }
-  cl_mem parent = property<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT);
+  auto* const parent = property<cl_mem>(memory, CL_MEM_ASSOCIATED_MEMOBJECT);
   const auto start = static_cast<std::int64_t>(property<std::size_t>(memory, CL_MEM_OFFSET));
   return {{parent != nullptr ? parent : memory, start + byte_offset},
           (flags & CL_MEM_READ_ONLY) == 0};

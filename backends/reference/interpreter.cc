@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backends/reference/routine.h"
 #include "backends/reference/scalar.h"
 #include "jit/fail.h"
 
@@ -190,6 +191,8 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
       return fill(out,
                   [&](const Coordinates&, std::int64_t position) { return &(count = position); });
     case jit::NodeKind::map: return map(node, operands, out);
+    case jit::NodeKind::call:
+    case jit::NodeKind::sweep: return run_routine(node, operands, out);
     case jit::NodeKind::view:
     case jit::NodeKind::gather:
       return fill(out, [&](const Coordinates& where, std::int64_t) {

@@ -8,6 +8,8 @@
 // one overload of `Call::read`.
 #pragma once
 
+#include <ingot/lifted.h>
+
 #include <array>
 #include <forward_list>
 #include <functional>
@@ -107,6 +109,9 @@ class Function {
       : Function(name, signature, +lambda, advice) {}
 
   [[nodiscard]] std::string_view name() const { return name_; }
+
+  /// The C++ function that it calls, if it is a lifted one.
+  std::optional<ingot::Function> lifted;
 
   Value operator()(std::span<const Argument> arguments) const {
     Call call(*this, arguments);

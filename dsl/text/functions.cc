@@ -10,6 +10,7 @@
 #include "dsl/text/access.h"
 #include "dsl/text/axis_functions.h"
 #include "dsl/text/convert.h"
+#include "dsl/text/lifted_functions.h"
 #include "jit/fail.h"
 
 namespace ingot::text {
@@ -150,7 +151,7 @@ const std::vector<Function>& functions() {
     for (const auto family :
          {elementwise_functions, creation_functions, view_functions, reduction_functions,
           scan_functions, manipulation_functions, grid_functions, indexing_functions,
-          random_functions, host_functions}) {
+          random_functions, recurrence_functions, host_functions}) {
       for (Function& function : family()) joined.push_back(std::move(function));
     }
     return joined;

@@ -8,6 +8,7 @@
 #include "dsl/text/builtins.h"
 #include "dsl/text/convert.h"
 #include "dsl/text/function.h"
+#include "dsl/text/lifted_functions.h"
 #include "dsl/text/spelling.h"
 
 namespace ingot::text {
@@ -17,6 +18,10 @@ using Uses = std::span<const Use>;
 
 /// Room on the stack for the registers, arguments and indices of all but large programs.
 constexpr std::size_t arena_bytes = 2048;
+
+Value value_of(const Array& array) { return array; }
+Value value_of(const Scalar& number) { return number; }
+Value value_of(const ingot::Function& lifted) { return &callable(lifted); }
 
 class Interpreter {
  public:
@@ -30,7 +35,8 @@ class Interpreter {
     for (const auto& [name, value] : inputs) {
       const auto found = code.registers_by_name.find(name);
       if (found == code.registers_by_name.end()) continue;
-      registers_[found->second] = std::visit([](const auto& given) { return Value(given); }, value);
+      registers_[found->second] =
+          std::visit([](const auto& given) { return value_of(given); }, value);
     }
   }
 

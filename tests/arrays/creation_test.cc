@@ -34,7 +34,7 @@ DEVICE_TEST("arrays move between devices") {
   const ig::Device other(fuses() ? "reference" : "cpu");
   CHECK(x.to(other).device() == other);
   CHECK_SAME(x.to(other).to(x.device()), x);
-  CHECK(ig::stats().transfers == 3);
+  CHECK(ig::stats().transfers == 1);
 }
 
 DEVICE_TEST("constant arrays of every type") {

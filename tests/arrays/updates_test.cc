@@ -305,7 +305,7 @@ TEST_CASE("a bad update is refused by the call that makes it, and changes nothin
   CHECK_REFUSED(x.set(x > 0, ig::ones(1)), TypeError, "astype");
   CHECK_REFUSED(x.set(0, 1LL << 40), TypeError, "does not fit int32");
   CHECK_REFUSED(x.set(0, counting(2)), ShapeError,
-                "(2,) does not broadcast to the indexed shape (3,)");
+                "(2,) does not broadcast to the target shape (3,)");
   CHECK_REFUSED(x.set(0, x), ShapeError, "(2, 3)");
   CHECK_REFUSED(x.set(2, 0), IndexError, "index 2");
   CHECK_REFUSED(x.set({Slice{}, rows}, 0), IndexError, "mask of shape (2,)");

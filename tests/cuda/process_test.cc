@@ -130,7 +130,7 @@ TEST_CASE("arrays outlive main, and the driver is not called after it") {
 TEST_CASE("a forked child is refused, and its parent carries on") {
   CHECK(in_child([] {
           const ig::Array x = on_gpu(4);
-          std::printf("%s;", in_child([&] { (void)x.item<int>(); }).c_str());
+          std::printf("%s;", in_child([&] { (void)(x + 1).item<int>(); }).c_str());
           std::printf("%d;", x.item<int>());
         }) == Contains("forked after its parent had used it;exited;4;exited"));
 }

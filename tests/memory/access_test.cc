@@ -38,6 +38,28 @@ DEVICE_TEST("a read outlives changes to its array") {
   CHECK(ints(through(read)) == counting(6));
 }
 
+DEVICE_TEST("a read keeps its memory through make_private") {
+  Array x = ig::Arena(256).carve("x", 64, ig::int32);
+  const Read read(x);
+  x.make_private();
+  const Array next = numbers(64);
+  CHECK(ints(through(read)) == Ints(64, 0));
+}
+
+DEVICE_TEST("a read that must be made dense uses the copy that is there") {
+  const Array turned = ig::matrix_transpose(numbers({4, 5}));
+  CHECK(TRANSFERS(CHECK(Read(turned, elsewhere()).span()[1] == 5)) == 1);
+  CHECK(TRANSFERS(CHECK(Read(turned, elsewhere()).span()[2] == 10)) == 0);
+}
+
+DEVICE_TEST("a write that would miss a borrow only for its layout is refused") {
+  const Memory memory(counting(6));
+  Array x = memory.borrowed({2, 3}, ig::column_major);
+  CHECK_REFUSED(ReadWrite(x), ArgumentError, "would miss the borrowed memory");
+  x.make_private();
+  CHECK(ints(through(ReadWrite(x))) == Ints{0, 2, 4, 1, 3, 5});
+}
+
 DEVICE_TEST("a read-write brings the values, and drops the other copies") {
   const ig::Device home = ig::default_device();
   Array x = numbers(1024);

@@ -49,6 +49,7 @@ DEVICE_TEST("overflow and a repeated name give the numbers, and change nothing")
   CHECK(std::pair(arena.used(), arena.entries().size()) == std::pair(12UL, 1UL));
   CHECK(ints(arena.at("a")) == Ints(3, 5));
   CHECK(arena.carve("b", 43, ig::int32).offset() == 32);
+  CHECK((arena.carve("empty", 0, ig::int32).size() == 0 && arena.used() == 300));
   CHECK_REFUSED(ig::Arena(SIZE_MAX), MemoryError, "more than any device");
 }
 
@@ -115,9 +116,9 @@ DEVICE_TEST("a workspace is reused while it is large enough, and then grows") {
   CHECK((arena.used() == 0 && !arena.entries()[0].byte_offset && arena.entries()[0].bytes == 404));
 
   std::ignore = arena.carve("c", 4, ig::int32);
-  CHECK(arena.workspace("c", 2, ig::int32).allocated() == 128);
+  CHECK_REFUSED(arena.workspace("c", 2, ig::int32), ArgumentError, "is carved");
   CHECK_REFUSED(arena.workspace("c", 5, ig::int32), ArgumentError,
-                "cannot grow from 16 bytes to 20");
+                "cannot be resized from 16 bytes to 20");
   CHECK_REFUSED(arena.carve("w", 1, ig::int32), ArgumentError, "in a workspace");
 }
 
@@ -169,7 +170,7 @@ DEVICE_TEST("an array leaves its arena through set or make_private, but not thro
   }
   ig::eval_into(through(ig::WriteAccess<int>(a)), 3);
   a.set(0, 4);
-  const Array own = arena.at("a");
+  Array own = arena.at("a");
   own.make_private();
   ig::eval_into(arena.at("a"), 5);
   CHECK(std::pair(ints(a), ints(own)) == std::pair(Ints{4, 3}, Ints{3, 3}));

@@ -177,4 +177,8 @@ TEST_CASE("memory that cannot be an array is refused, and stays the caller's") {
   CHECK(deletions == 0);
   std::ignore = ig::adopt(host.data(), {8}, deleter);
   CHECK(deletions == 1);
+  std::ignore = ig::adopt(host.data(), {8},
+                          [&, owned = std::make_unique<int>(2)](double*) { deletions += *owned; });
+  CHECK(deletions == 3);
+  CHECK(ig::borrow(host.data(), {2, 4}, {.keep_current = true}).is_contiguous());
 }

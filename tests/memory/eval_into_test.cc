@@ -142,6 +142,20 @@ DEVICE_TEST("other pending expressions keep their old values, and views see the 
   CHECK(ints(between) == Ints{30, 40});
 }
 
+DEVICE_TEST("a pending expression on other rows or columns costs no copy") {
+  const Memory memory(counting(16));
+  const Array x = memory.borrowed({4, 4});
+  const Array column = x(Slice{}, 0) + 1;
+  check_cost(1, 0, [&] { ig::eval_into(x(Slice{}, 1), x(Slice{}, 1) * 2); });
+  CHECK(ints(column) == Ints{1, 5, 9, 13});
+  std::vector<Array> cells;
+  cells.reserve(48);
+  for (int k = 0; k < 48; ++k) cells.push_back(x(k % 2, k / 2 % 4) + 0);
+  check_cost(1, 0, [&] { ig::eval_into(x(2), x(2) + 1); });
+  ig::eval_into(x, 0);
+  CHECK(ints(ig::stack(cells)(Slice{0, 4})) == Ints{0, 4, 2, 10});
+}
+
 DEVICE_TEST("an operand can be passed on more than once") {
   const auto twice = [](const ig::Operand& a) { return ig::multiply(a, a) + a; };
   CHECK(ints(twice(numbers(3) + 1)) == Ints{2, 6, 12});

@@ -10,7 +10,6 @@
 
 using namespace ingot::testing;
 using ig::Array;
-using ig::Slice;
 
 namespace {
 
@@ -130,7 +129,7 @@ class Sequence {
     slot.array.set(place, slot.model.values[place] = below(100));
   }
 
-  static void make_private(const Slot& slot) {
+  static void make_private(Slot& slot) {
     slot.array.make_private();
     if (!slot.model.is_lent()) return;
     *slot.model.loan = {std::make_shared<Ints>(*slot.model.loan->memory), true};
@@ -140,10 +139,12 @@ class Sequence {
   void write(Slot& slot, const ig::AccessOptions& options, bool reads) {
     const Model& model = slot.model;
     const bool dense = model.values[1] == model.values[0] + 1;
-    const bool in_place = model.is_lent() && model.loan.use_count() == 1 &&
-                          (dense || options.strided) && (options.device == home_ || is_host(home_));
-    if (model.is_lent() && model.loan->keep_current && !in_place) {
-      CHECK_REFUSED(Access(slot.array, options), ArgumentError, "must stay current");
+    const bool could = model.is_lent() && model.loan.use_count() == 1 &&
+                       (options.device == home_ || is_host(home_));
+    const bool in_place = could && (dense || options.strided);
+    if (model.is_lent() && (model.loan->keep_current || could) && !in_place) {
+      CHECK_REFUSED(Access(slot.array, options), ArgumentError,
+                    could ? ".strided = true" : "must stay current");
       return;
     }
     const Access access(slot.array, options);

@@ -16,6 +16,10 @@ namespace {
 template <class T>
 concept Borrows = requires(T memory) { ig::borrow(static_cast<T&&>(memory)); };
 
+template <class T>
+concept IteratesATemporary = requires(T view) { view.transposed().begin(); };
+
+static_assert(!IteratesATemporary<StridedView<int>>);
 static_assert(std::ranges::random_access_range<StridedView<const float>>);
 static_assert(std::is_convertible_v<StridedView<int>, StridedView<const int>> &&
               !std::is_constructible_v<StridedView<int>, StridedView<const int>>);
@@ -73,8 +77,10 @@ TEST_CASE("a strided view has standard iterators in either order") {
   Ints seen;
   for (const int value : view.elements(ig::column_major)) seen.push_back(value);
   CHECK(seen == Ints{1, 2, 4, 5, 9, 10, 12, 13});
+  CHECK(seen == Ints(view.begin(ig::column_major), view.end(ig::column_major)));
   CHECK(seen == view.to_vector(ig::column_major));
-  CHECK((view.end() - view.begin() == 8 && view.begin()[5] == 10 && *--view.end() == 13));
+  CHECK((view.end() - view.begin() == 8 && view.begin()[5] == 10));
+  CHECK(*--view.end() == 13);
   std::ranges::sort(view, std::greater<>());
   CHECK(view.to_vector() == Ints{13, 12, 10, 9, 5, 4, 2, 1});
   CHECK(std::pair(host[0], host[3]) == std::pair(0, 3));

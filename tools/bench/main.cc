@@ -10,6 +10,7 @@
 #include <span>
 #include <stdexcept>
 
+#include "tools/bench/functions.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/timing.h"
 
@@ -74,14 +75,6 @@ class Floats {
   std::vector<float> storage_;
   std::span<float> values_;
 };
-
-template <class Work>
-Seconds median_time(Work work) {
-  work();
-  Samples samples;
-  measure(samples, Seconds(0.25), work);
-  return samples.median();
-}
 
 /// One workload's data, and each contender's turn at it.
 class Contest {
@@ -167,6 +160,12 @@ void report(const Workload& workload, Device device, int threads) {
   std::fflush(stdout);
 }
 
+template <class Visit>
+void for_each_workload(Visit visit) {
+  std::ranges::for_each(workloads, visit);
+  std::ranges::for_each(function_workloads, visit);
+}
+
 int run(std::span<char*> arguments) {
   std::optional<Device> device;
   std::vector<std::string_view> filters;
@@ -178,18 +177,19 @@ int run(std::span<char*> arguments) {
       filters.push_back(argument);
     }
   }
-  const auto matches = [](const Workload& workload, std::string_view filter) {
-    return workload.name.find(filter) != std::string_view::npos;
+  std::vector<std::string_view> names;
+  for_each_workload([&](const auto& workload) { names.push_back(workload.name); });
+  const auto matches = [](std::string_view name, std::string_view filter) {
+    return name.find(filter) != std::string_view::npos;
   };
   for (const std::string_view filter : filters) {
-    if (std::ranges::any_of(workloads, [&](const Workload& w) { return matches(w, filter); })) {
+    if (std::ranges::any_of(names, [&](std::string_view name) { return matches(name, filter); }))
       continue;
-    }
     const bool asked = filter == "--help" || filter == "-h";
     std::FILE* stream = asked ? stdout : stderr;
     if (!asked) fmt::print(stream, "bench: no workload matches '{}'\n", filter);
     fmt::print(stream, "{}", usage);
-    for (const Workload& workload : workloads) fmt::print(stream, "  {}\n", workload.name);
+    for (const std::string_view name : names) fmt::print(stream, "  {}\n", name);
     return asked ? 0 : 2;
   }
 
@@ -202,10 +202,10 @@ int run(std::span<char*> arguments) {
       device->name(), "", "1 thread", fmt::format("{} thread{}", all, all == 1 ? "" : "s"));
   fmt::print(row_format, "workload", "loop", "Eigen", "xtensor", "Ingot", "ratio", "OpenMP",
              "Ingot", "ratio", "buffers");
-  for (const Workload& workload : workloads) {
-    const auto wanted = [&](std::string_view filter) { return matches(workload, filter); };
+  for_each_workload([&](const auto& workload) {
+    const auto wanted = [&](std::string_view filter) { return matches(workload.name, filter); };
     if (filters.empty() || std::ranges::any_of(filters, wanted)) report(workload, *device, all);
-  }
+  });
   return 0;
 }
 

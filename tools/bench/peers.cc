@@ -10,6 +10,8 @@
 #include <xtensor/xmath.hpp>
 #include <xtensor/xnoalias.hpp>
 
+#include "tools/bench/loops.h"
+
 namespace ingot::bench {
 namespace {
 
@@ -73,6 +75,19 @@ void run_openmp(Formula formula, const Operands& operands, int threads) {
 #pragma omp parallel for num_threads(threads) firstprivate(body)
     for (std::int64_t i = 0; i < count; ++i) body(i);
   });
+}
+
+void run_openmp(Iteration iteration, std::span<const float> xs, std::span<const float> ys,
+                int limit, int* out, int threads) {
+  const auto run = [&](auto function) {
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (std::size_t row = 0; row < ys.size(); ++row) {
+      for (std::size_t k = 0; k < xs.size(); ++k)
+        out[row * xs.size() + k] = function(xs[k], ys[row]);
+    }
+  };
+  if (iteration == Iteration::escape) run([=](float x, float y) { return escape(x, y, limit); });
+  if (iteration == Iteration::newton) run([=](float x, float y) { return newton(x, y, limit); });
 }
 
 void rest_openmp() { omp_pause_resource_all(omp_pause_soft); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 namespace ingot::bench {
 
@@ -22,6 +23,12 @@ void run_loop(Formula formula, const Operands& operands);
 void run_eigen(Formula formula, const Operands& operands);
 void run_xtensor(Formula formula, const Operands& operands);
 void run_openmp(Formula formula, const Operands& operands, int threads);
+
+enum class Iteration { escape, newton };
+
+/// Calls a function of "loops.h" for each point of a grid, whose rows the threads share.
+void run_openmp(Iteration iteration, std::span<const float> xs, std::span<const float> ys,
+                int limit, int* out, int threads);
 
 /// Puts OpenMP's threads to sleep, which would otherwise spin into the next measurement.
 void rest_openmp();

@@ -53,4 +53,13 @@ void measure(Samples& samples, Seconds budget, Work&& work) {
 /// Three digits and a unit, such as "4.71 ms".
 std::string to_string(Seconds time);
 
+/// After one run to warm up.
+template <class Work>
+Seconds median_time(Work work) {
+  work();
+  Samples samples;
+  measure(samples, Seconds(0.25), work);
+  return samples.median();
+}
+
 }  // namespace ingot::bench

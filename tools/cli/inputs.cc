@@ -13,6 +13,7 @@
 #include "dsl/io/npy.h"
 #include "jit/fail.h"
 #include "jit/types.h"
+#include "tools/cli/functions.h"
 
 namespace ingot::cli {
 namespace {
@@ -159,7 +160,7 @@ Description describe(const std::string& input) {
 
 template <class MakeArray>
 Inputs make_inputs(const Options& options, MakeArray make_array) {
-  Inputs inputs;
+  Inputs inputs = lift_functions(options);
   for (const Binding& binding : options.bindings) {
     if (const auto number = parse_number(binding.input)) {
       inputs.push_back({binding.name, *number});
@@ -169,6 +170,8 @@ Inputs make_inputs(const Options& options, MakeArray make_array) {
   }
   return inputs;
 }
+
+}  // namespace
 
 std::string read_all(std::FILE* stream, std::string_view name) {
   std::string text;
@@ -181,8 +184,6 @@ std::string read_all(std::FILE* stream, std::string_view name) {
   }
   return text;
 }
-
-}  // namespace
 
 Program read_program(const Options& options) {
   if (!options.program_file) return Program(options.program);

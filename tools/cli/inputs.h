@@ -3,6 +3,7 @@
 
 #include <ingot/program.h>
 
+#include <cstdio>
 #include <vector>
 
 #include "dsl/recording.h"
@@ -11,6 +12,9 @@
 namespace ingot::cli {
 
 using Inputs = std::vector<Program::Input>;
+
+/// `name` is for the error if it cannot be read.
+std::string read_all(std::FILE* stream, std::string_view name);
 
 Program read_program(const Options& options);
 

@@ -150,6 +150,9 @@ Options parse_options(std::vector<std::string> arguments) {
     add_option(*command, "arguments", "", positionals, "PROGRAM, then NAME=INPUT for each input");
     add_option(*command, "--file", "FILE", options.program_file,
                "Read PROGRAM from a file, or with - from standard input");
+    add_option(*command, "--functions", "FILE", options.function_files,
+               "Let PROGRAM call the INGOT_FUNCTIONs of a C++ header")
+        ->allow_extra_args(false);
   }
   for (CLI::App* command : {run, bench}) {
     add_option(*command, "-o,--output", "FILE", options.outputs,

@@ -31,6 +31,7 @@ struct Options {
   std::string program;
   std::optional<std::string> program_file;
   std::vector<Binding> bindings;
+  std::vector<std::string> function_files;
 
   std::vector<std::string> outputs;
   std::optional<std::string> device;

@@ -1,4 +1,4 @@
-"""Asks Bazel how it compiles each file, for clang-tidy and for editors. Nothing is built."""
+"""Asks Bazel how it compiles each file, for clang-tidy and for editors."""
 
 import json
 import subprocess
@@ -42,10 +42,21 @@ def _query() -> dict[str, list[str]]:
     return commands
 
 
+def _generate_headers() -> None:
+    """Some sources include what ingot-lift writes. If it fails, they will say so."""
+    command = [*BAZEL, "build", "--keep_going", "--build_tag_filters=lifted", "//..."]
+    subprocess.run(command, capture_output=True, check=False)
+
+
 def refresh() -> dict[str, list[str]]:
     """Writes compile_commands.json and returns the command of each C++ file."""
     known = _query()
-    includes = ["-iquote.", *(f"-I{folder}" for folder in public_include_folders())]
+    _generate_headers()
+    includes = [
+        "-iquote.",
+        "-iquotebazel-bin",
+        *(f"-I{folder}" for folder in public_include_folders()),
+    ]
     commands = {}
     for file in written_in(Language.CPP, select([])):
         header = ["-xc++-header"] if file.endswith(".h") else []

@@ -52,6 +52,8 @@ def _included_by(file: str) -> list[str]:
     folders = [ROOT, (ROOT / file).parent]
     folders += [ROOT / folder for folder in compile_commands.public_include_folders()]
     names = _INCLUDE.findall((ROOT / file).read_bytes())
+    # What a lifted header declares follows from its source.
+    names += [name.replace(b".ingot.h", b".h") for name in names if name.endswith(b".ingot.h")]
     candidates = (folder / name.decode() for name in names for folder in folders)
     return [os.path.relpath(path, ROOT) for path in candidates if path.is_file()]
 

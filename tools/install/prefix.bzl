@@ -2,7 +2,8 @@
 
 def _install_prefix(context):
     library = context.file.library
-    binaries = {"bin/ingot": context.executable.command, "lib/" + library.basename: library}
+    binaries = {"bin/" + command.basename: command for command in context.files.commands}
+    binaries["lib/" + library.basename] = library
 
     files = {}
     for header in context.attr.headers[CcInfo].compilation_context.headers.to_list():
@@ -35,7 +36,7 @@ def _install_prefix(context):
 install_prefix = rule(
     implementation = _install_prefix,
     attrs = {
-        "command": attr.label(executable = True, cfg = "target"),
+        "commands": attr.label_list(),
         "headers": attr.label(
             doc = "The headers under */include/ingot of this library and its deps are merged.",
             providers = [CcInfo],

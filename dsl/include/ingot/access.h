@@ -20,6 +20,10 @@
 
 namespace ingot {
 
+namespace runtime {
+class Buffer;
+}
+
 struct AccessOptions {
   /// Where the pointer is wanted. Left out, it is the array's device.
   std::optional<Device> device = {};
@@ -60,6 +64,8 @@ class RawAccess {
  private:
   Array held_;
   Device device_;
+  /// Held apart from the array, which `make_private` may move.
+  runtime::Buffer* buffer_;
   void* memory_;
   std::size_t byte_offset_;
   bool writes_;
@@ -82,7 +88,8 @@ class TypedAccess : public RawAccess {
 
 }  // namespace detail
 
-/// The values stay as they are for the whole scope, whatever happens to the handle.
+/// The values stay as they are for the whole scope, whatever happens to the handle. But on borrowed
+/// or arena memory it is a view, and sees what is written there.
 template <Element T>
 class ReadAccess : public detail::TypedAccess<const T> {
  public:

@@ -54,7 +54,7 @@ class Arena {
   /// Takes the next free bytes. A name that is taken, or a lack of room, is an error.
   Array carve(std::string_view name, const Shape& shape, DType dtype, Order order = row_major);
   /// Memory of unspecified contents, which is the name's earlier memory if that is large enough.
-  /// If not, it grows; arrays from before keep the old. A carved array cannot grow.
+  /// If not, it grows; arrays from before keep the old. A carved array's name is an error.
   Array workspace(std::string_view name, const Shape& shape, DType dtype, Order order = row_major);
 
   [[nodiscard]] bool contains(std::string_view name) const;

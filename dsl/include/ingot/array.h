@@ -102,7 +102,7 @@ class [[nodiscard]] Array {
 
   /// Ends a borrow, by copying its memory. Its views and pending expressions move to the copy too.
   /// An array of an arena leaves the arena in the same way. A pending array is evaluated.
-  void make_private() const;
+  void make_private();
 
   /// NumPy's indexing: each is an integer, a `Slice`, `newaxis`, `ellipsis` or an integer array.
   template <class Entry = Index, std::convertible_to<Entry>... Indices>

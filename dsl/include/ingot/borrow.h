@@ -5,6 +5,7 @@
 #include <ingot/strided_view.h>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <type_traits>
 
@@ -52,6 +53,13 @@ Array borrow(T* data, const Shape& shape, const Layout& layout = row_major,
                 shape, layout, options);
 }
 
+/// Either of those, row-major.
+template <class Memory = RawMemory>
+  requires std::same_as<Memory, RawMemory> || std::is_pointer_v<Memory>
+Array borrow(Memory memory, const Shape& shape, const BorrowOptions& options) {
+  return borrow(memory, shape, row_major, options);
+}
+
 /// The same for a `StridedView`, a span, a vector, or an Eigen map, matrix or block.
 template <class Memory>
   requires requires(Memory memory) { StridedView(static_cast<Memory&&>(memory)); }
@@ -66,13 +74,14 @@ Array borrow(Memory&& memory, const BorrowOptions& options = {}) {
 Array adopt(const RawMemory& memory, const Shape& shape, std::function<void()> deleter,
             const Layout& layout = row_major, const AdoptOptions& options = {});
 
-/// The same for a host or CUDA pointer, which the deleter receives.
+/// The same for a host or CUDA pointer, which the deleter receives. The deleter may be move-only.
 template <Element T, std::invocable<T*> Deleter>
 Array adopt(T* data, const Shape& shape, Deleter deleter, const Layout& layout = row_major,
             const AdoptOptions& options = {}) {
   return adopt(
       detail::raw_memory(data, dtype_of<T>, false, options.device), shape,
-      [data, deleter = std::move(deleter)]() mutable { deleter(data); }, layout, options);
+      [data, shared = std::make_shared<Deleter>(std::move(deleter))] { (*shared)(data); }, layout,
+      options);
 }
 
 }  // namespace ingot

@@ -12,10 +12,12 @@
 #include <ingot/elementwise.h>
 #include <ingot/error.h>
 #include <ingot/eval_into.h>
+#include <ingot/function.h>
 #include <ingot/gather.h>
 #include <ingot/grids.h>
 #include <ingot/index.h>
 #include <ingot/io.h>
+#include <ingot/lifted.h>
 #include <ingot/manipulation.h>
 #include <ingot/program.h>
 #include <ingot/random.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ingot/array.h>
+#include <ingot/lifted.h>
 
 #include <initializer_list>
 #include <memory>
@@ -20,10 +21,11 @@ struct Code;
 /// A parsed program. Copies share it, and any number of threads may run it at once.
 class Program {
  public:
-  /// A value for one of the program's names: `{"x", array}` or `{"rate", 0.5}`.
+  /// A value for one of the program's names: `{"x", array}`, `{"rate", 0.5}` or `{"f",
+  /// Function(f)}`.
   struct Input {
     std::string name;
-    std::variant<Array, Scalar> value;
+    std::variant<Array, Scalar, Function> value;
   };
 
   /// Parses `source`. Every error gives `source_name:line:column` and shows the line.

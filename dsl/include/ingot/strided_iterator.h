@@ -10,7 +10,7 @@
 
 namespace ingot {
 
-/// A step along the last axis is an addition. Any other move finds the element by division.
+/// A step along the fastest axis is an addition. Any other move finds the element by division.
 template <class T>
 class StridedIterator {
  public:
@@ -22,8 +22,13 @@ class StridedIterator {
 
   StridedIterator() = default;
   /// It refers to the shape and the strides.
-  StridedIterator(T* data, const Shape& shape, const Strides& strides, std::int64_t position)
-      : data_(data), shape_(&shape), strides_(&strides), step_(shape.empty() ? 0 : strides[-1]) {
+  StridedIterator(T* data, const Shape& shape, const Strides& strides, Order order,
+                  std::int64_t position)
+      : data_(data),
+        shape_(&shape),
+        strides_(&strides),
+        order_(order),
+        step_(shape.empty() ? 0 : strides[axis(0)]) {
     *this += position;
   }
 
@@ -35,10 +40,10 @@ class StridedIterator {
     position_ += distance;
     offset_ = left_in_row_ = 0;
     std::int64_t rest = position_;
-    for (int axis = shape_->size() - 1; axis >= 0 && (*shape_)[axis] > 0; --axis) {
-      const std::int64_t extent = (*shape_)[axis];
-      if (axis == shape_->size() - 1) left_in_row_ = extent - 1 - rest % extent;
-      offset_ += rest % extent * (*strides_)[axis];
+    for (int k = 0; k < shape_->size() && (*shape_)[axis(k)] > 0; ++k) {
+      const std::int64_t extent = (*shape_)[axis(k)];
+      if (k == 0) left_in_row_ = extent - 1 - rest % extent;
+      offset_ += rest % extent * (*strides_)[axis(k)];
       rest /= extent;
     }
     return *this;
@@ -83,9 +88,13 @@ class StridedIterator {
   }
 
  private:
+  /// Counted from the fastest.
+  [[nodiscard]] int axis(int k) const { return order_ == row_major ? -1 - k : k; }
+
   T* data_ = nullptr;
   const Shape* shape_ = nullptr;
   const Strides* strides_ = nullptr;
+  Order order_ = row_major;
   std::int64_t step_ = 0;
   std::int64_t position_ = 0;
   std::int64_t offset_ = 0;

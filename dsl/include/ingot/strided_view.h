@@ -146,9 +146,15 @@ class StridedView {
     return part;
   }
 
-  /// Random-access iterators in row-major order. They are valid while this view is.
-  [[nodiscard]] iterator begin() const { return {data(), window_.shape, window_.strides, 0}; }
-  [[nodiscard]] iterator end() const { return {data(), window_.shape, window_.strides, size()}; }
+  /// Random-access iterators. They are valid while this view is, so a temporary has none.
+  [[nodiscard]] iterator begin(Order order = row_major) const& {
+    return {data(), window_.shape, window_.strides, order, 0};
+  }
+  [[nodiscard]] iterator end(Order order = row_major) const& {
+    return {data(), window_.shape, window_.strides, order, size()};
+  }
+  void begin(Order order = row_major) const&& = delete;
+  void end(Order order = row_major) const&& = delete;
 
   /// The view with its axes reversed, whose iterators visit this one in column-major order.
   [[nodiscard]] StridedView transposed() const {
@@ -170,8 +176,7 @@ class StridedView {
     return {data(), static_cast<std::size_t>(size())};
   }
   [[nodiscard]] std::vector<value_type> to_vector(Order order = row_major) const {
-    const StridedView range = elements(order);
-    return std::vector<value_type>(range.begin(), range.end());
+    return std::vector<value_type>(begin(order), end(order));
   }
   /// As a `Map<Matrix, 0, Stride<Dynamic, Dynamic>>` of Eigen's. Throws unless there are two axes.
   template <class Map>

@@ -1,0 +1,82 @@
+#include "dsl/text/lifted_functions.h"
+
+#include <map>
+#include <mutex>
+
+#include "dsl/lifted_code.h"
+#include "dsl/text/convert.h"
+#include "jit/fail.h"
+
+namespace ingot::text {
+namespace {
+
+Value one_or_tuple(std::vector<Array> results) {
+  return results.size() == 1 ? Value(std::move(results[0])) : Value(std::move(results));
+}
+
+/// A struct is a tuple, and counts member by member. The values keep what the operands refer to.
+void flatten(const Value& value, std::string_view caller, std::vector<Value>& values) {
+  const auto* const items = value.get<Sequence>();
+  if (items != nullptr && items->type() == Sequence::Type::tuple) {
+    for (const Value& item : items->items()) flatten(item, caller, values);
+  } else if (value.is_operand() || items != nullptr) {
+    values.push_back(items != nullptr ? Value(to_array(value)) : value);
+  } else {
+    fail<TypeError>("{}: an argument is an array, a number or a tuple of them, not {}", caller,
+                    describe(value));
+  }
+}
+
+class Flat {
+ public:
+  Flat(const Value& value, std::string_view caller) {
+    flatten(value, caller, values_);
+    operands.reserve(values_.size());
+    for (const Value& each : values_) operands.push_back(each.operand());
+  }
+
+  std::vector<Operand> operands;
+
+ private:
+  std::vector<Value> values_;
+};
+
+const ingot::Function& lifted_of(const Value& f, std::string_view caller) {
+  if (const auto* function = f.get<const Function*>(); function != nullptr && (*function)->lifted)
+    return *(*function)->lifted;
+  fail<TypeError>("{}: 'f' must be a lifted C++ function, not {}; give one with --functions",
+                  caller, describe(f));
+}
+
+}  // namespace
+
+const Function& callable(const ingot::Function& lifted) {
+  static auto* const mutex = new std::mutex;
+  static auto* const known = new std::map<const jit::Routine*, Function>;
+  const jit::Routine& routine = detail::LiftedCode::of(lifted).routine;
+  const std::scoped_lock lock(*mutex);
+  if (const auto found = known->find(&routine); found != known->end()) return found->second;
+  Function function(routine.name, "*arguments", Function::Body([lifted, &routine](Call& call) {
+                      const Flat arguments(call.get<Value>(0), routine.name);
+                      return one_or_tuple(lifted(arguments.operands));
+                    }));
+  function.lifted = lifted;
+  return known->emplace(&routine, std::move(function)).first->second;
+}
+
+std::vector<Function> recurrence_functions() {
+  return {
+      {"scan", "f, init, x, axis, *, reverse=False",
+       [](const Value& f, const Value& init, const Value& x, std::int64_t axis, bool reverse) {
+         return one_or_tuple(dsl::scan_with(lifted_of(f, "scan"), Flat(init, "scan").operands,
+                                            Flat(x, "scan").operands, axis, reverse));
+       }},
+      {"reduce", "f, init, x, axis=None, *, keepdims=False",
+       [](const Value& f, const Value& init, const Value& x, const Axes& axis, bool keepdims) {
+         return one_or_tuple(dsl::reduce_with(lifted_of(f, "reduce"), Flat(init, "reduce").operands,
+                                              Flat(x, "reduce").operands, {axis, keepdims}));
+       }},
+  };
+}
+
+}  // namespace ingot::text
