@@ -115,6 +115,30 @@ Array apply(Op op, std::span<const Operand> operands) {
   return wrap(map_node(row.name, op, result, nodes));
 }
 
+Array apply_operator(Op op, std::span<const Operand> operands) {
+  runtime::Trace* const trace = runtime::Trace::current();
+  if (trace == nullptr || !std::ranges::all_of(operands, is_weak) ||
+      std::ranges::none_of(operands, &Operand::array))
+    return apply(op, operands);
+  const DType type = promote(operands);
+  if (op == Op::pow && jit::kind_of(type) < jit::Kind::floating &&
+      (operands[1].array() != nullptr || to_double(operands[1].scalar()) < 0)) {
+    fail<TypeError>("a traced integer's power may be a fraction; make the base a float");
+  }
+  // As on the host, bools count as integers.
+  const bool counts = type == bool_ && (op == Op::add || op == Op::subtract || op == Op::multiply);
+  Array result;
+  if (counts) {
+    const Array first = operands[0].array() != nullptr ? astype(*operands[0].array(), int64)
+                                                       : asarray(operands[0].scalar(), int64);
+    result = dsl::apply(op, std::array{Operand(first), operands[1]});
+  } else {
+    result = apply(op, operands);
+  }
+  trace->make_weak(node_of(result));
+  return result;
+}
+
 Array make_complex(const Array& re, const Array& im) {
   Node* const parts[] = {&node_of(re), &node_of(im)};
   const DType type = re.dtype() == float32 ? complex64 : complex128;

@@ -12,6 +12,9 @@ namespace ingot::dsl {
 /// The public function of that name: checks, promotes and broadcasts.
 Array apply(jit::Op op, std::span<const Operand> operands);
 
+/// The same for an operator. On traced numbers alone it gives a number, as it would on the host.
+Array apply_operator(jit::Op op, std::span<const Operand> operands);
+
 /// `re + im * i`, exactly, from two float32 or two float64 arrays.
 Array make_complex(const Array& re, const Array& im);
 

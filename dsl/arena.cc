@@ -56,7 +56,8 @@ Block allocate(std::size_t size, const ArenaOptions& options) {
   if (options.pinned_for && bytes > 0) {
     device->pool().require_room(bytes);
     if (auto pinned = options.pinned_for->implementation().pin(bytes)) {
-      Block block(device->pool().enrol(pinned->address, bytes, std::move(pinned->release)));
+      Block block(device->pool().enrol(pinned->address, bytes, BufferOrigin::adopted,
+                                       std::move(pinned->release)));
       block.site.buffer->pinned_for = &options.pinned_for->implementation();
       runtime::counters.allocations.add(1);
       return block;

@@ -14,6 +14,7 @@
 #include "runtime/counters.h"
 #include "runtime/device.h"
 #include "runtime/evaluate.h"
+#include "runtime/events.h"
 #include "runtime/graph_lock.h"
 #include "runtime/loans.h"
 
@@ -48,6 +49,7 @@ void check_count(std::size_t count, const Shape& shape) {
 void upload(const Array& to, const void* from) {
   const Node& node = node_of(to);
   if (node.bytes() == 0) return;
+  const runtime::Event event("upload", "host", node.device().name(), node.bytes(), node.bytes());
   node.device().upload(node.placement()->storage->site, from, node.bytes(),
                        runtime::HostMemory::ordinary);
 }
@@ -104,6 +106,7 @@ void Array::to_host(void* out, std::size_t out_bytes) const {
   Node& node = node_of(dense);
   const runtime::Placement& placement = runtime::evaluate(node);
   const runtime::Site site = runtime::nearest_site(*placement.storage, runtime::host_device());
+  const runtime::Event event("download", site.device().name(), "host", node.bytes(), node.bytes());
   site.device().download(out, site + placement.offset * node.element_bytes(), node.bytes(),
                          runtime::HostMemory::ordinary);
 }
@@ -131,6 +134,7 @@ Array Array::to(Device device) const {
 }
 
 void eval(std::span<const Array> arrays) {
+  if (runtime::Trace::current() != nullptr) return;
   if (arrays.size() == 1) {
     runtime::evaluate(node_of(arrays[0]));
     return;

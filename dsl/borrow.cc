@@ -1,5 +1,6 @@
 #include <ingot/borrow.h>
 
+#include "dsl/foreign.h"
 #include "dsl/promotion.h"
 #include "jit/fail.h"
 #include "jit/types.h"
@@ -10,12 +11,6 @@
 namespace ingot {
 namespace {
 
-/// Host memory goes to the default device if that can use it.
-runtime::Device& holder_of_memory(std::optional<Device> device) {
-  runtime::Device& chosen = dsl::device_or_default(device);
-  return device || chosen.is_host() ? chosen : runtime::host_device();
-}
-
 /// Foreign memory that has been checked, from its lowest element to its highest.
 class Foreign {
  public:
@@ -24,7 +19,7 @@ class Foreign {
       : memory_(memory),
         shape_(shape),
         strides_(layout.strides_for(shape)),
-        device_(holder_of_memory(device)) {
+        device_(dsl::holder_of_memory(device)) {
     dsl::check_dtype(caller, memory.dtype);
     if (jit::element_count(shape) == 0) return;
     if (memory.handle == nullptr) fail<ArgumentError>("{}: the memory is null", caller);
@@ -39,14 +34,15 @@ class Foreign {
 
   [[nodiscard]] bool is_writable() const { return found_.writable && !memory_.read_only; }
 
-  Array borrowed(bool keep_current) {
+  Array borrowed(bool keep_current, std::function<void()> release = {}) {
     return on(runtime::lend(
-        enrol({}), reach_.size(),
+        enrol(BufferOrigin::borrowed, std::move(release)), reach_.size(),
         {.location = found_.location, .writable = is_writable(), .keep_current = keep_current}));
   }
 
   Array adopted(std::function<void()> deleter) {
-    return on(std::make_shared<runtime::Storage>(enrol(std::move(deleter)), reach_.size()));
+    return on(std::make_shared<runtime::Storage>(enrol(BufferOrigin::adopted, std::move(deleter)),
+                                                 reach_.size()));
   }
 
  private:
@@ -62,11 +58,12 @@ class Foreign {
                         caller, to_string(memory_.dtype), unit, first);
   }
 
-  runtime::Site enrol(std::function<void()> deleter) {
+  runtime::Site enrol(BufferOrigin origin, std::function<void()> deleter) {
     const std::int64_t skipped = device_.has_addresses() ? start_ : 0;
     void* const lowest =
         reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(memory_.handle) + skipped);
-    return {device_.pool().enrol(lowest, reach_.size(), std::move(deleter)), start_ - skipped};
+    return {device_.pool().enrol(lowest, reach_.size(), origin, std::move(deleter)),
+            start_ - skipped};
   }
 
   Array on(std::shared_ptr<runtime::Storage> storage) {
@@ -100,6 +97,11 @@ RawMemory detail::raw_memory(const void* data, DType dtype, bool read_only,
 Array borrow(const RawMemory& memory, const Shape& shape, const Layout& layout,
              const BorrowOptions& options) {
   return Foreign("borrow", memory, shape, layout, options.device).borrowed(options.keep_current);
+}
+
+Array dsl::borrow_until(std::string_view caller, const RawMemory& memory, const Shape& shape,
+                        const Layout& layout, Device device, std::function<void()> release) {
+  return Foreign(caller, memory, shape, layout, device).borrowed(false, std::move(release));
 }
 
 Array adopt(const RawMemory& memory, const Shape& shape, std::function<void()> deleter,

@@ -21,6 +21,12 @@ Array apply_to(Op op, const Operands&... operands) {
   return dsl::apply(op, list);
 }
 
+template <class... Operands>
+Array operate(Op op, const Operands&... operands) {
+  const Operand list[] = {operands...};
+  return dsl::apply_operator(op, list);
+}
+
 void let_go(Array& array) { array = {}; }
 void let_go(const Operand& operand) { detail::Access::let_go(operand); }
 
@@ -78,7 +84,7 @@ Array limited(Op op, const Array& x, const Operand& limit) {
 INGOT_PUBLIC_OPS(INGOT_DEFINE)
 
 #define INGOT_OPERATOR(symbol, name) \
-  Array operator symbol(Operand a, Operand b) { return consuming(apply_to(Op::name, a, b), a, b); }
+  Array operator symbol(Operand a, Operand b) { return consuming(operate(Op::name, a, b), a, b); }
 #define INGOT_COMPOUND(symbol, name)                                        \
   INGOT_OPERATOR(symbol, name)                                              \
   Array& Array::operator symbol## = (const Operand& other) & {              \
@@ -105,10 +111,10 @@ INGOT_OPERATOR(&&, logical_and)
 INGOT_OPERATOR(||, logical_or)
 // clang-format on
 
-Array operator+(Array x) { return positive(std::move(x)); }
-Array operator-(Array x) { return negative(std::move(x)); }
-Array operator~(Array x) { return bitwise_invert(std::move(x)); }
-Array operator!(Array x) { return logical_not(std::move(x)); }
+Array operator+(Array x) { return consuming(operate(Op::positive, x), x); }
+Array operator-(Array x) { return consuming(operate(Op::negative, x), x); }
+Array operator~(Array x) { return consuming(operate(Op::bitwise_invert, x), x); }
+Array operator!(Array x) { return consuming(operate(Op::logical_not, x), x); }
 
 Array select(Array condition, Operand a, Operand b) {
   return consuming(select_between(condition, a, b), condition, a, b);
@@ -126,7 +132,8 @@ Array astype(Array x, DType dtype) {
     return consuming(real(x) != 0 || imag(x) != 0, x);
   }
   if (dtype == x.dtype()) return consuming(dsl::as_value(x), x);
-  return consuming(dsl::wrap(dsl::convert("astype", x, dtype, node_of(x).device())), x);
+  const Array plain = dsl::is_weak(x) ? dsl::as_value(x) : x;
+  return consuming(dsl::wrap(dsl::convert("astype", plain, dtype, node_of(x).device())), x);
 }
 
 Array bitcast(Array x, DType dtype) {

@@ -22,7 +22,7 @@ using dsl::Node;
 using dsl::node_of;
 
 const LiftedCode& LiftedCode::of(std::string_view text) {
-  static auto* const mutex = new std::mutex;
+  static auto* const mutex = new runtime::BriefMutex;
   static auto* const known = new std::map<std::string, const LiftedCode*, std::less<>>;
   const std::scoped_lock lock(*mutex);
   const auto found = known->find(text);

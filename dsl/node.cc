@@ -31,7 +31,8 @@ NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape, jit::Ex
 
 Array as_value(const Array& x) {
   Node& node = node_of(x);
-  return node.is_guarded() ? wrap(make_node(jit::NodeKind::map, node, node.shape())) : x;
+  const bool is_special = node.is_guarded() || runtime::Trace::stands_for_number(node);
+  return is_special ? wrap(make_node(jit::NodeKind::map, node, node.shape())) : x;
 }
 
 }  // namespace ingot::dsl

@@ -8,6 +8,7 @@
 
 #include "runtime/growth.h"
 #include "runtime/node.h"
+#include "runtime/trace.h"
 
 namespace ingot {
 
@@ -53,8 +54,8 @@ inline NodeRef make_node(runtime::Device& device, const runtime::NodeDescription
 NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape,
                   jit::Extents attributes = {});
 
-/// `x`, unless that is a view of memory that may change: then a pending copy. For operations that
-/// may have nothing to do, but must not return a view.
+/// `x`, unless that is a view of memory that may change, or a traced number: then a pending copy.
+/// For operations that may have nothing to do, but must return an ordinary array.
 Array as_value(const Array& x);
 
 inline void check_same_device(std::string_view caller, const Node& a, const Node& b) {

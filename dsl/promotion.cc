@@ -41,10 +41,7 @@ std::uint64_t integer_bits(std::string_view caller, const Scalar& value, DType t
         std::clamp<long double>(exact(value), jit::lowest(type), jit::highest(type));
     return whole < 0 ? static_cast<std::int64_t>(whole) : static_cast<std::uint64_t>(whole);
   }
-  if (!fits(value, type)) {
-    fail<TypeError>("{}: {} does not fit {}; convert the array with astype", caller,
-                    integer_text(value), to_string(type));
-  }
+  check_fits(caller, value, type);
   return value.integer();
 }
 
@@ -91,22 +88,35 @@ double to_double(const Scalar& value) {
                                                   : static_cast<double>(exact(value));
 }
 
+void check_fits(std::string_view caller, const Scalar& value, DType type) {
+  if (fits(value, type)) return;
+  fail<TypeError>("{}: {} does not fit {}; convert the array with astype", caller,
+                  integer_text(value), to_string(type));
+}
+
 void check_dtype(std::string_view caller, DType type) {
   if (type > complex128)
     fail<TypeError>("{}: {} is not an element type", caller, static_cast<int>(type));
+}
+
+bool is_weak(const Operand& operand) {
+  const runtime::Trace* const trace = runtime::Trace::current();
+  return operand.array() == nullptr ||
+         (trace != nullptr && trace->is_weak(node_of(*operand.array())));
 }
 
 DType promote(std::span<const Operand> operands) {
   std::optional<DType> strong;
   std::optional<DType> weak;
   for (const Operand& operand : operands) {
-    if (operand.array() != nullptr) {
+    if (operand.array() != nullptr && !is_weak(operand)) {
       const DType type = node_of(*operand.array()).type();
       strong = !strong || strong == type ? type : result_type(*strong, type);
       continue;
     }
     // Among host numbers the highest kind wins, and then the widest type.
-    const DType type = operand.scalar().dtype();
+    const DType type =
+        operand.array() != nullptr ? operand.array()->dtype() : operand.scalar().dtype();
     const bool both_inexact = weak && std::min(kind_of(*weak), kind_of(type)) >= Kind::floating;
     weak = both_inexact ? result_type(*weak, type) : std::max(weak.value_or(type), type);
   }
@@ -156,6 +166,13 @@ NodeRef convert(std::string_view caller, const Operand& operand, DType type,
     fail<TypeError>(
         "{}: converting {} to {} would drop the imaginary part; take real() or abs() first", caller,
         to_string(node.type()), to_string(type));
+  }
+  if (is_weak(operand) && jit::is_integer(node.type()) && jit::is_integer(type) &&
+      node.type() != type && !runtime::Trace::current()->require_fit(node, type)) {
+    fail<TypeError>(
+        "{}: an integer worked out from a traced function's numbers may not fit {}; convert it "
+        "with astype",
+        caller, to_string(type));
   }
   return cast_node(node, type);
 }

@@ -36,4 +36,10 @@ NodeRef map_node(std::string_view caller, jit::Op op, DType type, std::span<Node
 /// A real host number as a double.
 double to_double(const Scalar& value);
 
+/// Throws unless the host integer is in the range of the integer type.
+void check_fits(std::string_view caller, const Scalar& value, DType type);
+
+/// A host number, or in a traced function an array that stands for one.
+bool is_weak(const Operand& operand);
+
 }  // namespace ingot::dsl

@@ -13,6 +13,8 @@
 #include "jit/fail.h"
 #include "jit/philox.h"
 #include "jit/types.h"
+#include "runtime/fork.h"
+#include "runtime/trace.h"
 
 namespace ingot::random {
 namespace {
@@ -30,15 +32,24 @@ Key derive(Key key, Stream stream, std::uint64_t position) {
 }
 
 struct DefaultKeys {
-  std::mutex mutex;
+  runtime::BriefMutex mutex;
   Key seed = Key(0);
   std::uint64_t drawn = 0;
 };
-constinit DefaultKeys default_keys;
+
+DefaultKeys& default_keys() {
+  static auto* const keys = new DefaultKeys;
+  return *keys;
+}
 
 Key next_default_key() {
-  const std::scoped_lock lock(default_keys.mutex);
-  return derive(default_keys.seed, Stream::default_keys, default_keys.drawn++);
+  if (runtime::Trace::current() != nullptr) {
+    fail<ArgumentError>(
+        "a traced function cannot draw from the default generator, as every call would get the "
+        "same numbers; give it a key");
+  }
+  const std::scoped_lock lock(default_keys().mutex);
+  return derive(default_keys().seed, Stream::default_keys, default_keys().drawn++);
 }
 
 /// 128 random bits for each element. Make it after the checks, so that a refused call draws no key.
@@ -185,9 +196,9 @@ std::vector<Key> split(Key key, Integer count) {
 }
 
 void seed(std::uint64_t value) {
-  const std::scoped_lock lock(default_keys.mutex);
-  default_keys.seed = Key(value);
-  default_keys.drawn = 0;
+  const std::scoped_lock lock(default_keys().mutex);
+  default_keys().seed = Key(value);
+  default_keys().drawn = 0;
 }
 
 Array uniform(const Operand& low, const Operand& high, const Shape& shape, const Options& options) {

@@ -45,7 +45,8 @@ Array View::scatter(jit::Op op, const Array& value) {
   if (value.size() == 0) return as_value(wrap(NodeRef(source_)));
   // The update before this one runs now, when the statement that made it has let go of the old
   // array. So each link of a chain of updates can be done in place.
-  if (source_.kind() == jit::NodeKind::scatter) runtime::evaluate(source_);
+  if (source_.kind() == jit::NodeKind::scatter && runtime::Trace::current() == nullptr)
+    runtime::evaluate(source_);
   return with_indices(jit::NodeKind::scatter, op, source_.shape(), {&source_, &node_of(value)});
 }
 

@@ -3,11 +3,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace ingot::jit {
 
 std::uint64_t hash_bytes(const void* data, std::size_t size, std::uint64_t seed = 0);
+
+/// 128 bits in hexadecimal, for a name that stands for the bytes.
+std::string digest(std::string_view bytes);
 
 /// Hashes a vector whose elements have no padding.
 struct VectorHash {

@@ -61,6 +61,29 @@ void BufferPool::require_room(std::int64_t bytes) {
   make_room(lock, bytes, bytes);
 }
 
+void BufferPool::acquire(Buffer& buffer, const std::shared_ptr<const Allocator>& allocator) {
+  const auto bytes = static_cast<std::size_t>(buffer.held_bytes_);
+  void* const memory = buffer.memory_ =
+      allocator != nullptr ? allocator->allocate(bytes) : device_.allocate(buffer.held_bytes_);
+  if (allocator == nullptr || memory == nullptr) return;
+  buffer.deleter_ = [=] { allocator->release(memory, bytes); };
+  if (!device_.has_addresses() || reinterpret_cast<std::uintptr_t>(memory) % 128 == 0) return;
+  buffer.deleter_();
+  fail<ArgumentError>("the allocator of {} gave {}, which is not aligned to 128 bytes",
+                      device_.name(), memory);
+}
+
+void BufferPool::dispose(Buffer* buffer) {
+  const std::unique_ptr<Buffer> owned(buffer);
+  if (owned->deleter_) {
+    call_unlocked([&device = device_, deleter = std::move(owned->deleter_)] {
+      finish_and_delete(device, deleter);
+    });
+  } else if (owned->origin_ == BufferOrigin::allocated) {
+    device_.release(owned->memory_, owned->held_bytes_);
+  }
+}
+
 // The bytes count as live while the lock is dropped, so that threads cannot pass the limit
 // together.
 Buffer* BufferPool::allocate_fresh(Lock& lock, std::int64_t bytes, std::int64_t capacity) {
@@ -71,12 +94,13 @@ Buffer* BufferPool::allocate_fresh(Lock& lock, std::int64_t bytes, std::int64_t 
   if (cached_bytes_ > std::min(std::max(peak_bytes_, least_cache_limit), limit_ - live_bytes_)) {
     empty_cache(lock);
   }
+  const std::shared_ptr<const Allocator> allocator = allocator_;
   lock.unlock();
   try {
-    buffer->memory_ = device_.allocate(capacity);
+    acquire(*buffer, allocator);
     if (buffer->memory_ == nullptr) {
       trim();
-      buffer->memory_ = device_.allocate(capacity);
+      acquire(*buffer, allocator);
     }
   } catch (...) {
     lock.lock();
@@ -121,12 +145,13 @@ Ref<Buffer> BufferPool::allocate(std::int64_t bytes) {
   return make_live(buffer, bytes);
 }
 
-Ref<Buffer> BufferPool::enrol(void* memory, std::int64_t bytes, std::function<void()> deleter) {
+Ref<Buffer> BufferPool::enrol(void* memory, std::int64_t bytes, BufferOrigin origin,
+                              std::function<void()> deleter) {
   auto* buffer = new Buffer;
   buffer->device_ = &device_;
   buffer->memory_ = memory;
-  buffer->origin_ = deleter ? BufferOrigin::adopted : BufferOrigin::borrowed;
-  buffer->held_bytes_ = deleter ? bytes : 0;
+  buffer->origin_ = origin;
+  buffer->held_bytes_ = origin == BufferOrigin::adopted ? bytes : 0;
   buffer->deleter_ = std::move(deleter);
   Lock lock(mutex_);
   Ref<Buffer> result = make_live(buffer, bytes);
@@ -147,11 +172,7 @@ void BufferPool::recycle(Buffer* buffer) {
     return;
   }
   lock.unlock();
-  const std::unique_ptr<Buffer> foreign(buffer);
-  if (!foreign->deleter_) return;
-  call_unlocked([&device = device_, deleter = std::move(foreign->deleter_)] {
-    finish_and_delete(device, deleter);
-  });
+  dispose(buffer);
 }
 
 void BufferPool::empty_cache(Lock& lock) {
@@ -159,10 +180,7 @@ void BufferPool::empty_cache(Lock& lock) {
   cached_bytes_ = 0;
   lock.unlock();
   for (Buffer* next : lists) {
-    while (next != nullptr) {
-      const std::unique_ptr<Buffer> buffer(std::exchange(next, next->older_));
-      device_.release(buffer->memory_, buffer->held_bytes_);
-    }
+    while (next != nullptr) dispose(std::exchange(next, next->older_));
   }
   lock.lock();
 }
@@ -177,6 +195,14 @@ void BufferPool::set_limit(std::optional<std::size_t> bytes) {
   Lock lock(mutex_);
   limit_ = static_cast<std::int64_t>(std::min<std::size_t>(bytes.value_or(SIZE_MAX), INT64_MAX));
   if (cached_bytes_ > limit_ - live_bytes_) empty_cache(lock);
+}
+
+void BufferPool::set_allocator(std::optional<Allocator> allocator) {
+  std::shared_ptr<const Allocator> other =
+      allocator ? std::make_shared<const Allocator>(std::move(*allocator)) : nullptr;
+  Lock lock(mutex_);
+  allocator_.swap(other);
+  empty_cache(lock);
 }
 
 void BufferPool::reset_peak() {

@@ -2,15 +2,18 @@
 #pragma once
 
 #include <ingot/accounting.h>
+#include <ingot/sharing.h>
 
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 
+#include "runtime/fork.h"
 #include "runtime/ref.h"
 
 namespace ingot::runtime {
@@ -76,14 +79,17 @@ class BufferPool {
 
   /// Trims and tries again before it throws a `MemoryError`.
   Ref<Buffer> allocate(std::int64_t bytes);
-  /// Memory from elsewhere: adopted if there is a deleter, else borrowed. It is never refused.
-  Ref<Buffer> enrol(void* memory, std::int64_t bytes, std::function<void()> deleter);
+  /// Memory from elsewhere, which is never refused. `deleter` is called when nothing uses it any
+  /// more.
+  Ref<Buffer> enrol(void* memory, std::int64_t bytes, BufferOrigin origin,
+                    std::function<void()> deleter = {});
   /// Throws a `MemoryError` if so many more bytes would pass the limit, even after trimming.
   void require_room(std::int64_t bytes);
 
   /// Drops the spare copies, and returns all cached memory to the device.
   void trim();
   void set_limit(std::optional<std::size_t> bytes);
+  void set_allocator(std::optional<Allocator> allocator);
   void reset_peak();
   [[nodiscard]] MemoryReport report();
 
@@ -93,15 +99,18 @@ class BufferPool {
 
   void make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity);
   Buffer* allocate_fresh(Lock& lock, std::int64_t bytes, std::int64_t capacity);
+  void acquire(Buffer& buffer, const std::shared_ptr<const Allocator>& allocator);
+  void dispose(Buffer* buffer);
   Ref<Buffer> make_live(Buffer* buffer, std::int64_t bytes);
   void recycle(Buffer* buffer);
   void empty_cache(Lock& lock);
 
   Device& device_;
-  std::mutex mutex_;
+  BriefMutex mutex_;
   /// A list for each size class, the most recently freed first.
   std::array<Buffer*, 512> free_ = {};
   Buffer* newest_ = nullptr;
+  std::shared_ptr<const Allocator> allocator_;
   std::int64_t cached_bytes_ = 0;
   std::int64_t live_bytes_ = 0;
   std::int64_t peak_bytes_ = 0;

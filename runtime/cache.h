@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "jit/hash.h"
+#include "runtime/fork.h"
 
 namespace ingot::runtime {
 
@@ -23,9 +24,10 @@ class Cache {
   template <class Make>
   std::shared_ptr<Value> get(const Key& key, Make make) {
     std::shared_ptr<Entry> entry;
+    Order evicted;
     {
       const std::scoped_lock lock(mutex_);
-      const std::shared_ptr<Entry>& found = find_or_add(key);
+      const std::shared_ptr<Entry>& found = find_or_add(key, evicted);
       if (found->ready.load(std::memory_order_acquire)) return found->value;
       entry = found;
     }
@@ -60,14 +62,14 @@ class Cache {
     bool operator()(const Key* a, const Key* b) const { return *a == *b; }
   };
 
-  const std::shared_ptr<Entry>& find_or_add(const Key& key) {
+  const std::shared_ptr<Entry>& find_or_add(const Key& key, Order& evicted) {
     if (const auto found = index_.find(&key); found != index_.end()) {
       order_.splice(order_.begin(), order_, found->second);
       return order_.front();
     }
     if (order_.size() == capacity_) {
       index_.erase(&order_.back()->key);
-      order_.pop_back();
+      evicted.splice(evicted.end(), order_, std::prev(order_.end()));
     }
     Order added = {std::make_shared<Entry>()};
     added.front()->key = key;
@@ -77,7 +79,7 @@ class Cache {
   }
 
   std::size_t capacity_;
-  std::mutex mutex_;
+  BriefMutex mutex_;
   Order order_;
   std::unordered_map<const Key*, typename Order::iterator, ByContents, ByContents> index_;
 };

@@ -24,6 +24,22 @@ struct Arguments {
 
 using Results = std::vector<std::unique_ptr<Placement>>;
 
+struct BufferArgument {
+  void* memory;
+  /// A multiple of the element's size. Addresses in the kernel count from here, and may be
+  /// negative.
+  std::int64_t byte_offset;
+};
+
+/// The arguments of a tape whose results are all assignments, and memory for its temporaries.
+struct Replay {
+  std::span<const BufferArgument> inputs;
+  std::span<const std::uint64_t> scalars;
+  const Site& scratch;
+  /// Whether to keep to the calling thread.
+  bool alone;
+};
+
 /// A tape made ready for one device. Any number of threads may run it at once.
 class Executable {
  public:
@@ -31,6 +47,10 @@ class Executable {
   /// Appends a placement for each result, or null for one that lies in an input. The work may still
   /// be queued on return.
   virtual void run(const Arguments& arguments, Results& results) const = 0;
+
+  /// On a device that runs kernels, this allocates nothing and takes no lock of Ingot's.
+  virtual void replay(const Replay& arguments) const = 0;
+  [[nodiscard]] virtual std::int64_t scratch_bytes() const { return 0; }
 };
 
 /// Pinned memory is that of the device's own `pin`.
@@ -62,6 +82,10 @@ class Device {
 
   /// Whether it is an address at all, if only for the device.
   [[nodiscard]] virtual bool has_addresses() const { return true; }
+  /// Its kind, as DLPack numbers them, and its number among those.
+  [[nodiscard]] virtual std::pair<int, int> dlpack_id() const { return {1, 0}; }
+  /// The same hardware on the application's queue.
+  virtual std::unique_ptr<Device> share(const std::string& name, const NativeHandles& handles);
   [[nodiscard]] virtual NativeHandles native_handles() const { return {}; }
 
   /// Whether its tapes may hold a `destination`.

@@ -5,6 +5,7 @@
 #include "runtime/in_place.h"
 #include "runtime/loans.h"
 #include "runtime/retention.h"
+#include "runtime/trace.h"
 #include "runtime/walk.h"
 
 namespace ingot::runtime {
@@ -132,6 +133,7 @@ bool protect_readers(const Walk& walk, const Node& destination) {
 }  // namespace
 
 void assign(std::span<const Assignment> assignments) {
+  Trace::refuse_reading();
   Device& device = assignments.front().destination->device();
   const std::scoped_lock lock(graph_lock());
   Walk::Pointer walk;
@@ -157,6 +159,7 @@ void assign(std::span<const Assignment> assignments) {
 }
 
 void evaluate(std::span<Node* const> roots) {
+  Trace::refuse_reading();
   for (std::size_t k = 0; k < roots.size(); ++k) {
     if (roots[k]->placement() == nullptr) evaluate_on(roots[k]->device(), roots.subspan(k));
   }

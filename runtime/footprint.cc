@@ -1,7 +1,7 @@
 #include "runtime/footprint.h"
 
 #include <algorithm>
-#include <vector>
+#include <array>
 
 namespace ingot::runtime {
 namespace {
@@ -49,10 +49,12 @@ bool is_same_view(const Footprint& a, const Footprint& b) {
 
 bool has_distinct_elements(jit::Extents shape, jit::Extents strides) {
   if (jit::element_count(shape) == 0) return true;
-  std::vector<std::pair<std::int64_t, std::int64_t>> axes;
+  std::array<std::pair<std::int64_t, std::int64_t>, max_rank> room;
+  std::size_t count = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1) axes.emplace_back(std::abs(strides[axis]), shape[axis]);
+    if (shape[axis] > 1) room[count++] = {std::abs(strides[axis]), shape[axis]};
   }
+  const std::span axes(room.data(), count);
   std::ranges::sort(axes);
   std::int64_t covered = 0;
   for (const auto& [stride, extent] : axes) {

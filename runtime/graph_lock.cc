@@ -9,14 +9,17 @@ namespace {
 
 using Calls = std::vector<std::function<void()>>;
 
-// Neither has a destructor, so arrays can still be released while a thread ends.
+// None has a destructor, so arrays can still be released while a thread ends.
 constinit thread_local bool held = false;
+constinit thread_local int absences = 0;
 constinit thread_local Calls* deferred = nullptr;
 
 }  // namespace
 
 void GraphLock::lock() {
-  mutex_.lock();
+  std::unique_lock lock(mutex_);
+  while (quiescing_ > 0 && absences == 0) changed_.wait(lock);
+  lock.release();
   held = true;
 }
 
@@ -30,8 +33,40 @@ void GraphLock::unlock() {
 
 void GraphLock::wait() {
   std::unique_lock lock(mutex_, std::adopt_lock);
+  ++absent_;
   changed_.wait(lock);
+  --absent_;
+  if (quiescing_ > 0) notify();
   lock.release();
+}
+
+void GraphLock::quiesce() {
+  std::unique_lock lock(mutex_);
+  ++quiescing_;
+  changed_.wait(lock, [&] { return absent_ == absences; });
+  lock.release();
+}
+
+void GraphLock::resume(bool in_child) {
+  quiescing_ = in_child ? 0 : quiescing_ - 1;
+  // The threads that waited on the old one do not exist here.
+  if (in_child) new (&changed_) std::condition_variable;
+  notify();
+  mutex_.unlock();
+}
+
+Unlocked::Unlocked() {
+  ++absences;
+  ++graph_lock().absent_;
+  graph_lock().unlock();
+}
+
+Unlocked::~Unlocked() {
+  GraphLock& graph = graph_lock();
+  graph.lock();
+  --absences;
+  --graph.absent_;
+  if (graph.quiescing_ > 0) graph.notify();
 }
 
 GraphLock& graph_lock() {

@@ -17,9 +17,19 @@ class GraphLock {
   void wait();
   void notify() { changed_.notify_all(); }
 
+  /// Takes the lock at a moment when no other thread is part-way through anything, and gives it
+  /// back.
+  void quiesce();
+  void resume(bool in_child);
+
  private:
+  friend class Unlocked;
+
   std::mutex mutex_;
   std::condition_variable changed_;
+  /// The threads that have dropped it for a while, and those that wait for them to finish.
+  int absent_ = 0;
+  int quiescing_ = 0;
 };
 
 GraphLock& graph_lock();
@@ -27,10 +37,10 @@ GraphLock& graph_lock();
 /// Drops the graph lock for as long as it lives.
 class Unlocked {
  public:
-  Unlocked() { graph_lock().unlock(); }
+  Unlocked();
   Unlocked(const Unlocked&) = delete;
   Unlocked& operator=(const Unlocked&) = delete;
-  ~Unlocked() { graph_lock().lock(); }
+  ~Unlocked();
 };
 
 /// Calls the application's code as soon as this thread does not hold the lock, so that it may use

@@ -8,6 +8,7 @@
 
 #include "runtime/evaluate.h"
 #include "runtime/retention.h"
+#include "runtime/trace.h"
 
 namespace ingot::runtime {
 namespace {
@@ -116,6 +117,7 @@ std::vector<NodeRef> choose_cut(Node& node) {
 }  // namespace
 
 void consider_cut(Node& node) {
+  if (Trace::current() != nullptr) return;
   const int depth = node.depth.load(std::memory_order_relaxed);
   const bool census = depth > census_interval && depth % census_interval == 0;
   if (!census && !is_deep(node) && !is_heavy(node)) return;

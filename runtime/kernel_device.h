@@ -16,13 +16,6 @@ namespace ingot::runtime {
 /// No target takes more buffers, or more parameters, than this.
 inline constexpr int most_kernel_arguments = 512;
 
-struct BufferArgument {
-  void* memory;
-  /// A multiple of the element's size. Addresses in the kernel count from here, and may be
-  /// negative.
-  std::int64_t byte_offset;
-};
-
 struct LaunchArguments {
   std::span<const BufferArgument> buffers;
   /// Each value is in the low bytes of its word.
@@ -51,10 +44,21 @@ class KernelDevice : public Device {
       : Device(std::move(name)), target_(std::move(target)) {}
 
   [[nodiscard]] const jit::Target& target() const { return target_; }
-  /// Without the cache.
-  virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel) = 0;
+  /// Without the caches. If `image` is not null it receives what `load` needs, or stays empty.
+  virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel,
+                                                  std::string* image) = 0;
 
  private:
+  /// Throws an `Error` if the image turns out to be of no use.
+  virtual std::shared_ptr<CompiledKernel> load(const jit::Kernel& kernel,
+                                               const std::string& image) = 0;
+  /// All outside Ingot that an image depends on: the hardware, and the vendor's compiler.
+  [[nodiscard]] virtual std::string fingerprint() const = 0;
+  /// What it gives its compiler, and the extension of such a file.
+  [[nodiscard]] virtual std::string source(const jit::Kernel& kernel) const = 0;
+  [[nodiscard]] virtual std::string_view source_extension() const = 0;
+
+  std::shared_ptr<CompiledKernel> obtain(const jit::Kernel& kernel, const std::string& identity);
   std::shared_ptr<Executable> prepare(const jit::Tape& tape) final;
 
   jit::Target target_;

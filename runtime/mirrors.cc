@@ -10,7 +10,7 @@ namespace {
 
 /// No buffer is released under its mutex, since that may call a deleter.
 struct Registry {
-  std::mutex mutex;
+  BriefMutex mutex;
   std::unordered_set<Mirrors*> tables;
 };
 

@@ -29,6 +29,8 @@ class DryRun final : public Executable {
     }
   }
 
+  void replay(const Replay& /*arguments*/) const override {}
+
  private:
   Device& device_;
   std::vector<std::int64_t> bytes_;

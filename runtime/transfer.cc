@@ -5,6 +5,7 @@
 
 #include "runtime/counters.h"
 #include "runtime/device.h"
+#include "runtime/events.h"
 
 namespace ingot::runtime {
 namespace {
@@ -29,6 +30,8 @@ void copy_bytes(const Site& to, const Site& from, std::int64_t bytes) {
   if (bytes == 0) return;
   Device& source = from.device();
   Device& target = to.device();
+  const Event event(&source == &target ? "copy" : "transfer", source.name(), target.name(), bytes,
+                    bytes);
   if (&source == &target) {
     target.copy(to, from, bytes);
     if (from.buffer->origin() == BufferOrigin::borrowed) target.synchronize();

@@ -1,11 +1,13 @@
 #include "runtime/views.h"
 
+#include "runtime/trace.h"
+
 namespace ingot::runtime {
 
 std::optional<Placement> view_placement(const Node& source, jit::NodeKind kind, jit::Extents shape,
                                         jit::Extents attributes) {
   const Placement* from = source.placement();
-  if (from == nullptr) return std::nullopt;
+  if (from == nullptr || Trace::stands_for_number(source)) return std::nullopt;
   if (kind == jit::NodeKind::reshape) {
     const std::optional<Strides> strides =
         jit::reshaped_strides(source.shape(), from->strides, shape);

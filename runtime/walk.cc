@@ -59,6 +59,7 @@ void Walk::Recycle::operator()(Walk* walk) const {
     walk->visits_, walk->frames_, walk->finished_, walk->result_ids_, walk->stored_, walk->slots_,
     walk->seen_, walk->updates, walk->absent, walk->sharing);
   walk->assignments_ = 0;
+  walk->as_scalar = nullptr;
   walk->met_claim = false;
   walk->next_spare_ = std::exchange(spare_walks, walk);
 }
@@ -79,7 +80,11 @@ int Walk::slot_for(const Node& leaf) {
 void Walk::record(Node& node) {
   const Placement* placement = node.placement();
   jit::RecordHeader header = node.header();
-  if (placement != nullptr) {
+  const bool is_given = as_scalar && placement != nullptr && as_scalar(node);
+  if (is_given) {
+    placement = nullptr;
+    header = {jit::NodeKind::scalar, jit::Op::positive, header.type, 0, 0, 1};
+  } else if (placement != nullptr) {
     header = {jit::NodeKind::input,
               jit::Op::positive,
               header.type,
@@ -107,7 +112,7 @@ void Walk::record(Node& node) {
     if (placement->storage->snapshot != nullptr) sharing.push_back(id);
   } else if (header.kind == jit::NodeKind::scalar) {
     tape.push_back(std::ssize(arguments.scalars));
-    arguments.scalars.push_back(node.attributes()[0]);
+    arguments.scalars.push_back(is_given ? 0 : node.attributes()[0]);
   } else {
     for (const std::int64_t attribute : node.attributes()) tape.push_back(attribute);
     if (header.kind == jit::NodeKind::scatter && node.operands()[0]->placement() != nullptr) {
@@ -225,18 +230,23 @@ void Walk::assign(const Node& destination, jit::NodeId value) {
     arguments.inputs.push_back(placement.storage->site + placement.offset * written.element_bytes);
   }
 
+  assign(value, *place, placement.strides, overlapping);
+}
+
+void Walk::assign(jit::NodeId value, std::pair<std::int64_t, std::int64_t> place,
+                  jit::Extents strides, jit::Extents overlapping_slots) {
+  const Node& node = *visits_[value].node;
   const jit::RecordHeader header = {
       jit::NodeKind::assign,
       jit::Op::positive,
-      destination.type(),
-      destination.header().rank,
+      node.type(),
+      node.header().rank,
       1,
-      static_cast<std::uint16_t>(2 + destination.rank() + overlapping.size())};
+      static_cast<std::uint16_t>(2 + node.rank() + overlapping_slots.size())};
   tape.insert(tape.end(), {std::bit_cast<std::int64_t>(header), value});
-  tape.insert(tape.end(), written.shape.begin(), written.shape.end());
-  tape.insert(tape.end(), {place->first, place->second});
-  tape.insert(tape.end(), written.strides.begin(), written.strides.end());
-  tape.insert(tape.end(), overlapping.begin(), overlapping.end());
+  const std::int64_t where[] = {place.first, place.second};
+  for (const jit::Extents words : {node.shape(), jit::Extents(where), strides, overlapping_slots})
+    tape.insert(tape.end(), words.begin(), words.end());
   result_ids_.push_back(static_cast<jit::NodeId>(visits_.size()) + assignments_++);
 }
 

@@ -42,6 +42,9 @@ class Walk {
   void give_up(jit::NodeId id) { ++visits_[id].edges; }
   /// Makes the tape write a recorded value to a view of a loan. No node may be added afterwards.
   void assign(const Node& destination, jit::NodeId value);
+  /// The same for a slot and an offset from it.
+  void assign(jit::NodeId value, std::pair<std::int64_t, std::int64_t> place, jit::Extents strides,
+              jit::Extents overlapping_slots);
   /// Ends the tape.
   void finish();
 
@@ -67,6 +70,8 @@ class Walk {
   /// The pending scatters whose bases are evaluated.
   std::vector<Node*> updates;
   bool met_claim = false;
+  /// If set, it is asked of each leaf whether the tape should have the next scalar in its place.
+  std::function<bool(const Node& leaf)> as_scalar;
   /// The leaves whose memory is on another device, and those on snapshots.
   std::vector<Node*> absent;
   std::vector<jit::NodeId> sharing;

@@ -38,6 +38,9 @@ class OutcomeMarker : public doctest::IReporter {
   bool enabled_ = std::getenv("TEST_CASE_OUTCOMES") != nullptr;
 };
 
+// Tests count compiles, and must not fill the user's cache. Those of the cache choose a folder.
+[[maybe_unused]] const int cache_is_off = setenv("INGOT_CACHE_DIR", "off", 1);
+
 }  // namespace
 
 REGISTER_LISTENER("outcomes", 1, OutcomeMarker);

@@ -10,6 +10,8 @@
 #include "backends/cpu/math/inline.h"
 #include "backends/cpu/thread_pool.h"
 #include "jit/fail.h"
+#include "jit/hash.h"
+#include "runtime/events.h"
 #include "runtime/host_memory.h"
 #include "runtime/kernel_device.h"
 
@@ -19,7 +21,7 @@ namespace {
 constexpr std::array<std::string_view, 3> isa_names = {"sse4.2", "avx2", "avx512"};
 
 /// A few microseconds of instructions. A thread with less to do costs more than it saves.
-constexpr double work_per_thread = 40000;
+constexpr std::int64_t work_per_thread = 40000;
 
 jit::Target target_for(Isa isa) {
   const std::int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
@@ -33,9 +35,19 @@ jit::Target target_for(Isa isa) {
           .expand_math = isa != Isa::sse42 ? expand_math : nullptr};
 }
 
+std::string show(const jit::Kernel& kernel, Isa isa, Output output) {
+  return fmt::format("{} {}\n{}", output == Output::llvm_ir ? ';' : '#', kernel.summary,
+                     compile(kernel, name_of(kernel), isa, output));
+}
+
 class CpuKernel final : public runtime::CompiledKernel {
  public:
-  CpuKernel(const std::string& object, const std::string& name) : code_(object, name) {}
+  CpuKernel(const jit::Kernel& kernel, const std::string& object, const std::string& symbol)
+      : code_(object, symbol) {
+    runtime::name_for_perf(reinterpret_cast<const void*>(code_.function()),
+                           code_size(object, symbol),
+                           name_of(kernel) + " " + kernel.summary.substr(0, 120));
+  }
 
   void launch(const runtime::LaunchArguments& arguments) const override {
     std::array<std::uint64_t, runtime::most_kernel_arguments> words;
@@ -44,8 +56,9 @@ class CpuKernel final : public runtime::CompiledKernel {
       *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
     }
     for (const std::uint64_t parameter : arguments.parameters) *word++ = parameter;
-    const double useful = std::min<double>(arguments.work / work_per_thread, threads());
-    run_parallel({code_.function(), words.data(), arguments.groups}, static_cast<int>(useful));
+    const auto useful = static_cast<std::int64_t>(std::min(arguments.work, 1e15)) / work_per_thread;
+    run_parallel({code_.function(), words.data(), arguments.groups},
+                 static_cast<int>(std::min<std::int64_t>(useful, threads())));
   }
 
  private:
@@ -57,11 +70,31 @@ class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
   Cpu(std::string name, Isa isa) : OnHost(std::move(name), target_for(isa)), isa_(isa) {}
 
  private:
-  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel) override {
-    static std::atomic<std::int64_t> serial = 0;
-    const std::string name = fmt::format("{}_{}", name_of(kernel), serial++);
-    return std::make_shared<CpuKernel>(cpu::compile(kernel, name, isa_, Output::object), name);
+  [[nodiscard]] std::string symbol_of(const jit::Kernel& kernel) const {
+    return fmt::format("ingot_{}_{}", jit::digest(identity(kernel)), static_cast<int>(isa_));
   }
+
+  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
+                                                   std::string* image) override {
+    const std::string object = cpu::compile(kernel, symbol_of(kernel), isa_, Output::object);
+    if (image != nullptr) *image = object;
+    return load(kernel, object);
+  }
+
+  std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
+                                                const std::string& image) override {
+    return std::make_shared<CpuKernel>(kernel, image, symbol_of(kernel));
+  }
+
+  [[nodiscard]] std::string fingerprint() const override {
+    static const auto* const processor = new std::string(host_processor() + host_features());
+    return fmt::format("x86 {} {}", static_cast<int>(isa_), *processor);
+  }
+
+  [[nodiscard]] std::string source(const jit::Kernel& kernel) const override {
+    return show(kernel, isa_, Output::llvm_ir);
+  }
+  [[nodiscard]] std::string_view source_extension() const override { return ".ll"; }
 
   Isa isa_;
 };
@@ -101,16 +134,12 @@ std::vector<DeviceInfo> list() {
   }
 }
 
-std::string show(const jit::Kernel& kernel, Output output) {
-  return fmt::format("{} {}\n{}", output == Output::llvm_ir ? ';' : '#', kernel.summary,
-                     compile(kernel, name_of(kernel), host_isa(), output));
-}
-
 constexpr runtime::CodeGenerator generator = {
     .name = "x86",
     .target = [] { return target_for(host_isa()); },
-    .source = [](const jit::Kernel& kernel) { return show(kernel, Output::llvm_ir); },
-    .assembly = [](const jit::Kernel& kernel) { return show(kernel, Output::assembly); }};
+    .source = [](const jit::Kernel& kernel) { return show(kernel, host_isa(), Output::llvm_ir); },
+    .assembly =
+        [](const jit::Kernel& kernel) { return show(kernel, host_isa(), Output::assembly); }};
 
 }  // namespace
 

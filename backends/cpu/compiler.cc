@@ -94,6 +94,8 @@ Isa host_isa() {
 
 std::string host_processor() { return Message(LLVMGetHostCPUName()).get(); }
 
+std::string host_features() { return Message(LLVMGetHostCPUFeatures()).get(); }
+
 std::string compile(const jit::Kernel& kernel, const std::string& name, Isa isa, Output output) {
   const MachineLoan machine(isa);
   Ir ir(name);

@@ -17,6 +17,7 @@ std::string compile(const jit::Kernel& kernel, const std::string& name, Isa isa,
 Isa host_isa();
 /// LLVM's name for this processor, such as "znver3".
 std::string host_processor();
+std::string host_features();
 
 /// Makes LLVM's x86 target known, once.
 void initialise_llvm();

@@ -1,14 +1,17 @@
 #include "backends/cpu/linker.h"
 
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/Object.h>
 
 #include <cstring>
+#include <map>
 #include <mutex>
 
 #include "backends/cpu/arithmetic.h"
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/math/library.h"
 #include "jit/fail.h"
+#include "runtime/fork.h"
 
 namespace ingot::cpu {
 namespace {
@@ -54,27 +57,73 @@ LLVMOrcLLJITRef session() {
   return jit;
 }
 
+void unload(LLVMOrcResourceTrackerRef tracker) {
+  LLVMConsumeError(LLVMOrcResourceTrackerRemove(tracker));
+  LLVMOrcReleaseResourceTracker(tracker);
+}
+
+struct Loaded {
+  Owned<LLVMOrcResourceTrackerRef, unload> tracker;
+  KernelFunction function = nullptr;
+  int users = 0;
+};
+
 /// Linking is brief beside compiling, so one thread does it at a time.
-constinit std::mutex linking;
+struct Linked {
+  runtime::BriefMutex mutex;
+  std::map<std::string, Loaded> by_name;
+};
 
-}  // namespace
+Linked& linked() {
+  static auto* const all = new Linked;
+  return *all;
+}
 
-LinkedCode::LinkedCode(const std::string& object, const std::string& name) {
-  LLVMOrcLLJITRef jit = session();
-  const std::scoped_lock lock(linking);
-  tracker_.reset(LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit)));
+Loaded link(LLVMOrcLLJITRef jit, const std::string& object, const std::string& name) {
+  Loaded loaded = {
+      .tracker{LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit)), {}}};
   check(LLVMOrcLLJITAddObjectFileWithRT(
-      jit, tracker_.get(),
+      jit, loaded.tracker.get(),
       LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), name.c_str())));
   LLVMOrcExecutorAddress address = 0;
   check(LLVMOrcLLJITLookup(jit, &address, name.c_str()));
-  function_ = reinterpret_cast<KernelFunction>(address);
+  loaded.function = reinterpret_cast<KernelFunction>(address);
+  return loaded;
 }
 
-void LinkedCode::unload(LLVMOrcResourceTrackerRef tracker) {
-  const std::scoped_lock lock(linking);
-  LLVMConsumeError(LLVMOrcResourceTrackerRemove(tracker));
-  LLVMOrcReleaseResourceTracker(tracker);
+}  // namespace
+
+LinkedCode::LinkedCode(const std::string& object, std::string name) : name_(std::move(name)) {
+  LLVMOrcLLJITRef jit = session();
+  const std::scoped_lock lock(linked().mutex);
+  if (!linked().by_name.contains(name_)) linked().by_name.emplace(name_, link(jit, object, name_));
+  Loaded& loaded = linked().by_name.at(name_);
+  ++loaded.users;
+  function_ = loaded.function;
+}
+
+LinkedCode::~LinkedCode() {
+  const std::scoped_lock lock(linked().mutex);
+  const auto found = linked().by_name.find(name_);
+  if (--found->second.users == 0) linked().by_name.erase(found);
+}
+
+std::size_t code_size(const std::string& object, const std::string& name) {
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> buffer(
+      LLVMCreateMemoryBufferWithMemoryRange(object.data(), object.size(), "", 0));
+  char* message = nullptr;
+  const Owned<LLVMBinaryRef, LLVMDisposeBinary> binary(
+      LLVMCreateBinary(buffer.get(), nullptr, &message));
+  ensure(binary != nullptr, "an object that has been linked to be readable");
+  const Owned<LLVMSymbolIteratorRef, LLVMDisposeSymbolIterator> symbol(
+      LLVMObjectFileCopySymbolIterator(binary.get()));
+  std::size_t bytes = 0;
+  for (; LLVMObjectFileIsSymbolIteratorAtEnd(binary.get(), symbol.get()) == 0;
+       LLVMMoveToNextSymbol(symbol.get())) {
+    if (name == LLVMGetSymbolName(symbol.get()))
+      bytes = std::max<std::size_t>(bytes, LLVMGetSymbolSize(symbol.get()));
+  }
+  return bytes;
 }
 
 }  // namespace ingot::cpu

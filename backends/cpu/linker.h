@@ -1,8 +1,6 @@
 // Loads object code into this process, with ORC.
 #pragma once
 
-#include <llvm-c/Orc.h>
-
 #include <string>
 
 #include "backends/cpu/emitter.h"
@@ -12,16 +10,20 @@ namespace ingot::cpu {
 /// The code stays loaded for as long as this lives.
 class LinkedCode {
  public:
-  /// No other live object may define `name`.
-  LinkedCode(const std::string& object, const std::string& name);
+  /// Objects that define the same `name` must be the same code, and are loaded once.
+  LinkedCode(const std::string& object, std::string name);
+  LinkedCode(const LinkedCode&) = delete;
+  LinkedCode& operator=(const LinkedCode&) = delete;
+  ~LinkedCode();
 
   [[nodiscard]] KernelFunction function() const { return function_; }
 
  private:
-  static void unload(LLVMOrcResourceTrackerRef tracker);
-
-  Owned<LLVMOrcResourceTrackerRef, unload> tracker_;
+  std::string name_;
   KernelFunction function_;
 };
+
+/// The bytes of the one function in an object.
+std::size_t code_size(const std::string& object, const std::string& name);
 
 }  // namespace ingot::cpu

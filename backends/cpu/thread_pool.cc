@@ -15,6 +15,8 @@
 #include <thread>
 
 #include "runtime/float_mode.h"
+#include "runtime/fork.h"
+#include "runtime/sharing.h"
 
 namespace ingot::cpu {
 namespace {
@@ -24,6 +26,15 @@ constexpr std::chrono::microseconds patience{100};
 
 class Pool {
  public:
+  /// A forked child has none of its parent's threads, so it starts a pool of its own.
+  static Pool& current() {
+    static constinit std::atomic<Pool*> shared = nullptr;
+    Pool* pool = shared;
+    if (pool != nullptr && pool->fork_depth_ == runtime::fork_depth()) return *pool;
+    auto fresh = std::make_unique<Pool>();
+    return shared.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
+  }
+
   bool try_run(const Job& job, int threads) {
     const std::unique_lock lock(in_use_, std::try_to_lock);
     if (!lock) return false;
@@ -123,6 +134,7 @@ class Pool {
     }
   }
 
+  int fork_depth_ = runtime::fork_depth();
   std::mutex in_use_;
   Job job_ = {};
   int threads_ = 1;
@@ -136,12 +148,27 @@ class Pool {
   std::condition_variable wake_;
 };
 
+/// Each task takes slices until there are none, so it does not matter how many really run at once.
+void run_on_application(const ParallelFor& parallel_for, const Job& job, int tasks) {
+  const std::int64_t slice = std::max<std::int64_t>(job.count / tasks / 8, 1);
+  std::atomic<std::int64_t> next = 0;
+  const auto work = [&](int /*task*/) {
+    const runtime::IeeeMode mode;
+    for (std::int64_t begin = 0; (begin = next.fetch_add(slice)) < job.count;)
+      job.run(job.context, begin, std::min(begin + slice, job.count));
+  };
+  parallel_for(tasks, std::ref(work));
+  work(0);
+}
+
 }  // namespace
 
 void run_parallel(const Job& job, int threads) {
   if (threads > 1 && job.count > 1) {
-    static auto* const pool = new Pool;
-    if (pool->try_run(job, static_cast<int>(std::min<std::int64_t>(threads, job.count)))) return;
+    const auto count = static_cast<int>(std::min<std::int64_t>(threads, job.count));
+    if (const auto parallel_for = runtime::parallel_for())
+      return run_on_application(*parallel_for, job, count);
+    if (Pool::current().try_run(job, count)) return;
   }
   const runtime::IeeeMode mode;
   job.run(job.context, 0, job.count);

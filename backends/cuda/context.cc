@@ -1,11 +1,25 @@
 #include "backends/cuda/context.h"
 
+#include <ingot/error.h>
+
 namespace ingot::cuda {
 
-Context::Context(const Properties& gpu) : name_(gpu.name) {
-  check(driver().retain_context(&handle_, gpu.handle), "open the device");
+Context::Context(const Properties& gpu, const std::optional<NativeHandles>& shared)
+    : name_(gpu.name) {
+  if (shared) {
+    handle_ = static_cast<ContextHandle>(shared->context);
+    stream_ = static_cast<Stream>(shared->queue);
+  }
+  if (handle_ == nullptr) check(driver().retain_context(&handle_, gpu.handle), "open the device");
   const Scope api(*this);
-  check(api->create_stream(&stream_, stream_non_blocking), "create a stream");
+  if (!shared) {
+    check(api->create_stream(&stream_, stream_non_blocking), "create a stream");
+    return;
+  }
+  DeviceHandle owner = 0;
+  check(api->context_device(&owner), "use the application's context");
+  if (owner != gpu.handle) throw DeviceError(name_ + ": the context belongs to another GPU");
+  check(api->wait_for_stream(stream_), "use the application's stream");
 }
 
 void Context::synchronize() const {

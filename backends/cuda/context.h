@@ -1,6 +1,9 @@
 // A GPU's primary context, which Ingot shares with the application, and Ingot's own stream in it.
 #pragma once
 
+#include <ingot/device.h>
+
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,7 +14,8 @@ namespace ingot::cuda {
 /// Like a device, it is never closed.
 class Context {
  public:
-  explicit Context(const Properties& gpu);
+  /// With `shared`, the context and the stream are the application's.
+  explicit Context(const Properties& gpu, const std::optional<NativeHandles>& shared = {});
 
   /// Makes the context current on this thread, and afterwards restores the application's.
   class Scope {

@@ -72,12 +72,19 @@ jit::Target target_for(int multiprocessors) {
           .half_conversions = true};
 }
 
-Gpu::Gpu(const Properties& properties, const Nvrtc& compiler)
+Gpu::Gpu(const Properties& properties, const Nvrtc& compiler,
+         const std::optional<NativeHandles>& shared)
     : KernelDevice(properties.name, target_for(properties.multiprocessors)),
       compiler_(compiler),
       output_(compiler.output_for(properties.architecture)),
       ordinal_(properties.ordinal),
-      context_(properties) {}
+      context_(properties, shared) {}
+
+std::unique_ptr<runtime::Device> Gpu::share(const std::string& name, const NativeHandles& handles) {
+  Properties properties = properties_of(ordinal_);
+  properties.name = name;
+  return std::make_unique<Gpu>(properties, compiler_, handles);
+}
 
 void* Gpu::allocate(std::int64_t bytes) {
   const Context::Scope api(context_);
@@ -157,10 +164,24 @@ runtime::ForeignMemory Gpu::locate(void* memory, std::int64_t byte_offset, std::
   return {{nullptr, static_cast<std::int64_t>(first)}};
 }
 
-std::shared_ptr<runtime::CompiledKernel> Gpu::compile(const jit::Kernel& kernel) {
+std::shared_ptr<runtime::CompiledKernel> Gpu::compile(const jit::Kernel& kernel,
+                                                      std::string* image) {
   driver();  // Once the driver is closed, NVRTC may be too.
-  const std::string image = compiler_.compile(c::print(kernel, c::cuda), output_);
+  const std::string code = compiler_.compile(source(kernel), output_);
+  if (image != nullptr) *image = code;
+  return load(kernel, code);
+}
+
+std::shared_ptr<runtime::CompiledKernel> Gpu::load(const jit::Kernel& kernel,
+                                                   const std::string& image) {
   return std::make_shared<GpuKernel>(context_, image, kernel);
 }
+
+std::string Gpu::fingerprint() const {
+  return fmt::format("cuda {} {} {}", compiler_.identity(), static_cast<int>(output_.format),
+                     output_.architecture);
+}
+
+std::string Gpu::source(const jit::Kernel& kernel) const { return c::print(kernel, c::cuda); }
 
 }  // namespace ingot::cuda

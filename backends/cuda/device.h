@@ -12,7 +12,8 @@ jit::Target target_for(int multiprocessors);
 
 class Gpu final : public runtime::KernelDevice {
  public:
-  Gpu(const Properties& properties, const Nvrtc& compiler);
+  Gpu(const Properties& properties, const Nvrtc& compiler,
+      const std::optional<NativeHandles>& shared = {});
 
   void* allocate(std::int64_t bytes) override;
   void release(void* memory, std::int64_t bytes) noexcept override;
@@ -27,10 +28,19 @@ class Gpu final : public runtime::KernelDevice {
   [[nodiscard]] NativeHandles native_handles() const override {
     return {context_.handle(), context_.stream()};
   }
+  [[nodiscard]] std::pair<int, int> dlpack_id() const override { return {2, ordinal_}; }
+  std::unique_ptr<runtime::Device> share(const std::string& name,
+                                         const NativeHandles& handles) override;
   void synchronize() override { context_.synchronize(); }
 
  private:
-  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel) override;
+  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
+                                                   std::string* image) override;
+  std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
+                                                const std::string& image) override;
+  [[nodiscard]] std::string fingerprint() const override;
+  [[nodiscard]] std::string source(const jit::Kernel& kernel) const override;
+  [[nodiscard]] std::string_view source_extension() const override { return ".cu"; }
 
   const Nvrtc& compiler_;
   Output output_;

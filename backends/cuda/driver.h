@@ -46,6 +46,7 @@ using Function = struct OpaqueFunction*;
   ROW(retain_context,    cuDevicePrimaryCtxRetain, ContextHandle*, DeviceHandle)                   \
   ROW(push_context,      cuCtxPushCurrent_v2,      ContextHandle)                                  \
   ROW(pop_context,       cuCtxPopCurrent_v2,       ContextHandle*)                                 \
+  ROW(context_device,    cuCtxGetDevice,           DeviceHandle*)                                  \
   ROW(create_stream,     cuStreamCreate,           Stream*, unsigned)                              \
   ROW(wait_for_stream,   cuStreamSynchronize,      Stream)                                         \
   ROW(create_event,      cuEventCreate,            Event*, unsigned)                               \

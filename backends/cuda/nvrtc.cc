@@ -1,6 +1,7 @@
 #include "backends/cuda/nvrtc.h"
 
 #include <dlfcn.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -64,6 +65,14 @@ Nvrtc::Nvrtc(const std::vector<std::string>& files) {
 }
 
 std::string Nvrtc::name() const { return fmt::format("NVRTC {}.{}", major_, minor_); }
+
+std::string Nvrtc::identity() const {
+  Dl_info library{};
+  struct stat file = {};
+  if (dladdr(reinterpret_cast<const void*>(api_.version), &library) != 0)
+    stat(library.dli_fname, &file);
+  return fmt::format("{} {} {}", name(), file.st_size, file.st_mtime);
+}
 
 void Nvrtc::check(int result) const {
   if (result != 0) fail<DeviceError>("NVRTC failed: {}", api_.error_text(result));

@@ -46,6 +46,8 @@ class Nvrtc {
 
   [[nodiscard]] int major() const { return major_; }
   [[nodiscard]] std::string name() const;
+  /// Also which file it is, since the version leaves out the patch level.
+  [[nodiscard]] std::string identity() const;
 
   /// A cubin if it knows the architecture, else the newest PTX that the driver can compile for it.
   /// Throws a `DeviceError` if the architecture is too old.

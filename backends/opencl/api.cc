@@ -2,6 +2,7 @@
 
 #include "backends/shared_library.h"
 #include "jit/fail.h"
+#include "runtime/fork.h"
 
 namespace ingot::opencl {
 namespace {
@@ -31,8 +32,16 @@ std::string_view meaning_of(cl_int status) {
 
 }  // namespace
 
+bool is_usable() {
+  static const int loaded_at = runtime::fork_depth();
+  return loaded_at == runtime::fork_depth();
+}
+
 const Api& api() {
   static const Api calls = load();
+  if (!is_usable())
+    throw DeviceError(
+        "OpenCL cannot be used in a child that was forked after its parent had used it");
   return calls;
 }
 

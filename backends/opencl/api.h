@@ -20,6 +20,8 @@
   CALL(clEnqueueUnmapMemObject) CALL(clEnqueueCopyBuffer) CALL(clGetMemObjectInfo)             \
   CALL(clCreateProgramWithSource) CALL(clBuildProgram) CALL(clGetProgramBuildInfo)             \
   CALL(clReleaseProgram)                                                                       \
+  CALL(clCreateProgramWithBinary) CALL(clGetProgramInfo) CALL(clGetCommandQueueInfo)           \
+  CALL(clRetainContext) CALL(clRetainCommandQueue)                                             \
   CALL(clCreateKernel) CALL(clGetKernelWorkGroupInfo) CALL(clSetKernelArg)                     \
   CALL(clEnqueueNDRangeKernel) CALL(clReleaseKernel)
 // clang-format on
@@ -33,8 +35,11 @@ struct Api {
 #undef INGOT_MEMBER
 };
 
-/// Throws a `DeviceError` that says what to install if there is no loader.
+/// Throws a `DeviceError` that says what to install if there is no loader, or that this is a forked
+/// child.
 const Api& api();
+/// False in a child that was forked after its parent used OpenCL: it lacks the driver's threads.
+bool is_usable();
 
 constexpr bool is_out_of_memory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
@@ -45,12 +50,17 @@ constexpr bool is_out_of_memory(cl_int status) {
 void check(cl_int status, std::string_view action);
 
 struct Release {
-  void operator()(cl_context context) const { api().clReleaseContext(context); }
-  void operator()(cl_command_queue queue) const { api().clReleaseCommandQueue(queue); }
-  void operator()(cl_event event) const { api().clReleaseEvent(event); }
-  void operator()(cl_mem memory) const { api().clReleaseMemObject(memory); }
-  void operator()(cl_program program) const { api().clReleaseProgram(program); }
-  void operator()(cl_kernel kernel) const { api().clReleaseKernel(kernel); }
+  void operator()(cl_context context) const { release(&Api::clReleaseContext, context); }
+  void operator()(cl_command_queue queue) const { release(&Api::clReleaseCommandQueue, queue); }
+  void operator()(cl_event event) const { release(&Api::clReleaseEvent, event); }
+  void operator()(cl_mem memory) const { release(&Api::clReleaseMemObject, memory); }
+  void operator()(cl_program program) const { release(&Api::clReleaseProgram, program); }
+  void operator()(cl_kernel kernel) const { release(&Api::clReleaseKernel, kernel); }
+
+ private:
+  static void release(auto call, auto handle) {
+    if (is_usable()) (api().*call)(handle);
+  }
 };
 
 template <class Handle>

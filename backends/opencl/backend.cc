@@ -1,7 +1,5 @@
 #include "backends/opencl/backend.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <charconv>
 #include <cstdlib>
@@ -27,13 +25,31 @@ cl_mem handle_of(const runtime::Site& site) { return static_cast<cl_mem>(site.bu
 
 class OpenclDevice final : public runtime::KernelDevice {
  public:
-  OpenclDevice(std::string name, const Hardware& hardware)
+  /// It has a context and a queue of its own, unless it is given references to the application's.
+  OpenclDevice(std::string name, const Hardware& hardware, Owned<cl_context> context = {},
+               Owned<cl_command_queue> queue = {})
       : KernelDevice(std::move(name), hardware.target()),
         hardware_(hardware),
-        context_(create_context(hardware)),
-        queue_(
-            create("create a queue", api().clCreateCommandQueue, context_.get(), hardware.id, 0)),
+        context_(context ? std::move(context) : create_context(hardware)),
+        queue_(queue ? std::move(queue)
+                     : create("create a queue", api().clCreateCommandQueue, context_.get(),
+                              hardware.id, 0)),
         staging_(context_.get(), queue_.get()) {}
+
+  std::unique_ptr<runtime::Device> share(const std::string& name,
+                                         const NativeHandles& handles) override {
+    auto* const context = static_cast<cl_context>(handles.context);
+    auto* const queue = static_cast<cl_command_queue>(handles.queue);
+    check_queue(this->name(), hardware_.id, context, queue);
+    api().clRetainContext(context);
+    api().clRetainCommandQueue(queue);
+    return std::make_unique<OpenclDevice>(name, hardware_, Owned<cl_context>(context),
+                                          Owned<cl_command_queue>(queue));
+  }
+
+  [[nodiscard]] std::pair<int, int> dlpack_id() const override {
+    return {4, static_cast<int>(&hardware_ - all_hardware().data())};
+  }
 
   void* allocate(std::int64_t bytes) override {
     if (bytes > hardware_.allocation_bytes) {
@@ -102,9 +118,8 @@ class OpenclDevice final : public runtime::KernelDevice {
 
   void synchronize() override { check(api().clFinish(queue_.get()), "finish its work"); }
 
-  /// A forked child has the queue, but not the driver's threads that would empty it.
   void drain_at_exit() const {
-    if (getpid() == process_) api().clFinish(queue_.get());
+    if (is_usable()) api().clFinish(queue_.get());
   }
 
  private:
@@ -118,16 +133,40 @@ class OpenclDevice final : public runtime::KernelDevice {
     return Owned<cl_mem>(memory);
   }
 
-  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel) override {
-    return opencl::compile(kernel, name(), hardware_, context_.get(), queue_.get());
+  [[nodiscard]] Destination destination() const {
+    return {name(), hardware_, context_.get(), queue_.get()};
   }
+
+  std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
+                                                   std::string* image) override {
+    return opencl::compile(kernel, destination(), image);
+  }
+
+  std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
+                                                const std::string& image) override {
+    return opencl::load(kernel, destination(), image);
+  }
+
+  [[nodiscard]] std::string fingerprint() const override {
+    const auto text = [&](cl_device_info what) {
+      return query_text(api().clGetDeviceInfo, hardware_.id, what);
+    };
+    return fmt::format(
+        "opencl {} {} {} {}", hardware_.description(), text(CL_DEVICE_VERSION),
+        text(CL_DRIVER_VERSION),
+        query_text(api().clGetPlatformInfo, hardware_.platform, CL_PLATFORM_VERSION));
+  }
+
+  [[nodiscard]] std::string source(const jit::Kernel& kernel) const override {
+    return c::print(kernel, c::opencl);
+  }
+  [[nodiscard]] std::string_view source_extension() const override { return ".cl"; }
 
   const Hardware& hardware_;
   Owned<cl_context> context_;
   Owned<cl_command_queue> queue_;
   Staging staging_;
   std::atomic<std::int64_t> held_bytes_ = 0;
-  pid_t process_ = getpid();
 };
 
 struct OpenDevices {

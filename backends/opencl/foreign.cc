@@ -39,4 +39,24 @@ runtime::ForeignMemory locate(std::string_view device, cl_context context, cl_me
           (flags & CL_MEM_READ_ONLY) == 0};
 }
 
+void check_queue(std::string_view device, cl_device_id hardware, cl_context context,
+                 cl_command_queue queue) {
+  if (context == nullptr || queue == nullptr)
+    fail<ArgumentError>("share_device: {} needs a context and a queue", device);
+  const auto ask = [&](cl_command_queue_info which) {
+    std::uintptr_t answer = 0;
+    check(api().clGetCommandQueueInfo(queue, which, sizeof answer, &answer, nullptr),
+          "look up a queue");
+    return answer;
+  };
+  if (ask(CL_QUEUE_DEVICE) != reinterpret_cast<std::uintptr_t>(hardware) ||
+      ask(CL_QUEUE_CONTEXT) != reinterpret_cast<std::uintptr_t>(context)) {
+    fail<DeviceError>("share_device: the queue is not one of {} in that context", device);
+  }
+  if ((ask(CL_QUEUE_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    fail<ArgumentError>(
+        "share_device: the queue runs out of order; Ingot needs one that runs in order");
+  }
+}
+
 }  // namespace ingot::opencl

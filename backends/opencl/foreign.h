@@ -1,4 +1,4 @@
-// Checking a `cl_mem` that the application hands over.
+// Checking the buffers and the queues that the application hands over.
 #pragma once
 
 #include "backends/opencl/api.h"
@@ -10,5 +10,9 @@ namespace ingot::opencl {
 /// located in its parent, so that the two are seen to overlap.
 runtime::ForeignMemory locate(std::string_view device, cl_context context, cl_mem memory,
                               std::int64_t byte_offset, std::int64_t bytes);
+
+/// Throws unless the queue is of this context and hardware, and runs in order.
+void check_queue(std::string_view device, cl_device_id hardware, cl_context context,
+                 cl_command_queue queue);
 
 }  // namespace ingot::opencl

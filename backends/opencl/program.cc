@@ -1,5 +1,7 @@
 #include "backends/opencl/program.h"
 
+#include <algorithm>
+#include <array>
 #include <mutex>
 #include <utility>
 
@@ -63,47 +65,78 @@ void require_atomics(const jit::Kernel& kernel, std::string_view device, const H
   }
 }
 
-Owned<cl_program> build(const std::string& source, std::string_view device,
-                        const Hardware& hardware, cl_context context) {
-  const char* text = source.c_str();
-  Owned<cl_program> program =
-      create("create a program", api().clCreateProgramWithSource, context, 1, &text, nullptr);
+cl_int build(cl_program program, const Hardware& hardware) {
   // Some drivers print their warnings, hence -w.
   const std::string options =
       fmt::format("-cl-std=CL1.2 -w{}",
                   hardware.exact_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-  const cl_int status =
-      api().clBuildProgram(program.get(), 1, &hardware.id, options.c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) {
-    backends::fail_to_compile(
-        fmt::format("the compiler of {}", device),
-        query_text(api().clGetProgramBuildInfo, program.get(), hardware.id, CL_PROGRAM_BUILD_LOG),
-        source, ".cl");
-  }
-  check(status, "compile a kernel");
-  return program;
+  return api().clBuildProgram(program, 1, &hardware.id, options.c_str(), nullptr, nullptr);
 }
 
-}  // namespace
+/// Empty if the driver has none to give. The application's context may have other devices too.
+std::string binary_of(cl_program program) {
+  std::array<std::size_t, 64> sizes = {};
+  std::array<char*, 64> places = {};
+  std::size_t written = 0;
+  if (api().clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes.data(),
+                             &written) != CL_SUCCESS)
+    return {};
+  auto* const built = std::ranges::max_element(sizes);
+  std::string binary(*built, '\0');
+  places[built - sizes.begin()] = binary.data();
+  return api().clGetProgramInfo(program, CL_PROGRAM_BINARIES, written,
+                                static_cast<void*>(places.data()), nullptr) == CL_SUCCESS
+             ? binary
+             : "";
+}
 
-std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel, std::string_view device,
-                                                 const Hardware& hardware, cl_context context,
-                                                 cl_command_queue queue) {
-  require_atomics(kernel, device, hardware);
-  const Owned<cl_program> program = build(c::print(kernel, c::opencl), device, hardware, context);
+std::shared_ptr<runtime::CompiledKernel> entry_of(cl_program program, const jit::Kernel& kernel,
+                                                  const Destination& where) {
   Owned<cl_kernel> entry =
-      create("create a kernel", api().clCreateKernel, program.get(), name_of(kernel).c_str());
+      create("create a kernel", api().clCreateKernel, program, name_of(kernel).c_str());
   std::size_t limit = 0;
-  check(api().clGetKernelWorkGroupInfo(entry.get(), hardware.id, CL_KERNEL_WORK_GROUP_SIZE,
+  check(api().clGetKernelWorkGroupInfo(entry.get(), where.hardware.id, CL_KERNEL_WORK_GROUP_SIZE,
                                        sizeof limit, &limit, nullptr),
         "describe a kernel");
   if (std::cmp_less(limit, kernel.lanes)) {
     fail<DeviceError>(
         "{} can run this kernel in work-groups of at most {}, and it needs {}; split the "
         "expression with eval, or use another device",
-        device, limit, kernel.lanes);
+        where.device, limit, kernel.lanes);
   }
-  return std::make_shared<Program>(kernel, std::move(entry), queue);
+  return std::make_shared<Program>(kernel, std::move(entry), where.queue);
+}
+
+}  // namespace
+
+std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
+                                                 const Destination& where, std::string* image) {
+  require_atomics(kernel, where.device, where.hardware);
+  const std::string source = c::print(kernel, c::opencl);
+  const char* text = source.c_str();
+  const Owned<cl_program> program =
+      create("create a program", api().clCreateProgramWithSource, where.context, 1, &text, nullptr);
+  const cl_int status = build(program.get(), where.hardware);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    backends::fail_to_compile(fmt::format("the compiler of {}", where.device),
+                              query_text(api().clGetProgramBuildInfo, program.get(),
+                                         where.hardware.id, CL_PROGRAM_BUILD_LOG),
+                              source, ".cl");
+  }
+  check(status, "compile a kernel");
+  if (image != nullptr) *image = binary_of(program.get());
+  return entry_of(program.get(), kernel, where);
+}
+
+std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel, const Destination& where,
+                                              const std::string& image) {
+  const std::size_t size = image.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(image.data());
+  const Owned<cl_program> program =
+      create("load a kernel", api().clCreateProgramWithBinary, where.context, 1, &where.hardware.id,
+             &size, &bytes, nullptr);
+  check(build(program.get(), where.hardware), "load a kernel");
+  return entry_of(program.get(), kernel, where);
 }
 
 }  // namespace ingot::opencl

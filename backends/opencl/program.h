@@ -8,9 +8,19 @@
 
 namespace ingot::opencl {
 
-/// `device` is the name by which errors call it. Launches go to `queue`.
-std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel, std::string_view device,
-                                                 const Hardware& hardware, cl_context context,
-                                                 cl_command_queue queue);
+/// Where a kernel is built and launched.
+struct Destination {
+  /// The name by which errors call the device.
+  std::string_view device;
+  const Hardware& hardware;
+  cl_context context;
+  cl_command_queue queue;
+};
+
+/// If `image` is not null, it receives the driver's binary.
+std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
+                                                 const Destination& where, std::string* image);
+std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel, const Destination& where,
+                                              const std::string& image);
 
 }  // namespace ingot::opencl

@@ -26,6 +26,7 @@ Pinned::Pinned(cl_context context, cl_command_queue queue, std::size_t bytes)
 }
 
 Pinned::~Pinned() {
+  if (!is_usable()) return;
   api().clEnqueueUnmapMemObject(queue_, buffer_.get(), mapping_, 0, nullptr, nullptr);
   api().clFinish(queue_);
 }

@@ -46,6 +46,16 @@ class Interpretation final : public runtime::Executable {
     }
   }
 
+  void replay(const runtime::Replay& given) const override {
+    runtime::Arguments arguments = {{}, {given.scalars.begin(), given.scalars.end()}};
+    for (const auto [memory, byte_offset] : given.inputs) {
+      arguments.inputs.push_back(
+          {device_.pool().enrol(memory, 0, BufferOrigin::borrowed), byte_offset});
+    }
+    runtime::Results none;
+    run(arguments, none);
+  }
+
  private:
   runtime::Device& device_;
   jit::Graph graph_;

@@ -6,6 +6,7 @@
 #include "dsl/lifted_code.h"
 #include "dsl/text/convert.h"
 #include "jit/fail.h"
+#include "runtime/fork.h"
 
 namespace ingot::text {
 namespace {
@@ -51,7 +52,7 @@ const ingot::Function& lifted_of(const Value& f, std::string_view caller) {
 }  // namespace
 
 const Function& callable(const ingot::Function& lifted) {
-  static auto* const mutex = new std::mutex;
+  static auto* const mutex = new runtime::BriefMutex;
   static auto* const known = new std::map<const jit::Routine*, Function>;
   const jit::Routine& routine = detail::LiftedCode::of(lifted).routine;
   const std::scoped_lock lock(*mutex);

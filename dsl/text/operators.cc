@@ -196,7 +196,7 @@ Value apply_prefix(const Operator& prefix, const Value& x) {
   const Op op = prefix.op.value_or(Op::positive);
   if (const auto* array = x.get<Array>()) {
     const Operand operands[] = {*array};
-    return dsl::apply(op, operands);
+    return dsl::apply_operator(op, operands);
   }
   if (const auto whole = x.integer()) {
     return Whole(op == Op::negative ? -*whole : op == Op::positive ? *whole : ~*whole);
@@ -215,7 +215,7 @@ Value apply_infix(const Operator& infix, const Value& a, const Value& b) {
   const bool elementwise = a.is<Array>() ? b.is_operand() : b.is<Array>() && a.is_number();
   if (!elementwise || !infix.op) return apply_to_others(infix, a, b);
   const Operand operands[] = {a.operand(), b.operand()};
-  return dsl::apply(*infix.op, operands);
+  return dsl::apply_operator(*infix.op, operands);
 }
 
 Value apply_in_place(const Operator& infix, const Value& target, const Value& value) {

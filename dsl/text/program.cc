@@ -1,4 +1,5 @@
 // The language's pipeline, top to bottom.
+#include <ingot/prepared.h>
 #include <ingot/program.h>
 
 #include "dsl/text/code.h"
@@ -18,6 +19,19 @@ Program::Program(std::string_view source, std::string_view source_name) {
 std::vector<Array> Program::run(std::span<const Input> inputs) const {
   if (code_ == nullptr) fail<ArgumentError>("Program::run: the program was moved from");
   return text::interpret(*code_, inputs);
+}
+
+Prepared compile(const Program& program, std::vector<std::string> names,
+                 const CompileOptions& options, std::vector<Program::Input> constants) {
+  return Prepared(
+      [program, names = std::move(names),
+       constants = std::move(constants)](std::span<const Array> arguments) {
+        if (arguments.size() != names.size()) detail::refuse_argument_count(arguments.size());
+        std::vector<Program::Input> inputs = constants;
+        for (std::size_t k = 0; k < names.size(); ++k) inputs.push_back({names[k], arguments[k]});
+        return program.run(inputs);
+      },
+      options);
 }
 
 }  // namespace ingot

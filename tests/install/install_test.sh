@@ -1,11 +1,16 @@
 #!/bin/bash
-# Installs Ingot, moves the prefix, and uses it from outside in each way that a user would.
+# Packages Ingot, unpacks it elsewhere, and uses it from outside in each way that a user would.
 set -euxo pipefail
 
 work=$TEST_TMPDIR
+tools/install/package.sh tools/install/prefix "$work/dist"
+mkdir "$work/moved"
+tar --extract --file="$(echo "$work"/dist/*.tar.gz)" --directory="$work/moved" --strip-components=1
+dpkg-deb --extract "$work"/dist/*.deb "$work/deb"
+[[ $(dpkg-deb --field "$work"/dist/*.deb Depends) == *libsleef3* ]]
 prefix=$work/moved
-tools/install/copy.sh tools/install/prefix "$work/installed"
-mv "$work/installed" "$prefix"
+library=$prefix/lib/libingot.so
+grep -q LLVM "$prefix/share/doc/ingot/notices/llvm-22"
 
 expect_consumer_works() {
   [[ $("$1") == "-0.01 2 caught" ]]
@@ -13,20 +18,33 @@ expect_consumer_works() {
 
 "$prefix/bin/ingot" devices >"$work/devices"
 grep cpu "$work/devices"
+(($(stat --dereference --format=%s "$library") < 60000000))
 
-nm --dynamic --defined-only --just-symbols "$prefix/lib/libingot.so" >"$work/exports"
-if grep --invert-match '^_Z[A-Z]*5ingot' "$work/exports"; then
-  echo "libingot.so exports names outside its namespace"
+nm --dynamic --defined-only --without-symbol-versions "$library" >"$work/symbols"
+if grep --invert-match -E ' (_Z[A-Z]*5ingot|ingot_|INGOT_)' "$work/symbols"; then
+  echo "libingot.so exports names that are not Ingot's"
+  exit 1
+fi
+# A program has its own copies of the weak functions, which are the inline ones.
+awk '$2 == "T" || $3 ~ /^_ZTI.*Error/ { print $3 }' "$work/symbols" | LC_ALL=C sort -u >"$work/exports"
+if ! diff tools/install/exports.txt "$work/exports"; then
+  echo "Add the new symbols (>) to tools/install/exports.txt. A lost one (<) breaks programs."
   exit 1
 fi
 
-flags=$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs ingot)
-for compiler in g++ clang++-22; do
+for pair in "g++ $prefix" "clang++-22 $work/deb/usr"; do
+  read -r compiler root <<<"$pair"
+  flags=$(PKG_CONFIG_PATH=$root/lib/pkgconfig pkg-config --cflags --libs ingot)
   # shellcheck disable=SC2086  # The flags are several words.
   $compiler -std=c++20 -Wall -Wextra -Werror tests/install/consumer.cc $flags -o "$work/consumer"
   expect_consumer_works "$work/consumer"
+
+  CXX=$compiler cmake -S tests/install -B "$work/$compiler" -DCMAKE_PREFIX_PATH="$root"
+  cmake --build "$work/$compiler"
+  expect_consumer_works "$work/$compiler/consumer"
 done
 
-cmake -S tests/install -B "$work/cmake" -DCMAKE_PREFIX_PATH="$prefix"
-cmake --build "$work/cmake"
-expect_consumer_works "$work/cmake/consumer"
+localedef --inputfile=de_DE --charmap=UTF-8 "$work/de_DE.UTF-8"
+gcc -std=c99 -pedantic -Wall -Wextra -Werror -I"$prefix/include" tests/install/plugin_host.c -o "$work/host"
+answer=$(LOCPATH=$work LC_ALL=de_DE.UTF-8 INGOT_CACHE_DIR=$work/cache "$work/host" "$library" "$work/cache")
+[[ $answer == "1000000,5 1000000,5 " ]]

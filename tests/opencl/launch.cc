@@ -56,7 +56,7 @@ void Launch::run(std::int64_t groups) {
   }
   std::vector<std::uint64_t> parameters(built.arguments.size());
   std::ranges::transform(built.arguments, parameters.begin(), &jit::Argument::bits);
-  const auto compiled = kernel_device().compile(built.kernel);
+  const auto compiled = kernel_device().compile(built.kernel, nullptr);
   compiled->launch({buffers, parameters, groups, 0});
   kernel_device().synchronize();
 }

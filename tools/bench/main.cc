@@ -10,6 +10,7 @@
 #include <span>
 #include <stdexcept>
 
+#include "tools/bench/embedding.h"
 #include "tools/bench/functions.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/timing.h"
@@ -177,7 +178,8 @@ int run(std::span<char*> arguments) {
       filters.push_back(argument);
     }
   }
-  std::vector<std::string_view> names;
+  std::vector<std::string_view> names(embedding_workloads.size());
+  std::ranges::transform(embedding_workloads, names.begin(), &EmbeddingWorkload::name);
   for_each_workload([&](const auto& workload) { names.push_back(workload.name); });
   const auto matches = [](std::string_view name, std::string_view filter) {
     return name.find(filter) != std::string_view::npos;
@@ -193,6 +195,15 @@ int run(std::span<char*> arguments) {
     return asked ? 0 : 2;
   }
 
+  const auto is_wanted = [&](std::string_view name) {
+    return filters.empty() || std::ranges::any_of(filters, [&](std::string_view filter) {
+             return matches(name, filter);
+           });
+  };
+  for (const EmbeddingWorkload& workload : embedding_workloads) {
+    if (is_wanted(workload.name)) workload.report();
+  }
+
   if (!device) device = default_device();
   const int all = threads();
   fmt::print(
@@ -203,8 +214,7 @@ int run(std::span<char*> arguments) {
   fmt::print(row_format, "workload", "loop", "Eigen", "xtensor", "Ingot", "ratio", "OpenMP",
              "Ingot", "ratio", "buffers");
   for_each_workload([&](const auto& workload) {
-    const auto wanted = [&](std::string_view filter) { return matches(workload.name, filter); };
-    if (filters.empty() || std::ranges::any_of(filters, wanted)) report(workload, *device, all);
+    if (is_wanted(workload.name)) report(workload, *device, all);
   });
   return 0;
 }

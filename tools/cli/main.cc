@@ -113,6 +113,18 @@ void list_devices() {
   }
 }
 
+void manage_cache(const Options& options) {
+  const CacheInfo info = cache_info();
+  if (!info.folder) return print("the cache is off\n");
+  if (options.cache_action == "clear") {
+    clear_cache();
+    return print(fmt::format("removed {} kernels from {}\n", info.kernels, *info.folder));
+  }
+  print(fmt::format("{}: {} kernels in {} bytes, of at most {}\n{}", *info.folder, info.kernels,
+                    info.bytes, info.limit,
+                    info.problem.empty() ? "" : "it is not used: " + info.problem + "\n"));
+}
+
 void execute(const Options& options) {
   switch (options.command) {
     case Command::help: print(options.help); break;
@@ -120,6 +132,7 @@ void execute(const Options& options) {
     case Command::bench: time_runs(options); break;
     case Command::dump: dump(options); break;
     case Command::devices: list_devices(); break;
+    case Command::cache: manage_cache(options); break;
   }
 }
 

@@ -142,6 +142,12 @@ Options parse_options(std::vector<std::string> arguments) {
   CLI::App* bench = add_command("bench", Command::bench, "Time a program for about a second");
   CLI::App* dump = add_command("dump", Command::dump, "Show what a program compiles to");
   add_command("devices", Command::devices, "List this machine's devices")->footer("");
+  CLI::App* cache =
+      add_command("cache", Command::cache, "Describe or empty the cache of compiled kernels")
+          ->footer("");
+  add_option(*cache, "action", "", options.cache_action, "info or clear")
+      ->required()
+      ->check(CLI::IsMember({"info", "clear"}));
   run->footer(std::string(inputs_help) + run_examples);
   bench->footer(std::string(inputs_help) + bench_examples);
   dump->footer(std::string(inputs_help) + dump_examples);
@@ -169,7 +175,7 @@ Options parse_options(std::vector<std::string> arguments) {
   if (!arguments.empty() && !is_option(arguments[0]) &&
       app.get_subcommands([&](CLI::App* command) { return command->get_name() == arguments[0]; })
           .empty()) {
-    fail<UsageError>("'{}' is not one of run, bench, dump and devices", arguments[0]);
+    fail<UsageError>("'{}' is not one of run, bench, dump, devices and cache", arguments[0]);
   }
   add_shields(arguments);
   std::ranges::reverse(arguments);
@@ -180,8 +186,9 @@ Options parse_options(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(unshielded(error.what()));
   }
-  if (options.command == Command::help) throw UsageError("expected run, bench, dump or devices");
-  if (options.command != Command::devices) assign_positionals(positionals, options);
+  if (options.command == Command::help)
+    throw UsageError("expected run, bench, dump, devices or cache");
+  if (options.command < Command::devices) assign_positionals(positionals, options);
   options.stage = parse_stage(stage);
   return options;
 }

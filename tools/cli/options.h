@@ -16,7 +16,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Command { help, run, bench, dump, devices };
+enum class Command { help, run, bench, dump, devices, cache };
 
 /// `NAME=INPUT`.
 struct Binding {
@@ -36,6 +36,8 @@ struct Options {
   std::vector<std::string> outputs;
   std::optional<std::string> device;
   std::optional<std::string> stats_file;
+
+  std::string cache_action;
 
   std::string target = "x86";
   dsl::Stage stage = dsl::Stage::source;

@@ -60,7 +60,10 @@ def refresh() -> dict[str, list[str]]:
     commands = {}
     for file in written_in(Language.CPP, select([])):
         header = ["-xc++-header"] if file.endswith(".h") else []
-        commands[file] = [*known.get(file, known[_MODEL]), *includes, *header, "-c", file]
+        command = known.get(file, known[_MODEL])
+        if file.endswith(".c"):
+            command = [command[0], "-xc", "-std=c99"]
+        commands[file] = [*command, *includes, *header, "-c", file]
     entries = [
         {"directory": str(ROOT), "file": file, "arguments": arguments}
         for file, arguments in commands.items()

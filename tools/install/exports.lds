@@ -1,15 +1,30 @@
 /* libingot.so exports its own names only, so that its LLVM cannot meet another in the process.
    The patterns are mangled names, because a demangled template begins with its return type. */
-{
+INGOT_0 {
   global:
+    ingot_*;
     _ZN5ingot*;
     _ZN[KRO]5ingot*; /* const, & and && members */
     _ZNK[RO]5ingot*;
     _ZT[ISV]N5ingot*; /* type information and vtables: exceptions are caught by these */
-    _ZT[HW]N5ingot*; /* thread-local variables */
-    _ZZN5ingot*; /* statics of inline functions, and their guards */
-    _ZGVZN5ingot*;
-    _ZGVN5ingot*;
   local:
     *;
+};
+
+/* Where two patterns match, the later version wins. */
+INGOT_INTERNAL {
+  local:
+    _ZN5ingot8backends*; _ZN[KRO]5ingot8backends*; _ZT[ISV]N5ingot8backends*;
+    _ZN5ingot1c*; _ZN[KRO]5ingot1c*; _ZT[ISV]N5ingot1c*;
+    _ZN5ingot3cpu*; _ZN[KRO]5ingot3cpu*; _ZT[ISV]N5ingot3cpu*;
+    _ZN5ingot4cuda*; _ZN[KRO]5ingot4cuda*; _ZT[ISV]N5ingot4cuda*;
+    _ZN5ingot3dsl*; _ZN[KRO]5ingot3dsl*; _ZT[ISV]N5ingot3dsl*;
+    _ZN5ingot2io*; _ZN[KRO]5ingot2io*; _ZT[ISV]N5ingot2io*;
+    _ZN5ingot3jit*; _ZN[KRO]5ingot3jit*; _ZT[ISV]N5ingot3jit*;
+    _ZN5ingot6opencl*; _ZN[KRO]5ingot6opencl*; _ZT[ISV]N5ingot6opencl*;
+    _ZN5ingot9reference*; _ZN[KRO]5ingot9reference*; _ZT[ISV]N5ingot9reference*;
+    _ZN5ingot7runtime*; _ZN[KRO]5ingot7runtime*; _ZT[ISV]N5ingot7runtime*;
+    _ZN5ingot4text*; _ZN[KRO]5ingot4text*; _ZT[ISV]N5ingot4text*;
+    _ZN5ingot6detail8Replayer*; _ZNK5ingot6detail8Replayer*;
+    _ZN5ingot6detail10LiftedCode*; _ZNK5ingot6detail10LiftedCode*;
 };

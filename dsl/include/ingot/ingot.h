@@ -1,4 +1,4 @@
-// The whole of Ingot's C++ interface, but for <ingot/format.h>.
+// The whole of Ingot's C++ interface, but for <ingot/format.h> and <ingot/mpi.h>.
 #pragma once
 
 #include <ingot/access.h>
@@ -8,6 +8,7 @@
 #include <ingot/borrow.h>
 #include <ingot/creation.h>
 #include <ingot/device.h>
+#include <ingot/dlpack.h>
 #include <ingot/dtype.h>
 #include <ingot/elementwise.h>
 #include <ingot/error.h>
@@ -19,12 +20,15 @@
 #include <ingot/io.h>
 #include <ingot/lifted.h>
 #include <ingot/manipulation.h>
+#include <ingot/prepared.h>
 #include <ingot/program.h>
 #include <ingot/random.h>
 #include <ingot/reductions.h>
 #include <ingot/scalar.h>
 #include <ingot/scans.h>
+#include <ingot/settings.h>
 #include <ingot/shape.h>
+#include <ingot/sharing.h>
 #include <ingot/stats.h>
 #include <ingot/strided_view.h>
 #include <ingot/views.h>

@@ -17,6 +17,8 @@
 
 namespace ingot {
 
+class Argument;
+
 /// How elements lie in memory: `row_major`, `column_major`, or strides such as `{1, pitch}`.
 class Layout {
  public:
@@ -201,6 +203,8 @@ class StridedView {
   }
 
  private:
+  friend class Argument;
+
   detail::Window window_;
 };
 

@@ -255,6 +255,12 @@ int cuCtxPopCurrent_v2(Gpu** context) {
   });
 }
 
+int cuCtxGetDevice(int* device) {
+  return call_in_context(__func__, [&](Gpu& gpu) {
+    return give(device, static_cast<int>(&gpu - state().gpus.data()));
+  });
+}
+
 int cuStreamCreate(Stream** stream, unsigned /*flags*/) {
   return call_in_context(__func__, [&](Gpu& gpu) { return give(stream, new Stream(gpu)); });
 }

@@ -39,6 +39,7 @@ _LINK_FLAGS = [
     "--driver-mode=g++",
     "-fuse-ld=lld",
     "-pthread",
+    "-Wl,--build-id=fast",
     "-Wl,--as-needed,--gc-sections,-z,relro,-z,now",
 ]
 

@@ -1,0 +1,109 @@
+#include "dsl/c/boundary.h"
+
+#include "dsl/node.h"
+#include "jit/types.h"
+
+namespace ingot::c {
+namespace {
+
+static_assert(INGOT_MAX_RANK == max_rank && INGOT_COMPLEX128 == static_cast<int>(complex128) &&
+              INGOT_FLOAT32 == static_cast<int>(float32));
+
+thread_local std::string message;
+
+ingot_status keep(const char* text, ingot_status status) noexcept {
+  try {
+    message = text;
+  } catch (const std::bad_alloc&) {
+    message = "out of memory";  // It is short enough to need none.
+  }
+  return status;
+}
+
+}  // namespace
+
+#define INGOT_FAILURES(ROW)    \
+  ROW(ArgumentError, ARGUMENT) \
+  ROW(TypeError, TYPE)         \
+  ROW(ShapeError, SHAPE)       \
+  ROW(IndexError, INDEX)       \
+  ROW(DeviceError, DEVICE)     \
+  ROW(MemoryError, MEMORY)     \
+  ROW(FileError, FILE)
+
+ingot_status failure() noexcept {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return keep("out of memory", INGOT_ERROR_MEMORY);
+  } catch (const std::exception& error) {
+#define INGOT_ROW(Class, name) \
+  if (dynamic_cast<const Class*>(&error) != nullptr) return keep(error.what(), INGOT_ERROR_##name);
+    INGOT_FAILURES(INGOT_ROW)
+#undef INGOT_ROW
+    return keep(error.what(), INGOT_ERROR_INTERNAL);
+  } catch (...) {
+    return keep("a callback threw something that is not a std::exception", INGOT_ERROR_INTERNAL);
+  }
+}
+
+void check(ingot_status status) {
+  if (status == INGOT_OK) return;
+  const std::string text = "the callback failed; the last error was: " + message;
+#define INGOT_ROW(Class, name) \
+  if (status == INGOT_ERROR_##name) throw Class(text);
+  INGOT_FAILURES(INGOT_ROW)
+#undef INGOT_ROW
+  throw InternalError(text);
+}
+
+Array array_of(ingot_array handle) {
+  return dsl::wrap(dsl::NodeRef(*reinterpret_cast<dsl::Node*>(not_null(handle, "an array"))));
+}
+
+ingot_array handle_of(Array array) noexcept {
+  return reinterpret_cast<ingot_array>(detail::Access::unwrap(std::move(array)).detach());
+}
+
+Array taken_over(ingot_array handle) noexcept {
+  return dsl::wrap(dsl::NodeRef::adopt(reinterpret_cast<dsl::Node*>(handle)));
+}
+
+std::optional<Device> chosen_device(ingot_device handle) {
+  if (handle == nullptr) return std::nullopt;
+  return Device(*reinterpret_cast<runtime::Device*>(handle));
+}
+
+Device device_of(ingot_device handle) {
+  return Device(dsl::device_or_default(chosen_device(handle)));
+}
+
+ingot_device handle_of(Device device) noexcept {
+  return reinterpret_cast<ingot_device>(&device.implementation());
+}
+
+DType type_of(std::int64_t dtype) {
+  if (dtype < 0 || dtype > INGOT_COMPLEX128) fail<TypeError>("{} is not a dtype", dtype);
+  return static_cast<DType>(dtype);
+}
+
+Shape shape_of(int ndim, const std::int64_t* extents) {
+  if (ndim < 0 || ndim > max_rank)
+    fail<ShapeError>("an array has 0 to {} axes, not {}", max_rank, ndim);
+  return list_of(extents, ndim, "the shape");
+}
+
+std::optional<Scalar> number_in(const ingot_value& value) {
+  switch (value.kind) {
+    case INGOT_VALUE_BOOL: return value.as.integer != 0;
+    case INGOT_VALUE_INT: return value.as.integer;
+    case INGOT_VALUE_UINT: return value.as.unsigned_integer;
+    case INGOT_VALUE_FLOAT: return value.as.number[0];
+    case INGOT_VALUE_COMPLEX: return std::complex(value.as.number[0], value.as.number[1]);
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace ingot::c
+
+const char* ingot_last_error() { return ingot::c::message.c_str(); }

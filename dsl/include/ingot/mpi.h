@@ -1,0 +1,248 @@
+// Arrays split among the ranks of an MPI communicator. See docs/mpi.md.
+//
+// It is all in this header, so only a program that includes it needs MPI. Each function is
+// collective, and a mistake on one rank throws on all of them.
+#pragma once
+
+#include <ingot/ingot.h>
+
+#ifndef OMPI_SKIP_MPICXX
+#define OMPI_SKIP_MPICXX
+#endif
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace ingot::mpi {
+
+namespace detail {
+
+inline void check(int status) {
+  if (status == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text = {};
+  int length = 0;
+  MPI_Error_string(status, text.data(), &length);
+  throw DeviceError("MPI failed: " + std::string(text.data(), length));
+}
+
+inline int rank_in(MPI_Comm ranks) {
+  int rank = 0;
+  check(MPI_Comm_rank(ranks, &rank));
+  return rank;
+}
+
+inline int size_of(MPI_Comm ranks) {
+  int size = 0;
+  check(MPI_Comm_size(ranks, &size));
+  return size;
+}
+
+inline Slice share(std::int64_t extent, int rank, int size) {
+  const auto start = [&](std::int64_t k) { return extent / size * k + std::min(k, extent % size); };
+  return {start(rank), start(rank + 1)};
+}
+
+/// One collective call: what each rank holds, and a communicator that no other message uses.
+class Meeting {
+ public:
+  /// `x` is null where it is not needed. `terms` are the other arguments, which must agree.
+  Meeting(const char* name, MPI_Comm ranks, const Array* x, std::optional<int> axis,
+          std::array<std::int64_t, 2> terms = {})
+      : name_(name), rank_(rank_in(ranks)), parts_(size_of(ranks)) {
+    Part mine = {.terms = {axis.value_or(0), terms[0], terms[1]}};
+    std::exception_ptr problem;
+    try {
+      if (x != nullptr) describe(mine, *x, axis);
+    } catch (const std::exception&) {
+      problem = std::current_exception();
+      mine.failed = 1;
+    }
+    check(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, parts_.data(), sizeof mine, MPI_BYTE, ranks));
+    if (problem) std::rethrow_exception(problem);
+    compare(axis.has_value());
+    check(MPI_Comm_dup(ranks, &ranks_));
+  }
+  Meeting(const Meeting&) = delete;
+  Meeting& operator=(const Meeting&) = delete;
+  ~Meeting() { MPI_Comm_free(&ranks_); }
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return static_cast<int>(parts_.size()); }
+  /// This rank's array on the host, with the axis first.
+  [[nodiscard]] const Array& rows() const { return rows_; }
+  [[nodiscard]] std::int64_t rows_of(int rank) const { return parts_[rank].extents[0]; }
+  void require(bool holds, const std::string& problem) const {
+    if (!holds) throw ArgumentError(name_ + ": " + problem);
+  }
+
+  /// Sends to one rank while it receives `count` rows from another. Either may be MPI_PROC_NULL.
+  [[nodiscard]] Array swap(const Array& given, int to, std::int64_t count, int from) const {
+    Shape shape = std::span(model_->extents.data(), model_->ndim);
+    shape[0] = from == MPI_PROC_NULL ? 0 : count;
+    const auto dtype = static_cast<DType>(model_->dtype);
+    std::vector<std::byte> out(to == MPI_PROC_NULL ? 0 : given.bytes());
+    std::vector<std::byte> in(empty(shape, dtype, host()).bytes());
+    if (!out.empty()) given.to_host(out.data(), out.size());
+    // MPI counts in `int`.
+    constexpr std::size_t piece = 1 << 30;
+    for (std::size_t done = 0; done < std::max(out.size(), in.size()); done += piece) {
+      const auto left = [&](std::vector<std::byte>& bytes) {
+        return std::span(bytes)
+            .subspan(std::min(done, bytes.size()))
+            .first(std::min(piece, bytes.size() - std::min(done, bytes.size())));
+      };
+      const std::span sent = left(out);
+      const std::span got = left(in);
+      check(MPI_Sendrecv(sent.data(), static_cast<int>(sent.size()), MPI_BYTE,
+                         sent.empty() ? MPI_PROC_NULL : to, 0, got.data(),
+                         static_cast<int>(got.size()), MPI_BYTE, got.empty() ? MPI_PROC_NULL : from,
+                         0, ranks_, MPI_STATUS_IGNORE));
+    }
+    return array(in.data(), shape, dtype, host());
+  }
+  void send(const Array& given, int to) const { std::ignore = swap(given, to, 0, MPI_PROC_NULL); }
+  [[nodiscard]] Array receive(std::int64_t count, int from) const {
+    return swap({}, MPI_PROC_NULL, count, from);
+  }
+
+ private:
+  struct Part {
+    std::array<std::int64_t, 3> terms = {};
+    std::array<std::int64_t, max_rank> extents = {};
+    std::int64_t ndim = 0;
+    std::int64_t dtype = 0;
+    std::int64_t failed = 0;
+  };
+
+  static Device host() { return Device("cpu"); }
+
+  void describe(Part& part, const Array& x, std::optional<int> axis) {
+    rows_ = (axis ? moveaxis(x, *axis, 0) : expand_dims(x)).to(host());
+    std::ranges::copy(rows_.shape(), part.extents.begin());
+    part.ndim = rows_.ndim();
+    part.dtype = static_cast<std::int64_t>(rows_.dtype());
+  }
+
+  void compare(bool has_axis) {
+    for (int rank = 0; rank < size(); ++rank) {
+      require(parts_[rank].failed == 0, "it failed on rank " + std::to_string(rank));
+      require(parts_[rank].terms == parts_[0].terms, "the ranks give it different arguments");
+    }
+    for (const Part& part : parts_) {
+      if (part.ndim == 0) continue;
+      if (model_ == nullptr) model_ = &part;
+      if (part.dtype != model_->dtype) throw TypeError(name_ + ": the ranks' dtypes differ");
+      if (part.ndim != model_->ndim ||
+          !std::equal(part.extents.begin() + 1, part.extents.end(), model_->extents.begin() + 1))
+        throw ShapeError(name_ + ": the ranks' shapes differ" + (has_axis ? " off the axis" : ""));
+    }
+  }
+
+  std::string name_;
+  int rank_;
+  std::vector<Part> parts_;
+  const Part* model_ = nullptr;
+  Array rows_;
+  MPI_Comm ranks_ = MPI_COMM_NULL;
+};
+
+}  // namespace detail
+
+/// The part of an axis that `scatter` gives this rank. The first ranks get one more, if it is
+/// uneven.
+[[nodiscard]] inline Slice my_part(std::int64_t extent, MPI_Comm ranks) {
+  return detail::share(extent, detail::rank_in(ranks), detail::size_of(ranks));
+}
+
+/// Splits the root's array along an axis. Each rank gets its part, on its default device. Only the
+/// root's `whole` is read.
+inline Array scatter(const Array& whole, int axis, MPI_Comm ranks, int root = 0) {
+  const detail::Meeting all("scatter", ranks, detail::rank_in(ranks) == root ? &whole : nullptr,
+                            axis, {root});
+  all.require(root >= 0 && root < all.size(), "there is no rank " + std::to_string(root));
+  const Slice mine = my_part(all.rows_of(root), ranks);
+  for (int rank = 0; all.rank() == root && rank < all.size(); ++rank) {
+    if (rank != root)
+      all.send(all.rows()(detail::share(all.rows_of(root), rank, all.size())), rank);
+  }
+  const Array part =
+      all.rank() == root ? all.rows()(mine) : all.receive(*mine.stop - *mine.start, root);
+  return copy(moveaxis(part, 0, axis)).to(default_device());
+}
+
+/// Joins the parts, of any extents, in the order of their ranks. Only the root gets the whole.
+[[nodiscard]] inline std::optional<Array> gather(const Array& part, int axis, MPI_Comm ranks,
+                                                 int root = 0) {
+  const detail::Meeting all("gather", ranks, &part, axis, {root});
+  all.require(root >= 0 && root < all.size(), "there is no rank " + std::to_string(root));
+  if (all.rank() != root) {
+    all.send(all.rows(), root);
+    return std::nullopt;
+  }
+  std::vector<Array> parts(all.size());
+  for (int rank = 0; rank < all.size(); ++rank)
+    parts[rank] = rank == root ? all.rows() : all.receive(all.rows_of(rank), rank);
+  return moveaxis(concat(parts), 0, axis).to(part.device());
+}
+
+struct HaloOptions {
+  /// The elements to take from each neighbour. No part may have fewer.
+  std::int64_t width = 1;
+  /// Makes the first and the last rank neighbours. Otherwise their outer sides gain nothing.
+  bool periodic = false;
+};
+
+/// The part, between the last elements of the rank before and the first of the rank after.
+inline Array exchange_halos(const Array& part, int axis, MPI_Comm ranks,
+                            const HaloOptions& options = {}) {
+  const std::int64_t width = options.width;
+  const detail::Meeting all("exchange_halos", ranks, &part, axis, {width, options.periodic});
+  for (int rank = 0; rank < all.size(); ++rank) {
+    all.require(width >= 0 && width <= all.rows_of(rank),
+                "a halo of " + std::to_string(width) + " does not fit the " +
+                    std::to_string(all.rows_of(rank)) + " elements of rank " +
+                    std::to_string(rank));
+  }
+  const auto neighbour = [&](int rank) {
+    return options.periodic || (rank >= 0 && rank < all.size()) ? (rank + all.size()) % all.size()
+                                                                : MPI_PROC_NULL;
+  };
+  const int before = neighbour(all.rank() - 1);
+  const int after = neighbour(all.rank() + 1);
+  const Array first =
+      all.swap(all.rows()(Slice{all.rows_of(all.rank()) - width, {}}), after, width, before);
+  const Array last = all.swap(all.rows()(Slice{0, width}), before, width, after);
+  const auto placed = [&](const Array& rows) { return moveaxis(rows, 0, axis).to(part.device()); };
+  return concat({placed(first), part, placed(last)}, {.axis = axis});
+}
+
+/// Combines the ranks' arrays, in their order, with an associative function such as `add` or
+/// `maximum` that keeps shape and type. Every rank gets the same bits.
+inline Array all_reduce(const Array& x, MPI_Comm ranks,
+                        const std::function<Array(const Array&, const Array&)>& combine = add) {
+  const detail::Meeting all("all_reduce", ranks, &x, std::nullopt);
+  Array total = all.rows()(0);
+  const Array trial = combine(total, total);
+  all.require(trial.dtype() == x.dtype() && trial.shape() == x.shape(),
+              "the function must keep the shape and the dtype");
+  // Up a binomial tree to rank 0, and back down it.
+  int step = 1;
+  for (; step < all.size() && all.rank() % (2 * step) == 0; step *= 2) {
+    if (all.rank() + step < all.size())
+      total = combine(total, all.receive(1, all.rank() + step)(0));
+  }
+  if (all.rank() > 0) {
+    all.send(total, all.rank() - step);
+    total = all.receive(1, all.rank() - step)(0);
+  }
+  while ((step /= 2) > 0) {
+    if (all.rank() + step < all.size()) all.send(total, all.rank() + step);
+  }
+  return copy(total).to(x.device());
+}
+
+}  // namespace ingot::mpi

@@ -1,0 +1,361 @@
+#include "dsl/replayer.h"
+
+#include <ingot/borrow.h>
+#include <ingot/creation.h>
+
+#include <algorithm>
+#include <bit>
+#include <deque>
+
+#include "dsl/promotion.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+#include "runtime/evaluate.h"
+#include "runtime/events.h"
+#include "runtime/graph_lock.h"
+#include "runtime/loans.h"
+
+namespace ingot::detail {
+namespace {
+
+using dsl::node_of;
+using dsl::Port;
+
+constexpr std::int64_t unit_stride = 1;
+/// Each extent of a variable axis is traced and planned.
+constexpr std::int64_t most_variable = 1 << 16;
+
+/// Memory that nothing else overlaps.
+runtime::Location location_apart(const void* identity) { return {identity, 0}; }
+
+/// The one extent of the variable axes, or 0 if there are none.
+std::int64_t variable_extent(const std::vector<ArgumentSpec>& specs) {
+  std::optional<std::int64_t> most;
+  for (const ArgumentSpec& spec : specs) {
+    if (!spec.variable_axis) continue;
+    const Shape shape = spec.shape.value_or(Shape());
+    const std::int64_t extent = shape[jit::checked_axis("warm", *spec.variable_axis, shape.size())];
+    if (most.value_or(extent) != extent)
+      fail<ShapeError>("warm: the variable axes have one extent, but are given {} and {}", *most,
+                       extent);
+    most = extent;
+  }
+  if (most > most_variable)
+    fail<ShapeError>("warm: a variable axis goes up to {}, not {}; warm the extents that you need",
+                     most_variable, *most);
+  return most.value_or(0);
+}
+
+}  // namespace
+
+/// Refuses a second thread, and clears the last call's arguments.
+class Replayer::Turn {
+ public:
+  explicit Turn(Replayer& owner) : owner_(owner) {
+    if (owner.busy_.exchange(true, std::memory_order_acquire)) {
+      fail<ArgumentError>(
+          "a prepared function is already being called; give each thread its own copy");
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    owner_.ports_.clear();
+    owner_.memories_.clear();
+    owner_.numbers_.clear();
+    owner_.held_.clear();
+    owner_.busy_.store(false, std::memory_order_release);
+  }
+
+ private:
+  Replayer& owner_;
+};
+
+Replayer::Replayer(Prepared::Body body, const CompileOptions& options)
+    : body_(std::make_shared<const Prepared::Body>(std::move(body))),
+      device_(dsl::device_or_default(options.device)),
+      single_thread_(options.single_thread) {
+  if (!*body_) fail<ArgumentError>("compile: the function is empty");
+}
+
+Replayer::Replayer(const Replayer& other)
+    : refuses(other.refuses),
+      body_(other.body_),
+      device_(other.device_),
+      single_thread_(other.single_thread_),
+      plans_(other.plans_) {
+  for (const Plans::value_type& plan : plans_) make_room_for(plan);
+}
+
+void Replayer::add_number(const Scalar& number) {
+  const DType type = number.dtype();
+  if (jit::kind_of(type) < jit::Kind::floating) return numbers_.push_back(number.integer());
+  for (int part = 0; part < jit::parts_of(type); ++part) {
+    const double value = part == 0 ? number.number().real() : number.number().imag();
+    numbers_.push_back(jit::part_type(type) == float64
+                           ? std::bit_cast<std::uint64_t>(value)
+                           : std::bit_cast<std::uint32_t>(static_cast<float>(value)));
+  }
+}
+
+void Replayer::add_array(const Array& array, bool is_destination) {
+  dsl::Node& node = node_of(array);
+  if (&node.device() != &device_) {
+    fail<DeviceError>(
+        "the prepared function is on {}, but an array is on {}; move it with .to(device)",
+        device_.name(), node.device().name());
+  }
+  if (!is_destination) runtime::evaluate(node);
+  std::unique_lock lock(runtime::graph_lock());
+  if (is_destination) runtime::check_destination(node);
+  const runtime::Placement& placement = *node.placement();
+  runtime::Storage& storage = *placement.storage;
+  storage.check_readable();
+  if (&storage.site.device() != &device_) {
+    const runtime::Unlocked unlocked;
+    bring_home(storage, device_);
+  }
+  const runtime::Footprint footprint =
+      storage.loan != nullptr ? footprint_of(node)
+                              : runtime::Footprint{location_apart(&storage), node.element_bytes(),
+                                                   node.shape(), placement.strides};
+  if (is_destination) runtime::preserve_all(footprint);
+  ports_.push_back({node.type(), false, footprint});
+  const runtime::Site& site = held_.emplace_back(storage.site);
+  memories_.push_back(
+      {site.buffer->memory(), site.byte_offset + placement.offset * node.element_bytes()});
+}
+
+void Replayer::add(const Argument& argument, bool is_destination) {
+  if (argument.array_ != nullptr) return add_array(*argument.array_, is_destination);
+  if (is_destination && argument.read_only_)
+    fail<ArgumentError>("into: a destination is a number, or const memory");
+  if (argument.number_) {
+    ports_.push_back({argument.number_->dtype(), true});
+    return add_number(*argument.number_);
+  }
+  if (!device_.is_host()) {
+    fail<DeviceError>(
+        "the prepared function is on {}, which cannot use host memory; pass arrays, such as an "
+        "arena's",
+        device_.name());
+  }
+  const bool is_list = argument.shape_ == nullptr;
+  const auto rank = static_cast<std::size_t>(argument.rank_);
+  const runtime::Footprint footprint = {{nullptr, reinterpret_cast<std::intptr_t>(argument.data_)},
+                                        jit::bytes_of(argument.dtype_),
+                                        {is_list ? &argument.length_ : argument.shape_, rank},
+                                        {is_list ? &unit_stride : argument.strides_, rank}};
+  if (argument.data_ == nullptr && jit::element_count(footprint.shape) > 0)
+    fail<ArgumentError>("the memory of an argument is null");
+  ports_.push_back({argument.dtype_, false, footprint});
+  memories_.push_back({const_cast<void*>(argument.data_), 0});
+}
+
+[[gnu::always_inline]] inline bool Replayer::add_like(std::size_t port, const Argument& argument) {
+  const dsl::HostCall::Slot& before = last_[port];
+  addresses_[port] = reinterpret_cast<std::intptr_t>(argument.data_);
+  if (before.is_number) {
+    if (!argument.number_ || argument.number_->dtype() != before.type) return false;
+    add_number(*argument.number_);
+    return true;
+  }
+  if (argument.data_ == nullptr || argument.dtype_ != before.type ||
+      argument.rank_ != before.shape.size())
+    return false;
+  const bool is_list = argument.shape_ == nullptr;
+  for (int axis = 0; axis < argument.rank_; ++axis) {
+    if (before.shape.begin()[axis] != (is_list ? argument.length_ : argument.shape_[axis]) ||
+        before.strides.begin()[axis] != (is_list ? 1 : argument.strides_[axis]))
+      return false;
+  }
+  memories_.push_back({const_cast<void*>(argument.data_), 0});
+  return true;
+}
+
+const dsl::Specialised* Replayer::repeat(std::span<const Argument> destinations,
+                                         std::span<const Argument> arguments) {
+  const dsl::Specialised* const plan = last_.plan(arguments.size(), destinations.size());
+  if (plan == nullptr) return nullptr;
+
+  bool alike = true;
+  std::size_t port = 0;
+  for (const Argument& each : arguments) alike = alike && add_like(port++, each);
+  for (const Argument& each : destinations)
+    alike = alike && !each.read_only_ && add_like(port++, each);
+  if (alike && last_.overlaps_alike(addresses_)) return plan;
+  memories_.clear();
+  numbers_.clear();
+  return nullptr;
+}
+
+void Replayer::make_room_for(const Plans::value_type& plan) {
+  const auto& [traced, results] = *plan.second;
+  const std::int64_t bytes = traced.executable->scratch_bytes();
+  if (bytes > (scratch_.buffer.get() != nullptr ? scratch_.buffer->bytes() : 0))
+    scratch_ = {device_.pool().allocate(bytes)};
+  // No signature is shorter than its list of arguments.
+  const std::size_t ports = plan.first.size() + results.size();
+  signature_.reserve(plan.first.size());
+  ports_.reserve(ports);
+  memories_.reserve(ports);
+  addresses_.resize(std::max(addresses_.size(), ports));
+  last_.reserve(ports);
+  numbers_.reserve(2 * ports);
+  held_.reserve(ports);
+  inputs_.reserve(traced.inputs.size());
+  scalars_.reserve(traced.scalars.size());
+}
+
+const dsl::Specialised& Replayer::plan_for(std::size_t count, bool may_add) {
+  const std::span<const Port> arguments(ports_.data(), count);
+  const std::span<const Port> destinations = std::span(ports_).subspan(count);
+  signature_.describe(arguments, destinations);
+  if (latest_ != nullptr && latest_->first == signature_.words()) return *latest_->second;
+  if (const auto found = plans_.find(signature_.words()); found != plans_.end())
+    return *(latest_ = &*found)->second;
+  if (!may_add) {
+    fail<ArgumentError>(
+        "the prepared function refuses new signatures, and was not warmed for {}{}{}",
+        to_string(arguments), destinations.empty() ? "" : " into ", to_string(destinations));
+  }
+  for (const Port& port : ports_) {
+    dsl::check_dtype("compile", port.type);
+    std::ignore = Layout(port.footprint.strides).strides_for(port.footprint.shape);
+  }
+  for (const Port& port : destinations) {
+    if (!runtime::has_distinct_elements(port.footprint.shape, port.footprint.strides))
+      fail<ArgumentError>("into: elements of a destination may coincide");
+  }
+  // The first launch reads these settings, which a real-time call should not have to.
+  std::ignore = threads();
+  runtime::Event::are_wanted();
+  Plans::value_type plan = {signature_.words(),
+                            std::make_shared<const dsl::Specialised>(
+                                dsl::specialise(*body_, device_, arguments, destinations))};
+  make_room_for(plan);
+  return *(latest_ = &*plans_.insert(std::move(plan)).first)->second;
+}
+
+void Replayer::replay(const dsl::Specialised& plan) {
+  const runtime::Traced& traced = plan.traced;
+  for (const auto [given, is_signed, type] : traced.limits) {
+    const std::uint64_t bits = numbers_[given];
+    dsl::check_fits("a prepared function's argument",
+                    is_signed ? Scalar(static_cast<std::int64_t>(bits)) : Scalar(bits), type);
+  }
+  inputs_.resize(traced.inputs.size());
+  for (auto input = inputs_.begin(); const auto& [memory, site] : traced.inputs) {
+    *input++ = memory < 0
+                   ? runtime::BufferArgument{site.buffer->memory(), site.byte_offset}
+                   : runtime::BufferArgument{memories_[memory].memory,
+                                             memories_[memory].byte_offset + site.byte_offset};
+  }
+  if (!traced.numbers.empty()) scalars_ = traced.scalars;
+  for (const auto [scalar, given] : traced.numbers) scalars_[scalar] = numbers_[given];
+  traced.executable->replay(
+      {inputs_, traced.numbers.empty() ? traced.scalars : scalars_, scratch_, single_thread_});
+  const auto is_borrowed = [](const runtime::Site& site) {
+    return site.buffer->origin() == BufferOrigin::borrowed;
+  };
+  if (std::ranges::any_of(held_, is_borrowed)) device_.synchronize();
+}
+
+void Replayer::call_into(std::span<const Argument> destinations,
+                         std::span<const Argument> arguments) {
+  runtime::Trace::refuse_reading();
+  const Turn turn(*this);
+  if (const dsl::Specialised* same = repeat(destinations, arguments)) return replay(*same);
+  for (const Argument& argument : arguments) add(argument, false);
+  for (const Argument& destination : destinations) {
+    add(destination, true);
+    for (const Port& earlier :
+         std::span(ports_.begin() + std::ssize(arguments), ports_.end() - 1)) {
+      if (may_overlap(earlier.footprint, ports_.back().footprint))
+        fail<ArgumentError>("into: two destinations overlap");
+    }
+  }
+  const dsl::Specialised& plan = plan_for(arguments.size(), !refuses);
+  plan.check(std::span(ports_).subspan(arguments.size()));
+  if (held_.empty()) last_.remember(ports_, arguments.size(), plan);
+  replay(plan);
+}
+
+std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
+  std::vector<Array> results;
+  // Inside another trace, it becomes part of that.
+  if (runtime::Trace* const trace = runtime::Trace::current()) {
+    for (const Argument& argument : arguments) {
+      if (argument.array_ == nullptr && !argument.number_)
+        fail<ArgumentError>("a traced function cannot pass on host memory; borrow it");
+      results.push_back(argument.number_ ? asarray(*argument.number_) : *argument.array_);
+      if (argument.number_) trace->make_weak(node_of(results.back()));
+    }
+    results = (*body_)(results);
+    std::ranges::transform(results, results.begin(), dsl::as_value);
+    return results;
+  }
+  const Turn turn(*this);
+  for (const Argument& argument : arguments) add(argument, false);
+  const dsl::Specialised& plan = plan_for(arguments.size(), !refuses);
+  for (const auto& [type, shape] : plan.results) {
+    runtime::Ref<runtime::Buffer> buffer =
+        device_.pool().allocate(jit::element_count(shape) * jit::bytes_of(type));
+    memories_.push_back({buffer->memory(), 0});
+    results.push_back(dsl::wrap(dsl::Node::evaluated(
+        device_, type, shape,
+        runtime::Placement::filling(std::move(buffer), jit::row_major_strides(shape)))));
+  }
+  replay(plan);
+  return results;
+}
+
+// From the largest extent down, so that scratch is allocated once.
+void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
+                    const std::vector<ArgumentSpec>& destinations) {
+  std::vector<ArgumentSpec> specs = arguments;
+  specs.insert(specs.end(), destinations.begin(), destinations.end());
+  const std::int64_t most = variable_extent(specs);
+  for (std::int64_t extent = most; extent >= 0; --extent) {
+    const Turn turn(*this);
+    std::deque<Shape> lists;
+    for (std::size_t k = 0; const ArgumentSpec& spec : specs) {
+      dsl::check_dtype("warm", spec.dtype);
+      const bool is_destination = k++ >= arguments.size();
+      const auto twin = static_cast<std::size_t>(spec.in_place_of.value_or(0));
+      if (spec.in_place_of &&
+          (!is_destination || twin >= arguments.size() || !arguments[twin].shape)) {
+        fail<ArgumentError>(
+            "warm: only a destination can be in place of another, which must be an array among the "
+            "arguments");
+      }
+      if (spec.in_place_of) {
+        ports_.push_back(ports_[twin]);
+        continue;
+      }
+      Shape& shape = lists.emplace_back(spec.shape.value_or(Shape()));
+      if (spec.variable_axis) shape[*spec.variable_axis] = extent;
+      const bool is_number = !spec.shape && !is_destination;
+      const DType type =
+          !is_number || spec.dtype == bool_ || spec.dtype >= float32 || spec.dtype == uint64
+              ? spec.dtype
+          : jit::is_integer(spec.dtype) ? int64
+                                        : float32;
+      ports_.push_back({type,
+                        is_number,
+                        {location_apart(&spec), jit::bytes_of(type), shape,
+                         lists.emplace_back(spec.layout.strides_for(shape))}});
+    }
+    // A function such as `max` has a least extent, which a call below it will hear of.
+    try {
+      const dsl::Specialised& plan = plan_for(arguments.size(), true);
+      if (!destinations.empty()) plan.check(std::span(ports_).subspan(arguments.size()));
+    } catch (const Error& error) {
+      const bool misfits = dynamic_cast<const ShapeError*>(&error) != nullptr ||
+                           dynamic_cast<const IndexError*>(&error) != nullptr;
+      if (extent == most || !misfits) throw;
+    }
+  }
+}
+
+}  // namespace ingot::detail

@@ -1,0 +1,65 @@
+// The state of a prepared function: its plans, its scratch memory, and room for one call's
+// arguments. All of it grows only when a plan is added.
+#pragma once
+
+#include <atomic>
+#include <unordered_map>
+
+#include "dsl/host_call.h"
+#include "dsl/signature.h"
+#include "jit/hash.h"
+
+namespace ingot::detail {
+
+class Replayer {
+ public:
+  Replayer(Prepared::Body body, const CompileOptions& options);
+  Replayer(const Replayer& other);
+  Replayer& operator=(const Replayer&) = delete;
+
+  std::vector<Array> call(std::span<const Argument> arguments);
+  void call_into(std::span<const Argument> destinations, std::span<const Argument> arguments);
+  void warm(const std::vector<ArgumentSpec>& arguments,
+            const std::vector<ArgumentSpec>& destinations);
+
+  [[nodiscard]] std::size_t signatures() const { return plans_.size(); }
+  bool refuses = false;
+
+ private:
+  class Turn;
+  using Plans = std::unordered_map<std::vector<std::int64_t>,
+                                   std::shared_ptr<const dsl::Specialised>, jit::VectorHash>;
+
+  void add(const Argument& argument, bool is_destination);
+  /// The plan of the last call on host memory, if this one is like it. Then it is ready to replay.
+  const dsl::Specialised* repeat(std::span<const Argument> destinations,
+                                 std::span<const Argument> arguments);
+  bool add_like(std::size_t port, const Argument& argument);
+  void add_number(const Scalar& number);
+  void add_array(const Array& array, bool is_destination);
+  /// For the ports so far, of which the first `count` are arguments.
+  const dsl::Specialised& plan_for(std::size_t count, bool may_add);
+  void make_room_for(const Plans::value_type& plan);
+  void replay(const dsl::Specialised& plan);
+
+  std::shared_ptr<const Prepared::Body> body_;
+  runtime::Device& device_;
+  bool single_thread_;
+  Plans plans_;
+  const Plans::value_type* latest_ = nullptr;
+  dsl::HostCall last_;
+  runtime::Site scratch_;
+  std::atomic<bool> busy_ = false;
+
+  // Of the call in progress.
+  dsl::Signature signature_;
+  std::vector<dsl::Port> ports_;
+  std::vector<runtime::BufferArgument> memories_;
+  std::vector<std::intptr_t> addresses_;
+  std::vector<std::uint64_t> numbers_;
+  std::vector<runtime::Site> held_;
+  std::vector<runtime::BufferArgument> inputs_;
+  std::vector<std::uint64_t> scalars_;
+};
+
+}  // namespace ingot::detail

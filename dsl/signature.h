@@ -1,0 +1,54 @@
+// What a prepared function's plan depends on, and the tracing of one.
+#pragma once
+
+#include <ingot/prepared.h>
+
+#include <vector>
+
+#include "runtime/footprint.h"
+#include "runtime/trace.h"
+
+namespace ingot::dsl {
+
+/// An argument or a destination of one call.
+struct Port {
+  DType type = bool_;
+  bool is_number = false;
+  /// Its location means nothing if no destination can overlap it.
+  runtime::Footprint footprint = {};
+};
+
+/// The arguments' types and layouts; and for the destinations, only what is out of the ordinary.
+class Signature {
+ public:
+  /// It allocates only to grow.
+  void describe(std::span<const Port> arguments, std::span<const Port> destinations);
+
+  void reserve(std::size_t count) { words_.reserve(count); }
+  [[nodiscard]] const std::vector<std::int64_t>& words() const { return words_; }
+
+ private:
+  std::vector<std::int64_t> words_;
+};
+
+std::string to_string(std::span<const Port> ports);
+
+/// A function for one signature.
+struct Specialised {
+  struct Result {
+    DType type;
+    std::vector<std::int64_t> shape;
+  };
+
+  runtime::Traced traced;
+  std::vector<Result> results;
+
+  /// Throws unless the destinations have the results' types and shapes.
+  void check(std::span<const Port> destinations) const;
+};
+
+/// With no destinations, they are row-major and apart.
+Specialised specialise(const Prepared::Body& body, runtime::Device& device,
+                       std::span<const Port> arguments, std::span<const Port> destinations);
+
+}  // namespace ingot::dsl

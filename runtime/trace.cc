@@ -1,0 +1,152 @@
+#include "runtime/trace.h"
+
+#include <algorithm>
+
+#include "jit/fail.h"
+#include "runtime/loans.h"
+#include "runtime/walk.h"
+
+namespace ingot::runtime {
+namespace {
+
+[[noreturn]] void refuse_placeholder() {
+  fail<ArgumentError>(
+      "this array comes from an argument of a traced function, and has no values outside it");
+}
+
+/// Where placeholders lie. One that outlives its trace is fetched from here, which fails.
+class Nowhere final : public Device {
+ public:
+  Nowhere() : Device("a trace") {}
+
+  void* allocate(std::int64_t /*bytes*/) override { refuse_placeholder(); }
+  void release(void* /*memory*/, std::int64_t /*bytes*/) noexcept override {}
+  void upload(const Site& /*to*/, const void* /*from*/, std::int64_t /*bytes*/,
+              HostMemory /*kind*/) override {
+    refuse_placeholder();
+  }
+  void download(void* /*to*/, const Site& /*from*/, std::int64_t /*bytes*/,
+                HostMemory /*kind*/) override {
+    refuse_placeholder();
+  }
+  void copy(const Site& /*to*/, const Site& /*from*/, std::int64_t /*bytes*/) override {
+    refuse_placeholder();
+  }
+
+ private:
+  std::shared_ptr<Executable> prepare(const jit::Tape& /*tape*/) override { refuse_placeholder(); }
+};
+
+Device& nowhere() {
+  static auto* const device = new Nowhere;
+  return *device;
+}
+
+}  // namespace
+
+Trace::Trace(Device& device) : device_(device) {
+  if (current_ != nullptr)
+    fail<ArgumentError>(
+        "a traced function cannot warm a prepared one; call it, and it is traced too");
+  current_ = this;
+}
+
+void Trace::throw_for_reading() {
+  fail<ArgumentError>(
+      "a traced function cannot read or store an array's values, since it runs once for many "
+      "calls; use select, and return the result");
+}
+
+NodeRef Trace::add_memory(DType type, jit::Extents shape, jit::Extents strides) {
+  const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(type));
+  return memories_.emplace_back(Node::evaluated(
+      device_, type, shape,
+      Placement::filling(nowhere().pool().enrol(nullptr, bytes, BufferOrigin::borrowed), strides)));
+}
+
+NodeRef Trace::add_number(DType type) {
+  const NodeRef node = Node::evaluated(
+      device_, type, {},
+      Placement::filling(
+          nowhere().pool().enrol(nullptr, static_cast<int>(itemsize(type)), BufferOrigin::borrowed),
+          {}));
+  make_weak(*node);
+  return numbers_.emplace_back(node);
+}
+
+void Trace::make_weak(Node& node) { weak_.insert(kept_.emplace_back(node).get()); }
+
+bool Trace::require_fit(const Node& node, DType type) {
+  const auto found = std::ranges::find(numbers_, &node, &NodeRef::get);
+  if (found == numbers_.end()) return false;
+  limits_.push_back({static_cast<int>(found - numbers_.begin()), node.type() == int64, type});
+  return true;
+}
+
+Traced Trace::finish(const std::vector<Output>& outputs) {
+  const auto number_of = [](const std::vector<NodeRef>& list, const Buffer* buffer) {
+    const auto found = std::ranges::find(list, buffer, [](const NodeRef& node) {
+      return node->placement()->storage->site.buffer.get();
+    });
+    return found == list.end() ? -1 : static_cast<int>(found - list.begin());
+  };
+  const std::scoped_lock lock(graph_lock());
+  Walk::Pointer walk;
+  std::vector<jit::NodeId> values;
+  Traced traced;
+  traced.limits = limits_;
+  // What the function captured must be on the device, and must not change.
+  for (bool settled = false; !settled;) {
+    walk.reset();
+    walk = Walk::start();
+    traced.numbers.clear();
+    walk->as_scalar = [&](const Node& leaf) {
+      const int given = number_of(numbers_, leaf.placement()->storage->site.buffer.get());
+      if (given >= 0)
+        traced.numbers.push_back({static_cast<int>(walk->arguments.scalars.size()), given});
+      return given >= 0;
+    };
+    values.clear();
+    for (const Output& output : outputs) values.push_back(walk->add(*output.value));
+    const auto away = std::ranges::find_if(walk->absent, [&](const Node* leaf) {
+      return number_of(memories_, leaf->placement()->storage->site.buffer.get()) < 0;
+    });
+    settled = away == walk->absent.end() && walk->sharing.empty();
+    if (away != walk->absent.end()) {
+      const std::shared_ptr<Storage> storage = (*away)->placement()->storage;
+      const Unlocked unlocked;
+      bring_home(*storage, device_);
+    } else if (!settled) {
+      Storage& storage = *walk->visits()[walk->sharing[0]].node->placement()->storage;
+      storage.snapshot->running > 0 ? graph_lock().wait() : preserve(storage);
+    }
+  }
+
+  for (const Site& site : walk->arguments.inputs) {
+    const int memory = number_of(memories_, site.buffer.get());
+    traced.inputs.push_back({memory, memory < 0 ? site : Site{{}, site.byte_offset}});
+  }
+  const auto read_slots = std::ssize(traced.inputs);
+  for (int k = 0; const Output& output : outputs) {
+    std::vector<std::int64_t> overlapping;
+    std::optional<std::pair<std::int64_t, std::int64_t>> place;
+    for (std::int64_t slot = 0; slot < read_slots; ++slot) {
+      const Traced::Source& source = traced.inputs[slot];
+      if (std::ranges::count(output.overlapping, source.memory) > 0) overlapping.push_back(slot);
+      if (!place && source.memory >= 0 && source.memory == output.same)
+        place = {slot, -source.site.byte_offset / output.value->element_bytes()};
+    }
+    if (!place) {
+      place = {std::ssize(traced.inputs), 0};
+      traced.inputs.push_back({static_cast<int>(memories_.size()) + k, {}});
+    }
+    walk->assign(values[k++], *place, output.strides, overlapping);
+  }
+  walk->finish();
+  traced.scalars = walk->arguments.scalars;
+  const Unlocked unlocked;
+  traced.executable = device_.executable(walk->tape);
+  return traced;
+}
+
+}  // namespace ingot::runtime

@@ -1,0 +1,92 @@
+// Recording a function of placeholders as one tape, to replay with no graph.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "runtime/device.h"
+#include "runtime/node.h"
+
+namespace ingot::runtime {
+
+/// A tape's executable, and where each of its arguments comes from. It pins its code and its
+/// constants.
+struct Traced {
+  struct Source {
+    /// The caller's memory of this number, or -1 for a constant.
+    int memory;
+    /// From that memory's first element; or the constant.
+    Site site;
+  };
+  struct Number {
+    /// Which of the tape's scalars, from which of the caller's.
+    int scalar;
+    int given;
+  };
+
+  /// One of the caller's integers, which must fit a narrower type.
+  struct Limit {
+    int given;
+    bool is_signed;
+    DType type;
+  };
+
+  std::shared_ptr<Executable> executable;
+  std::vector<Source> inputs;
+  std::vector<std::uint64_t> scalars;
+  std::vector<Number> numbers;
+  std::vector<Limit> limits;
+};
+
+/// While it lives, the thread's graphs are never cut, and cannot be evaluated.
+class Trace {
+ public:
+  explicit Trace(Device& device);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace() { current_ = nullptr; }
+
+  static Trace* current() { return current_; }
+  static void refuse_reading() {
+    if (current_ != nullptr) throw_for_reading();
+  }
+
+  /// Such a node has no memory for a view to lie in.
+  static bool stands_for_number(const Node& node) {
+    return current_ != nullptr && current_->is_weak(node);
+  }
+
+  /// The next of the caller's memories, as an array.
+  NodeRef add_memory(DType type, jit::Extents shape, jit::Extents strides);
+  /// The next of the caller's numbers, as an array of rank 0 that promotes as a number does.
+  NodeRef add_number(DType type);
+  [[nodiscard]] bool is_weak(const Node& node) const { return weak_.contains(&node); }
+  void make_weak(Node& node);
+  /// False unless the node is one of the caller's numbers, which are known before a replay.
+  [[nodiscard]] bool require_fit(const Node& node, DType type);
+
+  struct Output {
+    NodeRef value;
+    Strides strides;
+    /// The memories that it may overlap, and one that is the very same view, or -1.
+    std::vector<int> overlapping = {};
+    int same = -1;
+  };
+
+  /// Each output is written to one more of the caller's memories.
+  Traced finish(const std::vector<Output>& outputs);
+
+ private:
+  [[noreturn]] static void throw_for_reading();
+
+  static inline constinit thread_local Trace* current_ = nullptr;
+  Device& device_;
+  std::vector<NodeRef> memories_;
+  std::vector<NodeRef> numbers_;
+  std::vector<NodeRef> kept_;
+  std::vector<Traced::Limit> limits_;
+  std::set<const Node*> weak_;
+};
+
+}  // namespace ingot::runtime

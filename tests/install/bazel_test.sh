@@ -1,0 +1,47 @@
+#!/bin/bash
+# Another Bazel workspace fetches the working tree from a git URL, and builds against it.
+set -euxo pipefail
+
+: "${INGOT_TEST_CACHES:?names the caches; tools/dev sets it}"
+root=$(dirname "$(readlink -f tests/install/bazel_test.sh)")/../..
+work=$(mktemp -d)
+export XDG_CACHE_HOME=$INGOT_TEST_CACHES PATH=$INGOT_TEST_PATH HOME=$work
+# Bazel keeps its own files under this folder too, if it is set.
+export TEST_TMPDIR=$work/bazel
+
+cache=$XDG_CACHE_HOME/ingot
+# shellcheck source=tools/devtools/setup.sh
+source "$root/tools/devtools/setup.sh"
+find_bazel
+trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
+
+mkdir "$work/ingot" "$work/app"
+git -C "$root" ls-files -z --cached --others --exclude-standard |
+  tar --create --null --ignore-failed-read --directory="$root" --files-from=- | tar --extract --directory="$work/ingot"
+git -C "$work/ingot" init --quiet
+git -C "$work/ingot" add --all
+git -C "$work/ingot" -c user.name=test -c user.email= commit --quiet --message=snapshot
+
+cp tests/install/{consumer.cc,leaky.h} "$work/app"
+cd "$work/app"
+cat >WORKSPACE <<END
+load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")
+git_repository(name = "ingot_source", remote = "file://$work/ingot", commit = "$(git -C "$work/ingot" rev-parse HEAD)")
+
+load("@ingot_source//tools/install:sdk.bzl", "ingot_sdk")
+ingot_sdk(name = "ingot")
+
+load("@ingot_source//tools/bazel:repositories.bzl", "offline_stand_ins")
+offline_stand_ins()
+END
+cat >BUILD <<'END'
+load("@ingot//:defs.bzl", "ingot_functions")
+ingot_functions(name = "leaky", src = "leaky.h")
+cc_binary(name = "consumer", srcs = ["consumer.cc"], copts = ["-std=c++20", "-DLIFTED"], deps = [":leaky", "@ingot"])
+END
+echo "always --noenable_bzlmod" >.bazelrc
+
+for compiler in gcc clang-22; do
+  "$bazel" --batch build --spawn_strategy=local --repo_env=CC=$compiler //:consumer
+  [[ $(bazel-bin/consumer) == "-0.01 2 caught" ]]
+done
