@@ -24,8 +24,10 @@ SharedLibrary::SharedLibrary(std::string_view what, const std::vector<std::strin
   fail<DeviceError>("{} was not found ({}); {}", what, reason, advice);
 }
 
+void* SharedLibrary::look_up(const char* symbol) const { return dlsym(handle_, symbol); }
+
 void* SharedLibrary::require(const char* symbol) const {
-  void* const address = dlsym(handle_, symbol);
+  void* const address = look_up(symbol);
   if (address == nullptr) fail<DeviceError>("{} is too old: it lacks {}", description_, symbol);
   return address;
 }

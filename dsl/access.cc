@@ -144,6 +144,7 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
     fail<TypeError>("{}: the array is {}, not {}; convert it with astype", name_of(mode),
                     to_string(x.dtype()), to_string(dtype));
   }
+  if (mode == AccessMode::read_write) dsl::History::refuse(name_of(mode), x);
   const Request request(mode, device_.implementation(), options.strided);
   held_ = mode == AccessMode::read ? request.to_read(x) : request.to_write(x);
   // A node that was once pending cannot be guarded.

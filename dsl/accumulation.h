@@ -18,6 +18,11 @@ constexpr DType total_type(DType type) {
   return jit::is_unsigned(type) ? uint64 : int64;
 }
 
+/// The type of a mean.
+constexpr DType fraction_type(DType type) {
+  return jit::kind_of(type) < jit::Kind::floating ? float64 : type;
+}
+
 /// `astype`, with errors that name `caller`.
 inline Array converted(std::string_view caller, const Array& x, DType type) {
   if (type == bool_) return astype(x, type);

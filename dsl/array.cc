@@ -129,8 +129,12 @@ Array Array::to(Device device) const {
   if (device == this->device()) return *this;
   runtime::Device& target = device.implementation();
   const Array source = dsl::portable(*this, target);
-  return dsl::with_storage(source, target,
-                           runtime::mirror(*node_of(source).placement()->storage, target));
+  Array moved = dsl::with_storage(source, target,
+                                  runtime::mirror(*node_of(source).placement()->storage, target));
+  Node* const operands[] = {&node_of(*this)};
+  dsl::History::note(node_of(moved),
+                     {.kind = jit::NodeKind::input, .type = dtype(), .operands = operands});
+  return moved;
 }
 
 void eval(std::span<const Array> arrays) {

@@ -23,6 +23,7 @@ struct detail::Assigner {
       runtime::check_destination(node_of(view));
     }
     Array* const array = std::get_if<Array>(&given.value);
+    if (array != nullptr) dsl::History::refuse("eval_into", *array);
     if (array != nullptr && !given.destination.has_device_ && array->device() != view.device()) {
       if (node_of(*array).device().is_host()) {
         view = on_device(view, node_of(*array).device());

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+#include "dsl/matrices.h"
+#include "dsl/positions.h"
 #include "dsl/primitives.h"
 #include "jit/fail.h"
 #include "jit/types.h"
@@ -50,11 +52,6 @@ Shape broadcast_indices(std::span<const Index> indices) {
   for (const Index& index : indices) {
     const auto* array = std::get_if<Array>(&index.value());
     if (array == nullptr) continue;
-    if (array->dtype() == bool_) {
-      fail<TypeError>(
-          "index: reading through a bool mask is not supported, because the shape would depend on "
-          "the data; use select(mask, x, other)");
-    }
     check_integer("index", *array);
     if (const Shape before = shape; !jit::broadcast_into(shape, array->shape())) {
       fail<IndexError>("index: index arrays of shapes {} and {} do not broadcast",
@@ -91,6 +88,42 @@ bool arrays_are_adjacent(std::span<const Index> indices) {
   const auto first = std::ranges::find_if(indices, is_advanced);
   return std::none_of(std::find_if_not(first, indices.end(), is_advanced), indices.end(),
                       is_advanced);
+}
+
+std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Index> indices) {
+  const auto axes_of = [](const Index& index) {
+    return is_mask(index) ? std::get<Array>(index.value()).ndim()
+                          : !holds<NewAxis>(index) && !holds<Ellipsis>(index);
+  };
+  int spare = x.ndim();
+  for (const Index& index : indices) spare -= axes_of(index);
+  if (spare < 0)
+    fail<IndexError>("index: {} indices are too many for an array of shape {}", x.ndim() - spare,
+                     to_string(x.shape()));
+  std::vector<Index> plain;
+  for (int axis = 0; const Index& index : indices) {
+    if (!is_mask(index)) {
+      plain.push_back(index);
+      axis += holds<Ellipsis>(index) ? std::exchange(spare, 0) : axes_of(index);
+      continue;
+    }
+    // The mask's axes become one, so that positions need not be taken apart.
+    const auto& mask = std::get<Array>(index.value());
+    check_same_device("index", node_of(x), node_of(mask));
+    const jit::Extents shape = node_of(x).shape();
+    check_mask(mask, shape.subspan(axis, mask.ndim()));
+    x = reshape(x,
+                joined(joined(shape.first(axis), mask.size()), shape.subspan(axis + mask.ndim())));
+    plain.emplace_back(true_positions(reshape(mask, mask.size())));
+    ++axis;
+  }
+  return {x, plain};
+}
+
+void check_mask(const Array& mask, jit::Extents covered) {
+  if (std::ranges::equal(covered, mask.shape())) return;
+  fail<IndexError>("index: a mask of shape {} does not match axes of shape {}",
+                   to_string(mask.shape()), to_string(covered));
 }
 
 View choose(const Array& x, std::span<const Index> indices) {
@@ -143,7 +176,9 @@ View choose(const Array& x, std::span<const Index> indices) {
 }  // namespace dsl
 
 Array Array::operator()(std::span<const Index> indices) const {
-  return dsl::choose(*this, indices).build();
+  if (std::ranges::none_of(indices, dsl::is_mask)) return dsl::choose(*this, indices).build();
+  const auto [source, plain] = dsl::without_masks(*this, indices);
+  return dsl::choose(source, plain).build();
 }
 
 Array take(const Array& x, const Array& indices, const TakeOptions& options) {

@@ -16,6 +16,15 @@ bool holds(const Index& index) {
   return std::holds_alternative<T>(index.value());
 }
 
+inline bool is_mask(const Index& index) {
+  return holds<Array>(index) && std::get<Array>(index.value()).dtype() == bool_;
+}
+void check_mask(const Array& mask, jit::Extents covered);
+
+/// `x` reshaped, and an index into that with positions in place of each mask. It evaluates the
+/// masks.
+std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Index> indices);
+
 /// The elements that integers, slices, `newaxis`, `ellipsis` and integer arrays choose.
 View choose(const Array& x, std::span<const Index> indices);
 

@@ -16,17 +16,16 @@ void refuse_devices(std::string_view caller, const Node& a, const Node& b) {
 }
 
 NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape, jit::Extents attributes) {
-  if (kind == jit::NodeKind::view || kind == jit::NodeKind::reshape) {
-    if (auto placement = runtime::view_placement(operand, kind, shape, attributes)) {
-      return Node::evaluated(operand.device(), operand.type(), shape, std::move(*placement));
-    }
-  }
   Node* const operands[] = {&operand};
-  return make_node(operand.device(), {.kind = kind,
-                                      .type = operand.type(),
-                                      .shape = shape,
-                                      .operands = operands,
-                                      .attributes = attributes});
+  const runtime::NodeDescription description = {kind,  jit::Op::positive, operand.type(),
+                                                shape, operands,          attributes};
+  const bool is_view = kind == jit::NodeKind::view || kind == jit::NodeKind::reshape;
+  auto placement =
+      is_view ? runtime::view_placement(operand, kind, shape, attributes) : std::nullopt;
+  if (!placement) return make_node(operand.device(), description);
+  NodeRef node = Node::evaluated(operand.device(), operand.type(), shape, std::move(*placement));
+  History::note(*node, description);
+  return node;
 }
 
 Array as_value(const Array& x) {

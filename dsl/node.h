@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "dsl/gradient/history.h"
 #include "runtime/growth.h"
 #include "runtime/node.h"
 #include "runtime/trace.h"
@@ -46,6 +47,7 @@ inline Array wrap(NodeRef node) { return detail::Access::wrap(std::move(node)); 
 /// Adds a node to the graph. A graph that has grown too large is evaluated here.
 inline NodeRef make_node(runtime::Device& device, const runtime::NodeDescription& description) {
   NodeRef node = Node::pending(device, description);
+  History::note(*node, description);
   runtime::bound_growth(*node);
   return node;
 }

@@ -6,8 +6,7 @@
 namespace ingot {
 
 void detail::refuse_argument_count(std::size_t given) {
-  fail<ArgumentError>("the prepared function does not take {} argument{}", given,
-                      given == 1 ? "" : "s");
+  fail<ArgumentError>("the function does not take {} argument{}", given, given == 1 ? "" : "s");
 }
 
 Prepared::Prepared(Body body, const CompileOptions& options)

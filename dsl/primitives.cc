@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "dsl/apply.h"
 #include "dsl/node.h"
 #include "jit/fail.h"
 #include "jit/types.h"
@@ -62,6 +63,44 @@ Array join(std::span<const Array> arrays, int axis) {
                                                 .shape = shape,
                                                 .operands = operands,
                                                 .attributes = attributes}));
+}
+
+Array gather(const Array& source, std::span<const Array> indices, jit::Extents shape,
+             jit::Extents attributes) {
+  if (indices.empty())
+    return wrap(make_node(jit::NodeKind::view, node_of(source), shape, attributes));
+  std::vector<Node*> operands = {&node_of(source)};
+  for (const Array& index : indices) operands.push_back(&node_of(index));
+  return wrap(make_node(operands[0]->device(), {jit::NodeKind::gather, jit::Op::positive,
+                                                source.dtype(), shape, operands, attributes}));
+}
+
+// Kernels accumulate only into real numbers of 32 or 64 bits.
+Array scatter(jit::Op op, const Array& base, const Array& value, std::span<const Array> indices,
+              jit::Extents attributes) {
+  const DType type = base.dtype();
+  const auto add = [&](const Array& to, const Array& terms) {
+    return scatter(op, to, terms, indices, attributes);
+  };
+  if (op == jit::Op::add && jit::is_complex(type))
+    return make_complex(add(real(base), real(value)), add(imag(base), imag(value)));
+  if (op == jit::Op::add && itemsize(type) < 4) {
+    const DType wide = jit::is_float(type) ? float32 : int32;
+    return astype(add(astype(base, wide), astype(value, wide)), type);
+  }
+  std::vector<Node*> operands = {&node_of(base), &node_of(value)};
+  for (const Array& index : indices) operands.push_back(&node_of(index));
+  return wrap(make_node(operands[0]->device(), {jit::NodeKind::scatter, op, type,
+                                                operands[0]->shape(), operands, attributes}));
+}
+
+Array call_library(jit::Procedure procedure, std::initializer_list<Array> operands, DType type,
+                   const Shape& shape, bool option) {
+  std::vector<Node*> nodes;
+  for (const Array& operand : operands) nodes.push_back(&node_of(operand));
+  const std::int64_t attributes[] = {static_cast<int>(procedure), option};
+  return wrap(make_node(nodes[0]->device(), {jit::NodeKind::library, jit::Op::positive, type, shape,
+                                             nodes, attributes}));
 }
 
 Array checked_index(const Array& index, std::int64_t extent, int axis) {

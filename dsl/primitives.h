@@ -6,6 +6,8 @@
 
 #include <span>
 
+#include <initializer_list>
+#include "jit/library.h"
 #include "jit/op.h"
 
 namespace ingot::dsl {
@@ -21,8 +23,18 @@ Array scan(jit::Op op, const Array& x, int axis);
 /// Joins one or more arrays of one type and device, whose shapes differ only along the axis.
 Array join(std::span<const Array> arrays, int axis);
 
+/// These two take the attributes of `jit::ViewAttributes`, and indices that are in range.
+Array gather(const Array& source, std::span<const Array> indices, jit::Extents shape,
+             jit::Extents attributes);
+Array scatter(jit::Op op, const Array& base, const Array& value, std::span<const Array> indices,
+              jit::Extents attributes);
+
 /// An array of any integer type, as positions from the start of axis number `axis`. Evaluating it
 /// throws an `IndexError` if one is out of range.
 Array checked_index(const Array& index, std::int64_t extent, int axis);
+
+/// A step that a library runs, on the terms of `jit::Procedure`.
+Array call_library(jit::Procedure procedure, std::initializer_list<Array> operands, DType type,
+                   const Shape& shape, bool option = false);
 
 }  // namespace ingot::dsl

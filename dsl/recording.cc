@@ -31,7 +31,8 @@ std::string Recording::render(Stage stage) const {
     if (stage == Stage::dot) add(to_dot(plan.graph));
     if (stage == Stage::plan) add(to_string(plan));
     for (const jit::Launch& launch : plan.launches) {
-      if (stage < Stage::kernel || !shown.insert(identity(launch.kernel)).second) continue;
+      if (stage < Stage::kernel || launch.call || !shown.insert(identity(launch.kernel)).second)
+        continue;
       if (stage == Stage::kernel) add(to_string(launch.kernel));
       if (stage == Stage::source) add(recorder_->generator().source(launch.kernel));
       if (stage == Stage::assembly) add(recorder_->generator().assembly(launch.kernel));

@@ -15,6 +15,7 @@ namespace ingot {
 namespace {
 
 using dsl::converted;
+using dsl::fraction_type;
 using dsl::widened;
 using jit::Op;
 
@@ -99,11 +100,6 @@ class Reduction {
   bool keepdims_;
   std::int64_t length_ = 1;
 };
-
-/// The type of a mean.
-DType fraction_type(DType type) {
-  return jit::kind_of(type) < jit::Kind::floating ? float64 : type;
-}
 
 /// Whether every sum of so many elements fits int32, of which a vector holds twice as many.
 bool sum_is_narrow(DType type, std::int64_t length) {

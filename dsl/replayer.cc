@@ -105,6 +105,7 @@ void Replayer::add_array(const Array& array, bool is_destination) {
         "the prepared function is on {}, but an array is on {}; move it with .to(device)",
         device_.name(), node.device().name());
   }
+  dsl::History::refuse("a prepared function", array);
   if (!is_destination) runtime::evaluate(node);
   std::unique_lock lock(runtime::graph_lock());
   if (is_destination) runtime::check_destination(node);

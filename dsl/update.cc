@@ -22,10 +22,6 @@ namespace {
 using jit::Op;
 using Indices = std::span<const Index>;
 
-bool is_mask(const Index& index) {
-  return holds<Array>(index) && std::get<Array>(index.value()).dtype() == bool_;
-}
-
 bool may_repeat(Indices indices) {
   return std::ranges::any_of(indices, [](const Index& index) {
     return holds<Array>(index) && !is_mask(index) && std::get<Array>(index.value()).size() > 1;
@@ -82,11 +78,7 @@ class Masked {
         region_(choose(x, without_mask(indices))) {
     check_same_device("index", node_of(x), node_of(mask_));
     first_axis_ = count_axes_before(indices);
-    const jit::Extents covered = jit::Extents(region_.shape()).subspan(first_axis_, mask_.ndim());
-    if (!std::ranges::equal(covered, mask_.shape())) {
-      fail<IndexError>("index: a mask of shape {} does not match axes of shape {}",
-                       to_string(mask_.shape()), to_string(covered));
-    }
+    check_mask(mask_, jit::Extents(region_.shape()).subspan(first_axis_, mask_.ndim()));
   }
 
   Array update(const Array& x, const Operand& value, const Combine& combine) {
@@ -102,9 +94,6 @@ class Masked {
 
  private:
   [[nodiscard]] std::vector<Index> without_mask(Indices indices) const {
-    if (std::ranges::count_if(indices, holds<Array>) > 1) {
-      fail<TypeError>("index: a bool mask cannot stand beside another mask or index array");
-    }
     std::vector<Index> plain;
     for (const Index& index : indices) {
       is_mask(index) ? (void)plain.insert(plain.end(), mask_.ndim(), Slice{})
@@ -173,21 +162,6 @@ class Masked {
   int first_axis_ = 0;
 };
 
-/// Kernels accumulate only into real numbers of 32 or 64 bits.
-Array accumulated(const Array& x, Indices indices, const Array& value) {
-  const DType type = x.dtype();
-  if (jit::is_complex(type)) {
-    return make_complex(accumulated(real(x), indices, real(value)),
-                        accumulated(imag(x), indices, imag(value)));
-  }
-  if (itemsize(type) < 4) {
-    const DType wide = jit::is_float(type) ? float32 : int32;
-    return astype(accumulated(astype(x, wide), indices, astype(value, wide)), type);
-  }
-  View view = choose(x, indices);
-  return view.scatter(Op::add, fitted("scatter_add", value, view.shape()));
-}
-
 }  // namespace
 
 Array fitted_to(std::string_view caller, const Array& x, const Operand& value) {
@@ -195,7 +169,12 @@ Array fitted_to(std::string_view caller, const Array& x, const Operand& value) {
 }
 
 Array updated(const Array& x, Indices indices, const Operand& value, const Combine& combine) {
-  if (std::ranges::any_of(indices, is_mask)) return Masked(x, indices).update(x, value, combine);
+  if (std::ranges::any_of(indices, is_mask)) {
+    if (std::ranges::count_if(indices, holds<Array>) == 1)
+      return Masked(x, indices).update(x, value, combine);
+    const auto [source, plain] = without_masks(x, indices);
+    return reshape(updated(source, plain, value, combine), x.shape());
+  }
   View view = choose(x, indices);
   const Array next = combine ? combine(view.build(), value)
                              : fitted("set", converted("set", value, x), view.shape());
@@ -219,8 +198,13 @@ void Array::set(const Index& index, const Operand& value) & { set(std::span(&ind
 
 Array scatter_add(const Array& x, std::span<const Index> indices, const Operand& value) {
   const Array addend = dsl::converted("scatter_add", value, x);
-  if (dsl::may_repeat(indices) && std::ranges::none_of(indices, dsl::is_mask)) {
-    return dsl::accumulated(x, indices, addend);
+  if (dsl::may_repeat(indices) && std::ranges::any_of(indices, dsl::is_mask)) {
+    const auto [source, plain] = dsl::without_masks(x, indices);
+    return reshape(scatter_add(source, plain, addend), x.shape());
+  }
+  if (dsl::may_repeat(indices)) {
+    dsl::View view = dsl::choose(x, indices);
+    return view.scatter(jit::Op::add, dsl::fitted("scatter_add", addend, view.shape()));
   }
   return dsl::updated(x, indices, addend, [](const Array& old, const Operand& each) {
     return old + dsl::fitted("scatter_add", *each.array(), old.shape());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dsl/primitives.h"
 #include "runtime/evaluate.h"
 
 namespace ingot::dsl {
@@ -27,17 +28,10 @@ jit::Extents View::attributes() {
   return {words_.begin(), std::ranges::copy(indexed_axes_, end).out};
 }
 
-Array View::with_indices(jit::NodeKind kind, jit::Op op, jit::Extents shape,
-                         std::vector<Node*> operands) {
-  for (const Array& index : indices_) operands.push_back(&node_of(index));
-  return wrap(
-      make_node(source_.device(), {kind, op, source_.type(), shape, operands, attributes()}));
-}
-
 Array View::build() {
   if (indices_.empty()) return wrap(make_node(jit::NodeKind::view, source_, shape_, attributes()));
   jit::check_shape("index", shape_);
-  return with_indices(jit::NodeKind::gather, jit::Op::positive, shape_, {&source_});
+  return gather(wrap(NodeRef(source_)), indices_, shape_, attributes());
 }
 
 Array View::scatter(jit::Op op, const Array& value) {
@@ -47,7 +41,7 @@ Array View::scatter(jit::Op op, const Array& value) {
   // array. So each link of a chain of updates can be done in place.
   if (source_.kind() == jit::NodeKind::scatter && runtime::Trace::current() == nullptr)
     runtime::evaluate(source_);
-  return with_indices(jit::NodeKind::scatter, op, source_.shape(), {&source_, &node_of(value)});
+  return dsl::scatter(op, wrap(NodeRef(source_)), value, indices_, attributes());
 }
 
 bool View::is_whole() const {

@@ -32,15 +32,13 @@ class View {
   /// Give it room with `repeat_axis`. Then `build` makes a gather.
   void index_with(int source_axis, const Array& index);
   /// The source with `value`, which has its type and this view's shape, put (`positive`) or added
-  /// (`add`) at the view's elements. Adding takes real types of 32 or 64 bits. Putting through
+  /// (`add`) at the view's elements. Putting through
   /// repeated indices may mix the parts of complex values.
   Array scatter(jit::Op op, const Array& value);
 
  private:
   /// In the form of `jit::ViewAttributes`.
   [[nodiscard]] jit::Extents attributes();
-  Array with_indices(jit::NodeKind kind, jit::Op op, jit::Extents shape,
-                     std::vector<Node*> operands);
 
   Node& source_;
   Shape shape_;

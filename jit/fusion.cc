@@ -12,8 +12,9 @@ namespace ingot::jit {
 namespace {
 
 // The cost model counts simple instructions for each element.
-constexpr double round_trip_cost = 40;  // Storing an element and loading it back.
-constexpr double free_cost = 4;         // Work this cheap hides behind the memory traffic.
+constexpr double round_trip_cost = 40;    // Storing an element and loading it back.
+constexpr double free_cost = 4;           // Work this cheap hides behind the memory traffic.
+constexpr double clamped_read_cost = 16;  // Lane by lane, where a vector would have been one load.
 constexpr double launch_cost = 2000;
 /// A value much larger than the program's inputs and results is worth this much more recomputing.
 constexpr double oversize_penalty = 64;
@@ -50,8 +51,9 @@ int own_cost(const GraphNode& node) {
   }
 }
 
-/// Scans and scatters write as they go, so each is stored by a kernel of its own.
+/// Scans, scatters and libraries write as they go, so each is stored by a launch of its own.
 std::optional<Reason> own_kernel(const GraphNode& node) {
+  if (node.kind == NodeKind::library) return Reason::library;
   if (node.runs_in_order()) return Reason::scan;
   if (node.kind == NodeKind::scatter) return Reason::scatter;
   return std::nullopt;
@@ -190,11 +192,19 @@ class Fuser {
         indices, [&](const auto& use) { return std::ranges::any_of(use.first, is_deep); });
   }
 
+  /// Whether a concat is read through sliding windows, whose borders no cut of one loop removes.
+  bool defies_peeling(const GraphNode& node, const Tuple& index) const {
+    return node.kind == NodeKind::concat &&
+           result_.algebra.variables(index[node.axis()]).size() > 1 &&
+           arms_at(result_.algebra, graph_, node, index).size() > 1;
+  }
+
   std::optional<Reason> reason_to_store(NodeId id) const {
     const GraphNode& node = graph_[id];
 
     const bool oversize = node.size() > 4 * largest_;
     double total = 0;
+    double clamped = 0;
     for (const auto& [number, indices] : needs_[id]) {
       const Kernel& kernel = kernels_[number];
       const int copies = static_cast<int>(indices.size());
@@ -208,10 +218,12 @@ class Fuser {
       for (const auto& [index, share] : indices) {
         if (starves_groups(node, kernel.group, index, share)) return Reason::too_few_rows;
         total += evaluations(index) * share;
+        if (defies_peeling(node, index)) clamped += evaluations(index) * share;
       }
     }
     const auto size = static_cast<double>(node.size());
-    const double wasted = (total - size) * std::max(result_.costs[id] - free_cost, 0.0);
+    const double wasted =
+        (total - size) * std::max(result_.costs[id] - free_cost, 0.0) + clamped * clamped_read_cost;
     const double price = size * round_trip_cost * (oversize ? oversize_penalty : 1) + launch_cost;
     return wasted > price ? std::optional(Reason::recomputed) : std::nullopt;
   }

@@ -91,6 +91,11 @@ bool fits(const Graph& graph, const GraphNode& node) {
     case NodeKind::scatter:
       return node.shape == first().shape &&
              view_fits(graph, node, graph[node.operands.at(1)].shape);
+    case NodeKind::library:
+      return node.size() > 0 && node.attributes.size() == 2 &&
+             std::ranges::all_of(node.operands, [&](NodeId id) {
+               return graph[id].size() > 0 && graph[id].type == first().type;
+             });
     case NodeKind::concat: return concat_fits(graph, node);
     case NodeKind::reduce: return reduce_fits(graph, node);
     case NodeKind::assign:

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include "jit/library.h"
 #include "jit/routine/routine.h"
 #include "jit/tape.h"
 
@@ -25,6 +27,7 @@ enum class Reason : std::uint8_t {
   checked,
   overlap,
   table,
+  library,
 };
 
 struct GraphNode {
@@ -36,6 +39,8 @@ struct GraphNode {
   std::vector<std::int64_t> attributes = {};
   /// Set by a pass that needs the node in memory, whatever fusion would choose.
   std::optional<Reason> must_store = {};
+  /// Of a library node, once its operands are placed.
+  std::shared_ptr<const LibraryCall> call = {};
 
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
   [[nodiscard]] std::int64_t size() const { return element_count(shape); }
@@ -70,8 +75,10 @@ struct GraphNode {
     return *reinterpret_cast<const Routine*>(attributes[0]);
   }
   [[nodiscard]] int output() const { return static_cast<int>(attributes[1]); }
-  /// The operands that are not a routine's tables.
+  [[nodiscard]] Procedure procedure() const { return static_cast<Procedure>(attributes[0]); }
+  /// The operands that are not read whole, as a routine's tables and a library's operands are.
   [[nodiscard]] std::span<const NodeId> elementwise() const {
+    if (kind == NodeKind::library) return {};
     return std::span(operands).first(has_routine() ? routine().inputs : operands.size());
   }
   /// The shape, but for a sweep with the whole of its axis.

@@ -66,6 +66,7 @@ std::string node_text(const Graph& graph, const GraphNode& node,
                  ? text
                  : text + "." + routine.variables[routine.inputs + node.output()].name;
     }
+    case NodeKind::library: return call(to_string(node.procedure()));
     case NodeKind::check: return call("checked");
     case NodeKind::reshape: return call("reshape");
     case NodeKind::copy: return call("copy");

@@ -90,6 +90,7 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
     case NodeKind::reshape:
       return is_complete(graph[node.operands[0]], spacings[node.operands[0]]) ? in_row_order(node)
                                                                               : spacing;
+    case NodeKind::library:
     case NodeKind::copy: return in_row_order(node);
   }
   return spacing;

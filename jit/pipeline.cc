@@ -8,9 +8,11 @@
 #include "jit/checks.h"
 #include "jit/cost.h"
 #include "jit/fail.h"
+#include "jit/library_operands.h"
 #include "jit/lower.h"
 #include "jit/narrow.h"
 #include "jit/plan.h"
+#include "jit/products.h"
 #include "jit/simplify.h"
 #include "jit/split.h"
 #include "jit/updates.h"
@@ -50,16 +52,21 @@ std::string summary(const Fused& fused, const Group& group) {
   return text;
 }
 
-Launch make_launch(const Fused& fused, const Group& group) {
-  Launch launch;
-  launch.bytes_read = bytes_read(fused, group);
-  for (const NodeId id : group.stored) {
-    const GraphNode& node = fused.graph[id];
-    launch.bytes_written += node.kind == NodeKind::scatter
-                                ? element_count(group.shape) * bytes_of(node.type)
-                                : node.bytes();
-    launch.stored.push_back({id, fused.memory.places[id].slot, *fused.fusion.reasons[id]});
+void add_library_call(Launch& launch, const Fused& fused, NodeId id) {
+  const GraphNode& node = fused.graph[id];
+  launch.call = *node.call;
+  launch.library = fused.target.library_for(node.procedure());
+  for (std::size_t k = 0; k < node.operands.size(); ++k) {
+    const Place& place = fused.memory.places[node.operands[k]];
+    launch.call->operands[k].offset += place.offset;
+    launch.slots.push_back(place.slot);
   }
+  launch.slots.push_back(fused.memory.places[id].slot);
+  launch.work = HUGE_VAL;
+}
+
+/// Lowers each schedule, and keeps the cheapest.
+void add_kernel(Launch& launch, const Fused& fused, const Group& group) {
   const std::int64_t cache = fused.target.cache_bytes;
   const bool fresh = std::ranges::none_of(group.stored, [&](NodeId id) {
     const NodeKind kind = fused.graph[id].kind;
@@ -88,9 +95,25 @@ Launch make_launch(const Fused& fused, const Group& group) {
     launch.work = work;
   }
   launch.kernel = std::move(built.kernel);
-  launch.kernel.summary = summary(fused, group);
+
   launch.slots = std::move(built.buffers);
   launch.arguments = std::move(built.arguments);
+}
+
+Launch make_launch(const Fused& fused, const Group& group) {
+  Launch launch;
+  launch.bytes_read = bytes_read(fused, group);
+  for (const NodeId id : group.stored) {
+    const GraphNode& node = fused.graph[id];
+    launch.bytes_written += node.kind == NodeKind::scatter
+                                ? element_count(group.shape) * bytes_of(node.type)
+                                : node.bytes();
+    launch.stored.push_back({id, fused.memory.places[id].slot, *fused.fusion.reasons[id]});
+  }
+  const NodeId first = group.stored[0];
+  fused.graph[first].kind == NodeKind::library ? add_library_call(launch, fused, first)
+                                               : add_kernel(launch, fused, group);
+  launch.kernel.summary = summary(fused, group);
   return launch;
 }
 
@@ -98,10 +121,11 @@ Launch make_launch(const Fused& fused, const Group& group) {
 
 Plan make_plan(const Tape& tape, const Target& target) {
   Plan plan;
-  plan.graph = simplify(narrow_to_slices(simplify(decode(tape))));
+  plan.graph = simplify(narrow_to_slices(simplify(generate_products(decode(tape), target))));
   complete_checks(plan.graph);
   plan.graph = plan_updates(plan.graph, target);
   plan.graph = split_long_axes(plan.graph, target);
+  plan.graph = place_library_operands(plan.graph);
   drop_needless_copies(plan.graph);
   verify(plan.graph);
   Fusion fusion = fuse(plan.graph, target);

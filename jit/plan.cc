@@ -27,7 +27,8 @@ std::string_view explain(Reason reason) {
       return "an update needs a copy of an array that cannot be overwritten";
     case Reason::checked:
       return "every index is checked first, and the kernel that uses it may skip some";
-    case Reason::table: return "a function may read any of its elements";
+    case Reason::table: return "a function or a library may read any of its elements";
+    case Reason::library: return "a library writes it";
     case Reason::overlap: return "it reads memory that is about to be overwritten";
   }
   return {};
@@ -53,8 +54,8 @@ void verify(const Plan& plan) {
   filled.resize(inputs + plan.slot_bytes.size());
   for (const Launch& launch : plan.launches) {
     for (std::size_t k = 0; k < launch.slots.size(); ++k) {
-      const bool reads = launch.kernel.buffers[k].access == Access::read;
-      require(!reads || filled[launch.slots[k]], launch.slots[k], "is read before it is written");
+      require(!launch.reads(k) || filled[launch.slots[k]], launch.slots[k],
+              "is read before it is written");
     }
     for (const StoredValue& value : launch.stored) filled[value.slot] = true;
   }
@@ -68,11 +69,12 @@ std::string to_string(const Plan& plan) {
   for (int number = 1; const Launch& launch : plan.launches) {
     std::vector<std::string> sources;
     for (std::size_t k = 0; k < launch.slots.size(); ++k) {
-      if (launch.kernel.buffers[k].access != Access::read) continue;
-      sources.push_back(slot_name(plan, launch.slots[k]));
+      if (launch.reads(k)) sources.push_back(slot_name(plan, launch.slots[k]));
     }
-    text += fmt::format("launch {}: {}, {} groups of {} lanes\n  {}\n", number++,
-                        name_of(launch.kernel), launch.groups, launch.kernel.lanes,
+    const std::string how =
+        launch.call ? "by " + launch.library
+                    : fmt::format("{} groups of {} lanes", launch.groups, launch.kernel.lanes);
+    text += fmt::format("launch {}: {}, {}\n  {}\n", number++, launch.name(), how,
                         launch.kernel.summary);
     text +=
         fmt::format("  reads {} bytes{}{}\n  writes {} bytes\n", launch.bytes_read,

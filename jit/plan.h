@@ -17,9 +17,15 @@ struct StoredValue {
   Reason reason;
 };
 
+/// A kernel, or a call of a library. Of a call's kernel only the summary is set.
 struct Launch {
   Kernel kernel;
-  /// A slot for each of the kernel's buffers, and an argument for each of its parameters.
+  std::optional<LibraryCall> call;
+  /// What runs the call.
+  std::string library;
+  /// A slot for each of the kernel's buffers, or for the call's operands and then its result; and
+  /// an
+  /// argument for each of the kernel's parameters.
   std::vector<int> slots;
   std::vector<Argument> arguments;
   std::int64_t groups = 1;
@@ -28,6 +34,13 @@ struct Launch {
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
   std::vector<StoredValue> stored = {};
+
+  [[nodiscard]] bool reads(std::size_t buffer) const {
+    return call ? buffer < call->operands.size() : kernel.buffers[buffer].access == Access::read;
+  }
+  [[nodiscard]] std::string name() const {
+    return call ? std::string(to_string(call->procedure)) : name_of(kernel);
+  }
 };
 
 /// Slots are numbered: the inputs, then the results, then the temporaries.

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <numeric>
 #include "jit/op.h"
 #include "jit/shape.h"
 
@@ -49,6 +50,8 @@ enum class NodeKind : std::uint8_t {
   /// and each step's outputs are the next one's first inputs, which start from operands of extent 1
   /// there. If the node has extent 1 too, it is the last step's.
   sweep,
+  /// A `Procedure` and its option, on operands that it reads whole. See "jit/library.h".
+  library,
   /// A result that is written into an input's memory. Its operand is the value, and its attributes
   /// are those of a `destination`.
   assign,
@@ -75,6 +78,17 @@ struct ViewAttributes {
     return words.first(words.size() - indices).subspan(2 * rank);
   }
   [[nodiscard]] Extents indexed_axes() const { return words.last(indices); }
+
+  /// Where a view lies in the memory of an operand that has these strides.
+  [[nodiscard]] Strides strides_on(Extents strides) const {
+    Strides own;
+    for (std::size_t k = 0; k < rank; ++k)
+      own.push_back(step(k) == 0 ? 0 : step(k) * strides[axis(k)]);
+    return own;
+  }
+  [[nodiscard]] std::int64_t offset_on(Extents strides) const {
+    return std::inner_product(strides.begin(), strides.end(), starts().begin(), std::int64_t{0});
+  }
 };
 
 /// The first word of a node's record. Its operands, extents and attributes follow.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "jit/builder.h"
+#include "jit/library.h"
 
 namespace ingot::jit {
 
@@ -33,6 +34,8 @@ struct Target {
 
   /// The target's own expansion of a float32 or float64 op, or a null value for the usual one.
   Value (*expand_math)(Op op, const Values& operands) = nullptr;
+  /// What runs a procedure, in words for a plan. Only a product may have nothing.
+  std::string (*library_for)(Procedure procedure) = nullptr;
 
   [[nodiscard]] bool is_simd() const { return vector_bytes > 0; }
 };

@@ -49,7 +49,7 @@ void CompiledPlan::launch_all(const Locate& locate, std::span<const std::uint64_
                     .parameters = {parameters.data(), launch.arguments.size()},
                     .groups = launch.groups,
                     .work = alone ? 0 : launch.work});
-    kernel->count_use();
+    if (!launch.call) kernel->count_use();
     counters.launches.add(1);
     counters.bytes_written.add(launch.bytes_written);
     if (&launch != last_check_) continue;

@@ -53,10 +53,12 @@ std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
   }
   std::vector<CompiledPlan::Step> steps;
   for (jit::Launch& launch : plan.launches) {
+    std::string step_name = launch.name();
     const jit::Kernel kernel = std::exchange(launch.kernel, {});
     const std::string identity = jit::identity(kernel);
-    steps.push_back({kernels_.get(identity, [&] { return obtain(kernel, identity); }),
-                     name_of(kernel), std::move(launch)});
+    steps.push_back({launch.call ? bind(*launch.call)
+                                 : kernels_.get(identity, [&] { return obtain(kernel, identity); }),
+                     std::move(step_name), std::move(launch)});
   }
   return std::make_shared<CompiledPlan>(*this, std::move(plan), std::move(steps));
 }

@@ -1,6 +1,7 @@
 #include "runtime/retention.h"
 
 #include <algorithm>
+#include "jit/library.h"
 
 namespace ingot::runtime {
 namespace {
@@ -18,6 +19,14 @@ struct History {
   int unheld_passes = 0;
   std::int64_t largest_read = 0;
 };
+
+/// A library's result is in memory anyway, and costly. Only a product may fuse, so it gets one
+/// pass.
+bool is_worth_keeping(const Node& node) {
+  if (node.kind() != jit::NodeKind::library || node.placement() != nullptr) return false;
+  return node.passes > 0 ||
+         static_cast<jit::Procedure>(node.attributes()[0]) != jit::Procedure::matmul;
+}
 
 void store_where_worthwhile(Walk& walk) {
   std::vector<History> histories;
@@ -56,6 +65,9 @@ void store_where_worthwhile(Walk& walk) {
 }  // namespace
 
 void store_repeated(Walk& walk) {
+  for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
+    if (is_worth_keeping(*walk.visits()[id].node) && walk.is_held(id)) walk.store(id);
+  }
   const auto repeats = [](const Walk::Visit& visit) {
     return visit.node->passes > 0 && does_work(*visit.node);
   };

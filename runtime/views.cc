@@ -15,14 +15,8 @@ std::optional<Placement> view_placement(const Node& source, jit::NodeKind kind, 
     return Placement{from->storage, from->offset, *strides, true};
   }
   const jit::ViewAttributes view = {attributes, shape.size()};
-  Placement result = {from->storage, from->offset, {}, true};
-  for (std::size_t k = 0; k < shape.size(); ++k) {
-    result.strides.push_back(view.step(k) == 0 ? 0 : view.step(k) * from->strides[view.axis(k)]);
-  }
-  for (int axis = 0; axis < source.rank() && jit::element_count(shape) > 0; ++axis) {
-    result.offset += view.starts()[axis] * from->strides[axis];
-  }
-  return result;
+  const std::int64_t skipped = jit::element_count(shape) > 0 ? view.offset_on(from->strides) : 0;
+  return Placement{from->storage, from->offset + skipped, view.strides_on(from->strides), true};
 }
 
 }  // namespace ingot::runtime

@@ -8,7 +8,8 @@
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/linker.h"
 #include "backends/cpu/math/inline.h"
-#include "backends/cpu/thread_pool.h"
+#include "backends/host/procedures.h"
+#include "backends/host/thread_pool.h"
 #include "jit/fail.h"
 #include "jit/hash.h"
 #include "runtime/events.h"
@@ -20,9 +21,6 @@ namespace {
 
 constexpr std::array<std::string_view, 3> isa_names = {"sse4.2", "avx2", "avx512"};
 
-/// A few microseconds of instructions. A thread with less to do costs more than it saves.
-constexpr std::int64_t work_per_thread = 40000;
-
 jit::Target target_for(Isa isa) {
   const std::int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
   return {.name = "x86",
@@ -32,7 +30,8 @@ jit::Target target_for(Isa isa) {
           .cache_bytes = cache > 0 ? std::min<std::int64_t>(cache, 64 << 20) : 16 << 20,
           .most_parameters = runtime::most_kernel_arguments,
           .half_conversions = isa != Isa::sse42,
-          .expand_math = isa != Isa::sse42 ? expand_math : nullptr};
+          .expand_math = isa != Isa::sse42 ? expand_math : nullptr,
+          .library_for = host::library_for};
 }
 
 std::string show(const jit::Kernel& kernel, Isa isa, Output output) {
@@ -56,9 +55,8 @@ class CpuKernel final : public runtime::CompiledKernel {
       *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
     }
     for (const std::uint64_t parameter : arguments.parameters) *word++ = parameter;
-    const auto useful = static_cast<std::int64_t>(std::min(arguments.work, 1e15)) / work_per_thread;
-    run_parallel({code_.function(), words.data(), arguments.groups},
-                 static_cast<int>(std::min<std::int64_t>(useful, threads())));
+    host::run_parallel({code_.function(), words.data(), arguments.groups},
+                       host::useful_threads(arguments.work, threads()));
   }
 
  private:
@@ -84,6 +82,10 @@ class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
   std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
                                                 const std::string& image) override {
     return std::make_shared<CpuKernel>(kernel, image, symbol_of(kernel));
+  }
+
+  std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) override {
+    return host::bind(call);
   }
 
   [[nodiscard]] std::string fingerprint() const override {

@@ -69,7 +69,8 @@ jit::Target target_for(int multiprocessors) {
           .most_groups = std::numeric_limits<std::int32_t>::max(),
           .scratch_bytes = shared_bytes - c::exchange_bytes,
           .most_parameters = 4096 / 8,
-          .half_conversions = true};
+          .half_conversions = true,
+          .library_for = library_for};
 }
 
 Gpu::Gpu(const Properties& properties, const Nvrtc& compiler,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/cuda/context.h"
+#include "backends/cuda/libraries.h"
 #include "backends/cuda/nvrtc.h"
 #include "backends/cuda/staging.h"
 #include "runtime/kernel_device.h"
@@ -38,6 +39,9 @@ class Gpu final : public runtime::KernelDevice {
                                                    std::string* image) override;
   std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
                                                 const std::string& image) override;
+  std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) override {
+    return libraries_.bind(call);
+  }
   [[nodiscard]] std::string fingerprint() const override;
   [[nodiscard]] std::string source(const jit::Kernel& kernel) const override;
   [[nodiscard]] std::string_view source_extension() const override { return ".cu"; }
@@ -47,6 +51,7 @@ class Gpu final : public runtime::KernelDevice {
   int ordinal_;
   Context context_;
   Staging staging_{context_};
+  Libraries libraries_{*this, context_};
 };
 
 }  // namespace ingot::cuda

@@ -7,6 +7,7 @@
 
 #include "backends/c/printer.h"
 #include "backends/opencl/foreign.h"
+#include "backends/opencl/libraries.h"
 #include "backends/opencl/program.h"
 #include "backends/opencl/staging.h"
 #include "jit/fail.h"
@@ -145,6 +146,10 @@ class OpenclDevice final : public runtime::KernelDevice {
   std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
                                                 const std::string& image) override {
     return opencl::load(kernel, destination(), image);
+  }
+
+  std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) override {
+    return opencl::bind(call, *this);
   }
 
   [[nodiscard]] std::string fingerprint() const override {

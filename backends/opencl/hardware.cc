@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backends/c/printer.h"
+#include "backends/opencl/libraries.h"
 #include "jit/fail.h"
 #include "jit/value.h"
 
@@ -130,7 +131,8 @@ jit::Target Hardware::target() const {
           .most_parameters = static_cast<int>(std::min<std::int64_t>(parameter_bytes / 8, 256)),
           .float64 = float64,
           .half_conversions = true,
-          .expand_math = expand_math};
+          .expand_math = expand_math,
+          .library_for = library_for};
 }
 
 std::string Hardware::description() const {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backends/reference/library.h"
 #include "backends/reference/routine.h"
 #include "backends/reference/scalar.h"
 #include "jit/fail.h"
@@ -201,6 +202,7 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
     case jit::NodeKind::assign:
     case jit::NodeKind::reshape:
     case jit::NodeKind::copy: return copy(operands[0], out);
+    case jit::NodeKind::library: return run_library(node, operands, out);
     case jit::NodeKind::concat: return concat(node.axis(), operands, out);
     case jit::NodeKind::reduce: return reduce(node, operands[0], out);
     case jit::NodeKind::scan: return scan(node, operands[0], out);

@@ -29,7 +29,8 @@ ingot_status keep(const char* text, ingot_status status) noexcept {
   ROW(IndexError, INDEX)       \
   ROW(DeviceError, DEVICE)     \
   ROW(MemoryError, MEMORY)     \
-  ROW(FileError, FILE)
+  ROW(FileError, FILE)         \
+  ROW(LinAlgError, LINALG)
 
 ingot_status failure() noexcept {
   try {

@@ -47,12 +47,12 @@ int standard_descriptor(const struct stat& file) {
 
 }  // namespace
 
-InputFile::InputFile(std::string path) : path_(std::move(path)) {
+InputFile::InputFile(std::string path, bool writable) : path_(std::move(path)) {
   struct stat status{};
   if (stat(path_.c_str(), &status) != 0) refuse(last_error());
   if (S_ISDIR(status.st_mode)) refuse("it is a directory");
   if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");
-  stream_.reset(std::fopen(path_.c_str(), "rbe"));
+  stream_.reset(std::fopen(path_.c_str(), writable ? "r+be" : "rbe"));
   if (!stream_ || fstat(fileno(stream()), &status) != 0) refuse(last_error());
   size_ = status.st_size;
   if (size_ == 0) refuse("the file is empty");
@@ -73,7 +73,7 @@ void InputFile::read(std::span<std::byte> out) const {
   refuse(std::ferror(stream()) != 0 ? last_error() : "the file is truncated");
 }
 
-std::string InputFile::read_text(std::uint64_t count) const {
+std::string Input::read_text(std::uint64_t count) const {
   if (count > remaining()) refuse("the file is truncated");
   std::string text(count, '\0');
   read(std::as_writable_bytes(std::span(text)));

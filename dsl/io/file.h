@@ -18,21 +18,32 @@ struct CloseStream {
 };
 using Stream = std::unique_ptr<std::FILE, CloseStream>;
 
-/// A regular file, so that what a header claims can be checked against its size.
-class InputFile {
+/// Bytes whose number is known, so that what a header claims can be checked against it.
+class Input {
  public:
-  explicit InputFile(std::string path);
+  virtual ~Input() = default;
 
-  [[nodiscard]] std::FILE* stream() const { return stream_.get(); }
   /// The bytes not yet read.
-  [[nodiscard]] std::uint64_t remaining() const;
-  [[nodiscard]] bool starts_with(std::string_view magic) const;
-
+  [[nodiscard]] virtual std::uint64_t remaining() const = 0;
   /// Fills all of `out`, or throws.
-  void read(std::span<std::byte> out) const;
+  virtual void read(std::span<std::byte> out) const = 0;
   [[nodiscard]] std::string read_text(std::uint64_t count) const;
 
-  [[noreturn]] void refuse(std::string_view reason) const;
+  [[noreturn]] virtual void refuse(std::string_view reason) const = 0;
+};
+
+/// A regular file.
+class InputFile final : public Input {
+ public:
+  explicit InputFile(std::string path, bool writable = false);
+
+  [[nodiscard]] std::FILE* stream() const { return stream_.get(); }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] bool starts_with(std::string_view magic) const;
+
+  [[nodiscard]] std::uint64_t remaining() const override;
+  void read(std::span<std::byte> out) const override;
+  [[noreturn]] void refuse(std::string_view reason) const override;
 
  private:
   std::string path_;
@@ -52,6 +63,7 @@ class OutputFile {
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
+  [[nodiscard]] std::FILE* stream() const { return stream_.get(); }
   void write(std::span<const std::byte> bytes);
   void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   /// Ends the writing and reports a full disk, so that several files can then commit together.

@@ -8,6 +8,7 @@
 #include <numeric>
 #include <optional>
 
+#include <ingot/index.h>
 #include "dsl/fill.h"
 #include "jit/fail.h"
 #include "jit/types.h"
@@ -32,7 +33,7 @@ std::string type_code(DType dtype) {
 /// Reads `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 class HeaderParser {
  public:
-  HeaderParser(const InputFile& file, std::string_view text) : file_(file), rest_(text) {}
+  HeaderParser(const Input& file, std::string_view text) : file_(file), rest_(text) {}
 
   NpyHeader parse() {
     std::optional<std::string_view> descr;
@@ -135,22 +136,23 @@ class HeaderParser {
                                           : "convert it with astype before saving"));
   }
 
-  const InputFile& file_;
+  const Input& file_;
   std::string_view rest_;
 };
 
-void check_magic(const InputFile& file) {
-  if (file.starts_with(magic)) return;
-  if (file.starts_with(zip_magic)) {
-    file.refuse("it is a zip archive such as .npz; unzip it to get its .npy files");
-  }
-  if (file.starts_with(pickle_magic)) {
+void check_magic(const Input& file) {
+  const std::string start = file.read_text(std::min(magic.size(), file.remaining()));
+  if (start == magic) return;
+  if (start.starts_with(zip_magic))
+    file.refuse(
+        "it is a zip archive such as .npz; use load_npz, or on the command line FILE.npz:NAME");
+  if (start.starts_with(pickle_magic)) {
     file.refuse("it is a Python pickle; write the array with numpy.save instead");
   }
   file.refuse("it is not a .npy file");
 }
 
-void check_length(const InputFile& file, const NpyHeader& header) {
+void check_length(const Input& file, const NpyHeader& header) {
   const std::string array =
       fmt::format("{} of shape {}", to_string(header.dtype), to_string(header.shape));
   std::int64_t bytes = jit::bytes_of(header.dtype);
@@ -184,10 +186,9 @@ bool is_numpy_file(const InputFile& file) {
   return file.starts_with(magic) || file.starts_with(zip_magic) || file.starts_with(pickle_magic);
 }
 
-NpyHeader read_npy_header(const InputFile& file) {
+NpyHeader read_npy_header(const Input& file) {
   check_magic(file);
-  const std::string start = file.read_text(magic.size() + 2);
-  const int major = static_cast<unsigned char>(start[magic.size()]);
+  const int major = static_cast<unsigned char>(file.read_text(2)[0]);
   if (major < 1 || major > 3) file.refuse(fmt::format(".npy version {} is unknown", major));
   std::uint32_t length = 0;
   file.read(std::as_writable_bytes(std::span(&length, 1)).first(major == 1 ? 2 : 4));
@@ -196,27 +197,51 @@ NpyHeader read_npy_header(const InputFile& file) {
   return header;
 }
 
-void check_npy(const Array& x) {
-  if (x.dtype() != bfloat16) return;
-  fail<TypeError>(
-      "save: .npy has no bfloat16; save astype(x, float32), or bitcast(x, uint16) for the bits");
+Array read_npy(const Input& file, std::optional<Device> device) {
+  const NpyHeader header = read_npy_header(file);
+  const bool reversed = header.fortran_order && header.shape.size() > 1;
+  Shape shape = header.shape;
+  if (reversed) std::ranges::reverse(shape);
+  Array stored = dsl::filled(shape, header.dtype, device ? *device : default_device(),
+                             [&](std::span<std::byte> data) {
+                               file.read(data);
+                               normalise(data, header);
+                             });
+  if (!reversed) return stored;
+  Shape axes = shape;
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::reverse(axes);
+  return permute_dims(stored, axes);
 }
 
-void write_npy(OutputFile& file, const Array& x) {
-  check_npy(x);
+std::string npy_header(DType dtype, const Shape& shape) {
+  if (dtype == bfloat16)
+    fail<TypeError>(
+        "save: .npy has no bfloat16; save astype(x, float32), or bitcast(x, uint16) for the bits");
   std::string header =
       fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': {}, }}",
-                  itemsize(x.dtype()) == 1 ? '|' : '<', type_code(x.dtype()), to_string(x.shape()));
+                  itemsize(dtype) == 1 ? '|' : '<', type_code(dtype), to_string(shape));
   // Spaces and a newline bring the data to a multiple of 64 bytes.
   const std::size_t before_header = magic.size() + 4;
   header.append(63 - (before_header + header.size()) % 64, ' ').push_back('\n');
-  const std::uint8_t version_and_length[] = {1, 0, static_cast<std::uint8_t>(header.size()),
-                                             static_cast<std::uint8_t>(header.size() >> 8)};
-  const HostCopy data(x);
-  file.write(magic);
-  file.write(std::as_bytes(std::span(version_and_length)));
-  file.write(header);
-  file.write(data.bytes());
+  const std::string version_and_length = {1, 0, static_cast<char>(header.size()),
+                                          static_cast<char>(header.size() >> 8)};
+  return std::string(magic) + version_and_length + header;
+}
+
+void write_npy(const Array& x, const std::function<void(std::span<const std::byte>)>& write) {
+  const std::string header = npy_header(x.dtype(), x.shape());
+  eval(x);
+  write(std::as_bytes(std::span(header)));
+  // In pieces, so that an array as large as memory needs no second copy.
+  constexpr std::int64_t piece = 1 << 22;
+  const Array flat = reshape(x, x.size());
+  for (std::int64_t done = 0; done < x.size(); done += piece)
+    write(HostCopy(x.size() <= piece ? x : flat(Slice{done, done + piece})).bytes());
+}
+
+void write_npy(OutputFile& file, const Array& x) {
+  write_npy(x, [&](std::span<const std::byte> bytes) { file.write(bytes); });
 }
 
 }  // namespace ingot::io
@@ -224,21 +249,7 @@ void write_npy(OutputFile& file, const Array& x) {
 namespace ingot {
 
 Array load(const std::string& path, std::optional<Device> device) {
-  const io::InputFile file(path);
-  const io::NpyHeader header = io::read_npy_header(file);
-  const bool reversed = header.fortran_order && header.shape.size() > 1;
-  Shape shape = header.shape;
-  if (reversed) std::ranges::reverse(shape);
-  Array stored = dsl::filled(shape, header.dtype, device ? *device : default_device(),
-                             [&](std::span<std::byte> data) {
-                               file.read(data);
-                               io::normalise(data, header);
-                             });
-  if (!reversed) return stored;
-  Shape axes = shape;
-  std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::reverse(axes);
-  return permute_dims(stored, axes);
+  return io::read_npy(io::InputFile(path), device);
 }
 
 void save(const std::string& path, const Array& x) {

@@ -30,7 +30,12 @@ constexpr Pair aliases[] = {
     {"conjugate", "conj"},
     {"invert", "bitwise_invert"},
     {"left_shift", "bitwise_left_shift"},
+    {"linalg.matmul", "matmul"},
+    {"linalg.matrix_transpose", "matrix_transpose"},
+    {"linalg.tensordot", "tensordot"},
+    {"linalg.vecdot", "vecdot"},
     {"mod", "remainder"},
+    {"outer", "linalg.outer"},
     {"power", "pow"},
     {"right_shift", "bitwise_right_shift"},
     {"transpose", "permute_dims"},
@@ -41,6 +46,8 @@ constexpr Pair aliases[] = {
 constexpr Pair advice[] = {
     {"cumprod", "the running product is cumulative_prod"},
     {"cumsum", "the running sum is cumulative_sum"},
+    {"dot", "a product is a @ b, or vecdot"},
+    {"unique", "the distinct elements are unique_values"},
     {"ln", "the natural logarithm is log"},
     {"print", "a program's last expression is its result"},
 };

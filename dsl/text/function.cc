@@ -145,6 +145,12 @@ bool Call::read(const Value& value, As<bool> /*type*/) {
   return value.integer() != 0;
 }
 
+double Call::read(const Value& value, As<double> /*type*/) {
+  const std::optional<Value> number = to_number(value);
+  if (!number || number->is<Complex>()) refuse(value, "a real number");
+  return static_cast<double>(number->real());
+}
+
 std::string_view Call::read(const Value& value, As<std::string_view> /*type*/) {
   if (!value.is<std::string_view>()) refuse(value, "a string");
   return *value.get<std::string_view>();

@@ -55,6 +55,7 @@ class Call {
   Whole read(const Value& value, As<Whole> /*type*/);
   std::int64_t read(const Value& value, As<std::int64_t> /*type*/);
   bool read(const Value& value, As<bool> /*type*/);
+  double read(const Value& value, As<double> /*type*/);
   std::string_view read(const Value& value, As<std::string_view> /*type*/);
   Shape read(const Value& value, As<Shape> /*type*/);
   Axes read(const Value& value, As<Axes> /*type*/);

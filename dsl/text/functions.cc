@@ -6,10 +6,12 @@
 
 #include <cmath>
 
+#include <ingot/gradients.h>
 #include "dsl/apply.h"
 #include "dsl/text/access.h"
 #include "dsl/text/axis_functions.h"
 #include "dsl/text/convert.h"
+#include "dsl/text/library_functions.h"
 #include "dsl/text/lifted_functions.h"
 #include "jit/fail.h"
 
@@ -90,6 +92,7 @@ Table view_functions() {
       {"broadcast_arrays", "*arrays", broadcast_arrays},
       {"broadcast_shapes", "*shapes", broadcast_shapes},
       {"copy", "x", copy},
+      {"stop_gradient", "x", stop_gradient},
   };
 }
 
@@ -151,7 +154,8 @@ const std::vector<Function>& functions() {
     for (const auto family :
          {elementwise_functions, creation_functions, view_functions, reduction_functions,
           scan_functions, manipulation_functions, grid_functions, indexing_functions,
-          random_functions, recurrence_functions, host_functions}) {
+          random_functions, recurrence_functions, product_functions, linalg_functions,
+          fft_functions, sorting_functions, counting_functions, signal_functions, host_functions}) {
       for (Function& function : family()) joined.push_back(std::move(function));
     }
     return joined;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <span>
 
+#include <ingot/products.h>
 #include "dsl/apply.h"
 #include "dsl/text/arithmetic.h"
 #include "dsl/text/convert.h"
+#include "dsl/text/options.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -119,7 +121,11 @@ bool identical(const Operator& infix, const Value& a, const Value& b) {
 }
 
 Value apply_named(const Operator& infix, const Value& a, const Value& b) {
-  if (infix.symbol == "@") fail<ArgumentError>("matmul: matrix products ('@') are not supported");
+  if (infix.symbol == "@") {
+    if (!a.is<Array>() && !b.is<Array>()) refuse(infix, a, b, "; asarray makes an array");
+    const Array& model = *(a.is<Array>() ? a : b).get<Array>();
+    return matmul(to_array_beside(a, model), to_array_beside(b, model));
+  }
   const bool holds =
       infix.symbol.starts_with("is") ? identical(infix, a, b) : contains(infix, a, b);
   return holds != (infix.symbol.find("not") != std::string_view::npos);

@@ -4,6 +4,7 @@
 #include "dsl/promotion.h"
 #include "dsl/text/axis_functions.h"
 #include "dsl/text/convert.h"
+#include "dsl/text/options.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -11,12 +12,6 @@ namespace ingot::text {
 namespace {
 
 using OptionalAxis = std::optional<std::int64_t>;
-
-/// Makes a function's parameters out of the fields of its options.
-template <auto function, class... Fields>
-Array with_options(const Array& x, const Fields&... fields) {
-  return function(x, {fields...});
-}
 
 template <auto function>
 constexpr auto reduction = with_options<function, Axes, bool>;
@@ -35,12 +30,6 @@ Array spread(const Array& x, const Axes& axis, const std::optional<Scalar>& corr
   const Scalar given = correction.value_or(ddof.value_or(0));
   if (jit::is_complex(given.dtype())) fail<TypeError>("the correction must be real");
   return function(x, {axis, dsl::to_double(given), keepdims});
-}
-
-DiffOptions::End end_of(const Value& value, const Array& x) {
-  if (value.is<None>()) return std::nullopt;
-  if (value.is_number()) return value.scalar();
-  return value.is<Array>() ? *value.get<Array>() : to_array(value, {}, x.device());
 }
 
 }  // namespace
@@ -79,7 +68,7 @@ std::vector<Function> scan_functions() {
       {"diff", "x, n=1, axis=-1, prepend=None, append=None",
        [](const Array& x, std::int64_t n, std::int64_t axis, const Value& prepend,
           const Value& append) {
-         return diff(x, {axis, n, end_of(prepend, x), end_of(append, x)});
+         return diff(x, {axis, n, to_number_or_array(prepend, x), to_number_or_array(append, x)});
        }},
   };
 }

@@ -88,7 +88,7 @@ void Source::rethrow_at(Position position) const {
     throw;
   } catch (const Error& error) {
     throw_like<ArgumentError, TypeError, ShapeError, IndexError, DeviceError, MemoryError,
-               FileError, InternalError>(error, locate(position, error.what()));
+               FileError, LinAlgError, InternalError>(error, locate(position, error.what()));
   } catch (const std::bad_alloc&) {
     throw MemoryError(locate(position, "out of memory"));
   }

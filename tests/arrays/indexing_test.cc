@@ -148,7 +148,7 @@ DEVICE_TEST("an index error sticks to its result and its dependants, and to noth
 TEST_CASE("a bad index is refused by the call that makes it") {
   const Array x = ig::zeros({2, 3});
   const Array two = ig::array({0, 1});
-  CHECK_REFUSED(x(x > 0), TypeError, "bool mask");
+
   CHECK_REFUSED(x(ig::zeros(2)), TypeError, "integers, not float64");
   CHECK_REFUSED(x(two, ig::array({0, 1, 2})), IndexError, "(2,) and (3,)");
   CHECK_REFUSED(x(two, two, two), IndexError, "too many");

@@ -8,9 +8,13 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/nvrtc.h"
+#include "backends/cuda/toolkit.h"
 
-#if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
+#if __has_include( \
+    <cuda.h>) && __has_include(<nvrtc.h>) && __has_include(<cublas_v2.h>) && __has_include(<cufftXt.h>)
+#include <cublas_v2.h>
 #include <cuda.h>
+#include <cufftXt.h>
 #include <nvrtc.h>
 
 using namespace ingot::cuda;
@@ -34,6 +38,14 @@ constexpr auto layouts(Returned (*)(Parameters...)) {
   return std::array{layout<Returned>(), layout<Parameters>()...};
 }
 
+/// The same, with all pointers alike.
+template <class Function>
+constexpr auto untyped_layouts(Function function) {
+  auto all = layouts(function);
+  for (int& each : all) each %= 16;
+  return all;
+}
+
 template <class Ours, class Theirs>
 constexpr bool same(Ours ours, Theirs theirs) {
   return static_cast<int>(ours) == static_cast<int>(theirs);
@@ -47,10 +59,24 @@ constexpr bool same(Ours ours, Theirs theirs) {
 #define CHECK_ROW(name, symbol, ...)                 \
   CHECK(std::string_view(QUOTE(symbol)) == #symbol); \
   CHECK(layouts(static_cast<int (*)(__VA_ARGS__)>(nullptr)) == layouts(decltype(&::symbol){}));
+#define CHECK_UNTYPED_ROW(name, symbol, ...)                           \
+  CHECK(untyped_layouts(static_cast<int (*)(__VA_ARGS__)>(nullptr)) == \
+        untyped_layouts(decltype(&::symbol){}));
 
 TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
   INGOT_DRIVER_FUNCTIONS(CHECK_ROW)
   INGOT_NVRTC_FUNCTIONS(CHECK_ROW)
+  INGOT_CUFFT_FUNCTIONS(CHECK_ROW)
+  INGOT_CUBLAS_FUNCTIONS(CHECK_UNTYPED_ROW)
+  CHECK(same(FftType::real_to_complex, CUFFT_R2C));
+  CHECK(same(FftType::complex_to_real, CUFFT_C2R));
+  CHECK(same(FftType::complex, CUFFT_C2C));
+  CHECK(same(FftType::double_real_to_complex, CUFFT_D2Z));
+  CHECK(same(FftType::double_complex_to_real, CUFFT_Z2D));
+  CHECK(same(FftType::double_complex, CUFFT_Z2Z));
+  CHECK(same(cufft_out_of_memory, CUFFT_ALLOC_FAILED));
+  CHECK(same(cublas_out_of_memory, CUBLAS_STATUS_ALLOC_FAILED));
+  CHECK(same(true, CUBLAS_OP_T));
   CHECK(same(Result::success, CUDA_SUCCESS));
   CHECK(same(Result::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY));
   CHECK(same(Result::stub_library, CUDA_ERROR_STUB_LIBRARY));

@@ -1,6 +1,7 @@
 """The environments in which a test runs on each OpenCL driver."""
 
 OCLGRIND = {
+    "INGOT_DISABLED_LIBRARIES": "clblast",
     "INGOT_TEST_DEVICES": "opencl",
     "INGOT_TEST_SIMULATED": "1",
     # Optimised code holds intrinsics that Oclgrind cannot run.

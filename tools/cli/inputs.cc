@@ -8,6 +8,7 @@
 #include <cstring>
 #include <system_error>
 
+#include <fmt/ranges.h>
 #include "dsl/fill.h"
 #include "dsl/io/image.h"
 #include "dsl/io/npy.h"
@@ -141,20 +142,47 @@ bool is_image(const std::string& path) {
   return false;
 }
 
+/// Calls `read` on the member that `FILE.npz:NAME` names, if the input has that form.
+bool read_npz_member(const std::string& input, const std::function<bool(const io::Input&)>& read) {
+  const std::size_t colon = input.find(".npz:");
+  if (colon == std::string::npos) return false;
+  const std::string path = input.substr(0, colon + 4);
+  const std::string wanted = input.substr(colon + 5);
+  std::vector<std::string> names;
+  io::for_each_npz_member(path, [&](const std::string& name, const io::Input& member) {
+    return names.emplace_back(name) == wanted && read(member);
+  });
+  if (std::ranges::count(names, wanted) == 0)
+    fail<FileError>("'{}' holds no array '{}', only: {}", path, wanted, fmt::join(names, ", "));
+  return true;
+}
+
 Array load_array(const Binding& binding) {
   if (const auto random = parse_description(binding.input)) {
     return random_array(*random, binding.name);
   }
+  Array member;
+  const auto read = [&](const io::Input& file) {
+    member = io::read_npy(file, {});
+    return true;
+  };
+  if (read_npz_member(binding.input, read)) return member;
   return is_image(binding.input) ? load_image(binding.input) : load(binding.input);
 }
 
 Description describe(const std::string& input) {
   if (const auto random = parse_description(input)) return *random;
+  io::NpyHeader header;
+  const auto read = [&](const io::Input& file) {
+    header = io::read_npy_header(file);
+    return false;
+  };
+  if (read_npz_member(input, read)) return {header.shape, header.dtype, header.fortran_order};
   if (is_image(input)) {
     const Array image = load_image(input, Device("cpu"));
     return {image.shape(), image.dtype()};
   }
-  const io::NpyHeader header = io::read_npy_header(io::InputFile(input));
+  header = io::read_npy_header(io::InputFile(input));
   return {header.shape, header.dtype, header.fortran_order};
 }
 

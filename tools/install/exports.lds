@@ -19,6 +19,7 @@ INGOT_INTERNAL {
     _ZN5ingot3cpu*; _ZN[KRO]5ingot3cpu*; _ZT[ISV]N5ingot3cpu*;
     _ZN5ingot4cuda*; _ZN[KRO]5ingot4cuda*; _ZT[ISV]N5ingot4cuda*;
     _ZN5ingot3dsl*; _ZN[KRO]5ingot3dsl*; _ZT[ISV]N5ingot3dsl*;
+    _ZN5ingot4host*; _ZN[KRO]5ingot4host*; _ZT[ISV]N5ingot4host*;
     _ZN5ingot2io*; _ZN[KRO]5ingot2io*; _ZT[ISV]N5ingot2io*;
     _ZN5ingot3jit*; _ZN[KRO]5ingot3jit*; _ZT[ISV]N5ingot3jit*;
     _ZN5ingot6opencl*; _ZN[KRO]5ingot6opencl*; _ZT[ISV]N5ingot6opencl*;

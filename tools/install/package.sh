@@ -12,7 +12,7 @@ root=$stage/root
 "$(dirname "$0")/copy.sh" "$layout" "$root/usr"
 
 # The code of these is inside the binaries. The other libraries stay the system's.
-for package in llvm-22-dev libcli11-dev libfmt-dev opencl-c-headers; do
+for package in llvm-22-dev libcli11-dev libfmt-dev libkissfft-dev opencl-c-headers; do
   install -D --mode=644 "/usr/share/doc/$package/copyright" "$root/usr/share/doc/ingot/notices/${package%-dev}"
 done
 install --mode=644 /usr/share/common-licenses/Apache-2.0 "$root/usr/share/doc/ingot/notices"
@@ -35,8 +35,8 @@ Maintainer: The Ingot project
 Section: libdevel
 Priority: optional
 Depends: $(needed_by "$root"/usr/lib/libingot.so.* "$root/usr/bin/ingot"), libfmt-dev
-Recommends: libclang-cpp22, libclang-common-22-dev
-Suggests: ocl-icd-libopencl1, libopenmpi-dev
+Recommends: libopenblas0, libclang-cpp22, libclang-common-22-dev
+Suggests: libfftw3-double3, libfftw3-single3, libclblast1, ocl-icd-libopencl1, libopenmpi-dev
 Description: C++20 array library that JIT-compiles fused kernels
 END
 echo "activate-noawait ldconfig" >"$root/DEBIAN/triggers"

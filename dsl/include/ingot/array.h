@@ -104,7 +104,8 @@ class [[nodiscard]] Array {
   /// An array of an arena leaves the arena in the same way. A pending array is evaluated.
   void make_private();
 
-  /// NumPy's indexing: each is an integer, a `Slice`, `newaxis`, `ellipsis` or an integer array.
+  /// NumPy's indexing: each is an integer, a `Slice`, `newaxis`, `ellipsis`, an integer array or a
+  /// bool mask. A mask decides the shape, so it is evaluated.
   template <class Entry = Index, std::convertible_to<Entry>... Indices>
   Array operator()(const Indices&... indices) const {
     const std::initializer_list<Entry> list{Entry(indices)...};
@@ -112,7 +113,7 @@ class [[nodiscard]] Array {
   }
   Array operator()(std::span<const Index> indices) const;
 
-  /// NumPy's `x[indices] = value`, where an index may also be a bool mask. Only this handle
+  /// NumPy's `x[indices] = value`. Only this handle
   /// changes. The value broadcasts, and may not be of a higher kind than the array.
   void set(std::initializer_list<Index> indices, const Operand& value) &;
   void set(std::span<const Index> indices, const Operand& value) &;

@@ -40,7 +40,7 @@ class Index {
   Index(const Slice& slice) : value_(slice) {}
   Index(NewAxis /*tag*/) : value_(newaxis) {}
   Index(Ellipsis /*tag*/) : value_(ellipsis) {}
-  /// Integer positions, or in an update a bool mask.
+  /// Integer positions, or a bool mask.
   Index(const Array& array) : value_(array) {}
 
   [[nodiscard]] const Value& value() const { return value_; }

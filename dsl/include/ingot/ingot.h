@@ -6,6 +6,7 @@
 #include <ingot/arena.h>
 #include <ingot/array.h>
 #include <ingot/borrow.h>
+#include <ingot/counting.h>
 #include <ingot/creation.h>
 #include <ingot/device.h>
 #include <ingot/dlpack.h>
@@ -13,14 +14,18 @@
 #include <ingot/elementwise.h>
 #include <ingot/error.h>
 #include <ingot/eval_into.h>
+#include <ingot/fft.h>
 #include <ingot/function.h>
 #include <ingot/gather.h>
+#include <ingot/gradients.h>
 #include <ingot/grids.h>
 #include <ingot/index.h>
 #include <ingot/io.h>
 #include <ingot/lifted.h>
+#include <ingot/linalg.h>
 #include <ingot/manipulation.h>
 #include <ingot/prepared.h>
+#include <ingot/products.h>
 #include <ingot/program.h>
 #include <ingot/random.h>
 #include <ingot/reductions.h>
@@ -29,6 +34,8 @@
 #include <ingot/settings.h>
 #include <ingot/shape.h>
 #include <ingot/sharing.h>
+#include <ingot/signal.h>
+#include <ingot/sorting.h>
 #include <ingot/stats.h>
 #include <ingot/strided_view.h>
 #include <ingot/views.h>

@@ -22,6 +22,7 @@ typedef enum ingot_status {
   INGOT_ERROR_DEVICE,
   INGOT_ERROR_MEMORY,
   INGOT_ERROR_FILE,
+  INGOT_ERROR_LINALG,
   INGOT_ERROR_INTERNAL
 } ingot_status;
 

@@ -5,6 +5,7 @@
 #include <ingot/array.h>
 
 #include <iosfwd>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,6 +15,25 @@ namespace ingot {
 Array load(const std::string& path, std::optional<Device> device = {});
 /// Writes NumPy's .npy format, which has every type but bfloat16.
 void save(const std::string& path, const Array& x);
+
+/// NumPy's .npz archives of named arrays.
+[[nodiscard]] std::map<std::string, Array> load_npz(const std::string& path,
+                                                    std::optional<Device> device = {});
+struct NpzOptions {
+  bool compressed = false;
+};
+void save_npz(const std::string& path, const std::map<std::string, Array>& arrays,
+              const NpzOptions& options = {});
+
+struct MapOptions {
+  /// Lets `eval_into` and a write access change the file.
+  bool writable = false;
+};
+/// A .npy file as a borrow on the host, read as it is used, so it may be larger than memory.
+/// Nothing else may change or shorten the file meanwhile.
+Array load_mapped(const std::string& path, const MapOptions& options = {});
+/// Makes a .npy file of zeros, and maps it for writing.
+Array create_mapped(const std::string& path, const Shape& shape, DType dtype);
 
 /// Reads a PNG or a JPEG as (height, width) if it is grey, else as (height, width, channels): grey
 /// and alpha, RGB or RGBA. The type is uint8, or uint16 for a 16-bit PNG.

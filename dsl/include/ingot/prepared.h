@@ -5,6 +5,7 @@
 #include <ingot/program.h>
 #include <ingot/strided_view.h>
 
+#include <ingot/callable.h>
 #include <array>
 #include <functional>
 #include <memory>
@@ -126,46 +127,14 @@ class Prepared {
   std::unique_ptr<detail::Replayer> replayer_;
 };
 
-namespace detail {
-
-[[noreturn]] void refuse_argument_count(std::size_t given);
-
-template <class Result>
-std::vector<Array> as_results(const Result& result) {
-  if constexpr (std::is_same_v<Result, Array>) {
-    return {result};
-  } else if constexpr (std::is_same_v<Result, std::vector<Array>>) {
-    return result;
-  } else {
-    return std::apply([](const auto&... each) { return std::vector<Array>{each...}; }, result);
-  }
-}
-
-/// Calls `f` with as many arrays as there are, if it takes that many.
-template <class F, class... Taken>
-std::vector<Array> spread(F& f, std::span<const Array> arguments, const Taken&... taken) {
-  if constexpr (std::is_invocable_v<F&, const Taken&...>) {
-    if (arguments.size() == sizeof...(taken)) return as_results(f(taken...));
-  } else if constexpr (sizeof...(taken) < 16) {
-    if (arguments.size() > sizeof...(taken))
-      return spread(f, arguments, taken..., arguments[sizeof...(taken)]);
-  }
-  refuse_argument_count(arguments.size());
-}
-
-}  // namespace detail
-
-/// `f` takes up to 16 arrays, and returns an array, or a tuple, pair or vector of them. A number
-/// arrives as an array of rank 0 that promotes as a number does. What `f` captures is a constant.
-/// Reading a value, or drawing from the default generator, is an error while it is traced.
+/// `f` takes up to 16 arrays or a vector, and returns an array, or a tuple, pair or vector of them.
+/// A number arrives as an array of rank 0 that promotes as a number does. What `f` captures is a
+/// constant. Reading a value, or drawing from the default generator, is an error while it is
+/// traced.
 template <class F>
   requires(!std::is_same_v<F, Program>)
 [[nodiscard]] Prepared compile(F f, const CompileOptions& options = {}) {
-  return Prepared(
-      [f = std::move(f)](std::span<const Array> arguments) mutable {
-        return detail::spread(f, arguments);
-      },
-      options);
+  return Prepared(detail::array_function(std::move(f)), options);
 }
 
 /// The same for a program, whose inputs `names` are the arguments.

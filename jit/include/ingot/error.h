@@ -35,6 +35,12 @@ class IndexError : public Error {
   using Error::Error;
 };
 
+/// A matrix that is singular, is not positive definite, or otherwise has no such factorisation.
+class LinAlgError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A device that is missing, lacks a feature, or failed.
 class DeviceError : public Error {
  public:

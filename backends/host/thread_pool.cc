@@ -1,7 +1,7 @@
 // Each thread starts on its own share of the groups, so a repeated launch finds its data in that
 // core's cache, and then helps with the others'. The caller never waits for a thread to wake: what
 // a sleeper does not take, the caller does.
-#include "backends/cpu/thread_pool.h"
+#include "backends/host/thread_pool.h"
 
 #include <pthread.h>
 
@@ -18,7 +18,7 @@
 #include "runtime/fork.h"
 #include "runtime/sharing.h"
 
-namespace ingot::cpu {
+namespace ingot::host {
 namespace {
 
 /// A thread waits this long for the next launch before it sleeps, since waking takes about as long.
@@ -174,4 +174,27 @@ void run_parallel(const Job& job, int threads) {
   job.run(job.context, 0, job.count);
 }
 
-}  // namespace ingot::cpu
+void for_each_range(std::int64_t count, double work, int threads,
+                    const std::function<void(std::int64_t, std::int64_t)>& task) {
+  threads = useful_threads(work * static_cast<double>(count), threads);
+  if (threads <= 1) return task(0, count);
+  std::mutex mutex;
+  std::int64_t failed_at = count;
+  std::exception_ptr failure;
+  const auto guarded = [&](std::int64_t begin, std::int64_t end) {
+    try {
+      task(begin, end);
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (begin < failed_at)
+        std::tie(failed_at, failure) = std::pair(begin, std::current_exception());
+    }
+  };
+  const auto run = [](const void* context, std::int64_t begin, std::int64_t end) {
+    (*static_cast<const decltype(guarded)*>(context))(begin, end);
+  };
+  run_parallel({run, &guarded, count}, threads);
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace ingot::host

@@ -1,0 +1,70 @@
+#include "backends/host/blas.h"
+
+#include <mutex>
+#include <optional>
+
+#include "backends/shared_library.h"
+#include "jit/fail.h"
+#include "runtime/fork.h"
+#include "runtime/libraries.h"
+
+namespace ingot::host {
+namespace {
+
+struct Blas {
+  Blas() {
+    try {
+      // A LAPACK's handle reaches the BLAS that it links too.
+      library.emplace(
+          "LAPACK", std::vector<std::string>{"libopenblas.so.0", "liblapack.so.3", "libblas.so.3"},
+          "install OpenBLAS (on Debian, libopenblas0)");
+      library->bind_if_present(set_threads, "openblas_set_num_threads");
+      library->bind_if_present(get_threads, "openblas_get_num_threads");
+    } catch (const DeviceError& error) {
+      problem = error.what();
+    }
+  }
+
+  std::optional<backends::SharedLibrary> library;
+  std::string problem;
+  void (*set_threads)(int) = nullptr;
+  int (*get_threads)() = nullptr;
+
+  runtime::BriefMutex mutex;
+  int users = 0;
+  int threads_before = 1;
+};
+
+Blas& blas() {
+  static auto* const instance = new Blas;
+  return *instance;
+}
+
+}  // namespace
+
+bool has_blas() { return runtime::is_library_enabled("blas") && blas().library; }
+
+SerialBlas::SerialBlas() {
+  Blas& state = blas();
+  const std::scoped_lock lock(state.mutex);
+  if (state.users++ > 0 || state.get_threads == nullptr) return;
+  state.threads_before = state.get_threads();
+  if (state.threads_before > 1) state.set_threads(1);
+}
+
+SerialBlas::~SerialBlas() {
+  Blas& state = blas();
+  const std::scoped_lock lock(state.mutex);
+  if (--state.users == 0 && state.threads_before > 1) state.set_threads(state.threads_before);
+}
+
+void* find_routine(const std::string& name) {
+  if (!runtime::is_library_enabled("blas"))
+    fail<DeviceError>("linalg needs LAPACK, but 'blas' is among the disabled libraries");
+  if (!blas().library) throw DeviceError(blas().problem);
+  void (*routine)() = nullptr;
+  blas().library->bind(routine, (name + "_").c_str());
+  return reinterpret_cast<void*>(routine);
+}
+
+}  // namespace ingot::host

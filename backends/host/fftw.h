@@ -1,0 +1,15 @@
+// FFTW, where the user has it. It is under the GPL, so Ingot neither links nor ships it.
+#pragma once
+
+#include <memory>
+
+#include "backends/host/transform.h"
+#include "jit/library.h"
+
+namespace ingot::host {
+
+bool has_fftw();
+/// Null if it is missing for this precision, or cannot take this length.
+std::unique_ptr<Transform> fftw_transform(const jit::LibraryCall& call);
+
+}  // namespace ingot::host

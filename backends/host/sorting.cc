@@ -1,0 +1,233 @@
+// Stable sorts, from Highway's unstable one. Equal values differ only where they are zeros or NaNs,
+// and a key that ends with its position is equal to no other.
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <memory>
+#include <numeric>
+#include <vector>
+
+#include "backends/host/families.h"
+#include "backends/host/thread_pool.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot::host {
+namespace {
+
+constexpr double work_per_element = 30;
+/// From this length, threads share a row.
+constexpr std::int64_t long_row = 1 << 16;
+
+/// Highway's own type for these has no ordering.
+__extension__ using Wide = unsigned __int128;
+
+template <class Key>
+void sort_here(Key* keys, std::int64_t count) {
+  thread_local const hwy::Sorter sorter;
+  if constexpr (std::is_same_v<Key, Wide>) {
+    sorter(reinterpret_cast<hwy::uint128_t*>(keys), count, hwy::SortAscending());
+  } else {
+    sorter(keys, count, hwy::SortAscending());
+  }
+}
+
+/// Writes `key_at(0)`, `key_at(1)` and so on to `keys`, in ascending order. Threads first deal them
+/// into ranges, between splitters drawn from a sample, and then each sorts a range.
+template <class Key>
+void sort_into(Key* keys, std::int64_t count, int threads, auto key_at) {
+  const int parts = static_cast<int>(std::bit_floor(
+      static_cast<std::uint64_t>(std::clamp<std::int64_t>(count / (long_row / 2), 1, threads))));
+  if (parts == 1) {
+    for (std::int64_t k = 0; k < count; ++k) keys[k] = key_at(k);
+    return sort_here(keys, count);
+  }
+  constexpr int oversampling = 512;
+  std::vector<Key> sample(std::size_t{oversampling} * parts);
+  for (std::size_t k = 0; k < sample.size(); ++k)
+    sample[k] = key_at(k * 0x9e3779b97f4a7c15 % count);
+  sort_here(sample.data(), std::ssize(sample));
+
+  const auto in_parallel = [&](auto task) {
+    for_each_range(parts, HUGE_VAL, threads, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t part = begin; part < end; ++part) task(part);
+    });
+  };
+  const auto start_of = [&](std::int64_t part) { return count * part / parts; };
+  // For each range and each part of the input: how many keys, and then where they go.
+  std::vector<std::int64_t> places((std::size_t{1} * parts * parts) + 1);
+  const auto deal = [&](std::int64_t part, auto put) {
+    const std::int64_t end = start_of(part + 1);
+    if (parts == 2) {
+      // Two counters stay in registers.
+      const Key splitter = sample[oversampling];
+      std::int64_t low = places[part];
+      std::int64_t high = places[2 + part];
+      for (std::int64_t k = start_of(part); k < end; ++k) {
+        const Key key = key_at(k);
+        const std::int64_t above = key >= splitter;
+        put(low + ((high - low) & -above), key);
+        high += above;
+        low += 1 - above;
+      }
+      return std::vector{low, high};
+    }
+    std::vector<std::int64_t> next(parts);
+    for (int range = 0; range < parts; ++range) next[range] = places[range * parts + part];
+    for (std::int64_t k = start_of(part); k < end; ++k) {
+      const Key key = key_at(k);
+      int range = 0;
+      for (int step = parts / 2; step > 0; step /= 2)
+        range += step * (key >= sample[(range + step) * oversampling]);
+      put(next[range]++, key);
+    }
+    return next;
+  };
+  in_parallel([&](std::int64_t part) {
+    const std::vector<std::int64_t> counts = deal(part, [](std::int64_t, Key) {});
+    for (int range = 0; range < parts; ++range) places[range * parts + part] = counts[range];
+  });
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), std::int64_t{0});
+  in_parallel(
+      [&](std::int64_t part) { deal(part, [keys](std::int64_t at, Key key) { keys[at] = key; }); });
+  in_parallel([&](std::int64_t range) {
+    sort_here(keys + places[range * parts], places[(range + 1) * parts] - places[range * parts]);
+  });
+}
+
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
+/// Maps values to unsigned integers in the same order, or the opposite.
+template <class T>
+class Ordering {
+ public:
+  using Key = Bits<T>;
+  explicit Ordering(bool descending) : flip_(descending ? ~Key{0} : 0) {}
+
+  /// All NaNs have one key, and so do both zeros.
+  [[nodiscard]] Key key(T x) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      const auto bits = std::bit_cast<Key>(x + T{0});
+      return ((bits ^ (spread(bits) | top)) | -Key{x != x}) ^ flip_;
+    } else {
+      return static_cast<Key>(x) ^ (std::is_signed_v<T> ? top : 0) ^ flip_;
+    }
+  }
+
+  [[nodiscard]] T value(Key key) const {
+    key ^= flip_;
+    if constexpr (std::is_floating_point_v<T>) return std::bit_cast<T>(key ^ (spread(~key) | top));
+    return static_cast<T>(key ^ (std::is_signed_v<T> ? top : 0));
+  }
+
+ private:
+  static constexpr Key top = Key{1} << (8 * sizeof(Key) - 1);
+  static Key spread(Key bits) { return -(bits >> (8 * sizeof(Key) - 1)); }
+
+  Key flip_;
+};
+
+template <class T>
+void sort_row(const T* from, T* to, std::int64_t count, Ordering<T> order, int threads) {
+  auto* const keys = reinterpret_cast<Bits<T>*>(to);
+  sort_into(keys, count, threads, [=](std::int64_t k) { return order.key(from[k]); });
+  const auto run_of = [&](T value) {
+    const auto [begin, end] = std::equal_range(keys, keys + count, order.key(value));
+    return begin == end ? nullptr : to + (begin - keys);
+  };
+  T* zeros = nullptr;
+  T* nans = nullptr;
+  if constexpr (std::is_floating_point_v<T>)
+    std::tie(zeros, nans) = std::pair(run_of(0), run_of(NAN));
+  for_each_range(count, 1, threads, [=](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end; ++k)
+      keys[k] = std::bit_cast<Bits<T>>(order.value(keys[k]));
+  });
+  if (zeros != nullptr) std::copy_if(from, from + count, zeros, [](T x) { return x == 0; });
+  if (nans != nullptr) std::copy_if(from, from + count, nans, [](T x) { return x != x; });
+}
+
+/// Keeps the least `wanted` keys. Once there are that many, few more pass the bar.
+template <class Key>
+void select_into(Key* keys, std::int64_t room, std::int64_t wanted, std::int64_t count,
+                 auto key_at) {
+  std::int64_t kept = 0;
+  Key bar = ~Key{0};
+  for (std::int64_t k = 0; k < count; ++k) {
+    const Key key = key_at(k);
+    if (key > bar) continue;
+    keys[kept++] = key;
+    if (kept < room) continue;
+    sort_here(keys, kept);
+    bar = keys[(kept = wanted) - 1];
+  }
+  sort_here(keys, kept);
+}
+
+/// Calls `visit(begin, end, threads)` on runs of rows, with the threads that each row may use.
+void for_rows(const Problems& problems, auto visit) {
+  const std::int64_t length = problems.call.operands[0].extent(-1);
+  if (problems.count() < problems.threads && length >= long_row)
+    return visit(0, problems.count(), problems.threads);
+  for_each_range(problems.count(), work_per_element * static_cast<double>(length), problems.threads,
+                 [&](std::int64_t begin, std::int64_t end) { visit(begin, end, 1); });
+}
+
+template <class T>
+void sort(const Problems& problems) {
+  const std::int64_t length = problems.call.operands[0].extent(-1);
+  for_rows(problems, [&](std::int64_t begin, std::int64_t end, int threads) {
+    for (std::int64_t row = begin; row < end; ++row) {
+      sort_row(problems.operand<T>(0, row), problems.result<T>() + row * length, length,
+               Ordering<T>(problems.call.option), threads);
+    }
+  });
+}
+
+/// The upper half of a `Key` is an element's, and the lower half its position.
+template <class T, class Key>
+void argsort(const Problems& problems) {
+  constexpr int half = 4 * sizeof(Key);
+  const std::int64_t length = problems.call.operands[0].extent(-1);
+  const std::int64_t wanted = problems.call.result.extent(-1);
+  const std::int64_t room = std::min(length, 4 * wanted + 64);
+  const Ordering<T> order(problems.call.option);
+  for_rows(problems, [&](std::int64_t begin, std::int64_t end, int threads) {
+    const bool in_result = sizeof(Key) == sizeof(std::int64_t) && wanted == length;
+    const auto scratch = std::make_unique_for_overwrite<Key[]>(in_result ? 0 : room);
+    for (std::int64_t row = begin; row < end; ++row) {
+      std::int64_t* const positions = problems.result<std::int64_t>() + row * wanted;
+      Key* const keys = in_result ? reinterpret_cast<Key*>(positions) : scratch.get();
+      const auto key_at = [order, from = problems.operand<T>(0, row)](std::int64_t k) {
+        return Key{order.key(from[k])} << half | static_cast<Key>(k);
+      };
+      room < length ? select_into(keys, room, wanted, length, key_at)
+                    : sort_into(keys, length, threads, key_at);
+      for_each_range(wanted, 1, threads, [=](std::int64_t first, std::int64_t last) {
+        for (std::int64_t k = first; k < last; ++k)
+          positions[k] = static_cast<std::int64_t>(keys[k] << half >> half);
+      });
+    }
+  });
+}
+
+}  // namespace
+
+Body sorting(const jit::LibraryCall& call) {
+  return jit::visit_type(call.operands[0].type, [&]<class T>(T /*type*/) -> Body {
+    if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 2) {
+      if (call.procedure == jit::Procedure::sort) return sort<T>;
+      if constexpr (sizeof(T) <= 4) {
+        if (call.operands[0].extent(-1) <= UINT32_MAX) return argsort<T, std::uint64_t>;
+      }
+      return argsort<T, Wide>;
+    }
+    fail<InternalError>("internal error: a sort of {}", to_string(dtype_of<T>));
+  });
+}
+
+}  // namespace ingot::host

@@ -1,0 +1,54 @@
+#include "jit/library.h"
+
+#include <algorithm>
+#include <climits>
+
+namespace ingot::jit {
+
+std::string_view to_string(Procedure procedure) {
+  constexpr std::string_view names[] = {"matmul",  "sort",     "argsort",  "fft", "ifft",   "rfft",
+                                        "irfft",   "cholesky", "solve",    "det", "qr",     "svd",
+                                        "svdvals", "eigh",     "eigvalsh", "eig", "eigvals"};
+  return names[static_cast<int>(procedure)];
+}
+
+std::int64_t Window::problems(int core) const {
+  return element_count(Extents(shape).first(shape.size() - core));
+}
+
+std::int64_t Window::offset_of(std::int64_t problem, int core) const {
+  std::int64_t total = offset;
+  for (std::size_t axis = shape.size() - core; axis-- > 0 && problem > 0;) {
+    total += problem % shape[axis] * strides[axis];
+    problem /= shape[axis];
+  }
+  return total;
+}
+
+std::optional<BlasMatrix> as_blas_matrix(const Window& window) {
+  for (const auto [outer, inner] : {std::pair(-2, -1), std::pair(-1, -2)}) {
+    const std::int64_t width = window.extent(inner);
+    const std::int64_t leading = window.extent(outer) > 1 ? window.stride(outer) : width;
+    if ((width == 1 || window.stride(inner) == 1) && leading >= width && leading <= INT_MAX)
+      return BlasMatrix{inner == -2, static_cast<int>(leading)};
+  }
+  return std::nullopt;
+}
+
+ProductRun longest_run(const LibraryCall& product) {
+  const Window& a = product.operands[0];
+  const Window& b = product.operands[1];
+  ProductRun run;
+  for (int axis = -3; -axis <= std::ssize(a.shape); --axis) {
+    if (a.extent(axis) == 1) continue;
+    const ProductRun next = run.count > 1 ? run : ProductRun{1, a.stride(axis), b.stride(axis)};
+    if (std::min(next.left_step, next.right_step) < 0 ||
+        a.stride(axis) != next.count * next.left_step ||
+        b.stride(axis) != next.count * next.right_step)
+      break;
+    run = {next.count * a.extent(axis), next.left_step, next.right_step};
+  }
+  return run;
+}
+
+}  // namespace ingot::jit

@@ -1,0 +1,90 @@
+// Work that a library does better than a generated kernel: a step of a plan that reads whole
+// arrays.
+#pragma once
+
+#include <ingot/dtype.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "jit/shape.h"
+
+namespace ingot::jit {
+
+/// Each works on the last axis or two of its operands, for every position along the others, which
+/// are the same for all. Nothing is empty. Where there are several answers they lie one after
+/// another, each row-major, along the result's last axis.
+enum class Procedure : std::uint8_t {
+  matmul,
+  // Stable, with NaN the greatest, for real types of 16 bits or more. The option is "descending".
+  sort,
+  argsort,  ///< Gives as many of the first positions as the result has room for.
+  // Not normalised.
+  fft,
+  ifft,
+  rfft,
+  irfft,
+  cholesky,     ///< The lower factor, from the lower triangle.
+  solve,        ///< Of a matrix and its right sides.
+  determinant,  ///< The determinant, its sign, and the logarithm of its magnitude.
+  qr,           ///< Q and R. The option is "complete".
+  svd,          ///< The values, U and V^H. The option is "full matrices".
+  svdvals,
+  eigh,  ///< The values and the vectors, from the lower triangle.
+  eigvalsh,
+  eig,  ///< The values and the vectors, always complex.
+  eigvals,
+};
+
+std::string_view to_string(Procedure procedure);
+constexpr bool is_sorting(Procedure p) { return p == Procedure::sort || p == Procedure::argsort; }
+constexpr bool is_fourier(Procedure p) { return p >= Procedure::fft && p <= Procedure::irfft; }
+/// How many axes of an operand one problem takes.
+constexpr int core_rank(Procedure p) { return is_sorting(p) || is_fourier(p) ? 1 : 2; }
+
+/// Elements of a buffer.
+struct Window {
+  DType type = bool_;
+  std::vector<std::int64_t> shape;
+  std::vector<std::int64_t> strides;
+  std::int64_t offset = 0;
+
+  /// These count axes from the end: the last is -1.
+  [[nodiscard]] std::int64_t extent(int axis) const { return shape.end()[axis]; }
+  [[nodiscard]] std::int64_t stride(int axis) const { return strides.end()[axis]; }
+  /// The positions along all but the last `core` axes, and the offset of each.
+  [[nodiscard]] std::int64_t problems(int core) const;
+  [[nodiscard]] std::int64_t offset_of(std::int64_t problem, int core) const;
+};
+
+struct LibraryCall {
+  Procedure procedure = Procedure::matmul;
+  bool option = false;
+  std::vector<Window> operands;
+  /// Dense and row-major.
+  Window result;
+};
+
+/// Of a Fourier transform: how many samples there are on its side that is not halved.
+inline std::int64_t transform_length(const LibraryCall& call) {
+  return (call.procedure == Procedure::irfft ? call.result : call.operands[0]).extent(-1);
+}
+
+/// The last two axes as a row-major BLAS takes them.
+struct BlasMatrix {
+  bool transposed;
+  int leading;
+};
+std::optional<BlasMatrix> as_blas_matrix(const Window& window);
+
+/// A matrix product as calls of `count` evenly spaced problems, one for each `count` in all.
+struct ProductRun {
+  std::int64_t count = 1;
+  std::int64_t left_step = 0;
+  std::int64_t right_step = 0;
+};
+ProductRun longest_run(const LibraryCall& product);
+
+}  // namespace ingot::jit

@@ -1,0 +1,109 @@
+#include "jit/library_operands.h"
+
+#include <algorithm>
+
+#include "jit/layout.h"
+#include "jit/rewriter.h"
+
+namespace ingot::jit {
+namespace {
+
+struct Reading {
+  NodeId source;
+  /// Its offset counts from the source's first element.
+  Window window;
+};
+
+Window window_on(const GraphNode& node, const Strides& strides) {
+  return {node.type, node.shape, {strides.begin(), strides.end()}};
+}
+
+std::int64_t distinct_elements(const Window& window) {
+  std::int64_t count = 1;
+  for (std::size_t axis = 0; axis < window.shape.size(); ++axis)
+    count *= window.strides[axis] != 0 ? window.shape[axis] : 1;
+  return count;
+}
+
+/// Goes beneath each view, unless that means computing much that the view leaves out.
+Reading find_reading(const Graph& graph, const Layouts& layouts, NodeId id) {
+  const GraphNode& node = graph[id];
+  Reading own = {id,
+                 window_on(node, node.is_input() ? Strides(node.strides())
+                                                 : dense_strides(node.shape, layouts.orders[id]))};
+  if (node.kind != NodeKind::view && node.kind != NodeKind::reshape) return own;
+
+  Reading reading = find_reading(graph, layouts, node.operands[0]);
+  const Window& beneath = reading.window;
+  std::optional<Strides> strides;
+  std::int64_t offset = beneath.offset;
+  if (node.kind == NodeKind::reshape) {
+    strides = reshaped_strides(beneath.shape, beneath.strides, node.shape);
+  } else {
+    strides = graph.view(node).strides_on(beneath.strides);
+    offset += graph.view(node).offset_on(beneath.strides);
+  }
+  if (!strides) return own;
+  reading.window = window_on(node, *strides);
+  reading.window.offset = offset;
+  const GraphNode& source = graph[reading.source];
+  const bool is_stored = source.is_input() || source.kind == NodeKind::library;
+  return is_stored || source.size() <= 2 * distinct_elements(reading.window) ? reading : own;
+}
+
+/// A kernel transposes much faster than a library gathers, and cuFFT wants rows without gaps.
+/// LAPACK's operands are copied anyway.
+bool can_read(Procedure procedure, const Window& window) {
+  if (procedure == Procedure::matmul) return as_blas_matrix(window).has_value();
+  if (is_fourier(procedure)) return is_row_major(window.shape, window.strides);
+  return core_rank(procedure) == 2 || window.extent(-1) == 1 || window.stride(-1) == 1;
+}
+
+}  // namespace
+
+Graph place_library_operands(const Graph& graph) {
+  const Layouts layouts = choose_layouts(graph);
+  std::vector<int> readers(graph.size());
+  for (const NodeId id : graph.results) ++readers[id];
+  for (const GraphNode& node : graph.nodes) {
+    for (const NodeId operand : node.operands) ++readers[operand];
+  }
+
+  std::vector<NodeId> renamed;
+  return Rewriter::run(graph, [&](Rewriter& rewriter, GraphNode node, NodeId id) {
+    const bool reshapes_call = node.kind == NodeKind::reshape &&
+                               graph[graph[id].operands[0]].kind == NodeKind::library &&
+                               readers[graph[id].operands[0]] == 1;
+    if (reshapes_call) {
+      node = GraphNode(rewriter[node.operands[0]]);
+      node.shape = graph[id].shape;
+    } else if (node.kind == NodeKind::library) {
+      LibraryCall call = {node.procedure(),
+                          node.attributes[1] != 0,
+                          {},
+                          window_on(node, row_major_strides(node.shape))};
+      for (std::size_t k = 0; k < node.operands.size(); ++k) {
+        const GraphNode& operand = graph[graph[id].operands[k]];
+        Reading reading = find_reading(graph, layouts, graph[id].operands[k]);
+        const GraphNode& source = graph[reading.source];
+        if (can_read(call.procedure, reading.window) &&
+            (source.is_input() || !source.operands.empty())) {
+          node.operands[k] = renamed[reading.source];
+        } else {
+          node.operands[k] = rewriter.add({.kind = NodeKind::copy,
+                                           .type = operand.type,
+                                           .operands = {node.operands[k]},
+                                           .shape = operand.shape});
+          reading.window = window_on(operand, row_major_strides(operand.shape));
+        }
+        call.operands.push_back(std::move(reading.window));
+      }
+      node.call = std::make_shared<const LibraryCall>(std::move(call));
+    }
+    renamed.push_back(rewriter.add(std::move(node)));
+    if (reshapes_call) renamed[graph[id].operands[0]] = renamed.back();
+    return renamed.back();
+  });
+}
+
+}  // namespace ingot::jit

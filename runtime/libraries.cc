@@ -1,0 +1,46 @@
+#include "runtime/libraries.h"
+
+#include <fmt/ranges.h>
+#include <ingot/settings.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "jit/fail.h"
+#include "runtime/setting.h"
+
+namespace ingot {
+namespace {
+
+using Names = std::vector<std::string>;
+
+std::shared_ptr<const Names> checked(std::string_view origin, const Names& names) {
+  constexpr std::string_view known[] = {"blas", "fftw", "cublas", "cufft", "clblast"};
+  for (const std::string& name : names) {
+    if (std::ranges::count(known, name) > 0) continue;
+    fail<ArgumentError>("{}: '{}' is none of {}", origin, name, fmt::join(known, ", "));
+  }
+  return std::make_shared<const Names>(names);
+}
+
+std::shared_ptr<const Names> from_environment() {
+  constexpr const char* variable = "INGOT_DISABLED_LIBRARIES";
+  std::istringstream list(runtime::environment(variable).value_or(""));
+  Names names;
+  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+  return checked(variable, names);
+}
+
+using Disabled = runtime::Setting<const Names, from_environment>;
+
+}  // namespace
+
+bool runtime::is_library_enabled(std::string_view name) {
+  return std::ranges::count(*Disabled::get(), name) == 0;
+}
+
+void set_disabled_libraries(const Names& names) {
+  Disabled::set(checked("set_disabled_libraries", names));
+}
+
+}  // namespace ingot

@@ -1,0 +1,73 @@
+// Archives of arrays, and files that are mapped.
+#include <doctest/doctest.h>
+#include <ingot/ingot.h>
+
+#include "tests/io/scratch.h"
+#include "tests/support/values.h"
+
+namespace ig = ingot;
+using ig::Array;
+using ig::test::Scratch;
+using ig::testing::sample;
+
+TEST_CASE("an archive gives back its arrays, stored or compressed") {
+  const Scratch scratch;
+  const std::map<std::string, Array> arrays = {
+      {"weights/größe", ig::matrix_transpose(sample({3, 4}, ig::complex64, 1))},
+      {"none", ig::zeros({0, 2}, ig::bool_)},
+      {"ramp", ig::arange(5'000'000) % 7 > 2}};
+  for (const bool compressed : {false, true}) {
+    ig::save_npz(scratch.path("a.npz"), arrays, {compressed});
+    CHECK((scratch.read("a.npz").size() < 100'000) == compressed);
+    const std::map<std::string, Array> loaded = ig::load_npz(scratch.path("a.npz"));
+    CHECK(loaded.size() == arrays.size());
+    for (const auto& [name, x] : arrays) {
+      CHECK(loaded.at(name).shape() == x.shape());
+      CHECK(ig::all(loaded.at(name) == x).item<bool>());
+    }
+  }
+  ig::save_npz(scratch.path("a.npz"), {});
+  CHECK(ig::load_npz(scratch.path("a.npz")).empty());
+}
+
+TEST_CASE("a damaged archive is refused, and a failed save leaves the old one") {
+  const Scratch scratch;
+  ig::save_npz(scratch.path("a.npz"), {{"x", ig::arange(100)}});
+  const std::string good = scratch.read("a.npz");
+  std::string flipped = good;
+  flipped[400] ^= 1;
+  CHECK_REFUSED(ig::load_npz(scratch.write("b", flipped)), FileError,
+                "in 'x.npy': its checksum is wrong");
+  CHECK_REFUSED(ig::load_npz(scratch.write("b", good.substr(0, 500))), FileError,
+                "truncated or damaged");
+  CHECK_REFUSED(ig::load_npz(scratch.write("b", "text")), FileError, "not a .npz");
+  std::string boastful = good;
+  boastful.replace(good.find("(100,)"), 6, "(999,)");
+  CHECK_REFUSED(ig::load_npz(scratch.write("b", boastful)), FileError, "takes 7992 bytes");
+
+  CHECK_REFUSED(ig::save_npz(scratch.path("a.npz"), {{"x", ig::linalg::inv(ig::zeros({2, 2}))}}),
+                LinAlgError, "singular");
+  CHECK_REFUSED(ig::save_npz(scratch.path("a.npz"), {{"", ig::ones(1)}}), ArgumentError,
+                "a name has");
+  CHECK(scratch.read("a.npz") == good);
+  CHECK(scratch.names() == ig::test::Names{"a.npz", "b"});
+}
+
+TEST_CASE("mapped files are read and written with no memory of Ingot's") {
+  const Scratch scratch;
+  constexpr std::int64_t count = 1 << 22;
+  ig::set_memory_limit(1 << 20);
+  ig::eval_into(ig::create_mapped(scratch.path("a.npy"), {count / 4, 4}, ig::int32),
+                ig::arange(4, ig::int32));
+  const Array mapped = ig::load_mapped(scratch.path("a.npy"));
+  CHECK(ig::sum(mapped * 2).item<std::int64_t>() == 3 * count);
+  CHECK_REFUSED(ig::eval_into(mapped, 0), ArgumentError, "read-only");
+  ig::set_memory_limit(std::nullopt);
+  CHECK_SAME(ig::load(scratch.path("a.npy"))(-1), ig::arange(4, ig::int32));
+
+  ig::save(scratch.path("b.npy"), ig::arange(3));
+  std::string bytes = scratch.read("b.npy");
+  CHECK_REFUSED(ig::load_mapped(scratch.write("c", bytes.substr(0, 140))), FileError, "truncated");
+  bytes[bytes.find('<')] = '>';
+  CHECK_REFUSED(ig::load_mapped(scratch.write("c", bytes)), FileError, "big-endian");
+}

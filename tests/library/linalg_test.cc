@@ -1,0 +1,119 @@
+// Each factorisation must multiply back to its matrix.
+#include <cmath>
+
+#include "tests/support/devices.h"
+#include "tests/support/values.h"
+
+using namespace ingot::testing;
+using namespace ingot::linalg;
+using ig::Array;
+using ig::Slice;
+
+namespace {
+
+Array adjoint(const Array& x) { return ig::conj(matrix_transpose(x)); }
+Array as_row(const Array& x) { return ig::expand_dims(x, -2); }
+
+void check_orthonormal(const Array& q, double tolerance) {
+  const Array gram = matmul(adjoint(q), q);
+  CHECK_SAME(gram, matrix_power(gram, 0), tolerance);
+}
+
+void for_types(void (*body)(ig::DType, double)) {
+  for (const ig::DType type : {ig::complex64, ig::float64, ig::float32, ig::complex128}) {
+    CAPTURE(ig::to_string(type));
+    body(type, type == ig::float32 || type == ig::complex64 ? 2e-4 : 1e-12);
+    if (is_simulated() && type == ig::float64) return;
+  }
+}
+
+}  // namespace
+
+DEVICE_TEST("square matrices are solved, inverted and diagonalised") {
+  for_types([](ig::DType type, double tolerance) {
+    const Array a = matrix_transpose(sample({2, 5, 5}, type, 1));
+    const Array b = sample({3, 1, 5, 2}, type, 2);
+    CHECK_SAME(matmul(a, solve(a, b)), ig::broadcast_to(b, {3, 2, 5, 2}), tolerance);
+    CHECK_SAME(matmul(matrix_power(a, -2), matmul(a, a)), matrix_power(a, 0), 20 * tolerance);
+    const Array positive = matmul(a, adjoint(a)) / 64 + matrix_power(a, 0);
+    const Array lower = cholesky(ig::tril(positive));
+    CHECK_SAME(matmul(lower, adjoint(lower)), positive, tolerance);
+    CHECK_SAME(cholesky(ig::triu(positive), {.upper = true}), adjoint(lower), tolerance);
+    const auto [w, v] = eigh(ig::tril(positive));
+    CHECK_SAME(matmul(v * as_row(w), adjoint(v)), positive, tolerance);
+    CHECK_SAME(eigvalsh(positive), w, tolerance);
+    const auto [values, vectors] = eig(a);
+    CHECK_SAME(matmul(a, vectors), vectors * as_row(values), tolerance);
+    CHECK_SAME(ig::astype(det(a), values.dtype()), ig::prod(eigvals(a), {-1}), tolerance);
+    CHECK_SAME(slogdet(a).sign * ig::exp(slogdet(a).logabsdet), det(a), tolerance);
+  });
+}
+
+DEVICE_TEST("tall and wide matrices have their QR, SVD and pseudo-inverse") {
+  for_types([](ig::DType type, double tolerance) {
+    for (const ig::Shape& shape : {ig::Shape{2, 5, 3}, ig::Shape{3, 6}}) {
+      const Array a = sample(shape, type, 1);
+      for (const bool full : {false, true}) {
+        const auto [q, r] = qr(a, {full ? QrMode::complete : QrMode::reduced});
+        CHECK(q.shape()[-1] == (full ? shape[-2] : 3));
+        CHECK_SAME(matmul(q, ig::triu(r)), a, tolerance);
+        check_orthonormal(q, tolerance);
+        const auto [u, s, vh] = svd(a, {full});
+        CHECK(vh.shape()[-2] == (full ? shape[-1] : 3));
+        CHECK_SAME(matmul(u(ig::ellipsis, Slice{0, 3}) * as_row(s),
+                          vh(ig::ellipsis, Slice{0, 3}, Slice{})),
+                   a, tolerance);
+        check_orthonormal(adjoint(vh), tolerance);
+        CHECK_SAME(svdvals(a), s, tolerance);
+      }
+      CHECK_SAME(matmul(a, matmul(pinv(a), a)), a, tolerance);
+    }
+  });
+}
+
+DEVICE_TEST("small and empty matrices give NumPy's answers") {
+  const Array a = ig::array(std::vector{1, -2, 3, 4}, {2, 2});
+  const Array none = ig::zeros({2, 0, 0});
+  CHECK_SAME(det(a), ig::asarray(10.0), 1e-15);
+  check_pairs({
+      {det(ig::ones({2, 2})), ig::asarray(0.0)},
+      {slogdet(ig::ones({2, 2})).logabsdet, ig::asarray(-HUGE_VAL)},
+      {det(ig::eye(4) * ig::array({0x1p800, 0x1p800, 0x1p-800, -0x1p-800})), ig::asarray(-1.0)},
+      {det(none), ig::ones(2)},
+      {inv(none), none},
+      {svd(ig::zeros({2, 0})).u, ig::eye(2)},
+      {solve(2 * ig::eye(2, {.dtype = ig::float16}), ig::ones(2, ig::float16)),
+       ig::full(2, 0.5, ig::float16)},
+      {matrix_power(a, 3), matmul(a, matmul(a, a))},
+      {matrix_rank(ig::stack({a, a * 0 + 1, a * 0})), ig::array<std::int64_t>({2, 1, 0})},
+      {matrix_rank(a, {.rtol = 0.9}), ig::asarray(1)},
+      {diagonal(a, {1}), ig::array({-2})},
+      {diagonal(a, {-5}), ig::zeros(0, ig::int32)},
+      {trace(a), ig::asarray(5)},
+      {cross(ig::array({1, 2, 3}), ig::array({4, 5, 6})), ig::array({-3, 6, -3})},
+      {outer(a(0), a(1)), ig::array(std::vector{3, 4, -6, -8}, {2, 2})},
+      {vector_norm(ig::array({3 * 0x1p100F, 4 * 0x1p100F})), ig::asarray(5 * 0x1p100F)},
+      {vector_norm(ig::array({3 * 0x1p-1070, 4 * 0x1p-1070})), ig::asarray(5 * 0x1p-1070)},
+      {vector_norm(a, {.axis = 0, .ord = -HUGE_VAL}), ig::array({1.0, 2.0})},
+      {vector_norm(a - 1, {.ord = 0}), ig::asarray(3.0)},
+      {matrix_norm(a, {.ord = 1}), ig::asarray(6.0)},
+      {matrix_norm(a, {.keepdims = true, .ord = -HUGE_VAL}), ig::full({1, 1}, 3.0)},
+  });
+  CHECK_SAME(vector_norm(a, {.ord = 3}), ig::asarray(std::cbrt(100.0)), 1e-15);
+  CHECK_SAME(matrix_norm(a, {.ord = "nuc"}),
+             matrix_norm(a, {.ord = 2}) + matrix_norm(a, {.ord = -2}), 1e-15);
+}
+
+DEVICE_TEST("a matrix with no answer is an error that says which, each time it is read") {
+  const Array batch =
+      ig::reshape(ig::stack({ig::eye(2), ig::eye(2), ig::eye(2), ig::ones({2, 2})}), {2, 2, 2, 2});
+  const Array inverses = inv(batch) + 1;
+  for (int attempt = 0; attempt < 2; ++attempt)
+    CHECK_REFUSED(ig::eval(inverses), LinAlgError, "2 by 2 matrix at (1, 1) is singular");
+  CHECK_REFUSED(ig::eval(cholesky(-ig::eye(3))), LinAlgError, "not positive definite");
+  CHECK_REFUSED(ig::eval(svdvals(batch * NAN)), LinAlgError, "holds a NaN");
+  CHECK_REFUSED(ig::eval(eigvals(batch / 0)), LinAlgError, "infinity");
+  CHECK_REFUSED(det(ig::ones({2, 3})), ShapeError, "not square");
+  CHECK_REFUSED(solve(batch, ig::ones(3)), ShapeError, "do not fit");
+  CHECK_REFUSED(matrix_norm(batch, {.ord = 3}), ArgumentError, "not 3");
+}

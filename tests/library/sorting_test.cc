@@ -1,0 +1,118 @@
+// Sorting, and the operations whose shapes depend on data.
+#include <cmath>
+
+#include "jit/types.h"
+#include "tests/support/devices.h"
+#include "tests/support/values.h"
+
+using namespace ingot::testing;
+using ig::Array;
+using ig::Slice;
+
+namespace {
+
+Array longs(std::initializer_list<std::int64_t> values) { return ig::array(values); }
+
+}  // namespace
+
+DEVICE_TEST("sorts are stable, with NaN last and both zeros equal") {
+  using C = std::complex<float>;
+  const Array x = ig::array<double>({2, NAN, 0.0, -0.0, -HUGE_VAL, 2, 0.0});
+  check_pairs({
+      {ig::sort(x), ig::array<double>({-HUGE_VAL, 0.0, -0.0, 0.0, 2, 2, NAN})},
+      {ig::argsort(x), longs({4, 2, 3, 6, 0, 5, 1})},
+      {ig::argsort(x, {.descending = true}), longs({1, 0, 5, 2, 3, 6, 4})},
+      {ig::top_k(x, 2).indices, longs({1, 0})},
+      {ig::top_k(x, 1, {.largest = false}).values, ig::array({-HUGE_VAL})},
+      {ig::sort(ig::array({C(1, 2), C(0, 5), C(1, -1)})), ig::array({C(0, 5), C(1, -1), C(1, 2)})},
+      {ig::sort(ig::zeros({2, 0})), ig::zeros({2, 0})},
+  });
+  CHECK_REFUSED(ig::top_k(x, 8), ShapeError, "does not have 8");
+  CHECK_REFUSED(ig::sort(x(0)), ShapeError, "axis -1");
+}
+
+DEVICE_TEST("every type sorts along any axis as the definition does") {
+  const int length = is_simulated() ? 90 : 700;
+  for (const ig::DType type : ig::jit::all_types) {
+    CAPTURE(ig::to_string(type));
+    check_all_agree([&] {
+      const Array x = sample({length, 2}, type, 1, true);
+      return std::vector{ig::sort(x, {0, true}), ig::argsort(x, {0}), ig::top_k(x, 3, {0}).indices};
+    });
+  }
+}
+
+DEVICE_TEST("medians, quantiles and searches give NumPy's answers") {
+  const Array x = ig::array(std::vector{7, 1, 4, 10, 2, 2, 8, 0}, {2, 4});
+  const Array table = ig::array<float>({1, 2, 2, 5, NAN});
+  check_pairs({
+      {ig::median(x), ig::asarray(3.0)},
+      {ig::median(x(Slice{}, Slice{0, 3}), {1, true}), ig::array(std::vector{4.0, 2.0}, {2, 1})},
+      {ig::median(table), ig::asarray(NAN)},
+      {ig::median(ig::full(2, 3e38F)), ig::asarray(3e38F)},
+      {ig::median(ig::zeros(0)), ig::asarray(double{NAN})},
+      {ig::quantile(x, 0.25, {1}), ig::array({3.25, 1.5})},
+      {ig::quantile(x, ig::array({0.0, 0.75, 1.0}), {1}),
+       ig::array(std::vector{1.0, 0.0, 7.75, 3.5, 10.0, 8.0}, {3, 2})},
+      {ig::quantile(ig::array({1.0, HUGE_VAL}), 0), ig::asarray(1.0)},
+      {ig::searchsorted(table, ig::array<float>({0, 2, 9, NAN})), longs({0, 1, 4, 4})},
+      {ig::searchsorted(table, ig::array<float>({0, 2, 9, NAN}), {ig::Side::right}),
+       longs({0, 3, 4, 5})},
+      {ig::searchsorted(x(0), 5, {.sorter = ig::argsort(x(0))}), ig::asarray(2)},
+      {ig::searchsorted(table(Slice{0, 0}), 5), ig::asarray(0)},
+      {ig::isin(table, x), ig::array({true, true, true, false, false})},
+      {ig::isin(3, x, {.invert = true}), ig::asarray(true)},
+  });
+  CHECK_REFUSED(ig::quantile(x, 1.5), ArgumentError, "from 0 to 1");
+  CHECK_REFUSED(ig::quantile(x, table), ArgumentError, "from 0 to 1");
+  CHECK_REFUSED(ig::searchsorted(x, 1), ShapeError, "not of one axis");
+}
+
+DEVICE_TEST("masks choose elements as in NumPy") {
+  const Array x = ig::reshape(ig::arange(12), {2, 3, 2});
+  const Array rows = ig::array({true, false, true});
+  Array y = x;
+  y.set({longs({0, 1}), rows}, -1);
+  check_pairs({
+      {x(x % 5 == 0), longs({0, 5, 10})},
+      {x(x > 99), ig::zeros(0, ig::int64)},
+      {x(ig::ellipsis, rows, 1), ig::reshape(longs({1, 5, 7, 11}), {2, 2})},
+      {x(longs({1, 0}), rows), ig::reshape(longs({6, 7, 4, 5}), {2, 2})},
+      {x(x(ig::ellipsis, 0) > 7), ig::reshape(longs({8, 9, 10, 11}), {2, 2})},
+      {x(0, 0)(ig::asarray(true)), ig::reshape(longs({0, 1}), {1, 2})},
+      {x(ig::asarray(false)), ig::zeros({0, 2, 3, 2}, ig::int64)},
+      {y, ig::select(x < 2 || x > 9, -1, x)},
+      {ig::stack(ig::nonzero(x % 5 == 0)), ig::reshape(longs({0, 0, 1, 0, 2, 2, 0, 1, 0}), {3, 3})},
+  });
+  CHECK_REFUSED(x(rows), IndexError, "mask of shape (3,)");
+  CHECK_REFUSED(ig::nonzero(x(0, 0, 0)), ShapeError, "rank 0");
+}
+
+DEVICE_TEST("distinct elements are found and counted") {
+  const Array x = ig::array(std::vector<float>{3, NAN, 1, 3, NAN, -0.F}, {2, 3});
+  const ig::UniqueAllResult all = ig::unique_all(x);
+  const Array n = ig::array({1, 3, 1, 0});
+  const Array weights = ig::array({0.5F, 1.F, 2.F, 4.F});
+  check_pairs({
+      {all.values, ig::array<float>({-0.F, 1, 3, NAN, NAN})},
+      {all.indices, longs({5, 2, 0, 1, 4})},
+      {all.inverse_indices, ig::reshape(longs({2, 3, 1, 2, 4, 0}), {2, 3})},
+      {all.counts, longs({1, 1, 2, 1, 1})},
+      {ig::unique_counts(n).counts, longs({1, 2, 1})},
+      {ig::unique_values(ig::zeros(0)), ig::zeros(0)},
+      {ig::unique_all(ig::zeros(0)).counts, ig::zeros(0, ig::int64)},
+      {ig::bincount(n, {.minlength = 5}), longs({1, 2, 0, 1, 0})},
+      {ig::bincount(n, {weights}), ig::array({4.0, 2.5, 0.0, 1.0})},
+      {ig::histogram(n, 3).counts, longs({1, 2, 1})},
+      {ig::histogram(x, 2, {{{0.5, 3}}}).counts, longs({1, 2})},
+      {ig::histogram(n, ig::array({0, 1, 3}), {.weights = weights}).counts, ig::array({4.F, 3.5F})},
+      {ig::histogram(n, ig::array({0, 1, 3}), {.density = true}).counts, ig::array({0.25, 0.375})},
+      {ig::histogram(ig::ones(2), 1).edges, ig::array({0.5, 1.5})},
+  });
+  const Array edges = ig::histogram(ig::array({0.1, 0.7}), 37).edges;
+  CHECK_SAME(ig::histogram(edges, 37).counts, ig::concat({ig::ones(36, ig::int64), longs({2})}));
+  CHECK_REFUSED(ig::bincount(n - 1), ArgumentError, "holds -1");
+  CHECK_REFUSED(ig::bincount(weights), TypeError, "takes integers");
+  CHECK_REFUSED(ig::histogram(x), ArgumentError, "must be finite");
+  CHECK_REFUSED(ig::histogram(x, n), ArgumentError, "must not decrease");
+}
