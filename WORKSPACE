@@ -1,6 +1,6 @@
 workspace(name = "ingot")
 
-load("//tools/bazel:repositories.bzl", "llvm_libraries", "offline_stand_ins")
+load("//tools/bazel:repositories.bzl", "llvm_libraries", "offline_stand_ins", "python_headers")
 
 offline_stand_ins()
 
@@ -14,5 +14,7 @@ llvm_libraries(
         "x86",
     ],
 )
+
+python_headers(name = "python")
 
 register_toolchains("//tools/bazel/toolchain")

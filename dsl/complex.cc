@@ -95,8 +95,8 @@ Complex sign(const Complex& z) {
     return select(isinf(other), part * 0, select(isinf(part), copysign(1, part), part));
   };
   const auto [x, y] = Complex{direction(z.re, z.im), direction(z.im, z.re)} * safe_scale(z);
-  const Array size = select(is_zero(z), 1, hypot(x, y));
-  return {x / size, y / size};
+  const Array size = hypot(x, y);
+  return select(is_zero(z), Complex{size, size}, Complex{x / size, y / size});
 }
 
 Complex sqrt(const Complex& z) {

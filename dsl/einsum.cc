@@ -65,7 +65,9 @@ class Einsum {
     }
     for (Term& term : terms_) sum_lone_axes(term);
     while (terms_.size() > 1) contract_cheapest_pair();
-    return astype(permute_dims(terms_[0].array, terms_[0].axes_of(output_)), type_);
+    const Term& all = terms_[0];
+    return astype(all.labels == output_ ? all.array : permute_dims(all.array, all.axes_of(output_)),
+                  type_);
   }
 
  private:

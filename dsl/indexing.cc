@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "dsl/along.h"
 #include "dsl/matrices.h"
 #include "dsl/positions.h"
 #include "dsl/primitives.h"
@@ -110,6 +111,10 @@ std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Inde
     // The mask's axes become one, so that positions need not be taken apart.
     const auto& mask = std::get<Array>(index.value());
     check_same_device("index", node_of(x), node_of(mask));
+    // An empty axis of a mask fits any, and chooses none of it.
+    for (int k = 0; k < mask.ndim(); ++k) {
+      if (mask.shape()[k] == 0) x = slice_along(x, axis + k, 0, 0);
+    }
     const jit::Extents shape = node_of(x).shape();
     check_mask(mask, shape.subspan(axis, mask.ndim()));
     x = reshape(x,

@@ -93,6 +93,25 @@ Array euclidean_norm(const Array& sizes, const Axes& axes) {
                        sqrt(total(1))));
 }
 
+Array solution(const Array& a, const Array& b, bool inverts) {
+  const std::int64_t side = side_of_squares("solve", a);
+  dsl::check_same_device("solve", dsl::node_of(a), dsl::node_of(b));
+  const Array right = b.ndim() == 1 ? expand_dims(b, 1) : b;
+  Shape batch = batch_of(a);
+  if (b.ndim() == 0 || right.shape()[-2] != side || !jit::broadcast_into(batch, batch_of(right)))
+    fail<ShapeError>("solve: matrices of shape {} do not fit right sides of shape {}",
+                     to_string(a.shape()), to_string(b.shape()));
+  const DType type = result_type(fraction_type(a.dtype()), fraction_type(b.dtype()));
+  const Shape shape = dsl::joined(batch, {side, right.shape()[-1]});
+  Array x = broadcast_to(for_lapack(right, type), shape);
+  if (x.size() > 0) {
+    x = dsl::call_library(Procedure::solve,
+                          {broadcast_to(for_lapack(a, type), dsl::joined(batch, {side, side})), x},
+                          x.dtype(), shape, inverts);
+  }
+  return astype(b.ndim() == 1 ? reshape(x, dsl::joined(batch, side)) : x, type);
+}
+
 }  // namespace
 
 Array cross(const Array& a, const Array& b, const VecdotOptions& options) {
@@ -123,27 +142,11 @@ Array trace(const Array& x, const TraceOptions& options) {
   return sum(dsl::diagonal(x, options.offset), {.axis = -1, .dtype = options.dtype});
 }
 
-Array solve(const Array& a, const Array& b) {
-  const std::int64_t side = side_of_squares("solve", a);
-  dsl::check_same_device("solve", dsl::node_of(a), dsl::node_of(b));
-  const Array right = b.ndim() == 1 ? expand_dims(b, 1) : b;
-  Shape batch = batch_of(a);
-  if (b.ndim() == 0 || right.shape()[-2] != side || !jit::broadcast_into(batch, batch_of(right)))
-    fail<ShapeError>("solve: matrices of shape {} do not fit right sides of shape {}",
-                     to_string(a.shape()), to_string(b.shape()));
-  const DType type = result_type(fraction_type(a.dtype()), fraction_type(b.dtype()));
-  const Shape shape = dsl::joined(batch, {side, right.shape()[-1]});
-  Array x = broadcast_to(for_lapack(right, type), shape);
-  if (x.size() > 0) {
-    x = dsl::call_library(Procedure::solve,
-                          {broadcast_to(for_lapack(a, type), dsl::joined(batch, {side, side})), x},
-                          x.dtype(), shape);
-  }
-  return astype(b.ndim() == 1 ? reshape(x, dsl::joined(batch, side)) : x, type);
-}
+Array solve(const Array& a, const Array& b) { return solution(a, b, false); }
 
 Array inv(const Array& x) {
-  return solve(x, identities({}, side_of_squares("inv", x), fraction_type(x.dtype()), x.device()));
+  return solution(
+      x, identities({}, side_of_squares("inv", x), fraction_type(x.dtype()), x.device()), true);
 }
 
 Array matrix_power(const Array& x, Integer n) {

@@ -90,8 +90,8 @@ double to_double(const Scalar& value) {
 
 void check_fits(std::string_view caller, const Scalar& value, DType type) {
   if (fits(value, type)) return;
-  fail<TypeError>("{}: {} does not fit {}; convert the array with astype", caller,
-                  integer_text(value), to_string(type));
+  fail<OverflowError>("{}: {} does not fit {}; convert the array with astype", caller,
+                      integer_text(value), to_string(type));
 }
 
 void check_dtype(std::string_view caller, DType type) {

@@ -28,6 +28,11 @@ bool may_repeat(Indices indices) {
   });
 }
 
+/// Undoes `without_masks`, which leaves nothing to update if a mask is empty.
+Array restored(const Array& merged, const Array& x) {
+  return merged.size() == 0 ? as_value(x) : reshape(merged, x.shape());
+}
+
 /// The value in the type of `x`.
 Array converted(std::string_view caller, const Operand& value, const Array& x) {
   const Operand both[] = {x, value};
@@ -173,7 +178,7 @@ Array updated(const Array& x, Indices indices, const Operand& value, const Combi
     if (std::ranges::count_if(indices, holds<Array>) == 1)
       return Masked(x, indices).update(x, value, combine);
     const auto [source, plain] = without_masks(x, indices);
-    return reshape(updated(source, plain, value, combine), x.shape());
+    return restored(updated(source, plain, value, combine), x);
   }
   View view = choose(x, indices);
   const Array next = combine ? combine(view.build(), value)
@@ -200,7 +205,7 @@ Array scatter_add(const Array& x, std::span<const Index> indices, const Operand&
   const Array addend = dsl::converted("scatter_add", value, x);
   if (dsl::may_repeat(indices) && std::ranges::any_of(indices, dsl::is_mask)) {
     const auto [source, plain] = dsl::without_masks(x, indices);
-    return reshape(scatter_add(source, plain, addend), x.shape());
+    return dsl::restored(scatter_add(source, plain, addend), x);
   }
   if (dsl::may_repeat(indices)) {
     dsl::View view = dsl::choose(x, indices);

@@ -33,7 +33,8 @@ Division divide_integers(Value a, Value b) {
           select(rounded_up, remainder + b, remainder)};
 }
 
-/// Python's `divmod`. The quotient comes from the exact remainder, so the two agree.
+/// Python's `divmod`. The quotient comes from the exact remainder, so the two agree. But beside an
+/// infinity it is `a / b`, as the array API standard prefers.
 Division divide_floats(Value a, Value b) {
   const Value truncated = apply(Op::modulo, a, b);
   const Value rounded_up = (truncated != 0) & ((truncated < 0) ^ (b < 0));
@@ -42,7 +43,8 @@ Division divide_floats(Value a, Value b) {
   const Value below = apply(Op::floor, adjusted);
   const Value whole = select(adjusted - below > 0.5, below + 1, below);
   const Value zero = like(a, 0);
-  return {select(b == 0, a / b, select(adjusted == 0, apply(Op::copysign, zero, a / b), whole)),
+  const Value is_limit = (b == 0) | (abs(a) == INFINITY) | (abs(b) == INFINITY);
+  return {select(is_limit, a / b, select(adjusted == 0, apply(Op::copysign, zero, a / b), whole)),
           select(truncated == 0, apply(Op::copysign, zero, b),
                  select(rounded_up, truncated + b, truncated))};
 }

@@ -71,9 +71,11 @@ Graph place_library_operands(const Graph& graph) {
 
   std::vector<NodeId> renamed;
   return Rewriter::run(graph, [&](Rewriter& rewriter, GraphNode node, NodeId id) {
-    const bool reshapes_call = node.kind == NodeKind::reshape &&
-                               graph[graph[id].operands[0]].kind == NodeKind::library &&
-                               readers[graph[id].operands[0]] == 1;
+    // Such a reshape becomes the call itself, which saves a copy if it is a result.
+    const NodeId beneath = node.kind == NodeKind::reshape ? graph[id].operands[0] : -1;
+    const bool reshapes_call = beneath >= 0 &&
+                               rewriter[node.operands[0]].kind == NodeKind::library &&
+                               readers[beneath] == 1;
     if (reshapes_call) {
       node = GraphNode(rewriter[node.operands[0]]);
       node.shape = graph[id].shape;
@@ -100,9 +102,9 @@ Graph place_library_operands(const Graph& graph) {
       }
       node.call = std::make_shared<const LibraryCall>(std::move(call));
     }
-    renamed.push_back(rewriter.add(std::move(node)));
-    if (reshapes_call) renamed[graph[id].operands[0]] = renamed.back();
-    return renamed.back();
+    const NodeId added = rewriter.add(std::move(node));
+    if (reshapes_call) std::ranges::replace(renamed, NodeId{renamed[beneath]}, added);
+    return renamed.emplace_back(added);
   });
 }
 

@@ -64,7 +64,7 @@ bool broadcast_into(Shape& shape, Extents other) {
 
 int checked_axis(std::string_view caller, std::int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) {
-    fail<ShapeError>("{}: axis {} is out of range for an array of rank {}", caller, axis, rank);
+    fail<AxisError>("{}: axis {} is out of range for an array of rank {}", caller, axis, rank);
   }
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }

@@ -6,6 +6,7 @@
 #include "jit/checks.h"
 #include "jit/fail.h"
 #include "runtime/counters.h"
+#include "runtime/embedder.h"
 #include "runtime/events.h"
 
 namespace ingot::runtime {
@@ -25,6 +26,13 @@ CompiledPlan::CompiledPlan(Device& device, jit::Plan plan, std::vector<Step> ste
   for (const Step& step : steps_) {
     if (std::ranges::count(step.launch.slots, plan.fault_slot) > 0) last_check_ = &step.launch;
   }
+  for (const Step& step : steps_) {
+    last_harmless_ = &step.launch;
+    const auto is_input = [&](const jit::StoredValue& value) {
+      return value.slot < plan.graph.input_slots;
+    };
+    if (std::ranges::any_of(step.launch.stored, is_input)) break;
+  }
 }
 
 template <class Locate>
@@ -38,6 +46,7 @@ void CompiledPlan::launch_all(const Locate& locate, std::span<const std::uint64_
   std::array<BufferArgument, most_kernel_arguments> buffers;
   std::array<std::uint64_t, most_kernel_arguments> parameters;
   for (const auto& [kernel, name, launch] : steps_) {
+    if (&launch > &steps_[0].launch && &launch <= last_harmless_) poll_embedder();
     for (std::size_t k = 0; k < launch.slots.size(); ++k) buffers[k] = locate(launch.slots[k]);
     for (std::size_t k = 0; const jit::Argument& argument : launch.arguments) {
       parameters[k++] = argument.scalar < 0 ? argument.bits : scalars[argument.scalar];

@@ -37,6 +37,8 @@ class CompiledPlan final : public Executable {
   std::map<std::int64_t, std::string> faults_;
   /// Faults are read after this launch, which comes before any that overwrites an input.
   const jit::Launch* last_check_ = nullptr;
+  /// Until this launch starts nothing has been overwritten, so the plan can be given up.
+  const jit::Launch* last_harmless_ = nullptr;
 };
 
 }  // namespace ingot::runtime

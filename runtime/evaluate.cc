@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/embedder.h"
 #include "runtime/in_place.h"
 #include "runtime/loans.h"
 #include "runtime/retention.h"
@@ -101,6 +102,7 @@ Walk::Pointer flatten(Device& device, const Fill& fill) {
 }
 
 void evaluate_on(Device& device, std::span<Node* const> roots) {
+  const LongWork work;
   const std::scoped_lock lock(graph_lock());
   const Walk::Pointer walk = flatten(device, [&](Walk& empty) {
     for (Node* root : roots) {

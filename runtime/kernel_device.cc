@@ -4,6 +4,7 @@
 #include "runtime/compiled_plan.h"
 #include "runtime/counters.h"
 #include "runtime/disk_cache.h"
+#include "runtime/embedder.h"
 #include "runtime/events.h"
 #include "runtime/float_mode.h"
 
@@ -17,6 +18,7 @@ void CompiledKernel::count_use() {
 
 std::shared_ptr<CompiledKernel> KernelDevice::obtain(const jit::Kernel& kernel,
                                                      const std::string& identity) {
+  poll_embedder();
   const std::string kernel_name = name_of(kernel);
   dump(kernel_name + std::string(source_extension()), [&] { return source(kernel); });
   const std::optional<DiskCache> disk = DiskCache::open();

@@ -100,7 +100,9 @@ class Solver {
     Shape place = jit::Extents(shape).first(shape.size() - 2);
     for (std::int64_t axis = place.size(), rest = problem_; axis-- > 0; rest /= shape[axis])
       place[axis] = rest % shape[axis];
-    fail<LinAlgError>("{}: the {} by {} matrix{} {}", to_string(problems_.call.procedure), m_, n_,
+    const bool inverts = problems_.call.procedure == Procedure::solve && problems_.call.option;
+    fail<LinAlgError>("{}: the {} by {} matrix{} {}",
+                      inverts ? "inv" : to_string(problems_.call.procedure), m_, n_,
                       place.empty() ? "" : " at " + to_string(place), fault);
   }
 

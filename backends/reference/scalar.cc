@@ -192,7 +192,8 @@ Real on_floats(Op op, T a, T b, T c) {
     case Op::subtract: return a - b;
     case Op::multiply: return a * b;
     case Op::divide: return a / b;
-    case Op::floor_divide: return divide_with_remainder(a, b).first;
+    case Op::floor_divide:
+      return std::isinf(a) || std::isinf(b) ? a / b : divide_with_remainder(a, b).first;
     case Op::remainder: return divide_with_remainder(a, b).second;
     case Op::fma: return std::fma(a, b, c);
     case Op::negative: return -a;

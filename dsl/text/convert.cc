@@ -58,7 +58,7 @@ T integer_element(const Value& number) {
   const long double value = number.real();
   const long double nearest = std::clamp<long double>(value, Limits::min(), Limits::max());
   if (number.is<Whole>() && nearest != value) {
-    fail<ArgumentError>("asarray: {} does not fit in {}", describe(number), to_string(dtype_of<T>));
+    fail<OverflowError>("asarray: {} does not fit in {}", describe(number), to_string(dtype_of<T>));
   }
   return std::isnan(value) ? T{0} : static_cast<T>(nearest);
 }

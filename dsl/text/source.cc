@@ -87,8 +87,9 @@ void Source::rethrow_at(Position position) const {
   try {
     throw;
   } catch (const Error& error) {
-    throw_like<ArgumentError, TypeError, ShapeError, IndexError, DeviceError, MemoryError,
-               FileError, LinAlgError, InternalError>(error, locate(position, error.what()));
+    throw_like<OverflowError, AxisError, ArgumentError, TypeError, ShapeError, IndexError,
+               DeviceError, MemoryError, FileError, LinAlgError, InternalError>(
+        error, locate(position, error.what()));
   } catch (const std::bad_alloc&) {
     throw MemoryError(locate(position, "out of memory"));
   }

@@ -102,10 +102,12 @@ DEVICE_TEST("integer division floors and never traps") {
   CHECK_SAME(a % b, array({0, 1, -1, 0, 0, 0}));
 }
 
-DEVICE_TEST("float division floors as Python's does") {
+DEVICE_TEST("float division floors as Python's does, but for the standard's infinities") {
   const Array a = array({5.5, -5.5, 1.0, 0.0, -1.0});
   const Array b = array({2.0, 2.0, 0.1, -3.0, HUGE_VAL});
-  CHECK_SAME(ig::floor_divide(a, b), array({2.0, -3.0, 9.0, -0.0, -1.0}));
+  CHECK_SAME(ig::floor_divide(a, b), array({2.0, -3.0, 9.0, -0.0, -0.0}));
+  CHECK_SAME(ig::floor_divide(-HUGE_VAL, b),
+             array({-HUGE_VAL, -HUGE_VAL, -HUGE_VAL, HUGE_VAL, double{NAN}}));
   CHECK_SAME(a % b, array({1.5, 0.5, 0.09999999999999995, -0.0, HUGE_VAL}));
 }
 

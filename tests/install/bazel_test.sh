@@ -15,12 +15,8 @@ source "$root/tools/devtools/setup.sh"
 find_bazel
 trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 
-mkdir "$work/ingot" "$work/app"
-git -C "$root" ls-files -z --cached --others --exclude-standard |
-  tar --create --null --ignore-failed-read --directory="$root" --files-from=- | tar --extract --directory="$work/ingot"
-git -C "$work/ingot" init --quiet
-git -C "$work/ingot" add --all
-git -C "$work/ingot" -c user.name=test -c user.email= commit --quiet --message=snapshot
+"$root/tests/install/snapshot.sh" "$work/ingot"
+mkdir "$work/app"
 
 cp tests/install/{consumer.cc,leaky.h} "$work/app"
 cd "$work/app"

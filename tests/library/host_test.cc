@@ -106,5 +106,5 @@ TEST_CASE("the text language has each family") {
   CHECK_SAME(text("resize(max_pool(x, (2, 2)), (3, 3))"),
              ig::resize(ig::max_pool(x, {2, 2}), {3, 3}));
   CHECK_REFUSED(text("fft.fft(x, norm='both')"), ArgumentError, "'backward', 'ortho', 'forward'");
-  CHECK_REFUSED(text("eval(linalg.inv(0 * x))"), LinAlgError, "1:5");
+  CHECK_REFUSED(text("eval(linalg.inv(0 * x))"), LinAlgError, "1:1: inv: the 4");
 }

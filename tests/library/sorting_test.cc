@@ -76,6 +76,7 @@ DEVICE_TEST("masks choose elements as in NumPy") {
   check_pairs({
       {x(x % 5 == 0), longs({0, 5, 10})},
       {x(x > 99), ig::zeros(0, ig::int64)},
+      {x(ig::zeros({2, 0}, ig::bool_)), ig::zeros({0, 2}, ig::int64)},
       {x(ig::ellipsis, rows, 1), ig::reshape(longs({1, 5, 7, 11}), {2, 2})},
       {x(longs({1, 0}), rows), ig::reshape(longs({6, 7, 4, 5}), {2, 2})},
       {x(x(ig::ellipsis, 0) > 7), ig::reshape(longs({8, 9, 10, 11}), {2, 2})},

@@ -211,6 +211,8 @@ TEST_CASE("complex sums, signs and rounding work part by part") {
   CHECK(conj(z).item<Number>() == Number{2.5, 3.5});
   CHECK(round(z).item<Number>() == Number{2, -4});
   CHECK(sign(z * 0).item<Number>() == Number{0, 0});
+  const auto zero = sign(-(z - z)).item<Number>();
+  CHECK_FALSE((std::signbit(zero.real()) || std::signbit(zero.imag())));
 }
 
 }  // namespace

@@ -58,3 +58,34 @@ llvm_libraries = repository_rule(
     attrs = {"components": attr.string_list()},
     local = True,
 )
+
+_PYTHON_BUILD = """
+cc_library(
+    name = "nanobind",
+    srcs = ["nanobind/src/nb_combined.cpp"],
+    hdrs = glob(["include/**/*.h", "nanobind/**/*.h"]),
+    textual_hdrs = glob(["nanobind/src/*.cpp"]),
+    copts = ["-fno-strict-aliasing", "-w"],
+    includes = ["include", "nanobind/include", "nanobind/ext/robin_map/include"],
+    linkstatic = True,
+    visibility = ["//visibility:public"],
+)
+"""
+
+def _python_headers(context):
+    python = context.os.environ.get("INGOT_PYTHON", "python3")
+    question = "import nanobind, sysconfig; print(sysconfig.get_path('include'), *nanobind.__path__, sep='\\n')"
+    result = context.execute([python, "-c", question])
+    if result.return_code != 0:
+        fail("%s has no nanobind; `tools/dev setup` installs it\n%s" % (python, result.stderr))
+    include, nanobind = result.stdout.splitlines()
+    context.symlink(include, "include")
+    context.symlink(nanobind, "nanobind")
+    context.file("BUILD", _PYTHON_BUILD)
+
+python_headers = repository_rule(
+    doc = "The headers of the interpreter that INGOT_PYTHON names, and its nanobind.",
+    implementation = _python_headers,
+    environ = ["INGOT_PYTHON"],
+    local = True,
+)

@@ -12,6 +12,12 @@ _WARNINGS = [
 # Compiler options do not travel along deps, so a user of //tools/bazel/system:mpi adds these.
 MPI_INCLUDES = ["-isystem/usr/include/x86_64-linux-gnu/mpi"]
 
+# For sources that include nanobind.
+PYTHON_OPTIONS = [
+    "-fno-strict-aliasing",
+    "--system-header-prefix=nanobind/",
+]
+
 def ingot_library(name, copts = [], alwayslink = True, **kwargs):
     """A static library, linked whole so that libingot.so has all of it; the linker drops dead code."""
     native.cc_library(

@@ -9,6 +9,7 @@
 #include <map>
 #include <string_view>
 
+#include <ingot/version.h>
 #include "jit/fail.h"
 
 namespace ingot::cli {
@@ -133,6 +134,7 @@ Options parse_options(std::vector<std::string> arguments) {
 
   CLI::App app("Ingot compiles array expressions into fused kernels, and runs them.", "ingot");
   app.require_subcommand(0, 1)->footer(main_footer);
+  app.set_version_flag("--version", fmt::format("ingot {}", version()));
   const auto add_command = [&](const char* name, Command command, const char* summary) {
     return app.add_subcommand(name, summary)->callback([&options, command] {
       options.command = command;
@@ -181,6 +183,8 @@ Options parse_options(std::vector<std::string> arguments) {
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
+  } catch (const CLI::CallForVersion& answer) {
+    return {.command = Command::help, .help = std::string(answer.what()) + '\n'};
   } catch (const CLI::CallForHelp&) {
     return {.command = Command::help, .help = app.help()};
   } catch (const CLI::ParseError& error) {

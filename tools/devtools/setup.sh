@@ -90,16 +90,38 @@ set_up_build() {
   find_bazel
 }
 
-set_up_linters() {
+# usage: install_requirements ENVIRONMENT FILE
+install_requirements() {
+  ! cmp --silent "$2" "$1/requirements.txt" || return 0
+  say "installing the packages of $2 into $1"
+  /usr/bin/python3 -m venv --clear "$1"
+  "$1/bin/pip" install --quiet --requirement "$2" >&2 || die "could not install them from PyPI"
+  cp "$2" "$1/requirements.txt"
+}
+
+# Exports $INGOT_PYTHON, the interpreter that the Python module is built for and tested on.
+set_up_python() {
   local environment=$cache/python requirements=$root/tools/devtools/requirements.txt
-  if ! cmp --silent "$requirements" "$environment/requirements.txt"; then
-    say "installing the Python linters into $environment"
-    /usr/bin/python3 -m venv --clear "$environment"
-    "$environment/bin/pip" install --quiet --requirement "$requirements" >&2 ||
-      die "could not install the packages in $requirements from PyPI"
-    cp "$requirements" "$environment/requirements.txt"
+  install_requirements "$environment" "$requirements"
+  # What pip needs to build Ingot, so that the test of that downloads nothing.
+  if [[ ! -d $environment/wheels ]]; then
+    "$environment/bin/pip" download --quiet --dest "$environment/partial" --constraint "$requirements" \
+      nanobind auditwheel patchelf wheel >&2 || die "could not download the build's packages from PyPI"
+    mv "$environment/partial" "$environment/wheels"
   fi
+  export INGOT_PYTHON=${INGOT_PYTHON:-$environment/bin/python}
+}
+
+set_up_linters() {
+  set_up_python
   # Debian has no buildifier. Without it, lint says which files went unchecked.
   have buildifier || install_from_conda buildifier 8.5.1 || true
-  PATH=$environment/bin:$cache/buildifier/bin:$PATH
+  PATH=$cache/python/bin:$cache/buildifier/bin:$PATH
+}
+
+# The same for the benchmark, whose peers take gigabytes. An $INGOT_PYTHON must have them already.
+set_up_peers() {
+  [[ -z ${INGOT_PYTHON:-} ]] || return 0
+  install_requirements "$cache/peers" "$root/tools/bench/python/requirements.txt"
+  export INGOT_PYTHON=$cache/peers/bin/python
 }

@@ -14,6 +14,8 @@ from devtools.workspace import BAZEL, DevError, select
 
 # tests/main.cc writes one of these after each case when TEST_CASE_OUTCOMES is set.
 _OUTCOME = re.compile(r"\n\[case (passed|failed|skipped)\]\n")
+# doctest's and pytest's.
+_SUMMARY = re.compile(r"\[doctest\] Status:|\d+ passed.* in \d")
 _SKIP = re.compile(r"^SKIPPED:.*", re.MULTILINE)
 
 
@@ -38,7 +40,7 @@ def count_doctest(succeeded: bool, log: str) -> Tally:
         skipped = outcome == "skipped"
         tally += Tally(skipped=1) if skipped else count_program(outcome == "passed", output)
     # A timeout, a leak, an early exit and an empty binary fail without failing any case.
-    finished = succeeded and bool(cases) and "[doctest] Status:" in ending
+    finished = succeeded and bool(cases) and _SUMMARY.search(ending) is not None
     return tally if finished or tally.failed else tally + Tally(failed=1)
 
 

@@ -27,6 +27,7 @@ _LANGUAGES = {
     ".cc": Language.CPP,
     ".h": Language.CPP,
     ".py": Language.PYTHON,
+    ".pyi": Language.PYTHON,
     ".sh": Language.SHELL,
     ".ci/run": Language.SHELL,
     "WORKSPACE": Language.STARLARK,

@@ -11,11 +11,7 @@ trap 'rm -rf "$stage"' EXIT
 root=$stage/root
 "$(dirname "$0")/copy.sh" "$layout" "$root/usr"
 
-# The code of these is inside the binaries. The other libraries stay the system's.
-for package in llvm-22-dev libcli11-dev libfmt-dev libkissfft-dev opencl-c-headers; do
-  install -D --mode=644 "/usr/share/doc/$package/copyright" "$root/usr/share/doc/ingot/notices/${package%-dev}"
-done
-install --mode=644 /usr/share/common-licenses/Apache-2.0 "$root/usr/share/doc/ingot/notices"
+"$(dirname "$0")/notices.sh" "$root/usr/share/doc/ingot/notices"
 
 mkdir -p "$folder" "$root/DEBIAN"
 tar --create --gzip --owner=0 --group=0 --file="$folder/ingot-$version-linux-x86_64.tar.gz" \

@@ -38,4 +38,5 @@
 #include <ingot/sorting.h>
 #include <ingot/stats.h>
 #include <ingot/strided_view.h>
+#include <ingot/version.h>
 #include <ingot/views.h>

@@ -30,7 +30,7 @@ Array tensordot(const Array& a, const Array& b, const Shape& axes_of_a, const Sh
 Array einsum(std::string_view subscripts, const std::vector<Array>& arrays);
 template <std::same_as<Array>... Others>
 Array einsum(std::string_view subscripts, const Array& first, const Others&... others) {
-  return einsum(subscripts, {first, others...});
+  return einsum(subscripts, std::vector{first, others...});
 }
 
 }  // namespace ingot

@@ -23,10 +23,22 @@ class TypeError : public Error {
   using Error::Error;
 };
 
+/// A host integer that does not fit the type that it would take.
+class OverflowError : public TypeError {
+ public:
+  using TypeError::TypeError;
+};
+
 /// Shapes or axes that do not fit.
 class ShapeError : public Error {
  public:
   using Error::Error;
+};
+
+/// An axis that the array does not have.
+class AxisError : public ShapeError {
+ public:
+  using ShapeError::ShapeError;
 };
 
 /// An index outside its axis.

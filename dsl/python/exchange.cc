@@ -1,0 +1,283 @@
+// Arrays to and from other libraries: DLPack, the buffer protocol and pickles. Memory that anyone
+// could write to is shared only on request.
+#include <ingot/creation.h>
+#include <ingot/dlpack.h>
+#include <ingot/views.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "dsl/dlpack_abi.h"
+#include "dsl/foreign.h"
+#include "dsl/placing.h"
+#include "dsl/python/values.h"
+#include "dsl/untyped_access.h"
+#include "jit/fail.h"
+#include "jit/types.h"
+#include "runtime/device.h"
+
+namespace ingot::python {
+namespace {
+
+/// The codes of the `struct` module, in the order of `DType`.
+constexpr const char* formats[] = {"?", "b", "h",     "i", "l", "B",  "H", "I",
+                                   "L", "e", nullptr, "f", "d", "Zf", "Zd"};
+constexpr const char* versioned_name = "dltensor_versioned";
+
+/// The struct of DLPack before version 1.
+struct Legacy {
+  dlpack::Tensor tensor;
+  void* context;
+  void (*deleter)(Legacy* self);
+};
+
+[[noreturn]] void refuse_buffer(const std::string& reason) {
+  throw nb::buffer_error(reason.c_str());
+}
+
+/// Nothing for a format that needs converting.
+std::optional<DType> type_of(const Py_buffer& view) {
+  std::string_view code = view.format != nullptr ? view.format : "B";
+  if (code.find_first_of("@=<") == 0) code.remove_prefix(1);
+  if (code.size() == 1 && std::string_view("lqnLQN").find(code) != std::string_view::npos)
+    return jit::integer_type(static_cast<int>(view.itemsize), code[0] >= 'a');
+  const auto* const found =
+      std::ranges::find_if(formats, [&](const char* own) { return own != nullptr && code == own; });
+  return found == std::end(formats) ? std::nullopt
+                                    : std::optional(static_cast<DType>(found - formats));
+}
+
+std::optional<Array> borrow_buffer(nb::handle object) {
+  auto owned = std::make_unique<Py_buffer>();
+  if (PyObject_GetBuffer(object.ptr(), owned.get(), PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    return std::nullopt;
+  }
+  const std::shared_ptr<Py_buffer> view(owned.release(), [](Py_buffer* ended) {
+    if (nb::is_alive()) {
+      const nb::gil_scoped_acquire gil;
+      PyBuffer_Release(ended);
+    }
+    delete ended;
+  });
+  const std::optional<DType> type = type_of(*view);
+  if (!type || reinterpret_cast<std::uintptr_t>(view->buf) % itemsize(jit::part_type(*type)) != 0)
+    return std::nullopt;
+  Strides strides;
+  for (int axis = 0; view->strides != nullptr && axis < view->ndim; ++axis) {
+    if (view->strides[axis] % view->itemsize != 0) return std::nullopt;
+    strides.push_back(view->strides[axis] / view->itemsize);
+  }
+  return dsl::borrow_until("borrow", {view->buf, *type, 0, view->readonly != 0},
+                           std::span(view->shape, view->ndim),
+                           view->strides != nullptr ? Layout(strides) : Layout(),
+                           Device(dsl::holder_of_memory({})), [view] {});
+}
+
+/// A producer's deleter may not take the GIL itself.
+template <class Theirs>
+Array borrow_tensor(Theirs* theirs, const dlpack::Managed& model) {
+  auto ours = std::make_unique<dlpack::Managed>(model);
+  ours->context = theirs;
+  ours->deleter = [](dlpack::Managed* self) {
+    const std::unique_ptr<dlpack::Managed> ended(self);
+    auto* const inner = static_cast<Theirs*>(self->context);
+    if (inner->deleter == nullptr || !nb::is_alive()) return;
+    const nb::gil_scoped_acquire gil;
+    inner->deleter(inner);
+  };
+  Array array = from_dlpack(reinterpret_cast<DLManagedTensorVersioned*>(ours.get()));
+  std::ignore = ours.release();
+  return array;
+}
+
+Array borrow_dlpack(nb::handle object) {
+  using namespace nb::literals;
+  nb::dict options;
+  // The producer makes Ingot's stream wait for its work.
+  const auto [kind, number] = nb::cast<std::pair<int, int>>(object.attr("__dlpack_device__")());
+  if (kind == dlpack::cuda || kind == dlpack::cuda_managed)
+    options["stream"] = reinterpret_cast<std::uintptr_t>(
+        native_handles(Device(fmt::format("cuda:{}", number))).queue);
+  nb::object capsule;
+  try {
+    capsule = object.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0), **options);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    capsule = object.attr("__dlpack__")(**options);
+  }
+  const bool is_versioned = PyCapsule_IsValid(capsule.ptr(), versioned_name) != 0;
+  void* const pointer =
+      PyCapsule_GetPointer(capsule.ptr(), is_versioned ? versioned_name : "dltensor");
+  if (pointer == nullptr) throw nb::python_error();
+  auto* const managed = static_cast<dlpack::Managed*>(pointer);
+  auto* const legacy = static_cast<Legacy*>(pointer);
+  Array array = is_versioned ? borrow_tensor(managed, *managed)
+                             : borrow_tensor(legacy, {dlpack::major_version, 0, nullptr, nullptr,
+                                                      dlpack::read_only, legacy->tensor});
+  PyCapsule_SetName(capsule.ptr(), is_versioned ? "used_dltensor_versioned" : "used_dltensor");
+  return array;
+}
+
+template <class Managed>
+nb::object capsule_of(Managed* managed) {
+  static constexpr const char* name = std::is_same_v<Managed, Legacy> ? "dltensor" : versioned_name;
+  return nb::steal(PyCapsule_New(managed, name, [](PyObject* capsule) {
+    if (PyCapsule_IsValid(capsule, name) == 0) return;
+    auto* const unused = static_cast<Managed*>(PyCapsule_GetPointer(capsule, name));
+    unused->deleter(unused);
+  }));
+}
+
+using Pair = std::optional<std::pair<int, int>>;
+
+// PyTorch writes to a tensor that is marked read-only, so without `copy=False` it gets a copy.
+nb::object export_dlpack(nb::handle self, nb::handle /*stream*/, Pair max_version, Pair wanted,
+                         std::optional<bool> copies) {
+  Array x = array_of(self);
+  const bool shares = !copies.value_or(true);
+  const bool is_versioned = max_version && max_version->first >= 1;
+  const bool moves = wanted && *wanted != x.device().implementation().dlpack_id();
+  if (moves && (shares || wanted->first != dlpack::cpu))
+    refuse_buffer(
+        fmt::format("the array is on {}, and can only be copied to the host", x.device().name()));
+  if (!shares) x = dsl::dense_copy(moves ? x.to(Device("cpu")) : x);
+  auto* const managed = reinterpret_cast<dlpack::Managed*>(to_dlpack(x));
+  if (!shares) managed->flags = dlpack::is_copied;
+  if (is_versioned) return capsule_of(managed);
+  return capsule_of(new Legacy{managed->tensor, managed, [](Legacy* ended) {
+                                 auto* const inner = static_cast<dlpack::Managed*>(ended->context);
+                                 inner->deleter(inner);
+                                 delete ended;
+                               }});
+}
+
+struct Exported {
+  Exported(const Array& x, bool strided)
+      : access(x, detail::AccessMode::read, {.strided = strided}) {}
+
+  dsl::UntypedAccess access;
+  Shape shape = access.shape();
+  Strides strides = access.strides();
+};
+
+nb::object to_numpy(nb::handle self, nb::handle type, std::optional<bool> copies) {
+  using namespace nb::literals;
+  const Array x = array_of(self);
+  const bool is_here = x.device().implementation().is_host();
+  if (!is_here && copies == false)
+    fail<ArgumentError>("the array is on {}, so NumPy needs a copy", x.device().name());
+  if (x.dtype() == bfloat16)
+    fail<TypeError>("NumPy has no bfloat16; convert the array with astype");
+  const nb::object view =
+      nb::steal(PyMemoryView_FromObject(to_python(is_here ? x : x.to(Device("cpu"))).ptr()));
+  if (!view.is_valid()) throw nb::python_error();
+  return nb::module_::import_("numpy").attr(copies == true ? "array" : "asarray")(view,
+                                                                                  "dtype"_a = type);
+}
+
+nb::tuple pickled(nb::handle self) {
+  const Array x = array_of(self);
+  const nb::object bytes =
+      nb::steal(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(x.bytes())));
+  if (!bytes.is_valid()) throw nb::python_error();
+  x.to_host(PyBytes_AS_STRING(bytes.ptr()), x.bytes());
+  return nb::make_tuple(nb::module_::import_("ingot._pickling").attr("rebuild_array"),
+                        nb::make_tuple(bytes, self.attr("shape"), self.attr("dtype").attr("name"),
+                                       x.device().name().c_str()));
+}
+
+}  // namespace
+
+std::optional<Array> borrow_foreign(nb::handle object) {
+  if (std::optional<Array> array =
+          PyObject_CheckBuffer(object.ptr()) != 0 ? borrow_buffer(object) : std::nullopt)
+    return array;
+  // NumPy's DLPack can say no more than its buffer.
+  const bool has_dlpack =
+      nb::hasattr(object, "__dlpack__") && !nb::hasattr(object, "__array_interface__");
+  return has_dlpack ? std::optional(borrow_dlpack(object)) : std::nullopt;
+}
+
+std::optional<Array> copy_foreign(nb::handle object, std::optional<Device> device) {
+  std::optional<Array> source = borrow_foreign(object);
+  if (!source && nb::hasattr(object, "__array__")) {
+    const nb::object numpy = nb::module_::import_("numpy");
+    const nb::object plain = numpy.attr("asarray")(object);
+    source = borrow_buffer(plain.attr("astype")(plain.attr("dtype").attr("newbyteorder")("=")));
+    if (!source)
+      fail<TypeError>("Ingot has no type for NumPy's {}", nb::str(plain.attr("dtype")).c_str());
+  }
+  if (!source) return std::nullopt;
+  const nb::gil_scoped_release released;
+  dsl::fills_storage(dsl::node_of(*source)) ? source->make_private()
+                                            : void(source = dsl::dense_copy(*source));
+  return source->to(device.value_or(
+      source->device().implementation().is_host() ? default_device() : source->device()));
+}
+
+int get_buffer(PyObject* self, Py_buffer* view, int flags) {
+  view->obj = nullptr;
+  return guarded(-1, [&] {
+    const Array x = array_of(self);
+    const auto asks = [&](int what) { return (flags & what) == what; };
+    if (asks(PyBUF_WRITABLE)) refuse_buffer("an Ingot array is read-only; copy it");
+    if (!x.device().implementation().is_host() || x.dtype() == bfloat16)
+      refuse_buffer(
+          fmt::format("a {} array on {} has no buffer", to_string(x.dtype()), x.device().name()));
+    if (asks(PyBUF_F_CONTIGUOUS) && !x.is_contiguous(column_major))
+      refuse_buffer("the array is not column-major");
+    auto exported = std::make_unique<Exported>(
+        x, asks(PyBUF_STRIDES) && !asks(PyBUF_C_CONTIGUOUS) && !asks(PyBUF_ANY_CONTIGUOUS));
+    for (std::int64_t& stride : exported->strides) stride *= jit::bytes_of(x.dtype());
+    *view = {
+        .buf = static_cast<std::byte*>(exported->access.memory()) + exported->access.byte_offset(),
+        .obj = Py_NewRef(self),
+        .len = static_cast<Py_ssize_t>(x.bytes()),
+        .itemsize = jit::bytes_of(x.dtype()),
+        .readonly = 1,
+        .ndim = asks(PyBUF_ND) ? x.ndim() : 1,
+        .format =
+            asks(PyBUF_FORMAT) ? const_cast<char*>(formats[static_cast<int>(x.dtype())]) : nullptr,
+        .shape = asks(PyBUF_ND) && x.ndim() > 0 ? exported->shape.begin() : nullptr,
+        .strides = asks(PyBUF_STRIDES) && x.ndim() > 0 ? exported->strides.begin() : nullptr,
+        .suboffsets = nullptr,
+        .internal = nullptr};
+    view->internal = exported.release();
+    return 0;
+  });
+}
+
+void release_buffer(PyObject* /*self*/, Py_buffer* view) {
+  delete static_cast<Exported*>(view->internal);
+}
+
+void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
+  using namespace nb::literals;
+  array
+      .def("__dlpack__", export_dlpack, nb::kw_only(), "stream"_a = nb::none(),
+           "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
+      .def("__dlpack_device__",
+           [](const Array& x) { return x.device().implementation().dlpack_id(); })
+      .def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def("__reduce__", pickled);
+  module.def("borrow", [](nb::handle object) {
+    const std::optional<Array> borrowed =
+        is_array(object) ? array_of(object) : borrow_foreign(object);
+    if (!borrowed)
+      fail<ArgumentError>(
+          "a '{}' cannot be shared: that takes aligned elements of one of Ingot's types, in this "
+          "machine's byte order",
+          Py_TYPE(object.ptr())->tp_name);
+    return *borrowed;
+  });
+  module.def("from_bytes", [](const nb::bytes& bytes, nb::handle shape, DType type, Device device) {
+    Shape extents;
+    for (const nb::handle extent : shape) extents.push_back(nb::cast<std::int64_t>(extent));
+    return detail::array(bytes.data(), bytes.size() / itemsize(type), extents, type, device);
+  });
+}
+
+}  // namespace ingot::python

@@ -1,0 +1,161 @@
+"""Evaluation, and functions of functions. Arguments and results may be tuples, lists and dicts."""
+
+import functools
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
+
+from ingot import _core
+from ingot._core import Array, Device, apply
+from ingot._creation import asarray, ones_like
+from ingot._dtypes import isdtype
+from ingot._trees import leaves, leaves_like, outline, shaped_like
+from ingot._typing import Ints, Where
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Function = Callable[..., Any]
+
+
+def eval(first: T, /, *others: object) -> T:
+    """Computes all the arrays now, in one plan, and returns the first argument."""
+    if others or not isinstance(first, Array):
+        _core.evaluate([leaf for leaf in leaves((first, others)) if isinstance(leaf, Array)])
+    else:
+        _core.evaluate([first])
+    return first
+
+
+def _arrays(values: list[Any]) -> list[Array]:
+    return [asarray(value) for value in values]
+
+
+class _Flat:
+    """A function as one from a list of arrays to a list. It remembers how its results nest."""
+
+    def __init__(self, f: Function, arguments: object) -> None:
+        self.f = f
+        self.arguments = outline(arguments)
+        self.results: object = None
+
+    def __call__(self, arrays: list[Array]) -> list[Array]:
+        results = self.f(*shaped_like(self.arguments, arrays))
+        self.results = outline(results)
+        return _arrays(leaves(results))
+
+
+def compile(f: Callable[P, T], /, *, device: Where = None) -> Callable[P, T]:
+    """`f`, traced once for each signature and then replayed with no Python.
+
+    Its arguments are arrays and numbers. What it captures is constant, and it cannot read values.
+    """
+    local = threading.local()
+
+    @functools.wraps(f)
+    def compiled(*args: P.args, **kwargs: P.kwargs) -> T:
+        is_flat = not kwargs and all(isinstance(x, Array | float | int) for x in args)
+        given = list(args) if is_flat else leaves((args, kwargs))
+        where = device or next((x.device for x in given if isinstance(x, Array)), None) or _core.default_device()
+        key = (where, len(args) if is_flat else repr(outline((args, kwargs))))
+        if key not in vars(local).setdefault("known", {}):
+            local.known[key] = _core.Prepared(Device(str(where))), _Flat(lambda args, kwargs: f(*args, **kwargs), (args, kwargs)), []
+        prepared, flat, structures = local.known[key]
+
+        def trace(arrays: list[Array]) -> list[Array]:
+            results: list[Array] = flat(arrays)
+            if structures and structures[0] != flat.results:
+                raise TypeError("compile: the results must nest alike for every signature")
+            structures[:] = [flat.results]
+            return results
+
+        results = prepared(trace, given)
+        result: T = shaped_like(structures[0], results)
+        return result
+
+    return compiled
+
+
+def stop_gradient(x: Array, /) -> Array:
+    """The same values, as a constant."""
+    return apply("stop_gradient", x)
+
+
+def vjp(f: Function, /, *primals: object) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
+    """The value of `f`, and the function from its cotangent to a cotangent for each argument."""
+    flat = _Flat(f, primals)
+    values, pullback = _core.vjp(flat, _arrays(leaves(primals)))
+
+    def pull(cotangent: object) -> tuple[Any, ...]:
+        return tuple(shaped_like(flat.arguments, pullback(_beside(values, leaves_like(flat.results, cotangent)))))
+
+    return shaped_like(flat.results, values), pull
+
+
+def _beside(models: list[Array], values: list[Any]) -> list[Array]:
+    return [
+        x if isinstance(x, Array) else asarray(x, dtype=model.dtype, device=model.device)
+        for model, x in zip(models, values, strict=True)
+    ]
+
+
+def jvp(f: Function, primals: Sequence[object], tangents: Sequence[object], /) -> tuple[Any, Any]:
+    """The value of `f`, and how it changes as the arguments move along the tangents."""
+    flat = _Flat(f, primals)
+    arrays = _arrays(leaves(primals))
+    values, changes = _core.jvp(flat, arrays, _beside(arrays, leaves_like(primals, tangents)))
+    return shaped_like(flat.results, values), shaped_like(flat.results, changes)
+
+
+def value_and_grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) -> Function:
+    """A function that gives the value of `f`, one real number, and its gradient by those arguments.
+
+    With `has_aux`, `f` and the value are a pair, whose second part is passed through.
+    """
+    chosen = [argnums] if isinstance(argnums, int) else list(argnums)
+
+    @functools.wraps(f)
+    def differentiated(*args: object, **kwargs: object) -> tuple[Any, Any]:
+        if not all(-len(args) <= k < len(args) for k in chosen):
+            raise TypeError(f"grad: argnums is {argnums}, but there are {len(args)} positional arguments")
+        extra = []
+
+        def partial(*changing: object) -> Array:
+            arguments = list(args)
+            for k, argument in zip(chosen, changing, strict=True):
+                arguments[k] = argument
+            value = f(*arguments, **kwargs)
+            if has_aux:
+                value, aux = value
+                extra.append(aux)
+            value = value if isinstance(value, tuple | list | dict) else asarray(value)
+            if not isinstance(value, Array) or value.size != 1 or not isdtype(value.dtype, "real floating"):
+                found = f"{value.dtype} of shape {value.shape}" if isinstance(value, Array) else f"a {type(value).__name__}"
+                raise TypeError(f"grad: the function gives {found}, not one real number; use vjp, or has_aux")
+            return value
+
+        value, pull = vjp(partial, *(args[k] for k in chosen))
+        gradients = pull(ones_like(value))
+        return (value, extra[0]) if has_aux else value, gradients[0] if isinstance(argnums, int) else gradients
+
+    return differentiated
+
+
+def grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) -> Function:
+    """As `value_and_grad` without the value. With `has_aux` it gives the gradient and the rest."""
+    both = value_and_grad(f, argnums, has_aux=has_aux)
+
+    @functools.wraps(f)
+    def gradient_of(*args: object, **kwargs: object) -> object:
+        value, gradient = both(*args, **kwargs)
+        return (gradient, value[1]) if has_aux else gradient
+
+    return gradient_of
+
+
+def dump(f: Function, /, *arrays: Array, stage: str = "source", target: str = "x86") -> str:
+    """What `f` compiles to for arrays of these types and shapes. Nothing runs.
+
+    The stage is 'graph', 'dot', 'plan', 'kernel', 'source' or 'asm', and the target 'x86', 'cuda'
+    or 'opencl'.
+    """
+    return _core.dump(_Flat(f, arrays), list(arrays), stage, target)

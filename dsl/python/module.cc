@@ -1,0 +1,129 @@
+// The module itself, with its types, devices, counters, settings and files.
+#include <ingot/ingot.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "dsl/python/binding.h"
+#include "jit/types.h"
+
+namespace ingot::python {
+namespace {
+
+using namespace nb::literals;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using OptionalDevice = std::optional<Device>;
+
+Device or_default(OptionalDevice device) { return device ? *device : default_device(); }
+
+void bind_types(nb::module_& module) {
+  nb::enum_<DType> types(module, "DType", "The type of an array's elements.");
+  for (const DType type : jit::all_types) types.value(std::string(to_string(type)).c_str(), type);
+  types.def("__str__", [](DType type) { return to_string(type); })
+      .def("__repr__", [](DType type) { return "ingot." + std::string(to_string(type)); })
+      .def_prop_ro("itemsize", itemsize, "The bytes in one element.");
+}
+
+void bind_devices(nb::module_& module) {
+  nb::class_<Device>(
+      module, "Device",
+      "Where arrays live, by a name such as 'cpu', 'cuda:1' or 'opencl'. A name serves as one too.")
+      .def(nb::init_implicit<std::string_view>())
+      .def(
+          "__eq__",
+          [](Device self, nb::handle other) {
+            return nb::isinstance<Device>(other) && self == nb::cast<Device>(other);
+          },
+          "other"_a.none())
+      .def("__hash__", [](Device self) { return nb::hash(nb::cast(self.name())); })
+      .def("__str__", &Device::name)
+      .def("__repr__", [](Device self) { return "ingot.Device('" + self.name() + "')"; })
+      .def("__reduce__", [](Device self) {
+        return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.name()));
+      });
+  module.def(
+      "devices",
+      [] {
+        std::vector<Device> usable;
+        for (const DeviceInfo& each : devices()) {
+          if (each.available) usable.emplace_back(each.name);
+        }
+        return usable;
+      },
+      WithoutGil(), "The devices of this machine that can be used.");
+  module.def("default_device", default_device, "Where new arrays go.");
+  module.def("set_default_device", set_default_device, "device"_a, "Chooses where new arrays go.");
+  module.def(
+      "synchronize", [](OptionalDevice device) { synchronize(or_default(device)); },
+      "device"_a = nb::none(), WithoutGil(), "Waits for all that has been evaluated on a device.");
+  module.def("threads", threads, "How many threads a CPU kernel may use.");
+  module.def("set_threads", set_threads, "count"_a,
+             "Chooses how many threads a CPU kernel may use.");
+}
+
+void bind_counters(nb::module_& module) {
+  module.def(
+      "stats",
+      [] {
+        const Stats now = stats();
+        return std::map<std::string, std::int64_t>{
+            {"launches", now.launches},           {"kernels", now.kernels},
+            {"compiles", now.compiles},           {"peak_bytes", now.peak_bytes},
+            {"bytes_written", now.bytes_written}, {"transfers", now.transfers},
+            {"allocations", now.allocations}};
+      },
+      "The counts of work since the start, or since `reset_stats`.");
+  module.def("reset_stats", reset_stats, "Starts the counts again.");
+  module.def(
+      "trim", [](OptionalDevice device) { trim(or_default(device)); }, "device"_a = nb::none(),
+      WithoutGil(), "Gives a device's cached memory back to the system.");
+  module.def(
+      "set_memory_limit",
+      [](std::optional<std::size_t> bytes, OptionalDevice device) {
+        set_memory_limit(bytes, or_default(device));
+      },
+      "limit"_a.none(), "device"_a = nb::none(),
+      "Makes an allocation past this many bytes a MemoryError. None lifts it.");
+  module.def("set_cache_dir", set_cache_dir, "folder"_a.none(),
+             "Where compiled kernels are kept between processes, or None.");
+  module.def("set_dump_dir", set_dump_dir, "folder"_a.none(),
+             "A folder that receives the source of each kernel, or None.");
+  module.def("set_trace_file", set_trace_file, "path"_a.none(),
+             "A Chrome trace of compiles, launches and transfers, or None.");
+}
+
+void bind_files(nb::module_& module) {
+  module.def("load", load, "path"_a, "device"_a.none(), WithoutGil());
+  module.def("load_npz", load_npz, "path"_a, "device"_a.none(), WithoutGil());
+  module.def(
+      "load_mapped", [](const std::string& path) { return load_mapped(path); }, WithoutGil());
+  module.def(
+      "save", [](const std::string& path, const std::vector<Array>& one) { save(path, one.at(0)); },
+      WithoutGil());
+  module.def(
+      "save_npz",
+      [](const std::string& path, const std::map<std::string, Array>& arrays, bool compressed) {
+        save_npz(path, arrays, {compressed});
+      },
+      WithoutGil());
+}
+
+}  // namespace
+
+void bind(nb::module_& module) {
+  nb::set_leak_warnings(false);
+  share_interpreter();
+  module.attr("version") = version();
+  module.def("evaluate", [](const std::vector<Array>& arrays) { eval(arrays); });
+  bind_types(module);
+  bind_devices(module);
+  bind_array(module);
+  bind_functions(module);
+  bind_transforms(module);
+  bind_counters(module);
+  bind_files(module);
+}
+
+}  // namespace ingot::python

@@ -1,0 +1,98 @@
+// Functions of Python functions, which take and give lists of arrays.
+#include <ingot/gradients.h>
+#include <ingot/prepared.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+#include "dsl/fill.h"
+#include "dsl/python/values.h"
+#include "dsl/recording.h"
+#include "jit/fail.h"
+
+namespace ingot::python {
+namespace {
+
+using Arrays = std::vector<Array>;
+
+Arrays call(nb::handle f, std::span<const Array> arguments) {
+  const nb::gil_scoped_acquire gil;
+  return nb::cast<Arrays>(f(Arrays(arguments.begin(), arguments.end())));
+}
+
+/// It is given its function at each call, so that it holds no reference which the collector cannot
+/// see.
+class PreparedFunction {
+ public:
+  explicit PreparedFunction(Device device)
+      : prepared_([this](std::span<const Array> arguments) { return call(f_, arguments); },
+                  {.device = device}) {}
+
+  Arrays run(nb::handle f, const nb::list& given) {
+    Converter converter;
+    std::vector<text::Value> values;
+    for (const nb::handle object : given) values.push_back(converter.convert(object));
+    std::vector<Argument> arguments;
+    for (const text::Value& value : values) {
+      if (!value.is_operand())
+        fail<TypeError>("a compiled function takes arrays and numbers, not {}; capture the rest",
+                        describe(value));
+      arguments.push_back(value.is<Array>() ? Argument(*value.get<Array>())
+                                            : Argument(value.scalar()));
+    }
+    f_ = f;
+    const nb::gil_scoped_release released;
+    return prepared_(arguments);
+  }
+
+ private:
+  nb::handle f_;
+  Prepared prepared_;
+};
+
+struct Pullback {
+  std::function<Arrays(const Arrays&)> apply;
+};
+
+std::string dump(nb::handle f, const Arrays& models, std::string_view stage,
+                 std::string_view target) {
+  constexpr std::string_view stages[] = {"graph", "dot", "plan", "kernel", "source", "asm"};
+  const auto* const found = std::ranges::find(stages, stage);
+  if (found == std::end(stages))
+    fail<ArgumentError>("dump: the stage is graph, dot, plan, kernel, source or asm; not '{}'",
+                        stage);
+  // It is never freed, since Python may keep its arrays.
+  const dsl::Recording& recording = *new dsl::Recording(target);
+  const DeviceScope scope(recording.device());
+  Arrays inputs;
+  for (const Array& model : models)
+    inputs.push_back(
+        recording.input(model.shape(), model.dtype(), Layout().strides_for(model.shape())));
+  std::ignore = dsl::eval_row_major(call(f, inputs));
+  return recording.render(static_cast<dsl::Stage>(found - stages));
+}
+
+}  // namespace
+
+void bind_transforms(nb::module_& module) {
+  nb::class_<PreparedFunction>(module, "Prepared")
+      .def(nb::init<Device>())
+      .def("__call__", &PreparedFunction::run);
+  nb::class_<Pullback>(module, "Pullback")
+      .def("__call__",
+           [](const Pullback& self, const Arrays& cotangents) { return self.apply(cotangents); });
+  module.def("vjp", [](nb::handle f, const Arrays& arguments) {
+    VjpResult result = detail::vjp(std::bind_front(call, f), arguments);
+    return std::pair(std::move(result.values), Pullback{std::move(result.pullback)});
+  });
+  module.def("jvp", [](nb::handle f, const Arrays& arguments, const Arrays& tangents) {
+    JvpResult result = detail::jvp(std::bind_front(call, f), arguments, tangents);
+    return std::pair(std::move(result.values), std::move(result.tangents));
+  });
+  module.def("dump", dump);
+}
+
+}  // namespace ingot::python

@@ -1,0 +1,90 @@
+#include "dsl/python/values.h"
+
+#include "jit/fail.h"
+#include "jit/types.h"
+
+namespace ingot::python {
+
+using text::Sequence;
+using text::Value;
+
+Value Converter::noting(Value value, DType type) {
+  has_inexact_ |= jit::kind_of(type) >= jit::Kind::floating;
+  return value;
+}
+
+Value Converter::integer(nb::handle object) {
+  int overflow = 0;
+  const long long small = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+  if (overflow == 0) return text::Whole(small);
+  const unsigned long long large = PyLong_AsUnsignedLongLong(object.ptr());
+  if (PyErr_Occurred() == nullptr) return text::Whole(large);
+  PyErr_Clear();
+  has_huge_integer_ = true;
+  const double rounded = PyLong_AsDouble(object.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return rounded;
+}
+
+Value Converter::try_convert(nb::handle object, int depth) {
+  PyObject* const raw = object.ptr();
+  if (is_array(object)) {
+    Array array = array_of(object);
+    const DType type = array.dtype();
+    device_ = array.device();
+    return noting(std::move(array), type);
+  }
+  if (PyFloat_CheckExact(raw)) return noting(PyFloat_AS_DOUBLE(raw), float64);
+  if (PyBool_Check(raw)) return raw == Py_True;
+  if (PyLong_Check(raw)) return integer(object);
+  if (object.is_none()) return text::None{};
+  if (raw == Py_Ellipsis) return ellipsis;
+  if (PyComplex_CheckExact(raw))
+    return noting(text::Complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)),
+                  complex128);
+  if (PyUnicode_Check(raw)) return std::string_view(nb::borrow<nb::str>(object).c_str());
+  if (PyTuple_Check(raw) || PyList_Check(raw) || PyRange_Check(raw)) {
+    if (depth > max_rank) fail<ShapeError>("the lists nest more than {} deep", max_rank);
+    std::vector<Value> items;
+    for (const nb::handle item : object) items.push_back(convert(item, depth + 1));
+    return Sequence(PyTuple_Check(raw) ? Sequence::Type::tuple : Sequence::Type::list,
+                    std::move(items));
+  }
+  if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
+  if (DType type{}; nb::try_cast(object, type, false)) return noting(type, type);
+  if (const std::optional<Array> foreign = copy_foreign(object, device_))
+    return noting(*foreign, foreign->dtype());
+  if (PyFloat_Check(raw)) return noting(PyFloat_AS_DOUBLE(raw), float64);
+  if (PyIndex_Check(raw) != 0) return integer(nb::int_(object));
+  return {};
+}
+
+Value Converter::convert(nb::handle object, int depth) {
+  Value value = try_convert(object, depth);
+  if (value.is<text::Unbound>())
+    fail<TypeError>("Ingot takes no argument of type '{}'", Py_TYPE(object.ptr())->tp_name);
+  return value;
+}
+
+void Converter::finish() const {
+  if (has_huge_integer_ && !has_inexact_)
+    fail<OverflowError>("the integer does not fit in 64 bits");
+}
+
+nb::object to_python(const Value& value) {
+  if (const auto* array = value.get<Array>()) return to_python(*array);
+  if (const auto* flag = value.get<bool>()) return nb::bool_(*flag);
+  if (const auto* real = value.get<double>()) return nb::float_(*real);
+  if (const auto* type = value.get<DType>()) return nb::cast(*type);
+  if (const auto* z = value.get<text::Complex>())
+    return nb::steal(PyComplex_FromDoubles(z->real(), z->imag()));
+  if (const std::optional<text::Wide> whole = value.integer())
+    return *whole < 0 ? nb::int_(static_cast<std::int64_t>(*whole))
+                      : nb::int_(static_cast<std::uint64_t>(*whole));
+  if (!value.is<Sequence>()) return nb::none();
+  nb::list items;
+  for (const Value& item : value.get<Sequence>()->items()) items.append(to_python(item));
+  return nb::tuple(items);
+}
+
+}  // namespace ingot::python

@@ -1,0 +1,3 @@
+#include <ingot/version.h>
+
+const char* ingot::version() { return "0.1.0"; }

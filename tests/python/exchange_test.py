@@ -1,0 +1,103 @@
+"""Arrays to and from other libraries. Nothing that can be written is shared unless it is asked for."""
+
+import array
+import gc
+import pickle
+import weakref
+
+import numpy as np
+import pytest
+import scipy.special
+import sklearn
+from sklearn.decomposition import PCA
+
+import ingot as ig
+
+TYPES = [dtype.name for dtype in ig.DType if dtype != ig.bfloat16]
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_every_type_and_layout_makes_the_round_trip(name):
+    a = np.arange(24).reshape(2, 3, 4).astype(name)
+    for given in (a, a.T[::-2], a[:0], a[0, 0, 1], np.broadcast_to(a[0, 0], (2, 4)), a.astype(a.dtype.newbyteorder())):
+        x = ig.asarray(given)
+        for back in (np.asarray(x), np.from_dlpack(x), np.asarray(pickle.loads(pickle.dumps(x)))):
+            np.testing.assert_array_equal(back, given)
+            assert back.dtype == name
+
+
+def test_a_later_write_reaches_only_a_borrow():
+    a = np.ones(3)
+    pending = [ig.asarray(a) * 2, ig.from_dlpack(a) * 2, ig.ones(3) + a]
+    borrows = [ig.borrow(a), ig.asarray(a, copy=False), ig.from_dlpack(a, copy=False)]
+    private = [ig.asarray(borrows[0], copy=True), ig.from_dlpack(borrows[0])]
+    a[0] = 7
+    assert [x.tolist() for x in pending] == [[2, 2, 2]] * 3
+    assert [x.tolist() for x in borrows] == [[7, 1, 1]] * 3
+    assert [x.tolist() for x in private] == [[1, 1, 1]] * 2
+    borrows[0][1] = 5
+    assert a[1] == 1
+    with pytest.raises(ValueError, match="cannot be shared"):
+        ig.asarray([1], copy=False)
+
+
+def test_a_borrow_keeps_its_owner_alive_and_no_longer():
+    a = np.ones(3)
+    owner = weakref.ref(a)
+    pending = ig.borrow(a) + 1
+    del a
+    gc.collect()
+    assert owner() is not None
+    assert pending.tolist() == [2, 2, 2]
+    assert owner() is None
+
+
+def test_what_is_exported_cannot_change_the_array_nor_be_changed_by_it():
+    x = ig.eval(ig.arange(4.0))
+    view, shared, own = np.asarray(x), np.from_dlpack(x, copy=False), np.from_dlpack(x)
+    assert np.shares_memory(view, shared)
+    assert not view.flags.writeable
+    assert not shared.flags.writeable
+    own[0] = np.array(x)[0] = 9
+    x[1] = 8
+    assert x.tolist() == [0, 8, 2, 3]
+    assert view.tolist() == [0, 1, 2, 3]
+    assert bytes(ig.asarray(array.array("B", [1, 2, 3]))[::-1]) == b"\3\2\1"
+
+
+def test_a_producer_from_before_dlpack_1_is_understood():
+    class Old:
+        def __init__(self, x):
+            self.__dlpack__ = lambda: x.__dlpack__()
+            self.__dlpack_device__ = x.__dlpack_device__
+
+    assert ig.from_dlpack(Old(np.arange(3)[::-1])).tolist() == [2, 1, 0]
+    assert ig.from_dlpack(Old(ig.ones(2, dtype=ig.bfloat16))).dtype == ig.bfloat16
+
+
+@pytest.mark.parametrize("name", ["torch", "jax.numpy"])
+def test_other_libraries_take_and_give_arrays(name):
+    library = pytest.importorskip(name, reason=f"{name} is not installed")
+    for dtype in (ig.float32, ig.bfloat16, ig.bool):
+        x = ig.astype(ig.reshape(ig.arange(6), (2, 3)), dtype)[::-1].T
+        theirs = library.from_dlpack(x)
+        for back in (ig.from_dlpack(theirs), ig.asarray(theirs), ig.borrow(theirs)):
+            assert (back.dtype, back.tolist()) == (dtype, x.tolist())
+        assert theirs.tolist() == x.tolist()
+
+
+def test_a_stored_pickle_opens():
+    stored = b"cingot._pickling\nrebuild_array\n(C\x04\x01\x00\xfe\xff(K\x02tVint16\nVcpu\ntR."
+    assert pickle.loads(stored).tolist() == [1, -2]
+    for value in (ig.bfloat16, ig.Device("reference")):
+        assert pickle.loads(pickle.dumps(value)) == value
+
+
+def test_scipy_and_scikit_learn_compute_with_ingot_arrays():
+    a = np.random.default_rng(1).normal(size=(60, 5)) * np.arange(1, 6)
+    soft = scipy.special.softmax(ig.asarray(a), axis=1)
+    with sklearn.config_context(array_api_dispatch=True):
+        reduced = PCA(2, svd_solver="full").fit_transform(ig.asarray(a))
+    for got, want in [(soft, scipy.special.softmax(a, axis=1)), (reduced, PCA(2, svd_solver="full").fit_transform(a))]:
+        assert isinstance(got, ig.Array)
+        np.testing.assert_allclose(got, want, 1e-10, 1e-12)

@@ -1,0 +1,168 @@
+#include "tools/cli/commands.h"
+
+#include <fmt/core.h>
+#include <ingot/ingot.h>
+#include <sysexits.h>
+
+#include <csignal>
+#include <cstdio>
+#include <new>
+
+#include "dsl/fill.h"
+#include "dsl/recording.h"
+#include "tools/bench/timing.h"
+#include "tools/cli/inputs.h"
+#include "tools/cli/options.h"
+#include "tools/cli/outputs.h"
+
+namespace ingot::cli {
+namespace {
+
+Device chosen_device(const Options& options) {
+  return options.device ? Device(*options.device) : default_device();
+}
+
+/// Loads the inputs, and starts the counters once they are on the device.
+Inputs settled_inputs(const Options& options, Device device) {
+  Inputs inputs = load_inputs(options);
+  synchronize(device);
+  reset_stats();
+  return inputs;
+}
+
+std::vector<Array> evaluate(std::vector<Array> pending, Device device) {
+  std::vector<Array> results = dsl::eval_row_major(std::move(pending));
+  synchronize(device);
+  return results;
+}
+
+std::string to_json(const Stats& counts, std::string_view more_members = "") {
+  return fmt::format(
+      R"({{"launches": {}, "kernels": {}, "compiles": {}, "peak_bytes": {}, "bytes_written": {}, )"
+      R"("transfers": {}{}}})"
+      "\n",
+      counts.launches, counts.kernels, counts.compiles, counts.peak_bytes, counts.bytes_written,
+      counts.transfers, more_members);
+}
+
+void run(const Options& options) {
+  check_destinations(options);
+  const Program program = read_program(options);
+  const Device device = chosen_device(options);
+  const DeviceScope scope(device);
+  // The inputs' handles end with this statement, so results may take over their buffers.
+  std::vector<Array> results = program.run(settled_inputs(options, device));
+  check_results(options, results);
+  // Printing computes only the elements that it shows.
+  if (!options.outputs.empty() || options.stats_file)
+    results = evaluate(std::move(results), device);
+  const std::string counts = to_json(stats());
+
+  std::string text;
+  if (options.outputs.empty()) {
+    for (const Array& result : results) text += to_string(result) + '\n';
+  }
+  deliver(options, results, counts, text);
+}
+
+void time_runs(const Options& options) {
+  check_destinations(options);
+  const Program program = read_program(options);
+  const Device device = chosen_device(options);
+  const DeviceScope scope(device);
+  const Inputs inputs = settled_inputs(options, device);
+
+  const auto start = bench::Clock::now();
+  std::vector<Array> results = program.run(inputs);
+  check_results(options, results);
+  results = evaluate(std::move(results), device);
+  const bench::Seconds first = bench::Clock::now() - start;
+  const Stats counts = stats();
+
+  bench::Samples samples;
+  bench::measure(samples, bench::Seconds(1), [&] {
+    results.clear();
+    results = evaluate(program.run(inputs), device);
+  });
+  const bench::Seconds median = samples.median();
+  const std::string times =
+      fmt::format(R"(, "first_s": {}, "median_s": {})", first.count(), median.count());
+  deliver(options, results, to_json(counts, times),
+          fmt::format("{} on {}: the median of {} runs\n"
+                      "first run: {} (launches: {}, kernels compiled: {})\n",
+                      bench::to_string(median), device.name(), samples.runs(),
+                      bench::to_string(first), counts.launches, counts.compiles));
+}
+
+void dump(const Options& options) {
+  const Program program = read_program(options);
+  const dsl::Recording recording(options.target);
+  const DeviceScope scope(recording.device());
+  std::vector<Array> results = program.run(record_inputs(options, recording));
+  results = dsl::eval_row_major(std::move(results));
+  const std::string text = recording.render(options.stage);
+  print(text.empty() ? "no kernel: the results are empty, or lie in their inputs\n" : text);
+}
+
+void list_devices() {
+  for (const DeviceInfo& device : devices()) {
+    constexpr double gibibyte = 1 << 30;
+    const std::string memory =
+        device.memory_bytes > 0 ? fmt::format(", {:.1f} GiB", device.memory_bytes / gibibyte) : "";
+    print(fmt::format("{:<10} {}{}{}\n", device.name,
+                      device.available ? "" : "unavailable: ", device.description, memory));
+  }
+}
+
+void manage_cache(const Options& options) {
+  const CacheInfo info = cache_info();
+  if (!info.folder) return print("the cache is off\n");
+  if (options.cache_action == "clear") {
+    clear_cache();
+    return print(fmt::format("removed {} kernels from {}\n", info.kernels, *info.folder));
+  }
+  print(fmt::format("{}: {} kernels in {} bytes, of at most {}\n{}", *info.folder, info.kernels,
+                    info.bytes, info.limit,
+                    info.problem.empty() ? "" : "it is not used: " + info.problem + "\n"));
+}
+
+void execute(const Options& options) {
+  switch (options.command) {
+    case Command::help: print(options.help); break;
+    case Command::run: run(options); break;
+    case Command::bench: time_runs(options); break;
+    case Command::dump: dump(options); break;
+    case Command::devices: list_devices(); break;
+    case Command::cache: manage_cache(options); break;
+  }
+}
+
+int report(int status, const char* message, const char* advice = "") {
+  std::fprintf(stderr, "ingot: %s\n%s", message, advice);
+  return status;
+}
+
+}  // namespace
+
+int run_command(const std::vector<std::string>& arguments) {
+  // A failed write then comes back as an error, and the temporary files are removed.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  constexpr const char* our_bug = "This is a bug in Ingot.\n";
+  try {
+    execute(parse_options(arguments));
+    return 0;
+  } catch (const UsageError& error) {
+    return report(2, error.what(), "Try 'ingot --help'.\n");
+  } catch (const InternalError& error) {
+    return report(EX_SOFTWARE, error.what(), our_bug);
+  } catch (const Error& error) {
+    return report(1, error.what());
+  } catch (const std::bad_alloc&) {
+    return report(1, "out of memory");
+  } catch (const std::exception& error) {
+    return report(EX_SOFTWARE, error.what(), our_bug);
+  }
+}
+
+}  // namespace ingot::cli

@@ -1,0 +1,14 @@
+#!/bin/bash
+# usage: notices.sh FOLDER [--bundled]
+# Copies the licences of the code that is inside Ingot's binaries, and with --bundled also of the
+# shared libraries that a wheel carries.
+set -euo pipefail
+
+packages=(llvm-22-dev libcli11-dev libfmt-dev libkissfft-dev opencl-c-headers)
+if [[ ${2:-} == --bundled ]]; then
+  packages+=(libhwy-dev libjpeg62-turbo libminizip-dev libpng-dev libsleef-dev libxxhash-dev libzstd-dev)
+fi
+for package in "${packages[@]}"; do
+  install -D --mode=644 "/usr/share/doc/$package/copyright" "$1/${package%-dev}"
+done
+install --mode=644 /usr/share/common-licenses/Apache-2.0 "$1"
