@@ -65,16 +65,16 @@ Array windows_of(std::string_view caller, const Array& x, const Shape& window, c
   return view.build();
 }
 
-/// The zeros on each side of a signal that make its windows those of the mode.
-PadWidths::Pair padding_for(ConvolveMode mode, std::int64_t signal, std::int64_t kernel,
+/// The zeros on each side of a signal that make its windows those of the mode. `shorter` is the
+/// length of whichever of the two the mode takes for the kernel.
+PadWidths::Pair padding_for(ConvolveMode mode, std::int64_t shorter, std::int64_t kernel,
                             bool correlates) {
-  const auto [shorter, longer] = std::minmax(signal, kernel);
   // How many of the full result's elements to leave out, before and in all.
   std::int64_t before = mode == ConvolveMode::full ? 0 : shorter - 1;
   std::int64_t total = 2 * before;
   if (mode == ConvolveMode::same) {
     total = shorter - 1;
-    before = correlates && kernel > signal ? shorter / 2 : total / 2;
+    before = correlates && kernel > shorter ? shorter / 2 : total / 2;
   }
   return {kernel - 1 - before, kernel - 1 - (total - before)};
 }
@@ -103,8 +103,21 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
   Pairs padding = options.padding ? for_each_axis(caller, *options.padding, rank) : Pairs();
   const ConvolveMode mode =
       options.mode.value_or(correlates ? ConvolveMode::valid : ConvolveMode::full);
-  for (int k = 0; !options.padding && k < rank; ++k)
-    padding.push_back(padding_for(mode, signal[k], (window[k] - 1) * dilation[k] + 1, correlates));
+  const bool commutes = rank == 1 && !options.channels && !options.padding;
+  const Shape stride = for_each_axis(caller, "stride", options.stride, rank);
+  if (commutes && x.ndim() == 1 && stride[0] * dilation[0] == 1 && window[0] > signal[0]) {
+    // The time goes with the kernel's length.
+    const Array swapped = filter(caller, kernel, x, options, correlates);
+    return correlates ? flip(conj(swapped)) : swapped;
+  }
+  for (int k = 0; k < rank; ++k) {
+    const std::int64_t reach = (window[k] - 1) * dilation[k] + 1;
+    if (!options.padding)
+      padding.push_back(
+          padding_for(mode, commutes ? std::min(signal[k], reach) : reach, reach, correlates));
+    if (signal[k] + padding[k].first + padding[k].second < reach)
+      refuse("do not go together: the kernel does not fit in the array");
+  }
 
   const DType type = result_type(x.dtype(), kernel.dtype());
   Array values = dsl::widened(astype(x, type));
@@ -126,9 +139,7 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
     weights = reshape(weights, joined(spread, window));
     summed.push_back(-2 * rank - 1);
   }
-  const Array windows =
-      windows_of(caller, values, window, for_each_axis(caller, "stride", options.stride, rank),
-                 dilation, padding, 0);
+  const Array windows = windows_of(caller, values, window, stride, dilation, padding, 0);
   const Array total =
       astype(sum(windows * weights, {.axis = summed, .dtype = values.dtype()}), type);
   if (!options.channels) return total;

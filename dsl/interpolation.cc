@@ -115,9 +115,9 @@ Array interpolate(const Array& x, const std::vector<Array>& positions) {
   return astype(sample(values, axes), type);
 }
 
-Array resize(const Array& x, const Shape& extents) {
-  const Shape old = sampled_extents("resize", x, extents.size());
-  jit::check_shape("resize", extents);
+Array resize_linear(const Array& x, const Shape& extents) {
+  const Shape old = sampled_extents("resize_linear", x, extents.size());
+  jit::check_shape("resize_linear", extents);
   const DType type = blended_type(x.dtype());
   const Array values = dsl::widened(astype(x, type));
   const DType real = jit::part_type(values.dtype());
@@ -126,7 +126,7 @@ Array resize(const Array& x, const Shape& extents) {
     // Element i is at ((2 i + 1) old - new) / (2 new), which integers hold exactly.
     const std::int64_t unit = 2 * std::max<std::int64_t>(extents[k], 1);
     if (static_cast<double>(unit) * static_cast<double>(old[k]) >= 0x1p62)
-      fail<ShapeError>("resize: the extents {} are too large", to_string(extents));
+      fail<ShapeError>("resize_linear: the extents {} are too large", to_string(extents));
     const DType whole = unit * old[k] < INT32_MAX ? int32 : int64;
     const Array steps =
         dsl::with_trailing_axes(arange(extents[k], whole, x.device()), extents.size() - 1 - k);

@@ -103,6 +103,12 @@ Array solution(const Array& a, const Array& b, bool inverts) {
                      to_string(a.shape()), to_string(b.shape()));
   const DType type = result_type(fraction_type(a.dtype()), fraction_type(b.dtype()));
   const Shape shape = dsl::joined(batch, {side, right.shape()[-1]});
+  if (a.size() == side * side && right.size() > side * shape[-1]) {
+    // One matrix is factorised once, for all the columns.
+    const Array columns = moveaxis(broadcast_to(right, shape), -2, 0);
+    const Array all = solution(reshape(a, {side, side}), reshape(columns, {side, -1}), inverts);
+    return moveaxis(reshape(all, columns.shape()), 0, -2);
+  }
   Array x = broadcast_to(for_lapack(right, type), shape);
   if (x.size() > 0) {
     x = dsl::call_library(Procedure::solve,
@@ -114,7 +120,7 @@ Array solution(const Array& a, const Array& b, bool inverts) {
 
 }  // namespace
 
-Array cross(const Array& a, const Array& b, const VecdotOptions& options) {
+Array cross(const Array& a, const Array& b, const CrossOptions& options) {
   const auto [left, right] = dsl::paired_vectors("cross", a, b, options.axis);
   if (left.shape()[-1] != 3)
     fail<ShapeError>("cross: the vectors have {} elements, not 3", left.shape()[-1]);
@@ -237,9 +243,19 @@ Array matrix_rank(const Array& x, const RankOptions& options) {
 
 Array pinv(const Array& x, const RankOptions& options) {
   check_matrices("pinv", x);
-  const auto [u, s, vh] = svd(x, {.full_matrices = false});
-  const Array inverses = select(significant(x, s, options), 1 / s, 0);
-  return matmul(adjoint(vh) * expand_dims(inverses, -2), adjoint(u));
+  const auto [u, s, vh] = svd(dsl::detached(x), {.full_matrices = false});
+  const Array inverses = expand_dims(select(significant(x, s, options), 1 / s, 0), -2);
+  const Array scaled = adjoint(vh) * inverses;
+  Array result = matmul(scaled, adjoint(u));
+  if (!dsl::History::follows(x)) return result;
+  // Singular vectors have no derivative where their values repeat. But at a constant rank the
+  // answer is R (L' x R)^-1 L' for any bases L of the columns and R of the rows, which is smooth.
+  const Array left = adjoint(matmul(x, scaled));
+  const Array right = matmul(adjoint(x), u * inverses);
+  const Array unused = eye(s.shape()[-1], {.dtype = bool_, .device = x.device()}) && inverses == 0;
+  const Array smooth =
+      matmul(right, solve(select(unused, 1, matmul(left, matmul(x, right))), left));
+  return result + (smooth - dsl::detached(smooth));
 }
 
 Array vector_norm(const Array& x, const VectorNormOptions& options) {

@@ -63,9 +63,9 @@ Array true_positions(const Array& mask) {
   const Array seen = scan(jit::Op::add, astype(mask, type), 0);
   eval(seen, mask);
   const auto count = astype(seen(-1), int64).item<std::int64_t>();
-  // The false ones all go to a spare first place.
+  // The false ones all write 0 to a spare first place, so it does not matter which is last.
   const Array all = put_at(zeros(count + 1, type, mask.device()), select(mask, seen, 0),
-                           arange(mask.size(), type, mask.device()));
+                           select(mask, arange(mask.size(), type, mask.device()), 0));
   eval(all);
   return all(Slice{1, {}});
 }

@@ -158,13 +158,16 @@ Array quantile(const Array& x, const Operand& q, const ReduceOptions& options) {
       return take(matrix_transpose(rows), astype(whole, int64),
                   {.axis = 0, .mode = IndexMode::clip});
     };
-    std::tie(low, high) = std::pair(at(floor(place)), at(ceil(place)));
-    weight = expand_dims(astype(place - floor(place), rows.dtype()), -1);
+    // The two ends always differ, so that there is a slope by `q`.
+    const Array below = minimum(floor(place), std::max(last - 1, 0.0));
+    std::tie(low, high) = std::pair(at(below), at(below + 1));
+    weight = expand_dims(astype(place - below, rows.dtype()), -1);
   }
   // From the nearer end, so that it never leaves the interval.
   const Array between =
       select(weight < 0.5, low + (high - low) * weight, high - (high - low) * (1 - weight));
-  const Array unbounded = select(weight == 0, low, low * (1 - weight) + high * weight);
+  const Array unbounded =
+      select(weight == 0, low, select(weight == 1, high, low * (1 - weight) + high * weight));
   return ranked.finish(select(isfinite(high - low), between, unbounded), fractions.shape());
 }
 

@@ -62,7 +62,7 @@ void add_library_call(Launch& launch, const Fused& fused, NodeId id) {
     launch.slots.push_back(place.slot);
   }
   launch.slots.push_back(fused.memory.places[id].slot);
-  launch.work = HUGE_VAL;
+  launch.work = INT64_MAX;
 }
 
 /// Lowers each schedule, and keeps the cheapest.
@@ -92,7 +92,7 @@ void add_kernel(Launch& launch, const Fused& fused, const Group& group) {
     fastest = time;
     built = std::move(candidate);
     launch.groups = schedule.groups();
-    launch.work = work;
+    launch.work = static_cast<std::int64_t>(std::clamp(work, 1.0, 0x1p62));
   }
   launch.kernel = std::move(built.kernel);
 

@@ -30,7 +30,7 @@ struct Launch {
   std::vector<Argument> arguments;
   std::int64_t groups = 1;
   /// Roughly the instructions that one core would run, by which a small launch skips the threads.
-  double work = 0;
+  std::int64_t work = 0;
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
   std::vector<StoredValue> stored = {};

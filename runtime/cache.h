@@ -32,10 +32,10 @@ class Cache {
       entry = found;
     }
     const std::scoped_lock lock(entry->making);
-    if (!entry->value) {
-      entry->value = make();
-      entry->ready.store(true, std::memory_order_release);
-    }
+    if (entry->value) return entry->value;
+    std::shared_ptr<Value> made = make();
+    if (!entry->value) entry->value = std::move(made);
+    entry->ready.store(true, std::memory_order_release);
     return entry->value;
   }
 
@@ -49,7 +49,8 @@ class Cache {
  private:
   struct Entry {
     Key key;
-    std::mutex making;
+    /// `make` polls the embedder, whose signal handlers may ask for the same key.
+    std::recursive_mutex making;
     std::atomic<bool> ready = false;
     std::shared_ptr<Value> value;
   };

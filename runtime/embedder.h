@@ -18,8 +18,12 @@ inline constinit std::atomic<const Embedder*> embedder = nullptr;
 /// It must last as long as the process.
 inline void set_embedder(const Embedder& hooks) { embedder = &hooks; }
 
+/// Whether this thread holds something that an evaluation from `poll` would wait for.
+inline constinit thread_local bool is_unpolled = false;
+
 inline void poll_embedder() {
-  if (const Embedder* const hooks = embedder.load(std::memory_order_acquire)) hooks->poll();
+  const Embedder* const hooks = embedder.load(std::memory_order_acquire);
+  if (hooks != nullptr && !is_unpolled) hooks->poll();
 }
 
 /// Lets the interpreter go on for as long as it lives.

@@ -15,11 +15,11 @@ namespace {
 /// Keeps other threads from walking a node while the buffer beneath it is overwritten.
 class Claim {
  public:
-  explicit Claim(Node& node) : node_(node) { node_.claimed = true; }
+  explicit Claim(Node& node) : node_(node) { node_.claimed = is_unpolled = true; }
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
   ~Claim() {
-    node_.claimed = false;
+    node_.claimed = is_unpolled = false;
     graph_lock().notify();
   }
 
@@ -161,7 +161,7 @@ void assign(std::span<const Assignment> assignments) {
 }
 
 void evaluate(std::span<Node* const> roots) {
-  Trace::refuse_reading();
+  Trace::refuse_reading(roots);
   for (std::size_t k = 0; k < roots.size(); ++k) {
     if (roots[k]->placement() == nullptr) evaluate_on(roots[k]->device(), roots.subspan(k));
   }

@@ -22,7 +22,7 @@ struct LaunchArguments {
   std::span<const std::uint64_t> parameters;
   std::int64_t groups;
   /// See `jit::Launch::work`.
-  double work;
+  std::int64_t work;
 };
 
 class CompiledKernel {

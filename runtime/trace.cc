@@ -57,6 +57,15 @@ void Trace::throw_for_reading() {
       "calls; use select, and return the result");
 }
 
+bool Trace::reaches_placeholder(std::span<Node* const> roots) {
+  const std::scoped_lock lock(graph_lock());
+  const Walk::Pointer walk = Walk::start();
+  for (Node* root : roots) walk->add(*root);
+  return std::ranges::any_of(walk->absent, [](const Node* leaf) {
+    return &leaf->placement()->storage->site.device() == &nowhere();
+  });
+}
+
 NodeRef Trace::add_memory(DType type, jit::Extents shape, jit::Extents strides) {
   const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(type));
   return memories_.emplace_back(Node::evaluated(

@@ -39,7 +39,8 @@ struct Traced {
   std::vector<Limit> limits;
 };
 
-/// While it lives, the thread's graphs are never cut, and cannot be evaluated.
+/// While it lives, the thread's graphs are never cut, and those of placeholders cannot be
+/// evaluated.
 class Trace {
  public:
   explicit Trace(Device& device);
@@ -50,6 +51,10 @@ class Trace {
   static Trace* current() { return current_; }
   static void refuse_reading() {
     if (current_ != nullptr) throw_for_reading();
+  }
+  /// The same, but only if a root depends on a placeholder.
+  static void refuse_reading(std::span<Node* const> roots) {
+    if (current_ != nullptr && reaches_placeholder(roots)) throw_for_reading();
   }
 
   /// Such a node has no memory for a view to lie in.
@@ -79,6 +84,7 @@ class Trace {
 
  private:
   [[noreturn]] static void throw_for_reading();
+  static bool reaches_placeholder(std::span<Node* const> roots);
 
   static inline constinit thread_local Trace* current_ = nullptr;
   Device& device_;

@@ -45,7 +45,7 @@ def rounded(value: mp.mpf, dtype: str) -> mp.mpf:
 
 def lawson(basis: Vector, goal: Vector) -> Vector:
     """The combination of the columns that is nearest to `goal` in the maximum norm."""
-    emphasis = np.ones(len(goal))
+    emphasis: Vector = np.ones(len(goal))
     for _ in range(60):
         root = np.sqrt(emphasis)
         solution: Vector = np.linalg.lstsq(basis * root[:, None], goal * root, rcond=1e-15)[0]

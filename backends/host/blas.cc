@@ -20,6 +20,15 @@ struct Blas {
           "install OpenBLAS (on Debian, libopenblas0)");
       library->bind_if_present(set_threads, "openblas_set_num_threads");
       library->bind_if_present(get_threads, "openblas_get_num_threads");
+      // An OpenMP build follows each thread's own limit. Setting its global one could leave it
+      // waiting for threads that the application's limit denies it.
+      constexpr int with_openmp = 2;
+      int (*threading)() = nullptr;
+      library->bind_if_present(threading, "openblas_get_parallel");
+      by_thread = threading != nullptr && threading() == with_openmp;
+      if (!by_thread) return;
+      library->bind(set_threads, "omp_set_num_threads");
+      library->bind(get_threads, "omp_get_max_threads");
     } catch (const DeviceError& error) {
       problem = error.what();
     }
@@ -29,6 +38,7 @@ struct Blas {
   std::string problem;
   void (*set_threads)(int) = nullptr;
   int (*get_threads)() = nullptr;
+  bool by_thread = false;
 
   runtime::BriefMutex mutex;
   int users = 0;
@@ -46,16 +56,21 @@ bool has_blas() { return runtime::is_library_enabled("blas") && blas().library; 
 
 SerialBlas::SerialBlas() {
   Blas& state = blas();
+  if (state.get_threads == nullptr) return;
   const std::scoped_lock lock(state.mutex);
-  if (state.users++ > 0 || state.get_threads == nullptr) return;
-  state.threads_before = state.get_threads();
-  if (state.threads_before > 1) state.set_threads(1);
+  if (!state.by_thread && state.users++ > 0) return;
+  int& before = state.by_thread ? own_threads_before_ : state.threads_before;
+  before = state.get_threads();
+  if (before > 1) state.set_threads(1);
 }
 
 SerialBlas::~SerialBlas() {
   Blas& state = blas();
+  if (state.get_threads == nullptr) return;
   const std::scoped_lock lock(state.mutex);
-  if (--state.users == 0 && state.threads_before > 1) state.set_threads(state.threads_before);
+  if (!state.by_thread && --state.users > 0) return;
+  const int before = state.by_thread ? own_threads_before_ : state.threads_before;
+  if (before > 1) state.set_threads(before);
 }
 
 void* find_routine(const std::string& name) {

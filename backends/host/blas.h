@@ -11,7 +11,7 @@ namespace ingot::host {
 
 bool has_blas();
 
-/// Keeps OpenBLAS on the threads that call it. Ingot divides the work among its own, so the two
+/// Keeps OpenBLAS on this thread. Ingot divides the work among its own, so the two
 /// pools never compete, and results do not depend on how many threads there are.
 class SerialBlas {
  public:
@@ -19,6 +19,9 @@ class SerialBlas {
   SerialBlas(const SerialBlas&) = delete;
   SerialBlas& operator=(const SerialBlas&) = delete;
   ~SerialBlas();
+
+ private:
+  int own_threads_before_ = 1;
 };
 
 /// Throws a `DeviceError` that says what to install.

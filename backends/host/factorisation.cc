@@ -292,9 +292,9 @@ Body factorisation(const jit::LibraryCall& call) {
   const double work = 1000 + elements * std::sqrt(elements);
   return for_inexact_type(call.operands[0].type, [&]<class T>(T /*type*/) -> Body {
     return [lapack = typename Solver<T>::Routines(), work](const Problems& problems) {
-      const SerialBlas serial;
       for_each_range(problems.count(), work, problems.threads,
                      [&](std::int64_t begin, std::int64_t end) {
+                       const SerialBlas serial;
                        for (std::int64_t k = begin; k < end; ++k)
                          Solver<T>(lapack, problems, k).run();
                      });

@@ -48,9 +48,9 @@ Body multiply(const jit::LibraryCall& call) {
     const std::int64_t tiles = across * jit::ceil_divide(rows, tile.rows);
     const double work = static_cast<double>(tile.rows * tile.columns) * a.extent(-1) / 16;
 
-    const SerialBlas serial;
     for_each_range(problems.count() * tiles, work, problems.threads,
                    [&](std::int64_t begin, std::int64_t end) {
+                     const SerialBlas serial;
                      for (std::int64_t k = begin; k < end; ++k) {
                        const std::int64_t problem = k / tiles;
                        const std::int64_t row = k % tiles / across * tile.rows;

@@ -18,6 +18,7 @@ namespace ingot::host {
 namespace {
 
 constexpr double work_per_element = 30;
+constexpr std::int64_t short_row = 32;
 /// From this length, threads share a row.
 constexpr std::int64_t long_row = 1 << 16;
 
@@ -26,6 +27,18 @@ __extension__ using Wide = unsigned __int128;
 
 template <class Key>
 void sort_here(Key* keys, std::int64_t count) {
+  // A call of Highway costs more than a whole network of exchanges on so few.
+  if (count <= short_row) {
+    for (std::int64_t end = 1; end < count; ++end) {
+      Key moving = keys[end];
+      for (std::int64_t k = end; k > 0; --k) {
+        keys[k] = std::max(keys[k - 1], moving);
+        moving = std::min(keys[k - 1], moving);
+      }
+      keys[0] = moving;
+    }
+    return;
+  }
   thread_local const hwy::Sorter sorter;
   if constexpr (std::is_same_v<Key, Wide>) {
     sorter(reinterpret_cast<hwy::uint128_t*>(keys), count, hwy::SortAscending());

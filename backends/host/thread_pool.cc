@@ -176,7 +176,8 @@ void run_parallel(const Job& job, int threads) {
 
 void for_each_range(std::int64_t count, double work, int threads,
                     const std::function<void(std::int64_t, std::int64_t)>& task) {
-  threads = useful_threads(work * static_cast<double>(count), threads);
+  threads = useful_threads(
+      static_cast<std::int64_t>(std::min(work * static_cast<double>(count), 0x1p62)), threads);
   if (threads <= 1) return task(0, count);
   std::mutex mutex;
   std::int64_t failed_at = count;

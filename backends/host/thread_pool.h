@@ -20,8 +20,8 @@ void run_parallel(const Job& job, int threads);
 
 /// How many of `threads` so many instructions repay. A thread with less than a few microseconds of
 /// them costs more than it saves.
-inline int useful_threads(double work, int threads) {
-  return static_cast<int>(std::min<double>(work / 40000, threads));
+inline int useful_threads(std::int64_t work, int threads) {
+  return static_cast<int>(std::min<std::int64_t>(work / 40000, threads));
 }
 
 /// The same for a task that may throw, of about `work` instructions for each count. The exception

@@ -115,11 +115,14 @@ void History::record(Node& node, const runtime::NodeDescription& description) {
   }
 }
 
-void History::refuse_if_followed(std::string_view caller, const Array& x) {
+bool History::is_recorded(const Array& x) {
   const std::scoped_lock lock(registry().mutex);
-  for (const History* history : registry().open) {
-    if (history->source_of(x) >= 0) refuse_use(caller);
-  }
+  return std::ranges::any_of(registry().open,
+                             [&](const History* history) { return history->source_of(x) >= 0; });
+}
+
+void History::refuse(std::string_view caller, const Array& x) {
+  if (follows(x)) refuse_use(caller);
 }
 
 }  // namespace ingot::dsl

@@ -50,14 +50,16 @@ class History {
   static void note(runtime::Node& node, const runtime::NodeDescription& description) {
     if (open_.load(std::memory_order_relaxed) > 0) record(node, description);
   }
-  /// Throws if a derivative passes through `x`, which `caller` is about to lose track of.
-  static void refuse(std::string_view caller, const Array& x) {
-    if (open_.load(std::memory_order_relaxed) > 0) refuse_if_followed(caller, x);
+  /// Whether a derivative passes through `x`.
+  static bool follows(const Array& x) {
+    return open_.load(std::memory_order_relaxed) > 0 && is_recorded(x);
   }
+  /// Throws if one does, since `caller` is about to lose track of it.
+  static void refuse(std::string_view caller, const Array& x);
 
  private:
   static void record(runtime::Node& node, const runtime::NodeDescription& description);
-  static void refuse_if_followed(std::string_view caller, const Array& x);
+  static bool is_recorded(const Array& x);
   void add(Step step);
 
   static inline constinit std::atomic<int> open_ = 0;

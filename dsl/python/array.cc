@@ -8,6 +8,7 @@
 
 #include <deque>
 
+#include <ingot/reductions.h>
 #include <algorithm>
 #include "dsl/node.h"
 #include "dsl/placing.h"
@@ -28,6 +29,18 @@ nb::handle array_type;
 template <char... letters>
 constexpr char symbol[] = {letters..., 0};
 
+/// Replaces the object's array. `change` may release the GIL, so it runs again if another thread
+/// has come between.
+template <class Change>
+void replace(PyObject* self, Change change) {
+  for (Array& held = *nb::inst_ptr<Array>(self);;) {
+    const Value old = held;
+    Array next = *change(old).template get<Array>();
+    if (&dsl::node_of(held) == &dsl::node_of(*old.get<Array>()))
+      return void(held = std::move(next));
+  }
+}
+
 /// With `in_place`, only the object on the left changes.
 PyObject* operate(const text::Operator& infix, PyObject* a, PyObject* b, bool in_place) {
   return guarded<PyObject*>(nullptr, [&]() -> PyObject* {
@@ -41,8 +54,7 @@ PyObject* operate(const text::Operator& infix, PyObject* a, PyObject* b, bool in
                                    : apply_infix(infix, other, own))
           .release()
           .ptr();
-    Array next = *apply_in_place(infix, own, other).get<Array>();
-    *nb::inst_ptr<Array>(a) = std::move(next);
+    replace(a, [&](const Value& old) { return apply_in_place(infix, old, other); });
     return Py_NewRef(a);
   });
 }
@@ -133,11 +145,11 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
   return guarded(-1, [&] {
     if (value == nullptr) fail<ArgumentError>("the elements of an array cannot be deleted");
     Converter converter;
-    const Value x = converter.convert(self);
+    const Key place(key, *converter.convert(self).get<Array>());
     const Value given = converter.convert(value);
     converter.finish();
-    Array next = *text::update(x, Key(key, *x.get<Array>()).entries, given, nullptr).get<Array>();
-    *nb::inst_ptr<Array>(self) = std::move(next);
+    replace(self,
+            [&](const Value& old) { return text::update(old, place.entries, given, nullptr); });
     return 0;
   });
 }
@@ -178,11 +190,12 @@ nb::object item(nb::handle self) {
   if (x.size() != 1)
     fail<ShapeError>("an array of shape {} is not one number; for a truth value use any or all",
                      to_string(x.shape()));
-  return to_python(*text::to_number(reshape(x, {})));
+  return to_python(*text::to_number(dsl::detached(reshape(x, {}))));
 }
 
 /// As one of Python's number types.
 nb::object converted(nb::handle self, PyTypeObject& type) {
+  if (&type != &PyLong_Type) dsl::History::refuse(type.tp_name, array_of(self));
   if (const Array x = array_of(self); x.ndim() != 0)
     fail<TypeError>("an array of shape {} does not convert to {}; only one of rank 0 does",
                     to_string(x.shape()), type.tp_name);
@@ -220,6 +233,12 @@ std::string representation(nb::handle self) {
 
 bool is_array(nb::handle object) { return object.type().is(array_type); }
 
+Array array_of(nb::handle object) {
+  if (!is_array(object))
+    fail<TypeError>("expected an Ingot array, not a '{}'", Py_TYPE(object.ptr())->tp_name);
+  return *nb::inst_ptr<Array>(object);
+}
+
 nb::object to_python(Array array) {
   nb::object object = nb::inst_alloc(array_type);
   new (nb::inst_ptr<Array>(object)) Array(std::move(array));
@@ -234,7 +253,7 @@ void bind_array(nb::module_& module) {
       "A value that is computed when it is first read. An update changes this object alone.");
   array_type = array;
   array.attr("__hash__") = nb::none();
-  array.attr("__array_priority__") = 100;
+
   const auto attribute = [&](const char* name, const char* meaning) {
     const auto* const row =
         &*std::ranges::find(text::attributes(), std::string_view(name), &text::Attribute::name);
@@ -260,10 +279,10 @@ void bind_array(nb::module_& module) {
       .def("tolist", to_list, "The elements, as nested lists of Python numbers.")
       .def(
           "to_device",
-          [](nb::handle self, Device device, nb::handle stream) {
+          [](nb::handle self, nb::handle device, nb::handle stream) {
             if (!stream.is_none())
               fail<ArgumentError>("to_device: takes no stream; each device has its own");
-            return array_of(self).to(device);
+            return array_of(self).to(device_of(device));
           },
           "device"_a, nb::kw_only(), "stream"_a = nb::none(), "The same values on a device.")
       .def(
@@ -293,6 +312,11 @@ void bind_array(nb::module_& module) {
              const nb::object positions = builtins.attr("range")(text::length("iteration", x));
              eval(x);
              return builtins.attr("map")(to_python(x).attr("__getitem__"), positions);
+           })
+      .def("__contains__",
+           [](nb::handle self, nb::handle value) {
+             const nb::object same = self.attr("__eq__")(value);
+             return is_array(same) && any(array_of(same)).item<bool>();
            })
       .def("__copy__", same)
       .def("__deepcopy__", same)

@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <vector>
+#include "runtime/embedder.h"
 
 namespace nb = nanobind;
 
@@ -23,6 +24,20 @@ void bind_transforms(nb::module_& module);
 /// Makes evaluations let go of the GIL, and hear Ctrl-C.
 void share_interpreter();
 
+/// Holds the GIL, or lets go of it, while it lives. Once Python is shutting down, a daemon thread
+/// sleeps here for good: Python would end it by an unwinding that C++ does not survive.
+class WithGil {
+ public:
+  WithGil();
+  WithGil(const WithGil&) = delete;
+  WithGil& operator=(const WithGil&) = delete;
+  ~WithGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_;
+};
+using WithoutGil = runtime::LongWork;
+
 /// Sets Python's error from the exception being handled.
 void raise_in_python();
 
@@ -38,9 +53,11 @@ Result guarded(Result on_failure, Body body) noexcept {
 }
 
 /// A copy of the handle, since another thread may update the object while the GIL is released.
-inline Array array_of(nb::handle object) { return *nb::inst_ptr<Array>(object); }
+Array array_of(nb::handle object);
 bool is_array(nb::handle object);
 nb::object to_python(Array array);
+/// A `Device` or its name. None is the default device.
+Device device_of(nb::handle object);
 
 /// Another library's array or scalar, as a borrow; or nothing if the object is none.
 std::optional<Array> borrow_foreign(nb::handle object);

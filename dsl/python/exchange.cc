@@ -57,7 +57,7 @@ std::optional<Array> borrow_buffer(nb::handle object) {
   }
   const std::shared_ptr<Py_buffer> view(owned.release(), [](Py_buffer* ended) {
     if (nb::is_alive()) {
-      const nb::gil_scoped_acquire gil;
+      const WithGil gil;
       PyBuffer_Release(ended);
     }
     delete ended;
@@ -85,7 +85,7 @@ Array borrow_tensor(Theirs* theirs, const dlpack::Managed& model) {
     const std::unique_ptr<dlpack::Managed> ended(self);
     auto* const inner = static_cast<Theirs*>(self->context);
     if (inner->deleter == nullptr || !nb::is_alive()) return;
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     inner->deleter(inner);
   };
   Array array = from_dlpack(reinterpret_cast<DLManagedTensorVersioned*>(ours.get()));
@@ -137,6 +137,7 @@ using Pair = std::optional<std::pair<int, int>>;
 nb::object export_dlpack(nb::handle self, nb::handle /*stream*/, Pair max_version, Pair wanted,
                          std::optional<bool> copies) {
   Array x = array_of(self);
+  dsl::History::refuse("another library", x);
   const bool shares = !copies.value_or(true);
   const bool is_versioned = max_version && max_version->first >= 1;
   const bool moves = wanted && *wanted != x.device().implementation().dlpack_id();
@@ -163,9 +164,29 @@ struct Exported {
   Strides strides = access.strides();
 };
 
+/// What a signal's handler raised during the last request for a buffer. NumPy drops that error and
+/// calls `__array__`, which raises it again.
+thread_local PyObject* interruption = nullptr;
+
+void evaluate_for_buffer(const Array& x) {
+  Py_CLEAR(interruption);
+  try {
+    eval(x);
+  } catch (const nb::python_error& error) {
+    interruption = error.value().inc_ref().ptr();
+    throw;
+  }
+}
+
 nb::object to_numpy(nb::handle self, nb::handle type, std::optional<bool> copies) {
   using namespace nb::literals;
+  if (interruption != nullptr) {
+    const nb::object raised = nb::steal(std::exchange(interruption, nullptr));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    throw nb::python_error();
+  }
   const Array x = array_of(self);
+  dsl::History::refuse("NumPy", x);
   const bool is_here = x.device().implementation().is_host();
   if (!is_here && copies == false)
     fail<ArgumentError>("the array is on {}, so NumPy needs a copy", x.device().name());
@@ -192,6 +213,14 @@ nb::tuple pickled(nb::handle self) {
 }  // namespace
 
 std::optional<Array> borrow_foreign(nb::handle object) {
+  // These have a buffer of bytes that are not their elements.
+  const bool is_opaque =
+      PyBytes_Check(object.ptr()) ||
+      (nb::hasattr(object, "__array_interface__") && nb::hasattr(object, "dtype") &&
+       std::string_view("mMSUV").find(
+           nb::str(nb::getattr(object.attr("dtype"), "kind", nb::none())).c_str()) !=
+           std::string_view::npos);
+  if (is_opaque) return std::nullopt;
   if (std::optional<Array> array =
           PyObject_CheckBuffer(object.ptr()) != 0 ? borrow_buffer(object) : std::nullopt)
     return array;
@@ -208,10 +237,10 @@ std::optional<Array> copy_foreign(nb::handle object, std::optional<Device> devic
     const nb::object plain = numpy.attr("asarray")(object);
     source = borrow_buffer(plain.attr("astype")(plain.attr("dtype").attr("newbyteorder")("=")));
     if (!source)
-      fail<TypeError>("Ingot has no type for NumPy's {}", nb::str(plain.attr("dtype")).c_str());
+      fail<TypeError>("Ingot has no type for NumPy's {}", nb::repr(plain.attr("dtype")).c_str());
   }
   if (!source) return std::nullopt;
-  const nb::gil_scoped_release released;
+  const WithoutGil released;
   dsl::fills_storage(dsl::node_of(*source)) ? source->make_private()
                                             : void(source = dsl::dense_copy(*source));
   return source->to(device.value_or(
@@ -224,9 +253,14 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
     const Array x = array_of(self);
     const auto asks = [&](int what) { return (flags & what) == what; };
     if (asks(PyBUF_WRITABLE)) refuse_buffer("an Ingot array is read-only; copy it");
+    // torch.asarray would take such bytes for float32, and write to them.
+    if (!asks(PyBUF_FORMAT))
+      refuse_buffer("an Ingot array is not plain bytes; use from_dlpack, or memoryview");
+    dsl::History::refuse("another library", x);
     if (!x.device().implementation().is_host() || x.dtype() == bfloat16)
       refuse_buffer(
           fmt::format("a {} array on {} has no buffer", to_string(x.dtype()), x.device().name()));
+    evaluate_for_buffer(x);
     if (asks(PyBUF_F_CONTIGUOUS) && !x.is_contiguous(column_major))
       refuse_buffer("the array is not column-major");
     auto exported = std::make_unique<Exported>(
@@ -239,8 +273,7 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
         .itemsize = jit::bytes_of(x.dtype()),
         .readonly = 1,
         .ndim = asks(PyBUF_ND) ? x.ndim() : 1,
-        .format =
-            asks(PyBUF_FORMAT) ? const_cast<char*>(formats[static_cast<int>(x.dtype())]) : nullptr,
+        .format = const_cast<char*>(formats[static_cast<int>(x.dtype())]),
         .shape = asks(PyBUF_ND) && x.ndim() > 0 ? exported->shape.begin() : nullptr,
         .strides = asks(PyBUF_STRIDES) && x.ndim() > 0 ? exported->strides.begin() : nullptr,
         .suboffsets = nullptr,
@@ -262,6 +295,10 @@ void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
       .def("__dlpack_device__",
            [](const Array& x) { return x.device().implementation().dlpack_id(); })
       .def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def("__array_ufunc__",
+           [](const nb::args& positional, const nb::kwargs& named) {
+             return nb::module_::import_("ingot._numpy").attr("call_ufunc")(*positional, **named);
+           })
       .def("__reduce__", pickled);
   module.def("borrow", [](nb::handle object) {
     const std::optional<Array> borrowed =

@@ -57,6 +57,10 @@ void define(nb::module_& module, const std::string& name, std::string_view param
 void bind_functions(nb::module_& module) {
   using Handle = nb::handle;
   for (const char* name : {"apply", "call"}) module.def(name, call);
+  // A function pickles as its name.
+  nb::module_::import_("copyreg").attr("pickle")(
+      nb::handle(module.attr("call")).type(),
+      nb::module_::import_("operator").attr("attrgetter")("__qualname__"));
   for (const jit::OpInfo& op : jit::public_ops()) {
     const std::string name(op.name);
     const std::string meaning =

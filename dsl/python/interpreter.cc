@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include <unistd.h>
 #include <algorithm>
 #include "dsl/python/binding.h"
 #include "runtime/embedder.h"
@@ -19,10 +20,20 @@ constexpr std::chrono::milliseconds poll_interval{30};
 std::atomic<int> forking = 0;
 std::atomic<int> polling = 0;
 
+template <class Call>
+auto sleep_if_ended(Call call) {
+  try {
+    return call();
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
 void* let_go() { return PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr; }
 
 void take_back(void* state) {
-  if (state != nullptr) PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+  if (state != nullptr)
+    sleep_if_ended([&] { PyEval_RestoreThread(static_cast<PyThreadState*>(state)); });
 }
 
 void poll() {
@@ -31,7 +42,7 @@ void poll() {
   next = Clock::now() + poll_interval;
   ++polling;
   if (forking > 0) return void(--polling);
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   --polling;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
@@ -43,6 +54,8 @@ const char* class_name(const Error& error, std::initializer_list<const char*> na
 }
 
 }  // namespace
+
+WithGil::WithGil() : state_(sleep_if_ended(PyGILState_Ensure)) {}
 
 void raise_in_python() {
   try {
@@ -84,7 +97,7 @@ void share_interpreter() {
     }
   });
   const auto before = [] {
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     for (++forking; polling > 0;) std::this_thread::yield();
   };
   nb::module_::import_("os").attr("register_at_fork")(

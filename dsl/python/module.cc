@@ -7,16 +7,28 @@
 #include <nanobind/stl/vector.h>
 
 #include "dsl/python/binding.h"
+#include "jit/fail.h"
 #include "jit/types.h"
 
 namespace ingot::python {
 namespace {
 
 using namespace nb::literals;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-using OptionalDevice = std::optional<Device>;
+using Released = nb::call_guard<WithoutGil>;
 
-Device or_default(OptionalDevice device) { return device ? *device : default_device(); }
+template <void (*function)(Device)>
+void on_device(nb::handle given) {
+  const Device device = device_of(given);
+  const WithoutGil released;
+  function(device);
+}
+
+template <auto setter>
+void set_path(nb::handle path) {
+  setter(path.is_none() ? std::nullopt
+                        : std::optional(nb::cast<std::string>(
+                              nb::module_::import_("os").attr("fspath")(path))));
+}
 
 void bind_types(nb::module_& module) {
   nb::enum_<DType> types(module, "DType", "The type of an array's elements.");
@@ -30,11 +42,12 @@ void bind_devices(nb::module_& module) {
   nb::class_<Device>(
       module, "Device",
       "Where arrays live, by a name such as 'cpu', 'cuda:1' or 'opencl'. A name serves as one too.")
-      .def(nb::init_implicit<std::string_view>())
+      .def(nb::init<std::string_view>())
       .def(
           "__eq__",
           [](Device self, nb::handle other) {
-            return nb::isinstance<Device>(other) && self == nb::cast<Device>(other);
+            return nb::isinstance<Device>(other) ? self == nb::cast<Device>(other)
+                                                 : nb::cast(self.name()).equal(other);
           },
           "other"_a.none())
       .def("__hash__", [](Device self) { return nb::hash(nb::cast(self.name())); })
@@ -52,12 +65,13 @@ void bind_devices(nb::module_& module) {
         }
         return usable;
       },
-      WithoutGil(), "The devices of this machine that can be used.");
+      Released(), "The devices of this machine that can be used.");
   module.def("default_device", default_device, "Where new arrays go.");
-  module.def("set_default_device", set_default_device, "device"_a, "Chooses where new arrays go.");
   module.def(
-      "synchronize", [](OptionalDevice device) { synchronize(or_default(device)); },
-      "device"_a = nb::none(), WithoutGil(), "Waits for all that has been evaluated on a device.");
+      "set_default_device", [](nb::handle device) { set_default_device(device_of(device)); },
+      "device"_a, "Chooses where new arrays go.");
+  module.def("synchronize", on_device<synchronize>, "device"_a = nb::none(),
+             "Waits for all that has been evaluated on a device.");
   module.def("threads", threads, "How many threads a CPU kernel may use.");
   module.def("set_threads", set_threads, "count"_a,
              "Chooses how many threads a CPU kernel may use.");
@@ -76,41 +90,47 @@ void bind_counters(nb::module_& module) {
       },
       "The counts of work since the start, or since `reset_stats`.");
   module.def("reset_stats", reset_stats, "Starts the counts again.");
-  module.def(
-      "trim", [](OptionalDevice device) { trim(or_default(device)); }, "device"_a = nb::none(),
-      WithoutGil(), "Gives a device's cached memory back to the system.");
+  module.def("trim", on_device<trim>, "device"_a = nb::none(),
+             "Gives a device's cached memory back to the system.");
   module.def(
       "set_memory_limit",
-      [](std::optional<std::size_t> bytes, OptionalDevice device) {
-        set_memory_limit(bytes, or_default(device));
+      [](std::optional<std::size_t> bytes, nb::handle device) {
+        set_memory_limit(bytes, device_of(device));
       },
       "limit"_a.none(), "device"_a = nb::none(),
       "Makes an allocation past this many bytes a MemoryError. None lifts it.");
-  module.def("set_cache_dir", set_cache_dir, "folder"_a.none(),
+  module.def("set_cache_dir", set_path<set_cache_dir>, "folder"_a.none(),
              "Where compiled kernels are kept between processes, or None.");
-  module.def("set_dump_dir", set_dump_dir, "folder"_a.none(),
+  module.def("set_dump_dir", set_path<set_dump_dir>, "folder"_a.none(),
              "A folder that receives the source of each kernel, or None.");
-  module.def("set_trace_file", set_trace_file, "path"_a.none(),
+  module.def("set_trace_file", set_path<set_trace_file>, "path"_a.none(),
              "A Chrome trace of compiles, launches and transfers, or None.");
 }
 
 void bind_files(nb::module_& module) {
-  module.def("load", load, "path"_a, "device"_a.none(), WithoutGil());
-  module.def("load_npz", load_npz, "path"_a, "device"_a.none(), WithoutGil());
-  module.def(
-      "load_mapped", [](const std::string& path) { return load_mapped(path); }, WithoutGil());
+  module.def("load", load, "path"_a, "device"_a.none(), Released());
+  module.def("load_npz", load_npz, "path"_a, "device"_a.none(), Released());
+  module.def("load_mapped", [](const std::string& path) { return load_mapped(path); }, Released());
   module.def(
       "save", [](const std::string& path, const std::vector<Array>& one) { save(path, one.at(0)); },
-      WithoutGil());
+      Released());
   module.def(
       "save_npz",
       [](const std::string& path, const std::map<std::string, Array>& arrays, bool compressed) {
         save_npz(path, arrays, {compressed});
       },
-      WithoutGil());
+      Released());
 }
 
 }  // namespace
+
+Device device_of(nb::handle object) {
+  if (object.is_none()) return default_device();
+  if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
+  if (!nb::isinstance<nb::str>(object))
+    fail<TypeError>("expected a device or its name, not {}", nb::repr(object).c_str());
+  return Device(nb::cast<std::string_view>(object));
+}
 
 void bind(nb::module_& module) {
   nb::set_leak_warnings(false);

@@ -19,7 +19,7 @@ namespace {
 using Arrays = std::vector<Array>;
 
 Arrays call(nb::handle f, std::span<const Array> arguments) {
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   return nb::cast<Arrays>(f(Arrays(arguments.begin(), arguments.end())));
 }
 
@@ -44,7 +44,7 @@ class PreparedFunction {
                                             : Argument(value.scalar()));
     }
     f_ = f;
-    const nb::gil_scoped_release released;
+    const WithoutGil released;
     return prepared_(arguments);
   }
 

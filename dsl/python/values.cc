@@ -1,5 +1,6 @@
 #include "dsl/python/values.h"
 
+#include <nanobind/stl/string.h>
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -7,6 +8,28 @@ namespace ingot::python {
 
 using text::Sequence;
 using text::Value;
+
+namespace {
+
+/// One of Python's number types, or a type or a dtype of NumPy's.
+std::optional<DType> foreign_type(nb::handle object) {
+  for (const auto& [python, own] : {std::pair(&PyBool_Type, bool_),
+                                    {&PyLong_Type, int64},
+                                    {&PyFloat_Type, float64},
+                                    {&PyComplex_Type, complex128}}) {
+    if (object.ptr() == reinterpret_cast<PyObject*>(python)) return own;
+  }
+  if (!nb::hasattr(object, PyType_Check(object.ptr()) ? "__array_interface__" : "isalignedstruct"))
+    return std::nullopt;
+  const auto name =
+      nb::cast<std::string>(nb::module_::import_("numpy").attr("dtype")(object).attr("name"));
+  for (const DType type : jit::all_types) {
+    if (to_string(type) == name) return type;
+  }
+  fail<TypeError>("Ingot has no type for NumPy's {}", name);
+}
+
+}  // namespace
 
 Value Converter::noting(Value value, DType type) {
   has_inexact_ |= jit::kind_of(type) >= jit::Kind::floating;
@@ -52,6 +75,7 @@ Value Converter::try_convert(nb::handle object, int depth) {
   }
   if (nb::isinstance<Device>(object)) return nb::cast<Device>(object);
   if (DType type{}; nb::try_cast(object, type, false)) return noting(type, type);
+  if (const std::optional<DType> type = foreign_type(object)) return noting(*type, *type);
   if (const std::optional<Array> foreign = copy_foreign(object, device_))
     return noting(*foreign, foreign->dtype());
   if (PyFloat_Check(raw)) return noting(PyFloat_AS_DOUBLE(raw), float64);

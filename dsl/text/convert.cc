@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "dsl/fill.h"
+#include "dsl/gradient/history.h"
 #include "dsl/node.h"
 #include "dsl/primitives.h"
 #include "jit/fail.h"
@@ -152,6 +153,7 @@ std::optional<Value> to_number(const Value& value) {
   if (value.is_number()) return value;
   const auto* array = value.get<Array>();
   if (array == nullptr || array->ndim() != 0) return std::nullopt;
+  dsl::History::refuse("a parameter that takes a number", *array);
   return jit::visit_type(array->dtype(),
                          [&]<class T>(T /*tag*/) { return Value(Scalar(array->item<T>())); });
 }

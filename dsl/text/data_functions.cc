@@ -111,7 +111,7 @@ std::vector<Function> signal_functions() {
        [](const Array& x, const Array& xp, const Array& fp, const std::optional<Scalar>& left,
           const std::optional<Scalar>& right) { return interp(x, xp, fp, {left, right}); }},
       {"interpolate", "x, positions", interpolate},
-      {"resize", "x, extents", resize},
+      {"resize_linear", "x, extents", resize_linear},
   };
 }
 

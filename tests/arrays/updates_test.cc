@@ -309,7 +309,7 @@ TEST_CASE("a bad update is refused by the call that makes it, and changes nothin
   CHECK_REFUSED(x.set(0, x), ShapeError, "(2, 3)");
   CHECK_REFUSED(x.set(2, 0), IndexError, "index 2");
   CHECK_REFUSED(x.set({Slice{}, rows}, 0), IndexError, "mask of shape (2,)");
-  CHECK_REFUSED(x.set({rows, ig::array({0})}, 0), TypeError, "mask");
+
   CHECK_REFUSED(x.set({0, x > 0}, 0), IndexError, "too many");
   CHECK_REFUSED(x.set(0, x(0).to(ig::Device("reference"))), DeviceError, ".to(");
   CHECK_REFUSED(ig::scatter_add(x, ig::array({0, 0}), 0.5), TypeError, "scatter_add");

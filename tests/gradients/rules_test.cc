@@ -136,7 +136,7 @@ DEVICE_TEST("signals and images have rules") {
   check_programs(
       {{2, 5, 6}, {3, 2, 2, 3}},
       {"correlate(x, y, padding=1, stride=2, channels=True)", "convolve(x, y[0, 0], dilation=2)",
-       "max_pool(x, (2, 2))", "mean_pool(x, 3, stride=2, padding=1)", "resize(x, (3, 7))",
+       "max_pool(x, (2, 2))", "mean_pool(x, 3, stride=2, padding=1)", "resize_linear(x, (3, 7))",
        "interpolate(x, [4 * y[0], 5 * y[1]])", "interp(y, cumulative_sum(x[0, 0]) / 2, x[1, 1])"});
 }
 
@@ -158,4 +158,19 @@ DEVICE_TEST("lifted functions have rules, through their loops, tables and scans"
       {{}, 4});
   check_rule([](const Arrays& x) { return ig::reduce(combine, x[0], x[1] - 0.5, {1}); },
              {2, {2, 500}});
+}
+
+TEST_CASE("smooth functions have their slopes where a plain composition would lose them") {
+  const auto inverse = [](const Arrays& a) { return ig::linalg::pinv(a[0]); };
+  check_first_order(inverse, {2 * ig::eye(3)(ig::Slice{0, 2})}, drawn({{2, 3}}, 1));
+  check_programs({{3}, {2}}, {"linalg.pinv(x[:, None] * y, rtol=1e-9)"});
+  const auto middle = [](const Arrays& a) {
+    return ig::quantile(ig::array({0.0, 1.0, 2.0}), a[0]);
+  };
+  const Array q = ig::array({0.0, 0.5, 1.0});
+  CHECK_SAME(ig::jvp(middle, {q}, {ig::ones(3)}).tangents[0], ig::full(3, 2.0));
+  const auto spaced = [](const Arrays& a) {
+    return ig::Program("linspace(0, x, 3)").run({{"x", a[0]}})[0];
+  };
+  CHECK_REFUSED(ig::vjp(spaced, {ig::ones({})}), Error, "stop_gradient");
 }

@@ -103,8 +103,8 @@ TEST_CASE("the text language has each family") {
   CHECK_SAME(
       text("correlate(x, x[:2, :3], padding=1, stride=(1, 2))"),
       ig::correlate(x, x(ig::Slice{0, 2}, ig::Slice{0, 3}), {.padding = 1, .stride = {1, 2}}));
-  CHECK_SAME(text("resize(max_pool(x, (2, 2)), (3, 3))"),
-             ig::resize(ig::max_pool(x, {2, 2}), {3, 3}));
+  CHECK_SAME(text("resize_linear(max_pool(x, (2, 2)), (3, 3))"),
+             ig::resize_linear(ig::max_pool(x, {2, 2}), {3, 3}));
   CHECK_REFUSED(text("fft.fft(x, norm='both')"), ArgumentError, "'backward', 'ortho', 'forward'");
   CHECK_REFUSED(text("eval(linalg.inv(0 * x))"), LinAlgError, "1:1: inv: the 4");
 }

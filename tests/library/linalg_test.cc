@@ -71,6 +71,12 @@ DEVICE_TEST("tall and wide matrices have their QR, SVD and pseudo-inverse") {
   });
 }
 
+DEVICE_TEST("one matrix serves a batch of right sides") {
+  const Array a = sample({3, 3}, ig::float64, 1) + 20 * ig::eye(3);
+  const Array b = sample({2, 4, 3, 2}, ig::float64, 2);
+  CHECK_SAME(ig::matmul(a, ig::linalg::solve(a, b)), b, 1e-12);
+}
+
 DEVICE_TEST("small and empty matrices give NumPy's answers") {
   const Array a = ig::array(std::vector{1, -2, 3, 4}, {2, 2});
   const Array none = ig::zeros({2, 0, 0});

@@ -23,6 +23,12 @@ DEVICE_TEST("convolution and correlation give NumPy's answers in each mode") {
        ig::array({std::complex<double>(0, -101)})},
   });
   CHECK_REFUSED(ig::correlate(k, x, {.padding = 0}), ShapeError, "does not fit");
+  CHECK_SAME(
+      ig::correlate(k, x * std::complex<double>(0, 1), {ConvolveMode::full}),
+      ig::correlate(k(ig::newaxis), x * std::complex<double>(0, 1), {ConvolveMode::full})(0));
+  CHECK_SAME(ig::convolve(ig::ones({2, 2}), ig::ones({5, 5}), {ConvolveMode::same}),
+             ig::full({2, 2}, 4.0));
+  CHECK_REFUSED(ig::correlate(ig::ones({2, 6}), ig::ones({4, 1})), ShapeError, "does not fit");
   CHECK_REFUSED(ig::correlate(x, k, {.stride = 0}), ArgumentError, "stride (0,)");
   CHECK_REFUSED(ig::correlate(x, k, {.channels = true}), ShapeError, "(outputs, inputs");
   CHECK_REFUSED(ig::convolve(x, k, {ConvolveMode::full, 1}), ArgumentError, "not both");
@@ -93,9 +99,10 @@ DEVICE_TEST("interpolation is linear inside, and flat beyond the ends") {
        ig::array<double>({1, 1, HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL, NAN})},
       {ig::interpolate(image, {ig::array({0.5F, 5.F}), ig::array({0.5F, 0.25F})}),
        ig::array({8.F, 11.F})},
-      {ig::resize(image, 4), ig::array(std::vector<float>{0, 1, 3, 4, 8, 11, 17, 20}, {2, 4})},
-      {ig::resize(image, {1, 1}), ig::full({1, 1}, 8.F)},
+      {ig::resize_linear(image, 4),
+       ig::array(std::vector<float>{0, 1, 3, 4, 8, 11, 17, 20}, {2, 4})},
+      {ig::resize_linear(image, {1, 1}), ig::full({1, 1}, 8.F)},
   });
   CHECK_REFUSED(ig::interp(at, knots, at), ShapeError, "one length");
-  CHECK_REFUSED(ig::resize(knots, {2, 2}), ShapeError, "does not end in 2 axes");
+  CHECK_REFUSED(ig::resize_linear(knots, {2, 2}), ShapeError, "does not end in 2 axes");
 }

@@ -19,12 +19,40 @@ def same(got, want, tolerance=0.0):
     np.testing.assert_allclose(np.asarray(got), want, tolerance, tolerance, strict=True)
 
 
-@pytest.mark.parametrize("name", "add sub mul truediv floordiv mod pow lshift rshift and or xor lt le eq ne gt ge".split())
+@pytest.mark.parametrize(
+    "name",
+    [
+        "add",
+        "sub",
+        "mul",
+        "truediv",
+        "floordiv",
+        "mod",
+        "pow",
+        "lshift",
+        "rshift",
+        "and",
+        "or",
+        "xor",
+        "lt",
+        "le",
+        "eq",
+        "ne",
+        "gt",
+        "ge",
+    ],
+)
 def test_operators_take_arrays_and_numbers_on_either_side(name):
     op = getattr(operator, f"__{name}__")
     a = np.array([1, 2, 5], np.int16)
     x = ig.asarray(a)
-    for got, want in [(op(x, x), op(a, a)), (op(x, 3), op(a, 3)), (op(3, x), op(3, a)), (op(a, x), op(a, a)), (op(x, np.int32(2)), op(a, np.int32(2)))]:
+    for got, want in [
+        (op(x, x), op(a, a)),
+        (op(x, 3), op(a, 3)),
+        (op(3, x), op(3, a)),
+        (op(a, x), op(a, a)),
+        (op(x, np.int32(2)), op(a, np.int32(2))),
+    ]:
         same(got, want)
 
 
@@ -57,7 +85,12 @@ def test_an_update_changes_that_object_and_nothing_else():
     a += 1
     view[0] = 9
     assert alias is a
-    assert [x.tolist() for x in (a, snapshot, view, pending)] == [[1, 6, 1], [0, 0, 0], [9, 0, 0], [1, 1, 1]]
+    assert [x.tolist() for x in (a, snapshot, view, pending)] == [
+        [1, 6, 1],
+        [0, 0, 0],
+        [9, 0, 0],
+        [1, 1, 1],
+    ]
     with pytest.raises(ValueError, match="shape"):
         a += ig.ones((2, 3))
     assert a.tolist() == [1, 6, 1]
@@ -74,7 +107,12 @@ def test_updates_in_a_loop_reuse_the_buffer():
 
 def test_arrays_convert_to_pythons_values():
     x = ig.asarray([[1, 2], [3, 2**63 - 1]])
-    assert (int(x[1, 1]), float(x[0, 0]), complex(x[0, 1]), bool(x[0, 0])) == (2**63 - 1, 1, 2, True)
+    assert (int(x[1, 1]), float(x[0, 0]), complex(x[0, 1]), bool(x[0, 0])) == (
+        2**63 - 1,
+        1,
+        2,
+        True,
+    )
     assert [row.tolist() for row in x] == x.tolist() == [[1, 2], [3, 2**63 - 1]]
     assert ("abc"[x[0, 0]], len(x), f"{x[0, 1] / 3:.2f}") == ("b", 2, "0.67")
     assert repr(x[0] > 1) == "Array([False  True], dtype=bool)"
@@ -114,9 +152,15 @@ def test_mistakes_raise_what_numpy_raises(call):
 
 def test_types_and_devices_are_described():
     for name, dtype in ig.__array_namespace_info__().dtypes(kind="numeric").items():
-        ours, theirs = (ig.iinfo, np.iinfo) if ig.isdtype(dtype, "integral") else (ig.finfo, np.finfo)
+        ours, theirs = (
+            (ig.iinfo, np.iinfo) if ig.isdtype(dtype, "integral") else (ig.finfo, np.finfo)
+        )
         for field, value in vars(ours(dtype)).items():
-            assert str(value) == theirs(name).dtype.name if field == "dtype" else value == getattr(theirs(name), field)
+            assert (
+                str(value) == theirs(name).dtype.name
+                if field == "dtype"
+                else value == getattr(theirs(name), field)
+            )
     assert ig.result_type(ig.int8, ig.zeros(1, dtype=ig.uint8), 1) == ig.int16
     assert ig.result_type(ig.float32, 1j) == ig.complex64
     moved = ig.ones(2, device="reference")
@@ -146,3 +190,20 @@ def test_every_name_is_documented_and_in_the_stub():
         for name in getattr(module, "__all__", dir(module)):
             value = getattr(module, name)
             assert value.__doc__ or not inspect.isfunction(value), name
+
+
+def test_membership_looks_at_every_element():
+    assert 3 in ig.asarray([[1, 2], [3, 4]])
+    assert 5 not in ig.asarray([[1, 2], [3, 4]])
+
+
+def test_a_method_refuses_another_object():
+    with pytest.raises(TypeError, match="expected an Ingot array"):
+        ig.Array.item(3)
+
+
+def test_a_name_serves_as_a_device():
+    assert ig.ones(1).to_device("reference").device == "reference"
+    for use in (ig.ones(1).to_device, ig.set_default_device, ig.synchronize):
+        with pytest.raises(ig.DeviceError, match="abacus"):
+            use("abacus")

@@ -1,7 +1,8 @@
-"""Arrays to and from other libraries. Nothing that can be written is shared unless it is asked for."""
+"""Arrays to and from other libraries. Writable memory is shared only on request."""
 
 import array
 import gc
+import hashlib
 import pickle
 import weakref
 
@@ -19,7 +20,14 @@ TYPES = [dtype.name for dtype in ig.DType if dtype != ig.bfloat16]
 @pytest.mark.parametrize("name", TYPES)
 def test_every_type_and_layout_makes_the_round_trip(name):
     a = np.arange(24).reshape(2, 3, 4).astype(name)
-    for given in (a, a.T[::-2], a[:0], a[0, 0, 1], np.broadcast_to(a[0, 0], (2, 4)), a.astype(a.dtype.newbyteorder())):
+    for given in (
+        a,
+        a.T[::-2],
+        a[:0],
+        a[0, 0, 1],
+        np.broadcast_to(a[0, 0], (2, 4)),
+        a.astype(a.dtype.newbyteorder()),
+    ):
         x = ig.asarray(given)
         for back in (np.asarray(x), np.from_dlpack(x), np.asarray(pickle.loads(pickle.dumps(x)))):
             np.testing.assert_array_equal(back, given)
@@ -98,6 +106,60 @@ def test_scipy_and_scikit_learn_compute_with_ingot_arrays():
     soft = scipy.special.softmax(ig.asarray(a), axis=1)
     with sklearn.config_context(array_api_dispatch=True):
         reduced = PCA(2, svd_solver="full").fit_transform(ig.asarray(a))
-    for got, want in [(soft, scipy.special.softmax(a, axis=1)), (reduced, PCA(2, svd_solver="full").fit_transform(a))]:
+    for got, want in [
+        (soft, scipy.special.softmax(a, axis=1)),
+        (reduced, PCA(2, svd_solver="full").fit_transform(a)),
+    ]:
         assert isinstance(got, ig.Array)
         np.testing.assert_allclose(got, want, 1e-10, 1e-12)
+
+
+def test_numpys_operators_and_functions():
+    x = ig.asarray([1.0, 2.0])
+    ours = np.array([5.0, 5.0]) - x
+    assert isinstance(ours, ig.Array)
+    assert ours.tolist() == [4, 3]
+    assert (np.float64(1.5) < x).tolist() == [False, True]
+    total = alias = np.ones(2)
+    total += x
+    assert alias.tolist() == [2, 3]
+    assert np.sqrt(x * x).tolist() == [1, 2]
+    assert np.add.reduce(x) == 3
+    with pytest.raises(TypeError):
+        np.sqrt(total, out=x)
+
+
+def test_foreign_types_name_ingots():
+    for given, own in [(np.float32, ig.float32), (np.dtype("i2"), ig.int16), (float, ig.float64)]:
+        assert ig.zeros(2, dtype=given).dtype == own
+    for odd in (np.array(["a"]), np.datetime64(1, "s"), np.ones(1, np.longdouble), b"ab"):
+        with pytest.raises(TypeError):
+            ig.asarray(odd)
+    with pytest.raises(BufferError, match="not plain bytes"):
+        hashlib.sha256(ig.ones(1))
+
+
+def test_a_copy_of_a_borrow_is_taken_at_once():
+    source = np.ones(2)
+    lent = ig.borrow(source)
+    copies = [ig.reshape(lent, (2,), copy=True), ig.copy(lent), ig.astype(lent, ig.float64)]
+    source[0] = 7
+    assert [each.tolist() for each in copies] == [[1, 1]] * 3
+
+
+def test_numpys_values_are_constants_of_a_compiled_function():
+    def f(x):
+        return ig.sum(x * np.sqrt(4) + np.arange(4.0)[::2], axis=np.int64(0)) + x[np.int64(1)]
+
+    assert float(ig.compile(f)(ig.asarray([1.0, 2.0]))) == 10
+
+
+@pytest.mark.parametrize("leave", [np.sin, np.asarray, np.from_dlpack, memoryview, float])
+def test_a_derivative_is_not_lost_through_another_library(leave):
+    with pytest.raises(ValueError, match="stop_gradient"):
+        ig.grad(lambda t: t * ig.asarray(leave(t)))(2.0)
+    assert float(ig.grad(lambda t: t * t.item())(2.0)) == 2
+
+
+def test_functions_pickle():
+    assert pickle.loads(pickle.dumps(ig.sin)) is ig.sin

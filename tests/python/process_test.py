@@ -4,10 +4,12 @@ import json
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import ingot as ig
@@ -91,3 +93,54 @@ def test_arrays_go_to_other_processes_while_a_thread_is_at_work(method):
 
 def invert(x):
     return ig.eval(ig.linalg.inv(x))
+
+
+def test_threads_that_update_one_array_lose_nothing():
+    x = ig.zeros(4)
+
+    def count(k):
+        for _ in range(100):
+            x[k] += np.float64(1)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(count, range(4)))
+    assert x.tolist() == [100] * 4
+
+
+@pytest.fixture
+def alarm():
+    """Sets a handler, to run in 20 ms."""
+
+    def start(handler):
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.02)
+
+    yield start
+    signal.signal(signal.SIGALRM, signal.SIG_IGN)
+
+
+def test_numpy_does_not_swallow_an_interrupt(alarm):
+    x = long_plan(80)
+    alarm(signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        np.asarray(x)
+
+
+def test_a_handler_may_read_the_array_that_is_being_computed(alarm):
+    x = ig.sum(long_plan(70))
+    seen = []
+    alarm(lambda *_: seen.append(float(x)))
+    assert [float(x)] == seen
+
+
+def test_python_ends_quietly_while_a_daemon_thread_computes():
+    program = """
+import threading, time, ingot as ig
+def spin(x=ig.ones(10000)):
+    while True:
+        x = ig.eval(x * 1.0001)
+threading.Thread(target=spin, daemon=True).start()
+time.sleep(0.2)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr) == (0, b"")

@@ -32,7 +32,9 @@ def test_gradients_have_the_structure_of_their_arguments():
 
     parameters = {"w": ig.asarray([1.0, 2.0]), "b": [1.0]}
     x = ig.asarray([3.0, 4.0])
-    (value, note), (by_parameters, by_x) = ig.value_and_grad(loss, (0, 1), has_aux=True)(parameters, x)
+    (value, note), (by_parameters, by_x) = ig.value_and_grad(loss, (0, 1), has_aux=True)(
+        parameters, x
+    )
     assert (float(value), note, by_x.tolist()) == (97, "note", [8, 36])
     assert (by_parameters["w"].tolist(), float(by_parameters["b"][0])) == ([24, 72], 26)
     assert float(ig.grad(ig.grad(lambda t: t**3))(2.0)) == 12
@@ -63,3 +65,15 @@ def test_kernels_can_be_read_and_counted():
     ig.reset_stats()
     ig.eval([f(x), {"other": x + 1}])
     assert ig.stats()["launches"] == 1
+
+
+def test_mistaken_options_of_grad_are_refused():
+    with pytest.raises(TypeError, match="pair"):
+        ig.grad(lambda v: v * v, has_aux=True)(ig.ones(2))
+    with pytest.raises(ValueError, match="twice"):
+        ig.grad(lambda t: t, (0, -1))(1.0)
+
+
+def test_a_compiled_function_of_a_tree_is_dumped():
+    f = ig.compile(lambda tree: ig.tanh(tree["x"]))
+    assert "tanh" in ig.dump(f, {"x": ig.ones(3)}, stage="plan")

@@ -25,9 +25,8 @@ TEST_CASE("lists and arrays are indices") {
   CHECK(integers("take_along_axis(m, [[2], [0]], axis=1)") == Integers{2, 3});
   CHECK(integers("scatter_add(m, ([0, 0], [1, 1]), [10, 20])") == Integers{0, 31, 2, 3, 4, 5});
   CHECK(integers("scatter_add(m[0], [2, 2], 1)") == Integers{0, 1, 4});
-  check_refused({{"ones(3)[[True, False, True]]", "select(mask"},
-                 {"ones(3)[[0.5]]", "integers"},
-                 {"take(ones(3), [0], mode='clamp')", "'clip'"}});
+  CHECK(integers("m[0][[True, False, True]]") == Integers{0, 2});
+  check_refused({{"ones(3)[[0.5]]", "integers"}, {"take(ones(3), [0], mode='clamp')", "'clip'"}});
 }
 
 TEST_CASE("assignment to part of an array changes one name") {

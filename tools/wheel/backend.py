@@ -1,4 +1,4 @@
-"""The build backend that pip calls: Bazel builds the extension, and auditwheel adds its libraries."""
+"""pip's build backend: Bazel builds the extension, and auditwheel adds its libraries."""
 
 import os
 import shutil
@@ -29,7 +29,9 @@ def _build_extension(work: Path, target: Path) -> None:
         env=os.environ | {"INGOT_PYTHON": sys.executable},
         check=True,
     )
-    subprocess.run(["llvm-strip-22", work / "link-bin/tools/wheel/_core.so", "-o", target], check=True)
+    subprocess.run(
+        ["llvm-strip-22", work / "link-bin/tools/wheel/_core.so", "-o", target], check=True
+    )
 
 
 def _describe(folder: Path) -> None:
@@ -37,11 +39,14 @@ def _describe(folder: Path) -> None:
     tag = f"cp{sys.version_info.major}{sys.version_info.minor}"
     (folder / "METADATA").write_text(_metadata())
     (folder / "WHEEL").write_text(
-        f"Wheel-Version: 1.0\nGenerator: ingot\nRoot-Is-Purelib: false\nTag: {tag}-{tag}-linux_x86_64\n"
+        f"Wheel-Version: 1.0\nGenerator: ingot\nRoot-Is-Purelib: false\n"
+        f"Tag: {tag}-{tag}-linux_x86_64\n"
     )
     scripts = "".join(f"{name} = {entry}\n" for name, entry in PROJECT["scripts"].items())
     (folder / "entry_points.txt").write_text(f"[console_scripts]\n{scripts}")
-    subprocess.run([ROOT / "tools/install/notices.sh", folder / "licenses", "--bundled"], check=True)
+    subprocess.run(
+        [ROOT / "tools/install/notices.sh", folder / "licenses", "--bundled"], check=True
+    )
     nanobind = next(d for d in map(Path, sys.path) for d in d.glob("nanobind-*.dist-info"))
     shutil.copy(next(nanobind.rglob("LICENSE*")), folder / "licenses/nanobind")
 
@@ -52,7 +57,9 @@ def build_wheel(
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         tree = work / NAME
-        shutil.copytree(ROOT / "dsl/python/ingot", tree / "ingot", ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            ROOT / "dsl/python/ingot", tree / "ingot", ignore=shutil.ignore_patterns("__pycache__")
+        )
         _build_extension(work, tree / "ingot/_core.so")
         _describe(tree / f"{NAME}.dist-info")
         subprocess.run([sys.executable, "-m", "wheel", "pack", tree, "-d", work], check=True)

@@ -18,8 +18,12 @@ using ingot::matrix_transpose;
 using ingot::tensordot;
 using ingot::vecdot;
 
+struct CrossOptions {
+  Integer axis = -1;
+};
+
 /// The cross product of vectors of 3 elements along an axis.
-Array cross(const Array& a, const Array& b, const VecdotOptions& options = {});
+Array cross(const Array& a, const Array& b, const CrossOptions& options = {});
 /// `a[i] * b[j]`, for two arrays of one axis.
 Array outer(const Array& a, const Array& b);
 

@@ -10,11 +10,12 @@
 
 namespace ingot {
 
-/// Where the kernel goes, with zeros beyond the signal.
+/// Where the kernel goes, with zeros beyond the signal. Along one axis and without channels the
+/// longer of the two counts as the signal, as in NumPy.
 enum class ConvolveMode : std::uint8_t {
   full,   ///< Wherever the two overlap.
-  same,   ///< The middle of that, as long as the longer of the two.
-  valid,  ///< Wherever one lies within the other.
+  same,   ///< The middle of that, as long as the signal.
+  valid,  ///< Wherever the kernel lies within the signal.
 };
 
 struct ConvolveOptions {
@@ -59,6 +60,6 @@ Array interp(const Array& x, const Array& xp, const Array& fp, const InterpOptio
 Array interpolate(const Array& x, const std::vector<Array>& positions);
 
 /// Gives the last axes these extents, by linear interpolation between the centres of the elements.
-Array resize(const Array& x, const Shape& extents);
+Array resize_linear(const Array& x, const Shape& extents);
 
 }  // namespace ingot

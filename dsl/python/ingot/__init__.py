@@ -1,6 +1,6 @@
 """Arrays whose expressions are fused, and compiled for x86, CUDA or OpenCL.
 
-This is a namespace of the array API standard. Operations only record, and reading a value computes it.
+This is a namespace of the array API standard. Operations record, and reading a value computes it.
 """
 
 # ruff: noqa: I001, RUF022
@@ -42,7 +42,7 @@ from ingot._products import (
     matmul, vecdot, tensordot, einsum,
 )
 from ingot._signal import (
-    convolve, correlate, max_pool, mean_pool, interp, interpolate, resize,
+    convolve, correlate, max_pool, mean_pool, interp, interpolate, resize_linear,
 )
 from ingot._sorting import (
     sort, argsort, top_k, searchsorted, isin, nonzero, unique_values, unique_counts,
@@ -97,7 +97,7 @@ __all__ = [
     "mean_pool", "median", "meshgrid", "min", "minimum", "moveaxis", "multiply", "nan",
     "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones", "ones_like", "pad",
     "permute_dims", "pi", "positive", "pow", "prod", "quantile", "random", "real", "reciprocal",
-    "remainder", "repeat", "reset_stats", "reshape", "resize", "result_type", "roll", "round",
+    "remainder", "repeat", "reset_stats", "reshape", "resize_linear", "result_type", "roll", "round",
     "rsqrt", "save", "save_npz", "scatter_add", "searchsorted", "select", "set_cache_dir",
     "set_default_device", "set_dump_dir", "set_memory_limit", "set_threads", "set_trace_file",
     "sigmoid", "sign", "signbit", "sin", "sinh", "sliding_window_view", "sort", "sqrt",

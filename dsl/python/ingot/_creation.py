@@ -6,12 +6,17 @@ from ingot._typing import Ints, Where
 
 
 def borrow(obj: object, /) -> Array:
-    """A view of another library's memory. Do not change that while an expression on it is pending."""
+    """A view of another library's memory. Leave it alone while an expression on it is pending."""
     return _core.borrow(obj)
 
 
-def asarray(obj: object, /, *, dtype: DType | None = None, device: Where = None, copy: bool | None = None) -> Array:
-    """From numbers, nested lists or any library's array. It copies, but `copy=False` borrows."""
+def asarray(
+    obj: object, /, *, dtype: DType | None = None, device: Where = None, copy: bool | None = None
+) -> Array:
+    """From numbers, nested lists or any library's array. It copies, but `copy=False` borrows.
+
+    An Ingot array that needs no change is returned itself, unless `copy=True`.
+    """
     if copy is False and not isinstance(obj, Array):
         obj = borrow(obj)
     if isinstance(obj, Array) and not copy:
@@ -19,7 +24,9 @@ def asarray(obj: object, /, *, dtype: DType | None = None, device: Where = None,
             return obj
         if copy is False:
             raise ValueError("asarray: another type or device needs a copy")
-    return apply("asarray", obj.__copy__() if copy and isinstance(obj, Array) else obj, dtype, device=device)
+    return apply(
+        "asarray", obj.__copy__() if copy and isinstance(obj, Array) else obj, dtype, device=device
+    )
 
 
 def from_dlpack(x: object, /, *, device: Where = None, copy: bool | None = None) -> Array:
@@ -29,17 +36,36 @@ def from_dlpack(x: object, /, *, device: Where = None, copy: bool | None = None)
     return asarray(x, device=device, copy=copy is not False)
 
 
-def arange(start: float, /, stop: float | None = None, step: float = 1, *, dtype: DType | None = None, device: Where = None) -> Array:
+def arange(
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    *,
+    dtype: DType | None = None,
+    device: Where = None,
+) -> Array:
     """`start`, `start + step` and so on, short of `stop`."""
     return apply("arange", start, stop, step, dtype, device=device)
 
 
-def linspace(start: complex, stop: complex, /, num: int, *, dtype: DType | None = None, device: Where = None, endpoint: bool = True) -> Array:
+def linspace(
+    start: complex,
+    stop: complex,
+    /,
+    num: int,
+    *,
+    dtype: DType | None = None,
+    device: Where = None,
+    endpoint: bool = True,
+) -> Array:
     """`num` evenly spaced values."""
     return apply("linspace", start, stop, num, endpoint, dtype=dtype, device=device)
 
 
-def full(shape: Ints, fill_value: complex, *, dtype: DType | None = None, device: Where = None) -> Array:
+def full(
+    shape: Ints, fill_value: complex, *, dtype: DType | None = None, device: Where = None
+) -> Array:
     """Every element is `fill_value`."""
     return apply("full", shape, fill_value, dtype, device=device)
 
@@ -59,7 +85,9 @@ def empty(shape: Ints, *, dtype: DType | None = None, device: Where = None) -> A
     return zeros(shape, dtype=dtype, device=device)
 
 
-def full_like(x: Array, /, fill_value: complex, *, dtype: DType | None = None, device: Where = None) -> Array:
+def full_like(
+    x: Array, /, fill_value: complex, *, dtype: DType | None = None, device: Where = None
+) -> Array:
     """`full`, with what is left out taken from `x`."""
     x = asarray(x)
     return full(x.shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
@@ -80,7 +108,15 @@ def empty_like(x: Array, /, *, dtype: DType | None = None, device: Where = None)
     return full_like(x, 0, dtype=dtype, device=device)
 
 
-def eye(n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: DType | None = None, device: Where = None) -> Array:
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DType | None = None,
+    device: Where = None,
+) -> Array:
     """Ones on the diagonal `k`, and zeros elsewhere."""
     return apply("eye", n_rows, n_cols, max(-(2**62), min(k, 2**62)), dtype, device=device)
 

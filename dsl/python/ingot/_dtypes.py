@@ -61,7 +61,9 @@ def finfo(type: DType | Array, /) -> FloatInfo:
         raise ValueError(f"finfo: {dtype} is not a floating type")
     fraction, exponent = _FORMATS[dtype]
     largest = (2 - 2.0**-fraction) * 2.0**exponent
-    return FloatInfo(8 * dtype.itemsize, 2.0**-fraction, largest, -largest, 2.0 ** (1 - exponent), dtype)
+    return FloatInfo(
+        8 * dtype.itemsize, 2.0**-fraction, largest, -largest, 2.0 ** (1 - exponent), dtype
+    )
 
 
 def iinfo(type: DType | Array, /) -> IntegerInfo:
@@ -108,7 +110,8 @@ def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: Where = None
     """Converts the values. A float becomes an integer by truncating and saturating."""
     if not copy and x.dtype == dtype and (device is None or Device(str(device)) == x.device):
         return x
-    converted = apply("astype", x, dtype)
+    is_same = isinstance(x, Array) and x.dtype == dtype
+    converted = x.__copy__() if is_same else apply("astype", x, dtype)
     return converted if device is None else converted.to_device(device)
 
 

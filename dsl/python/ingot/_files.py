@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ingot import _core
 from ingot._core import Array, Device
+from ingot._creation import asarray
 from ingot._typing import Where
 
 Name = str | os.PathLike[str]
@@ -14,7 +15,9 @@ def load(file: Name, /, *, device: Where = None) -> Array | dict[str, Array]:
     """The array of a .npy file, or the arrays of a .npz archive."""
     with Path(file).open("rb") as stream:
         is_archive = stream.read(2) == b"PK"
-    return (_core.load_npz if is_archive else _core.load)(os.fspath(file), None if device is None else Device(str(device)))
+    return (_core.load_npz if is_archive else _core.load)(
+        os.fspath(file), None if device is None else Device(str(device))
+    )
 
 
 def load_mapped(file: Name, /) -> Array:
@@ -25,9 +28,11 @@ def load_mapped(file: Name, /) -> Array:
 
 def save(file: Name, x: Array, /) -> None:
     """Writes a .npy file."""
-    _core.save(os.fspath(file), [x])
+    Path(file).parent.stat()
+    _core.save(os.fspath(file), [asarray(x)])
 
 
 def save_npz(file: Name, arrays: dict[str, Array], /, *, compressed: bool = False) -> None:
     """Writes a .npz archive."""
-    _core.save_npz(os.fspath(file), arrays, compressed)
+    Path(file).parent.stat()
+    _core.save_npz(os.fspath(file), {name: asarray(x) for name, x in arrays.items()}, compressed)

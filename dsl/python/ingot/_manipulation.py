@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from ingot._core import Array, apply, call
+from ingot._creation import asarray
 from ingot._typing import Axes, Ints, Operand, Widths
 
 
 def reshape(x: Array, /, shape: Ints, *, copy: bool | None = None) -> Array:
-    """The elements in row-major order under a new shape. Nothing can tell a copy from a view."""
-    return apply("reshape", x, shape)
+    """The elements in row-major order under a new shape. `copy` matters only for a borrow."""
+    return apply("reshape", asarray(x, copy=True) if copy else x, shape)
 
 
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
@@ -58,7 +59,7 @@ def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
 
 def copy(x: Array, /) -> Array:
     """The same values, in a row-major buffer of their own once they are evaluated."""
-    return apply("copy", x)
+    return apply("copy", asarray(x, copy=True))
 
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
@@ -91,7 +92,9 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     return apply("repeat", x, repeats, axis)
 
 
-def pad(x: Array, /, pad_width: Widths, mode: str = "constant", *, constant_values: complex = 0) -> Array:
+def pad(
+    x: Array, /, pad_width: Widths, mode: str = "constant", *, constant_values: complex = 0
+) -> Array:
     """Extends the axes. The mode is 'constant', 'edge', 'reflect' or 'wrap'."""
     return apply("pad", x, pad_width, mode, constant_values=constant_values)
 

@@ -48,7 +48,9 @@ def top_k(x: Array, k: int, /, *, axis: int = -1, largest: bool = True) -> TopKR
     return TopKResult(*call("top_k", x, k, axis=axis, largest=largest))
 
 
-def searchsorted(x1: Array, x2: Operand, /, *, side: str = "left", sorter: Array | None = None) -> Array:
+def searchsorted(
+    x1: Array, x2: Operand, /, *, side: str = "left", sorter: Array | None = None
+) -> Array:
     """Where each value of `x2` would go in the ascending `x1`."""
     return apply("searchsorted", x1, x2, side, sorter)
 
@@ -88,6 +90,14 @@ def bincount(x: Array, /, weights: Array | None = None, minlength: int = 0) -> A
     return apply("bincount", x, weights, minlength)
 
 
-def histogram(x: Array, /, bins: int | Array = 10, range: tuple[float, float] | None = None, *, density: bool = False, weights: Array | None = None) -> HistogramResult:
+def histogram(
+    x: Array,
+    /,
+    bins: int | Array = 10,
+    range: tuple[float, float] | None = None,
+    *,
+    density: bool = False,
+    weights: Array | None = None,
+) -> HistogramResult:
     """Counts the elements in so many bins of one width, or between edges."""
     return HistogramResult(*call("histogram", x, bins, range, density, weights))

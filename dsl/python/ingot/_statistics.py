@@ -4,12 +4,16 @@ from ingot._core import Array, DType, apply
 from ingot._typing import Axes, Operand
 
 
-def sum(x: Array, /, axis: Axes = None, *, dtype: DType | None = None, keepdims: bool = False) -> Array:
+def sum(
+    x: Array, /, axis: Axes = None, *, dtype: DType | None = None, keepdims: bool = False
+) -> Array:
     """The total. Bools and integers widen to 64 bits."""
     return apply("sum", x, axis, dtype=dtype, keepdims=keepdims)
 
 
-def prod(x: Array, /, axis: Axes = None, *, dtype: DType | None = None, keepdims: bool = False) -> Array:
+def prod(
+    x: Array, /, axis: Axes = None, *, dtype: DType | None = None, keepdims: bool = False
+) -> Array:
     """The product. Bools and integers widen to 64 bits."""
     return apply("prod", x, axis, dtype=dtype, keepdims=keepdims)
 
@@ -39,12 +43,16 @@ def mean(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     return apply("mean", x, axis, keepdims=keepdims)
 
 
-def var(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
+def var(
+    x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+) -> Array:
     """The variance. A correction of 1 gives that of a sample."""
     return apply("var", x, axis, correction=correction, keepdims=keepdims)
 
 
-def std(x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Array:
+def std(
+    x: Array, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+) -> Array:
     """The square root of `var`."""
     return apply("std", x, axis, correction=correction, keepdims=keepdims)
 
@@ -79,12 +87,26 @@ def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False) -> 
     return apply("count_nonzero", x, axis, keepdims=keepdims)
 
 
-def cumulative_sum(x: Array, /, axis: int | None = None, *, dtype: DType | None = None, include_initial: bool = False) -> Array:
+def cumulative_sum(
+    x: Array,
+    /,
+    axis: int | None = None,
+    *,
+    dtype: DType | None = None,
+    include_initial: bool = False,
+) -> Array:
     """The running total."""
     return apply("cumulative_sum", x, axis, dtype=dtype, include_initial=include_initial)
 
 
-def cumulative_prod(x: Array, /, axis: int | None = None, *, dtype: DType | None = None, include_initial: bool = False) -> Array:
+def cumulative_prod(
+    x: Array,
+    /,
+    axis: int | None = None,
+    *,
+    dtype: DType | None = None,
+    include_initial: bool = False,
+) -> Array:
     """The running product."""
     return apply("cumulative_prod", x, axis, dtype=dtype, include_initial=include_initial)
 
@@ -99,6 +121,14 @@ def cumulative_max(x: Array, /, axis: int | None = None) -> Array:
     return apply("cumulative_max", x, axis)
 
 
-def diff(x: Array, /, *, axis: int = -1, n: int = 1, prepend: Operand | None = None, append: Operand | None = None) -> Array:
+def diff(
+    x: Array,
+    /,
+    *,
+    axis: int = -1,
+    n: int = 1,
+    prepend: Operand | None = None,
+    append: Operand | None = None,
+) -> Array:
     """Each element less the one before it, `n` times over."""
     return apply("diff", x, n, axis, prepend, append)

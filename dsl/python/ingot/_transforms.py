@@ -45,9 +45,10 @@ class _Flat:
 
 
 def compile(f: Callable[P, T], /, *, device: Where = None) -> Callable[P, T]:
-    """`f`, traced once for each signature and then replayed with no Python.
+    """`f`, traced once for each signature and thread, and then replayed with no Python.
 
-    Its arguments are arrays and numbers. What it captures is constant, and it cannot read values.
+    Its arguments are arrays and numbers. What it captures is constant, and it cannot read the
+    values of its arguments.
     """
     local = threading.local()
 
@@ -55,10 +56,20 @@ def compile(f: Callable[P, T], /, *, device: Where = None) -> Callable[P, T]:
     def compiled(*args: P.args, **kwargs: P.kwargs) -> T:
         is_flat = not kwargs and all(isinstance(x, Array | float | int) for x in args)
         given = list(args) if is_flat else leaves((args, kwargs))
-        where = device or next((x.device for x in given if isinstance(x, Array)), None) or _core.default_device()
+        where = (
+            device
+            or next((x.device for x in given if isinstance(x, Array)), None)
+            or _core.default_device()
+        )
+        if str(where).startswith("dump:"):
+            return f(*args, **kwargs)
         key = (where, len(args) if is_flat else repr(outline((args, kwargs))))
         if key not in vars(local).setdefault("known", {}):
-            local.known[key] = _core.Prepared(Device(str(where))), _Flat(lambda args, kwargs: f(*args, **kwargs), (args, kwargs)), []
+            local.known[key] = (
+                _core.Prepared(Device(str(where))),
+                _Flat(lambda args, kwargs: f(*args, **kwargs), (args, kwargs)),
+                [],
+            )
         prepared, flat, structures = local.known[key]
 
         def trace(arrays: list[Array]) -> list[Array]:
@@ -86,7 +97,11 @@ def vjp(f: Function, /, *primals: object) -> tuple[Any, Callable[[Any], tuple[An
     values, pullback = _core.vjp(flat, _arrays(leaves(primals)))
 
     def pull(cotangent: object) -> tuple[Any, ...]:
-        return tuple(shaped_like(flat.arguments, pullback(_beside(values, leaves_like(flat.results, cotangent)))))
+        return tuple(
+            shaped_like(
+                flat.arguments, pullback(_beside(values, leaves_like(flat.results, cotangent)))
+            )
+        )
 
     return shaped_like(flat.results, values), pull
 
@@ -116,7 +131,11 @@ def value_and_grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) 
     @functools.wraps(f)
     def differentiated(*args: object, **kwargs: object) -> tuple[Any, Any]:
         if not all(-len(args) <= k < len(args) for k in chosen):
-            raise TypeError(f"grad: argnums is {argnums}, but there are {len(args)} positional arguments")
+            raise TypeError(
+                f"grad: argnums is {argnums}, but there are {len(args)} positional arguments"
+            )
+        if len({k % len(args) for k in chosen}) < len(chosen):
+            raise ValueError(f"grad: argnums is {argnums}, which names an argument twice")
         extra = []
 
         def partial(*changing: object) -> Array:
@@ -125,17 +144,30 @@ def value_and_grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) 
                 arguments[k] = argument
             value = f(*arguments, **kwargs)
             if has_aux:
+                if not isinstance(value, tuple | list):
+                    raise TypeError("grad: with has_aux the function must give a pair")
                 value, aux = value
                 extra.append(aux)
             value = value if isinstance(value, tuple | list | dict) else asarray(value)
-            if not isinstance(value, Array) or value.size != 1 or not isdtype(value.dtype, "real floating"):
-                found = f"{value.dtype} of shape {value.shape}" if isinstance(value, Array) else f"a {type(value).__name__}"
-                raise TypeError(f"grad: the function gives {found}, not one real number; use vjp, or has_aux")
+            if (
+                not isinstance(value, Array)
+                or value.size != 1
+                or not isdtype(value.dtype, "real floating")
+            ):
+                found = (
+                    f"{value.dtype} of shape {value.shape}"
+                    if isinstance(value, Array)
+                    else f"a {type(value).__name__}"
+                )
+                raise TypeError(
+                    f"grad: the function gives {found}, not one real number; use vjp, or has_aux"
+                )
             return value
 
         value, pull = vjp(partial, *(args[k] for k in chosen))
         gradients = pull(ones_like(value))
-        return (value, extra[0]) if has_aux else value, gradients[0] if isinstance(argnums, int) else gradients
+        gradient = gradients[0] if isinstance(argnums, int) else gradients
+        return ((value, extra[0]) if has_aux else value), gradient
 
     return differentiated
 
@@ -152,10 +184,10 @@ def grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) -> Functio
     return gradient_of
 
 
-def dump(f: Function, /, *arrays: Array, stage: str = "source", target: str = "x86") -> str:
+def dump(f: Function, /, *arrays: object, stage: str = "source", target: str = "x86") -> str:
     """What `f` compiles to for arrays of these types and shapes. Nothing runs.
 
     The stage is 'graph', 'dot', 'plan', 'kernel', 'source' or 'asm', and the target 'x86', 'cuda'
-    or 'opencl'.
+    or 'opencl'. `f` may capture numbers, but every array must be an argument.
     """
-    return _core.dump(_Flat(f, arrays), list(arrays), stage, target)
+    return _core.dump(_Flat(f, arrays), _arrays(leaves(arrays)), stage, target)

@@ -30,7 +30,11 @@ def leaves_like(model: object, tree: object) -> list[Any]:
     """The leaves of a tree in the order of the model's, whose dictionaries may be in another."""
     if isinstance(model, dict) and isinstance(tree, dict) and model.keys() == tree.keys():
         return leaves_like(list(model.values()), [tree[key] for key in model])
-    if isinstance(model, tuple | list) and isinstance(tree, tuple | list) and len(model) == len(tree):
+    if (
+        isinstance(model, tuple | list)
+        and isinstance(tree, tuple | list)
+        and len(model) == len(tree)
+    ):
         return [leaf for pair in zip(model, tree, strict=True) for leaf in leaves_like(*pair)]
     if any(isinstance(each, dict | tuple | list) for each in (model, tree)):
         raise ValueError(f"expected the structure {outline(model)}, not {outline(tree)}")

@@ -54,12 +54,16 @@ def irfftn(x: Array, /, *, s: Axes = None, axes: Axes = None, norm: str = "backw
     return apply("fft.irfftn", x, s, axes, norm)
 
 
-def fftfreq(n: int, /, *, d: float = 1.0, dtype: DType | None = None, device: Where = None) -> Array:
+def fftfreq(
+    n: int, /, *, d: float = 1.0, dtype: DType | None = None, device: Where = None
+) -> Array:
     """The frequency of each element of `fft`, for samples `d` apart."""
     return apply("fft.fftfreq", n, d, dtype=dtype, device=device)
 
 
-def rfftfreq(n: int, /, *, d: float = 1.0, dtype: DType | None = None, device: Where = None) -> Array:
+def rfftfreq(
+    n: int, /, *, d: float = 1.0, dtype: DType | None = None, device: Where = None
+) -> Array:
     """The frequency of each element of `rfft`."""
     return apply("fft.rfftfreq", n, d, dtype=dtype, device=device)
 

@@ -17,21 +17,48 @@ def split(key: int, /, count: int = 2) -> tuple[int, ...]:
     return tuple(call("random.split", key, count))
 
 
-def uniform(low: Operand = 0, high: Operand = 1, size: Ints | None = None, *, dtype: DType | None = None, key: int | None = None, device: Where = None) -> Array:
+def uniform(
+    low: Operand = 0,
+    high: Operand = 1,
+    size: Ints | None = None,
+    *,
+    dtype: DType | None = None,
+    key: int | None = None,
+    device: Where = None,
+) -> Array:
     """Evenly spread from `low` up to, but never at, `high`."""
     return apply("random.uniform", low, high, size, dtype, key=key, device=device)
 
 
-def normal(loc: Operand = 0, scale: Operand = 1, size: Ints | None = None, *, dtype: DType | None = None, key: int | None = None, device: Where = None) -> Array:
+def normal(
+    loc: Operand = 0,
+    scale: Operand = 1,
+    size: Ints | None = None,
+    *,
+    dtype: DType | None = None,
+    key: int | None = None,
+    device: Where = None,
+) -> Array:
     """Gaussian, with this mean and standard deviation."""
     return apply("random.normal", loc, scale, size, dtype, key=key, device=device)
 
 
-def integers(low: int, high: int | None = None, size: Ints | None = None, *, dtype: DType | None = None, endpoint: bool = False, key: int | None = None, device: Where = None) -> Array:
+def integers(
+    low: int,
+    high: int | None = None,
+    size: Ints | None = None,
+    *,
+    dtype: DType | None = None,
+    endpoint: bool = False,
+    key: int | None = None,
+    device: Where = None,
+) -> Array:
     """Integers from `low` up to `high`, or with one bound from 0 up to it."""
     return apply("random.integers", low, high, size, dtype, endpoint, key=key, device=device)
 
 
-def bernoulli(p: Operand = 0.5, size: Ints | None = None, *, key: int | None = None, device: Where = None) -> Array:
+def bernoulli(
+    p: Operand = 0.5, size: Ints | None = None, *, key: int | None = None, device: Where = None
+) -> Array:
     """Bools that are true with this probability."""
     return apply("random.bernoulli", p, size, key=key, device=device)

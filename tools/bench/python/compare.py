@@ -50,7 +50,9 @@ def time_here(contender: str, names: list[str]) -> dict[str, float]:
         except UnsupportedError:
             continue
         want = CONTENDERS[peers_of(workload)[0]](workload.function, inputs)()
-        np.testing.assert_allclose(np.asarray(run()), want, 1e-4, 1e-4 * np.abs(want).mean(), err_msg=name)
+        np.testing.assert_allclose(
+            np.asarray(run()), want, 1e-4, 1e-4 * np.abs(want).mean(), err_msg=name
+        )
         times[name] = median_time(run)
     return times
 
@@ -70,7 +72,9 @@ def time_apart(contender: str, names: list[str]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="parts of the workloads' names")
-    parser.add_argument("--peers", nargs="+", choices=list(CONTENDERS)[:-1], default=list(CONTENDERS)[:-1])
+    parser.add_argument(
+        "--peers", nargs="+", choices=list(CONTENDERS)[:-1], default=list(CONTENDERS)[:-1]
+    )
     parser.add_argument("--worker", help=argparse.SUPPRESS)
     options = parser.parse_args()
     names = [name for name in WORKLOADS if any(part in name for part in options.names or [""])]

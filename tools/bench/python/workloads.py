@@ -27,7 +27,9 @@ WORKLOADS: dict[str, Workload] = {}
 LIBRARIES = ("numpy", "scipy")
 
 
-def workload(*shapes: tuple[int, ...], dtype: str = "float32", peers: tuple[str, ...] | None = None) -> Callable[[Function], Function]:
+def workload(
+    *shapes: tuple[int, ...], dtype: str = "float32", peers: tuple[str, ...] | None = None
+) -> Callable[[Function], Function]:
     def add(function: Function) -> Function:
         WORKLOADS[function.__name__] = Workload(function, shapes, dtype, peers)
         return function
