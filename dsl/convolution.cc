@@ -140,8 +140,7 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
     summed.push_back(-2 * rank - 1);
   }
   const Array windows = windows_of(caller, values, window, stride, dilation, padding, 0);
-  const Array total =
-      astype(sum(windows * weights, {.axis = summed, .dtype = values.dtype()}), type);
+  Array total = astype(sum(windows * weights, {.axis = summed, .dtype = values.dtype()}), type);
   if (!options.channels) return total;
   return reshape(total,
                  joined(joined(batch, kernel.shape()[0]), dsl::node_of(total).shape().last(rank)));

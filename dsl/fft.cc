@@ -28,7 +28,7 @@ Array with_length(const Array& x, std::int64_t length) {
 /// The transforms of one call, which are scaled together at the end.
 class Transforms {
  public:
-  Transforms(std::string_view caller, const Array& x) : caller_(caller), x_(x) {}
+  Transforms(std::string_view caller, Array x) : caller_(caller), x_(std::move(x)) {}
 
   Transforms& along(Procedure procedure, std::int64_t given_axis, std::optional<std::int64_t> n) {
     const int axis = jit::checked_axis(caller_, given_axis, x_.ndim());

@@ -163,7 +163,8 @@ Array matrix_power(const Array& x, Integer n) {
   for (std::uint64_t rest = n < 0 ? -static_cast<std::uint64_t>(n) : std::int64_t{n};;
        power = matmul(power, power)) {
     if (rest % 2 == 1) result = result ? matmul(*result, power) : power;
-    if ((rest /= 2) == 0) return *result;
+    rest /= 2;
+    if (rest == 0) return *result;
   }
 }
 

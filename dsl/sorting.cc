@@ -139,7 +139,7 @@ Array quantile(const Array& x, const Operand& q, const ReduceOptions& options) {
   const auto last = static_cast<double>(ranked.length() - 1);
   const double one = q.array() != nullptr ? 0 : dsl::to_double(q.scalar());
   if (q.array() != nullptr ? !all(fractions >= 0 && fractions <= 1).item<bool>()
-                           : !(one >= 0 && one <= 1))
+                           : std::isnan(one) || one < 0 || one > 1)
     fail<ArgumentError>("quantile: each fraction must be from 0 to 1");
 
   const Array& rows = ranked.rows();

@@ -45,12 +45,12 @@ def rounded(value: mp.mpf, dtype: str) -> mp.mpf:
 
 def lawson(basis: Vector, goal: Vector) -> Vector:
     """The combination of the columns that is nearest to `goal` in the maximum norm."""
-    emphasis: Vector = np.ones(len(goal))
+    emphasis = np.ones(len(goal))
     for _ in range(60):
         root = np.sqrt(emphasis)
         solution: Vector = np.linalg.lstsq(basis * root[:, None], goal * root, rcond=1e-15)[0]
-        emphasis *= np.abs(basis @ solution - goal)
-        emphasis = emphasis / emphasis.max() + 1e-12
+        emphasis[:] = emphasis * np.abs(basis @ solution - goal)
+        emphasis[:] = emphasis / emphasis.max() + 1e-12
     return solution
 
 

@@ -26,7 +26,7 @@ Body body_of(const jit::LibraryCall& call) {
 
 class HostCall final : public runtime::CompiledKernel {
  public:
-  explicit HostCall(const jit::LibraryCall& call) : call_(call), body_(body_of(call_)) {}
+  explicit HostCall(jit::LibraryCall call) : call_(std::move(call)), body_(body_of(call_)) {}
 
   void launch(const runtime::LaunchArguments& arguments) const override {
     std::array<void*, 3> addresses = {};

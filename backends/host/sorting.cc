@@ -125,7 +125,7 @@ class Ordering {
   [[nodiscard]] Key key(T x) const {
     if constexpr (std::is_floating_point_v<T>) {
       const auto bits = std::bit_cast<Key>(x + T{0});
-      return ((bits ^ (spread(bits) | top)) | -Key{x != x}) ^ flip_;
+      return ((bits ^ (spread(bits) | top)) | -Key{std::isnan(x)}) ^ flip_;
     } else {
       return static_cast<Key>(x) ^ (std::is_signed_v<T> ? top : 0) ^ flip_;
     }
@@ -161,7 +161,7 @@ void sort_row(const T* from, T* to, std::int64_t count, Ordering<T> order, int t
       keys[k] = std::bit_cast<Bits<T>>(order.value(keys[k]));
   });
   if (zeros != nullptr) std::copy_if(from, from + count, zeros, [](T x) { return x == 0; });
-  if (nans != nullptr) std::copy_if(from, from + count, nans, [](T x) { return x != x; });
+  if (nans != nullptr) std::copy_if(from, from + count, nans, [](T x) { return std::isnan(x); });
 }
 
 /// Keeps the least `wanted` keys. Once there are that many, few more pass the bar.

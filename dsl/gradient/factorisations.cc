@@ -50,7 +50,7 @@ Array of_svd(const Array& u, const Array& s, const Array& v, const Array& da, bo
   if (!with_vectors) return linalg::diagonal(inner);
   const auto of_side = [&](const Array& own, const Array& other, const Array& p,
                            const Array& change) {
-    const Array within = matmul(own, over_gaps(p * as_row(s) + turned(p * as_row(s)), s * s));
+    Array within = matmul(own, over_gaps(p * as_row(s) + turned(p * as_row(s)), s * s));
     if (own.shape()[-2] == own.shape()[-1]) return within;
     return within + (matmul(change, other) - matmul(own, p)) / as_row(s);
   };

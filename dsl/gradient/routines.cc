@@ -173,7 +173,7 @@ class Sweep {
   [[nodiscard]] MaybeChange push(const Changes& tangents) const {
     const MaybeChange all =
         solve_recurrence(types_, factors(false), fresh_changes(tangents), shape_, axis_)[own_];
-    if (!all) return all;
+    if (!all) return {};
     return through(*all, [&](const Array& x) {
       return slice_along(x, axis_, skipped(), shape_[axis_] - skipped());
     });

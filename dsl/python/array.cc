@@ -109,7 +109,7 @@ class Key {
     Value value = Converter().try_convert(entry);
     if (value.is<bool>()) value = text::to_array(value, {}, device_);
     if (value.is<text::Sequence>()) value = text::to_index_array(value, device_);
-    const Array* const array = value.get<Array>();
+    const auto* const array = value.get<Array>();
     if (array != nullptr
             ? jit::kind_of(array->dtype()) > jit::Kind::integer
             : !value.is<text::Whole>() && !value.is<text::None>() && !value.is<Ellipsis>())

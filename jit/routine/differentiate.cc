@@ -25,7 +25,7 @@ class Writer {
     return last();
   }
 
-  void assign(const Expression& target, Expression value) {
+  void assign(const Expression& target, Expression value) const {
     block->push_back({Statement::Kind::assign, std::move(value), static_cast<int>(target.number)});
   }
   Expression keep(const Expression& value) {

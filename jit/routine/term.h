@@ -10,7 +10,7 @@ namespace ingot::jit {
 
 /// A bool, an integer, a float32 or a float64.
 inline Expression constant(DType type, double value) {
-  std::int64_t bits = std::bit_cast<std::int64_t>(value);
+  auto bits = std::bit_cast<std::int64_t>(value);
   if (type == float32) bits = std::bit_cast<std::uint32_t>(static_cast<float>(value));
   return {.type = type, .number = type < float32 ? static_cast<std::int64_t>(value) : bits};
 }

@@ -48,6 +48,7 @@ DEVICE_TEST("matmul gives NumPy's shapes and values") {
 DEVICE_TEST("products of every type broadcast, wrap, and agree with the definition") {
   check_all_agree([] {
     std::vector<Array> all;
+    all.reserve(std::size(ig::jit::all_types));
     for (const ig::DType type : ig::jit::all_types)
       all.push_back(ig::matmul(whole({2, 1, 3, 37}, type, 1), whole({3, 37, 5}, type, 2)));
     return all;

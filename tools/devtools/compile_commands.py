@@ -21,7 +21,7 @@ def _portable(arguments: list[str]) -> Iterator[str]:
         if argument in ("-c", "-o", "-MF", "-iquote"):
             next(rest)
         elif argument.startswith("-Iexternal/"):
-            yield f"-isystembazel-bin/../../../{argument[2:]}"
+            yield f"-isystembazel-bin/../../../../../{argument[2:]}"
         elif not argument.startswith(("-MD", "-frandom-seed=", "-Ibazel-out/")):
             yield argument
 
