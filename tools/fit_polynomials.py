@@ -48,10 +48,10 @@ def lawson(basis: Vector, goal: Vector) -> Vector:
     emphasis = np.ones(len(goal))
     for _ in range(60):
         root = np.sqrt(emphasis)
-        solution: Vector = np.linalg.lstsq(basis * root[:, None], goal * root, rcond=1e-15)[0]
+        solution = np.linalg.lstsq(basis * root[:, None], goal * root, rcond=1e-15)[0]
         emphasis[:] = emphasis * np.abs(basis @ solution - goal)
         emphasis[:] = emphasis / emphasis.max() + 1e-12
-    return solution
+    return solution.astype(np.float64)
 
 
 def solve(fit: Fit) -> tuple[list[mp.mpf], float]:
