@@ -83,10 +83,28 @@ NodeRef truth_of(std::string_view caller, const Operand& operand, runtime::Devic
   return NodeRef(node_of(astype(*operand.array(), bool_)));
 }
 
+/// The commonest call, with nothing to convert: real arrays of one type, in which the op works.
+std::optional<Array> apply_directly(const jit::OpInfo& op, std::span<const Operand> operands) {
+  if (operands[0].array() == nullptr || runtime::Trace::current() != nullptr) return std::nullopt;
+  const Node& first = node_of(*operands[0].array());
+  const DType type = first.type();
+  std::array<Node*, 3> nodes = {};
+  for (std::size_t k = 0; const Operand& operand : operands) {
+    if (operand.array() == nullptr) return std::nullopt;
+    const Node& node = *(nodes[k++] = &node_of(*operand.array()));
+    if (node.type() != type || &node.device() != &first.device()) return std::nullopt;
+  }
+  if (jit::is_complex(type) || working_type(op, type) != type) return std::nullopt;
+  check_kind(op, type);
+  return wrap(map_node(op.name, op.op, op.rule == TypeRule::predicate ? bool_ : type,
+                       std::span(nodes.data(), operands.size())));
+}
+
 }  // namespace
 
 Array apply(Op op, std::span<const Operand> operands) {
   const jit::OpInfo& row = info(op);
+  if (std::optional<Array> direct = apply_directly(row, operands)) return std::move(*direct);
   runtime::Device& device = common_device(row.name, operands);
   const DType type = working_type(row, promote(operands));
   check_kind(row, type);

@@ -3,9 +3,26 @@
 #include <algorithm>
 
 #include "dsl/primitives.h"
+#include "jit/strips.h"
+#include "jit/updates.h"
 #include "runtime/evaluate.h"
+#include "runtime/graph_lock.h"
 
 namespace ingot::dsl {
+namespace {
+
+/// Whether an update and the one before it replace most of a large array. A run of
+/// those is best left to one plan, which can take it strip by strip. It ends here, well before a
+/// cut, so that each run is the same tape.
+bool is_time_step(const Node& before, const Array& value) {
+  const std::scoped_lock lock(runtime::graph_lock());
+  return before.placement() == nullptr && before.device().has_strips() &&
+         before.bytes() >= jit::least_strip_bytes && before.depth < runtime::cut_depth / 2 &&
+         before.operands().size() == 2 &&
+         jit::is_large_update(std::min(value.size(), before.operands()[1]->size()), before.size());
+}
+
+}  // namespace
 
 View::View(const Array& source) : source_(node_of(source)) {
   for (int axis = 0; axis < source_.rank(); ++axis) starts_.push_back(0);
@@ -39,7 +56,8 @@ Array View::scatter(jit::Op op, const Array& value) {
   if (value.size() == 0) return as_value(wrap(NodeRef(source_)));
   // The update before this one runs now, when the statement that made it has let go of the old
   // array. So each link of a chain of updates can be done in place.
-  if (source_.kind() == jit::NodeKind::scatter && runtime::Trace::current() == nullptr)
+  if (source_.kind() == jit::NodeKind::scatter && runtime::Trace::current() == nullptr &&
+      !is_time_step(source_, value))
     runtime::evaluate(source_);
   return dsl::scatter(op, wrap(NodeRef(source_)), value, indices_, attributes());
 }

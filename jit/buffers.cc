@@ -116,7 +116,8 @@ Value Buffers::load_part(int buffer, DType type, Index address) {
     if (!staged) staged = load_staged(buffer, type, address);
     if (staged) return staged;
   }
-  const Address place = addressing_.address(buffer, address);
+  Address place = addressing_.address(buffer, address);
+  if (zero_ && builder_.region_of(place.value) == Builder::root) place.value = place.value + zero_;
   return builder_.load(buffer, place.value, place.displacement);
 }
 

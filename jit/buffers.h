@@ -18,6 +18,8 @@ class Buffers {
 
   /// From here on, reads that cross the nest's tile pass through scratch.
   void stage_tiles(const Nest& nest, const LoopNest& loops, int lanes);
+  /// From here on, no read leaves the region that defines `zero`. A strip has only some rows.
+  void confine_loads(Value zero) { zero_ = zero; }
 
   Parts load(NodeId id, const Tuple& index);
   /// `code` is `store` or `accumulate`.
@@ -46,6 +48,7 @@ class Buffers {
   Builder& builder_;
   Addressing& addressing_;
   bool stream_;
+  Value zero_;
   std::map<std::tuple<int, DType, Access>, int> buffers_;
   std::map<int, int> slots_;
 

@@ -32,7 +32,7 @@ using Values = std::vector<Value>;
 
 /// Where a kernel's parameter comes from at each launch.
 struct Argument {
-  int scalar = -1;  ///< One of the tape's scalars, or -1 for `bits`.
+  int scalar = -1;  ///< One of the tape's scalars, -1 for `bits`, or an edge of a strip.
   std::uint64_t bits = 0;
 };
 
@@ -90,6 +90,8 @@ class Builder {
   RegionId open(Code code, RegionId parent, const Values& operands, double trips,
                 bool whole = false);
   Value counter(RegionId loop);
+  /// See `Region::repeatable`.
+  void allow_repeats(RegionId loop) { regions_[loop].region.repeatable = true; }
   /// Adds a carried value to a region, and returns it as the body sees it.
   Value carry(RegionId region, Value initial);
   /// Gives a carried value its next value, and returns its last.

@@ -178,8 +178,12 @@ class Builder::Orderer {
     built_.kernel.regions.emplace_back();
     built_.trips.push_back(from_.regions_[old].trips);
     const Region& source = from_.regions_[old].region;
-    Region region = {
-        .arguments = {}, .body = {}, .yields = {}, .whole = source.whole, .rare = source.rare};
+    Region region = {.arguments = {},
+                     .body = {},
+                     .yields = {},
+                     .whole = source.whole,
+                     .repeatable = source.repeatable,
+                     .rare = source.rare};
     for (const ValueId argument : source.arguments) {
       if (live_[argument]) region.arguments.push_back(copy_value(argument));
     }

@@ -72,6 +72,15 @@ Value saturate(Value x, DType to) {
   return select(too_high, x.builder->bits(to, highest(to)), whole);
 }
 
+/// Before AVX-512 only conversions to 32 bits are vector instructions, and most values fit those.
+Value saturate_to_int64(Value x) {
+  const Value is_large = ~(abs(x) < 0x1p31);
+  return x.builder->when({is_large, convert(convert(x, int32), int64), x}, [](Values inner) {
+    inner[1] = select(inner[0], saturate(inner[2], int64), inner[1]);
+    return inner;
+  })[1];
+}
+
 }  // namespace
 
 Value cast(Value x, DType from, DType to, const Target& target) {
@@ -81,6 +90,8 @@ Value cast(Value x, DType from, DType to, const Target& target) {
   if (to == bool_) return x != 0;
   if (to == float16) return to_float16(to_float32_odd(x), target);
   if (to == bfloat16) return to_bfloat16(to_float32_odd(x));
+  if (is_float(from) && to == int64 && target.is_simd() && target.vector_bytes < 64)
+    return saturate_to_int64(x);
   return is_float(from) && is_integer(to) ? saturate(x, to) : convert(x, to);
 }
 

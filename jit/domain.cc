@@ -55,7 +55,9 @@ bool Domain::split_one() {
       while (atom->kind == Atom::Kind::quotient || atom->kind == Atom::Kind::remainder) {
         for (auto loop = nest.loops.begin(); loop != nest.loops.end(); ++loop) {
           const std::int64_t inner_extent = atom->number;
-          if (loop->fixed || algebra_->factor(atom->operand, loop->variable) != 1) continue;
+          if (loop->fixed || loop->per_row > 0 ||
+              algebra_->factor(atom->operand, loop->variable) != 1)
+            continue;
           if (loop->extent <= inner_extent || loop->extent % inner_extent != 0) continue;
           split(static_cast<int>(loop - nest.loops.begin()), inner_extent);
           return true;
@@ -78,7 +80,9 @@ void Domain::join(int outer) {
   const Index joined = algebra_->variable(first.extent * second.extent);
   substitute({{first.variable, algebra_->divide(joined, second.extent)},
               {second.variable, algebra_->modulo(joined, second.extent)}});
-  nest.loops[outer] = {joined, first.extent * second.extent};
+  nest.loops[outer] = {.variable = joined,
+                       .extent = first.extent * second.extent,
+                       .per_row = first.per_row * second.extent};
   nest.loops.erase(nest.loops.begin() + outer + 1);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "jit/access.h"
+#include "jit/strips.h"
 #include "jit/types.h"
 
 namespace ingot::jit {
@@ -13,6 +14,7 @@ namespace {
 
 // The cost model counts simple instructions for each element.
 constexpr double round_trip_cost = 40;    // Storing an element and loading it back.
+constexpr double cached_trip_cost = 8;    // The same within a strip.
 constexpr double free_cost = 4;           // Work this cheap hides behind the memory traffic.
 constexpr double clamped_read_cost = 16;  // Lane by lane, where a vector would have been one load.
 constexpr double launch_cost = 2000;
@@ -77,8 +79,8 @@ int parameter_cost(const GraphNode& node) { return node.kind == NodeKind::scalar
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, const Target& target)
-      : graph_(graph), target_(target), needs_(graph.size()) {
+  Fuser(const Graph& graph, const Target& target, bool counts_on_strips)
+      : graph_(graph), target_(target), counts_on_strips_(counts_on_strips), needs_(graph.size()) {
     result_.layouts = choose_layouts(graph).orders;
     for (const GraphNode& node : graph.nodes) {
       result_.reasons.push_back(node.must_store ? node.must_store : own_kernel(node));
@@ -199,7 +201,7 @@ class Fuser {
            arms_at(result_.algebra, graph_, node, index).size() > 1;
   }
 
-  std::optional<Reason> reason_to_store(NodeId id) const {
+  std::optional<Reason> reason_to_store(NodeId id) {
     const GraphNode& node = graph_[id];
 
     const bool oversize = node.size() > 4 * largest_;
@@ -225,7 +227,12 @@ class Fuser {
     const double wasted =
         (total - size) * std::max(result_.costs[id] - free_cost, 0.0) + clamped * clamped_read_cost;
     const double price = size * round_trip_cost * (oversize ? oversize_penalty : 1) + launch_cost;
-    return wasted > price ? std::optional(Reason::recomputed) : std::nullopt;
+    if (wasted > price) return Reason::recomputed;
+    if (!counts_on_strips_ || oversize || node.bytes() < least_strip_bytes ||
+        wasted <= size * cached_trip_cost)
+      return std::nullopt;
+    result_.stored_for_strips.push_back(id);
+    return Reason::recomputed;
   }
 
   bool can_join(NodeId id, int number) const {
@@ -360,6 +367,7 @@ class Fuser {
 
   const Graph& graph_;
   const Target& target_;
+  bool counts_on_strips_;
   std::vector<Needs> needs_;
   /// The elements of the largest input or result.
   std::int64_t largest_ = 1 << 16;
@@ -374,6 +382,8 @@ class Fuser {
 
 }  // namespace
 
-Fusion fuse(const Graph& graph, const Target& target) { return Fuser(graph, target).run(); }
+Fusion fuse(const Graph& graph, const Target& target, bool counts_on_strips) {
+  return Fuser(graph, target, counts_on_strips).run();
+}
 
 }  // namespace ingot::jit

@@ -56,8 +56,11 @@ struct Fusion {
   /// that a kernel computes to get it.
   std::vector<double> costs;
   std::vector<int> stages;
+  /// The nodes that are worth storing only in a chain. See "jit/strips.h".
+  std::vector<NodeId> stored_for_strips;
 };
 
-Fusion fuse(const Graph& graph, const Target& target);
+/// With `counts_on_strips`, it takes the values that stencils read to stay in the cache.
+Fusion fuse(const Graph& graph, const Target& target, bool counts_on_strips);
 
 }  // namespace ingot::jit

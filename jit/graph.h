@@ -67,6 +67,11 @@ struct GraphNode {
   [[nodiscard]] bool runs_in_order() const {
     return kind == NodeKind::scan || kind == NodeKind::sweep;
   }
+  /// Whether a kernel can store any element of it by itself, and again, to the same effect.
+  [[nodiscard]] bool is_written_afresh() const {
+    if (kind == NodeKind::assign) return overlapping().empty();
+    return !runs_in_order() && kind != NodeKind::scatter && kind != NodeKind::library;
+  }
 
   [[nodiscard]] bool has_routine() const {
     return kind == NodeKind::call || kind == NodeKind::sweep;

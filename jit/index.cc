@@ -202,6 +202,29 @@ Index IndexAlgebra::substitute(Index a, Substitution& substitution) {
   return substitution[a] = result;
 }
 
+Range IndexAlgebra::range(Index a, Index variable, Range part) const {
+  if (a == variable) return part;
+  if (!depends_on(a, variable)) return range(a);
+  const Sum& whole = sum(a);
+  if (whole.terms.size() != 1 || whole.terms[0].atom != a) {
+    Range bounds = {whole.constant, whole.constant};
+    for (const auto [term, factor] : whole.terms) {
+      const Range own = range(term, variable, part);
+      bounds.low += factor * (factor > 0 ? own.low : own.high);
+      bounds.high += factor * (factor > 0 ? own.high : own.low);
+    }
+    return bounds;
+  }
+  const auto [low, high] = range(atom(a).operand, variable, part);
+  const std::int64_t n = atom(a).number;
+  switch (atom(a).kind) {
+    case Atom::Kind::quotient: return {low / n, high / n};
+    case Atom::Kind::remainder: return low / n == high / n ? Range{low % n, high % n} : range(a);
+    case Atom::Kind::at_least: return {std::max(low, n), std::max(high, n)};
+    default: return {std::min(low, n), std::min(high, n)};
+  }
+}
+
 bool IndexAlgebra::depends_on(Index a, Index variable) const {
   return std::ranges::binary_search(variables(a), variable);
 }

@@ -65,6 +65,8 @@ class IndexAlgebra {
 
   [[nodiscard]] const Sum& sum(Index a) const { return entry(a).sum; }
   [[nodiscard]] Range range(Index a) const { return entry(a).range; }
+  /// The same while one variable keeps to a part of its own range.
+  [[nodiscard]] Range range(Index a, Index variable, Range part) const;
   [[nodiscard]] const Atom& atom(Index a) const { return entry(a).atom; }
   /// The variables that `a` depends on, in order of creation.
   [[nodiscard]] const std::vector<Index>& variables(Index a) const { return entry(a).variables; }

@@ -69,6 +69,9 @@ struct Region {
   std::vector<ValueId> yields;
   /// For a lane loop: the count is a multiple of the lanes, so no lane is ever idle.
   bool whole = false;
+  /// A hint for a lane loop: a count may run twice, and the `lanes` counts before its end are valid
+  /// even if it starts after them. So its last step may go back, and need not be partial.
+  bool repeatable = false;
   /// A hint for a `when`: it seldom runs.
   bool rare = false;
 };

@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "jit/access.h"
+#include "jit/strips.h"
 #include "jit/value.h"
 
 namespace ingot::jit {
@@ -23,7 +24,7 @@ std::vector<Tuple> unroll(const std::vector<Tuple>& indices, const Loop& loop,
 
 }  // namespace
 
-LoopNest::LoopNest(const Nest& nest, bool may_be_whole, int lanes, Value group,
+LoopNest::LoopNest(const Nest& nest, Endings endings, int lanes, Value group,
                    Addressing& addressing, IndexAlgebra& algebra)
     : outside_(group.builder->region_of(group)),
       inside_(outside_),
@@ -56,6 +57,14 @@ LoopNest::LoopNest(const Nest& nest, bool may_be_whole, int lanes, Value group,
     }
     Bounds& bounds = bounds_[k] = {addressing.number(0), addressing.extent(loop.extent)};
     std::int64_t count = loop.extent;
+    if (loop.per_row > 0) {
+      const auto step_at = [&](int edge) {
+        return (builder.scalar(int64, edge) - addressing.extent(nest.rows->low)) *
+               addressing.extent(loop.per_row);
+      };
+      bounds = {apply(Op::maximum, step_at(strip_begin), 0),
+                apply(Op::minimum, step_at(strip_end), bounds.end)};
+    }
     if (loop.block > 0) {
       const Value block = addressing.extent(loop.block);
       bounds.begin = addressing.value(blocks[k]) * block;
@@ -66,12 +75,17 @@ LoopNest::LoopNest(const Nest& nest, bool may_be_whole, int lanes, Value group,
         addressing.bind(algebra.divide(loop.variable, loop.block), addressing.value(blocks[k]));
     }
     const std::int64_t trips = on_lanes ? ceil_divide(count, lanes) : count;
-    inside_ = builder.open(
-        on_lanes ? Code::lane_loop : Code::loop, inside_, {bounds.begin, bounds.end},
-        static_cast<double>(trips),
-        on_lanes && may_be_whole && loop.extent % lanes == 0 && loop.block % lanes == 0);
+    const bool whole = on_lanes && endings.whole && loop.extent % lanes == 0 &&
+                       loop.block % lanes == 0 && loop.per_row % lanes == 0;
+    inside_ = builder.open(on_lanes ? Code::lane_loop : Code::loop, inside_,
+                           {bounds.begin, bounds.end}, static_cast<double>(trips), whole);
+    // A step may go back into another group's block, but not out of a strip or a tile.
+    const std::int64_t own = loop.per_row > 0 ? loop.per_row : loop.extent;
+    if (on_lanes && !whole && endings.repeated && nest.tile < 0 && own >= lanes)
+      builder.allow_repeats(inside_);
     addressing.bind(loop.variable, builder.counter(inside_));
-    if (on_lanes && loop.block == 0) row_ = {loop.variable, inside_, loop.extent, INT_MAX};
+    if (on_lanes && loop.block == 0 && loop.per_row == 0)
+      row_ = {loop.variable, inside_, loop.extent, INT_MAX};
   }
 }
 

@@ -15,10 +15,16 @@ struct Bounds {
   Value end;
 };
 
+/// How a lane loop may avoid a partial last step. See `Region`.
+struct Endings {
+  bool whole;
+  bool repeated;
+};
+
 class LoopNest {
  public:
   /// `group` counts the nest's groups from 0, and the loops go in the region that defines it.
-  LoopNest(const Nest& nest, bool may_be_whole, int lanes, Value group, Addressing& addressing,
+  LoopNest(const Nest& nest, Endings endings, int lanes, Value group, Addressing& addressing,
            IndexAlgebra& algebra);
 
   /// The region that holds the loops, and the one inside all of them.

@@ -14,6 +14,7 @@
 #include "jit/checks.h"
 #include "jit/expand.h"
 #include "jit/reduction.h"
+#include "jit/strips.h"
 #include "jit/value.h"
 
 namespace ingot::jit {
@@ -46,7 +47,7 @@ class Lowering {
   BuiltKernel run() {
     std::int64_t first = 0;
     for (const Nest& nest : schedule_.nests) {
-      lower_nest(nest, enter_nest(first, nest.groups()));
+      lower_nest(nest, nest.rows ? enter_rows(*nest.rows) : enter_nest(first, nest.groups()));
       first += nest.groups();
     }
     BuiltKernel built = builder_.finish(fused_.target.most_parameters);
@@ -58,11 +59,17 @@ class Lowering {
  private:
   using Key = std::pair<NodeId, Tuple>;
 
+  /// The processor's own prefetcher never learns a tile, and falls behind beside streaming stores.
   /// A kernel that passes over each row several times fetches the next row meanwhile.
   [[nodiscard]] int prefetch_distance() const {
     constexpr std::int64_t longest_row = 16384;
-    if (reductions_.rows.size() < 2 || reductions_.rows[0].extent > longest_row) return 0;
-    return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(reductions_.rows[0].extent)));
+    constexpr int bytes_ahead = 2048;
+    const Nest& nest = schedule_.nests[0];
+    if (nest.tile >= 0) return static_cast<int>(nest.loops[nest.tile].block);
+    const std::vector<Row>& rows = reductions_.rows;
+    if (rows.size() > 1 && rows[0].extent <= longest_row)
+      return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(rows[0].extent)));
+    return traffic_.stream || nest.rows ? bytes_ahead / group_.narrowest : 0;
   }
 
   /// Opens the region of the groups from `first` on, and returns the number of a group among them.
@@ -77,11 +84,27 @@ class Lowering {
     return builder_.carry(region, number);
   }
 
+  /// The same for a nest that runs if the strip has any of its rows.
+  Value enter_rows(Range rows) {
+    if (schedule_.nests.size() == 1) return builder_.group();
+    const RegionId region = builder_.open(Code::when, Builder::root, {}, 1);
+    builder_.carry(region, (builder_.scalar(int64, strip_begin) <= addressing_.extent(rows.high)) &
+                               (builder_.scalar(int64, strip_end) > addressing_.extent(rows.low)));
+    const Value zero = builder_.carry(region, builder_.group());
+    buffers_.confine_loads(zero);
+    return zero;
+  }
+
   void lower_nest(const Nest& nest, Value group) {
     // Stores that bypass the cache must first reach a boundary, unless the nest is all there is.
     const bool may_be_whole =
         fused_.target.is_simd() && (!traffic_.stream || schedule_.nests.size() == 1);
-    const LoopNest loops(nest, may_be_whole, schedule_.lanes, group, addressing_, algebra_);
+    const bool may_repeat =
+        fused_.target.is_simd() && std::ranges::all_of(group_.stored, [&](NodeId id) {
+          return graph_[id].is_written_afresh();
+        });
+    const LoopNest loops(nest, {.whole = may_be_whole, .repeated = may_repeat}, schedule_.lanes,
+                         group, addressing_, algebra_);
     outside_ = loops.outside();
     known_.clear();
     buffers_.stage_tiles(nest, loops, schedule_.lanes);

@@ -7,15 +7,15 @@
 
 namespace ingot::jit {
 
-Memory assign_memory(const Graph& graph, const Fusion& fusion) {
+Memory assign_memory(const Graph& graph, const Fusion& fusion, std::span<const Chain> chains) {
   Memory memory;
   memory.places.resize(graph.size());
   const auto place = [&](NodeId id, int slot) {
     const Strides strides = dense_strides(graph[id].shape, fusion.layouts[id]);
     memory.places[id] = {.slot = slot, .strides = {strides.begin(), strides.end()}};
   };
-  const auto new_slot = [&](NodeId id) {
-    memory.slot_bytes.push_back(graph[id].bytes());
+  const auto new_slot = [&](std::int64_t bytes) {
+    memory.slot_bytes.push_back(bytes);
     return graph.input_slots + static_cast<int>(memory.slot_bytes.size()) - 1;
   };
 
@@ -32,7 +32,7 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
     if (graph[owner(id)].has_slot()) {
       memory.slot_bytes.push_back(no_buffer);
     } else {
-      place(owner(id), new_slot(id));
+      place(owner(id), new_slot(graph[id].bytes()));
     }
     memory.places[id] = memory.places[owner(id)];
   }
@@ -41,20 +41,42 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion) {
   for (const Group& group : fusion.groups) {
     for (const Use& read : group.reads) ++reads_left[read.node];
   }
-  std::multimap<std::int64_t, int> free_slots;
-  for (const Group& group : fusion.groups) {
+  // A chain's launches are under way together, so only its local values may take each other's
+  // slots.
+  using FreeSlots = std::multimap<std::int64_t, int>;
+  FreeSlots free_slots;
+  FreeSlots free_in_chain;
+  FreeSlots free_after_chain;
+  for (int number = 0; const Group& group : fusion.groups) {
+    const Chain* chain = !chains.empty() && chains[0].holds(number) ? chains.data() : nullptr;
+    const auto is_local = [&](NodeId id) {
+      return chain != nullptr && std::ranges::count(chain->locals, id) > 0;
+    };
     for (const NodeId id : group.stored) {
       memory.places[id] = memory.places[owner(id)];
       if (memory.places[id].slot >= 0) continue;
-      const auto fit = free_slots.lower_bound(graph[id].bytes());
-      place(id, fit == free_slots.end() ? new_slot(id) : free_slots.extract(fit).mapped());
+      const std::int64_t bytes =
+          is_local(id) ? chain->slot_bytes(graph[id].bytes()) : graph[id].bytes();
+      FreeSlots& slots = is_local(id) && free_in_chain.lower_bound(bytes) != free_in_chain.end()
+                             ? free_in_chain
+                             : free_slots;
+      const auto fit = slots.lower_bound(bytes);
+      place(id, fit == slots.end() ? new_slot(bytes) : slots.extract(fit).mapped());
     }
     for (const Use& read : group.reads) {
       const int slot = memory.places[read.node].slot;
-      if (--reads_left[read.node] == 0 && slot >= graph.input_slots + std::ssize(graph.results)) {
-        free_slots.emplace(memory.slot_bytes[slot - graph.input_slots], slot);
-      }
+      if (--reads_left[read.node] > 0 || slot < graph.input_slots + std::ssize(graph.results))
+        continue;
+      FreeSlots& slots = is_local(read.node) ? free_in_chain
+                         : chain != nullptr  ? free_after_chain
+                                             : free_slots;
+      slots.emplace(memory.slot_bytes[slot - graph.input_slots], slot);
     }
+    ++number;
+    if (chain == nullptr || chain->holds(number)) continue;
+    free_slots.merge(free_in_chain);
+    free_slots.merge(free_after_chain);
+    chains = chains.subspan(1);
   }
   if (std::ranges::any_of(graph.nodes, may_fault)) {
     memory.fault_slot = graph.input_slots + static_cast<int>(memory.slot_bytes.size());

@@ -4,7 +4,9 @@
 
 #include <vector>
 
+#include <span>
 #include "jit/fusion.h"
+#include "jit/strips.h"
 
 namespace ingot::jit {
 
@@ -28,6 +30,6 @@ struct Memory {
   int fault_slot = -1;
 };
 
-Memory assign_memory(const Graph& graph, const Fusion& fusion);
+Memory assign_memory(const Graph& graph, const Fusion& fusion, std::span<const Chain> chains = {});
 
 }  // namespace ingot::jit

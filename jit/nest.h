@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <optional>
 #include "jit/index.h"
 #include "jit/shape.h"
 
@@ -18,6 +19,8 @@ struct Loop {
   Mode mode = Mode::serial;
   /// Whether the block is part of the kernel's meaning, and not the scheduler's to choose.
   bool fixed = false;
+  /// In a strip, the loop that runs over the rows has this many steps for each. See "jit/strips.h".
+  std::int64_t per_row = 0;
 
   [[nodiscard]] std::int64_t groups() const { return block == 0 ? 1 : ceil_divide(extent, block); }
 };
@@ -31,6 +34,8 @@ struct Nest {
   /// If not -1, this loop and the lane loop form a tile. Reads that run along this loop in memory
   /// pass through scratch, so that both they and the stores are contiguous.
   int tile = -1;
+  /// In a strip, the rows that the nest covers.
+  std::optional<Range> rows = {};
 
   [[nodiscard]] std::int64_t groups() const {
     std::int64_t count = 1;

@@ -66,20 +66,23 @@ void add_library_call(Launch& launch, const Fused& fused, NodeId id) {
 }
 
 /// Lowers each schedule, and keeps the cheapest.
-void add_kernel(Launch& launch, const Fused& fused, const Group& group) {
+void add_kernel(Launch& launch, const Fused& fused, const Group& group, const Chain* chain) {
   const std::int64_t cache = fused.target.cache_bytes;
   const bool fresh = std::ranges::none_of(group.stored, [&](NodeId id) {
     const NodeKind kind = fused.graph[id].kind;
     return kind == NodeKind::scatter || kind == NodeKind::assign || kind == NodeKind::sweep;
   });
-  const bool stream = cache > 0 && fresh && launch.bytes_written > cache / 4 &&
+  const bool feeds_chain =
+      chain != nullptr && &group != &fused.fusion.groups[chain->first + chain->count - 1];
+  const bool stream = cache > 0 && fresh && !feeds_chain && launch.bytes_written > cache / 4 &&
                       launch.bytes_read + launch.bytes_written > cache;
 
-  const bool prefetch = cache > 0 && launch.bytes_read > cache / 2;
+  const bool prefetch = cache > 0 && launch.bytes_read > cache / 2 &&
+                        (chain == nullptr || &group == &fused.fusion.groups[chain->first]);
 
   BuiltKernel built;
   double fastest = HUGE_VAL;
-  for (const Schedule& schedule : schedules(fused, group)) {
+  for (const Schedule& schedule : schedules(fused, group, chain != nullptr)) {
     BuiltKernel candidate =
         lower(fused, group, schedule, {.stream = stream && !schedule.jammed, .prefetch = prefetch});
     verify(candidate.kernel);
@@ -100,7 +103,23 @@ void add_kernel(Launch& launch, const Fused& fused, const Group& group) {
   launch.arguments = std::move(built.arguments);
 }
 
-Launch make_launch(const Fused& fused, const Group& group) {
+void add_locals(Launch& launch, const Fused& fused, const Group& group, const Chain& chain) {
+  for (int stage = 0; stage < chain.count; ++stage) {
+    const Group& producer = fused.fusion.groups[chain.first + stage];
+    for (const NodeId id : producer.stored) {
+      const bool is_used =
+          &producer == &group || std::ranges::count(group.reads, id, &Use::node) > 0;
+      if (!is_used || std::ranges::count(chain.locals, id) == 0) continue;
+      for (int buffer = 0; buffer < std::ssize(launch.slots); ++buffer) {
+        if (launch.slots[buffer] == fused.memory.places[id].slot)
+          launch.locals.push_back(
+              {buffer, stage, fused.graph[id].bytes() / producer.shape[row_axis(producer)]});
+      }
+    }
+  }
+}
+
+Launch make_launch(const Fused& fused, const Group& group, const Chain* chain) {
   Launch launch;
   launch.bytes_read = bytes_read(fused, group);
   for (const NodeId id : group.stored) {
@@ -112,9 +131,32 @@ Launch make_launch(const Fused& fused, const Group& group) {
   }
   const NodeId first = group.stored[0];
   fused.graph[first].kind == NodeKind::library ? add_library_call(launch, fused, first)
-                                               : add_kernel(launch, fused, group);
+                                               : add_kernel(launch, fused, group, chain);
+  if (chain != nullptr) add_locals(launch, fused, group, *chain);
   launch.kernel.summary = summary(fused, group);
   return launch;
+}
+
+/// Storing is cheap within a chain, so fusion first counts on that. If some value that it stored
+/// for that reason is in no chain after all, it starts again.
+Fusion fuse_into_chains(Plan& plan, const Target& target) {
+  for (bool counts_on_strips = has_strips(plan.graph, target);; counts_on_strips = false) {
+    Graph graph = plan.graph;
+    Fusion fusion = fuse(graph, target, counts_on_strips);
+    if (separate_overlaps(graph, fusion)) fusion = fuse(graph, target, counts_on_strips);
+    plan.chains = find_chains({graph, target, fusion, assign_memory(graph, fusion)});
+    const auto is_chained = [&](NodeId id) {
+      const auto group = std::ranges::find_if(fusion.groups, [&](const Group& each) {
+        return std::ranges::count(each.stored, id) > 0;
+      });
+      return std::ranges::any_of(plan.chains, [&](const Chain& chain) {
+        return chain.holds(static_cast<int>(group - fusion.groups.begin()));
+      });
+    };
+    if (!std::ranges::all_of(fusion.stored_for_strips, is_chained)) continue;
+    plan.graph = std::move(graph);
+    return fusion;
+  }
 }
 
 }  // namespace
@@ -128,11 +170,14 @@ Plan make_plan(const Tape& tape, const Target& target) {
   plan.graph = place_library_operands(plan.graph);
   drop_needless_copies(plan.graph);
   verify(plan.graph);
-  Fusion fusion = fuse(plan.graph, target);
-  if (separate_overlaps(plan.graph, fusion)) fusion = fuse(plan.graph, target);
-  const Memory memory = assign_memory(plan.graph, fusion);
-  for (const Group& group : fusion.groups) {
-    plan.launches.push_back(make_launch({plan.graph, target, fusion, memory}, group));
+  Fusion fusion = fuse_into_chains(plan, target);
+  const Memory memory = assign_memory(plan.graph, fusion, plan.chains);
+  for (int number = 0; const Group& group : fusion.groups) {
+    const auto chain =
+        std::ranges::find_if(plan.chains, [&](const Chain& each) { return each.holds(number); });
+    plan.launches.push_back(make_launch({plan.graph, target, fusion, memory}, group,
+                                        chain == plan.chains.end() ? nullptr : &*chain));
+    ++number;
   }
   plan.slot_bytes = memory.slot_bytes;
   plan.fault_slot = memory.fault_slot;

@@ -8,6 +8,7 @@
 #include "jit/fusion.h"
 #include "jit/graph.h"
 #include "jit/memory.h"
+#include "jit/strips.h"
 
 namespace ingot::jit {
 
@@ -24,8 +25,7 @@ struct Launch {
   /// What runs the call.
   std::string library;
   /// A slot for each of the kernel's buffers, or for the call's operands and then its result; and
-  /// an
-  /// argument for each of the kernel's parameters.
+  /// an argument for each of the kernel's parameters.
   std::vector<int> slots;
   std::vector<Argument> arguments;
   std::int64_t groups = 1;
@@ -34,6 +34,14 @@ struct Launch {
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
   std::vector<StoredValue> stored = {};
+
+  /// In a chain, a buffer that holds just a strip's rows of what `stage` computes.
+  struct Local {
+    int buffer;
+    int stage;
+    std::int64_t row_bytes;
+  };
+  std::vector<Local> locals = {};
 
   [[nodiscard]] bool reads(std::size_t buffer) const {
     return call ? buffer < call->operands.size() : kernel.buffers[buffer].access == Access::read;
@@ -51,6 +59,7 @@ struct Plan {
   /// The layout of each result.
   std::vector<std::vector<std::int64_t>> result_strides;
   std::vector<Launch> launches;
+  std::vector<Chain> chains;
   /// The slot of the fault buffer, or -1. "jit/checks.h" explains its tags.
   int fault_slot = -1;
 };

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "jit/peel.h"
+#include "jit/strips.h"
 
 namespace ingot::jit {
 namespace {
@@ -35,15 +36,17 @@ std::int64_t power_of_two_above(std::int64_t n) {
 
 class Scheduler {
  public:
-  Scheduler(const Fused& fused, const Group& group)
+  Scheduler(const Fused& fused, const Group& group, bool in_strips)
       : fused_(fused),
         algebra_(fused.fusion.algebra),
         group_(group),
         first_(fused.graph[group.stored[0]]),
         simd_(fused.target.is_simd()),
         element_work_(group.work / static_cast<double>(element_count(group.shape))),
+        in_strips_(in_strips),
         domains_(peel(fused, group)) {
     for (Domain& domain : domains_) {
+      if (in_strips) mark_rows(domain);
       fix_scan(domain);
       domain.split_divided();
       domain.join_contiguous();
@@ -74,6 +77,12 @@ class Scheduler {
   [[nodiscard]] bool has_reductions() const { return longest_ > most_unrolled; }
   [[nodiscard]] bool scans() const { return first_.runs_in_order(); }
 
+  void mark_rows(Domain& domain) const {
+    const Range rows = domain.box[row_axis(group_)];
+    domain.nest.rows = rows;
+    if (rows.high > rows.low) domain.nest.loops[0].per_row = 1;
+  }
+
   /// A scan runs in order within its blocks.
   void fix_scan(Domain& domain) const {
     if (!scans()) return;
@@ -92,7 +101,7 @@ class Scheduler {
 
   [[nodiscard]] bool can_jam() const {
     const std::vector<Loop>& loops = domains_[0].nest.loops;
-    return simd_ && first_.kind != NodeKind::scatter && !group_.diverges &&
+    return simd_ && !in_strips_ && first_.kind != NodeKind::scatter && !group_.diverges &&
            element_work_ >= heavy_element && element_count(group_.shape) >= large_kernel &&
            loops.size() >= 2 &&
            std::min(loops.back().extent, loops[loops.size() - 2].extent) >= 4 * jammed_rows;
@@ -184,9 +193,9 @@ class Scheduler {
   /// Moves the loop along which some read is contiguous next to the lane loop, and tiles the two.
   bool tile(Domain& domain, int lane) const {
     std::vector<Loop>& loops = domain.nest.loops;
-    if (lane < 0 || loops[lane].extent < warp || has_reductions()) return false;
+    if (in_strips_ || lane < 0 || loops[lane].extent < warp || has_reductions()) return false;
     if (std::ranges::any_of(loops, &Loop::fixed)) return false;
-    const std::int64_t side = !simd_ ? warp : group_.widest > 4 ? 64 : 128;
+    const std::int64_t side = !simd_ ? warp : group_.widest > 4 ? 64 : 96;
     for (int across = lane - 1; across >= 0; --across) {
       const auto is_staged = [&](Index address) {
         return is_transposed(algebra_, address, loops[lane].variable, loops[across].variable);
@@ -220,6 +229,7 @@ class Scheduler {
     // it.
     const bool mostly_compiling = !has_reductions() && element_work_ >= long_element &&
                                   element_count(group_.shape) < large_kernel;
+
     if (jammed_) return std::max(per_register, 4);
     // More lanes would wait on the slowest of them, and a loop's state would not fit the registers.
     if (group_.diverges)
@@ -272,6 +282,20 @@ class Scheduler {
     }
   }
 
+  /// Whether a border is better off with no lanes: it would fill them one by one, or is too small
+  /// to repay their code.
+  [[nodiscard]] bool is_slim(const Domain& domain, int lane, int lanes) const {
+    if (!simd_ || lane < 0 || has_reductions() || scans() || domain.nest.tile >= 0) return false;
+    const Index variable = domain.nest.loops[lane].variable;
+    const auto is_scattered = [&](Index address) {
+      return !algebra_.is_linear_in(address, variable) ||
+             std::abs(algebra_.factor(address, variable)) >= far_stride;
+    };
+    const std::int64_t times = element_count(group_.shape) / domain.size();
+    return times >= 16 * lanes ||
+           (times >= lanes && std::ranges::any_of(domain.survey.addresses, is_scattered));
+  }
+
   [[nodiscard]] Schedule with_lanes_on(int depth) const {
     Schedule schedule = {.nests = {}, .jammed = jammed_};
     for (Domain domain : domains_) {
@@ -280,7 +304,9 @@ class Scheduler {
       if (!simd_ && !tiled)
         fill_lanes(domain, lane, group_elements(fused_.target.group_size, true));
       if (schedule.nests.empty()) schedule.lanes = choose_lanes(domain, lane);
-      if (!tiled)
+      if (!schedule.nests.empty() && is_slim(domain, lane, schedule.lanes))
+        domain.nest.loops[lane].mode = Mode::serial;
+      if (!tiled && !in_strips_)
         divide_among_groups(domain, group_elements(schedule.lanes, lane >= 0), schedule.lanes);
       schedule.nests.push_back(std::move(domain.nest));
     }
@@ -293,6 +319,7 @@ class Scheduler {
   const GraphNode& first_;
   bool simd_;
   double element_work_;
+  bool in_strips_;
   std::vector<Domain> domains_;
   /// The length of the longest reduction.
   std::int64_t longest_ = 0;
@@ -304,7 +331,7 @@ class Scheduler {
 std::int64_t Schedule::groups() const {
   std::int64_t count = 0;
   for (const Nest& nest : nests) count += nest.groups();
-  return count;
+  return nests[0].rows ? 1 : count;
 }
 
 bool is_transposed(const IndexAlgebra& algebra, Index address, Index lanes, Index across) {
@@ -314,8 +341,22 @@ bool is_transposed(const IndexAlgebra& algebra, Index address, Index lanes, Inde
          near <= most_unrolled;
 }
 
-std::vector<Schedule> schedules(const Fused& fused, const Group& group) {
-  return Scheduler(fused, group).run();
+std::vector<Schedule> schedules(const Fused& fused, const Group& group, bool in_strips) {
+  return Scheduler(fused, group, in_strips).run();
+}
+
+bool suits_strips(const Fused& fused, const std::vector<Domain>& domains) {
+  for (const Domain& domain : domains) {
+    for (const Use& reduction : domain.survey.reductions) {
+      if (fused.graph.length(fused.graph[reduction.node]) > short_reduction) return false;
+    }
+  }
+  const std::vector<Loop>& loops = domains[0].nest.loops;
+  return std::ranges::none_of(domains[0].survey.addresses, [&](Index address) {
+    return std::ranges::any_of(loops, [&](const Loop& across) {
+      return is_transposed(fused.fusion.algebra, address, loops.back().variable, across.variable);
+    });
+  });
 }
 
 }  // namespace ingot::jit

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "jit/domain.h"
 #include "jit/nest.h"
 #include "jit/survey.h"
 
@@ -31,7 +32,11 @@ struct Schedule {
 };
 
 /// The schedules worth trying. Where there are several, their lowered costs decide.
-std::vector<Schedule> schedules(const Fused& fused, const Group& group);
+std::vector<Schedule> schedules(const Fused& fused, const Group& group, bool in_strips);
+
+/// Whether a group with these domains loses nothing by computing a few rows at a time: it needs no
+/// tiles, and has no long reduction for each strip to repeat.
+bool suits_strips(const Fused& fused, const std::vector<Domain>& domains);
 
 /// Whether an address is far from contiguous along `lanes`, and close to it along `across`.
 bool is_transposed(const IndexAlgebra& algebra, Index address, Index lanes, Index across);

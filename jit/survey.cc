@@ -34,6 +34,7 @@ Survey survey(const Fused& fused, const Group& group, const Tuple& index) {
       if (node.kind == NodeKind::iota) reads.insert(at[0]);
       if (fused.loads(group, id)) {
         reads.insert(address(id, at));
+        result.loads.push_back({id, at});
         continue;
       }
       if (node.kind == NodeKind::reduce) result.reductions.push_back({id, at});

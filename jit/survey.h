@@ -30,6 +30,8 @@ struct Survey {
   std::vector<Index> addresses;
   std::vector<Boundary> boundaries;
   std::vector<Use> reductions;
+  /// What it reads from memory. Unlike the rest, these do not follow a domain's changes.
+  std::vector<Use> loads;
 };
 
 Survey survey(const Fused& fused, const Group& group, const Tuple& index);

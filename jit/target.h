@@ -20,6 +20,8 @@ struct Target {
   /// results must not depend on that.
   std::int64_t parallelism = 1;
   std::int64_t most_groups = std::int64_t{1} << 62;
+  /// The most threads that could run at once. No result depends on it.
+  int processors = 1;
 
   /// The memory that one group may use as scratch.
   std::int64_t scratch_bytes = 0;

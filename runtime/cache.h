@@ -39,6 +39,11 @@ class Cache {
     return entry->value;
   }
 
+  [[nodiscard]] bool contains(const Key& key) {
+    const std::scoped_lock lock(mutex_);
+    return index_.contains(&key);
+  }
+
   void clear() {
     Order dropped;
     const std::scoped_lock lock(mutex_);

@@ -28,12 +28,17 @@ class CompiledPlan final : public Executable {
   void launch_all(const Locate& locate, std::span<const std::uint64_t> scalars, const Site& faults,
                   bool alone) const;
 
+  template <class Locate>
+  void run_chain(const jit::Chain& chain, const Locate& locate,
+                 std::span<const std::uint64_t> scalars, bool alone) const;
+
   Device& device_;
   std::vector<std::int64_t> slot_bytes_;
   /// Where each of those slots starts in a replay's scratch, and where the last ends.
   std::vector<std::int64_t> scratch_offsets_ = {0};
   std::vector<std::vector<std::int64_t>> result_strides_;
   std::vector<Step> steps_;
+  std::vector<jit::Chain> chains_;
   std::map<std::int64_t, std::string> faults_;
   /// Faults are read after this launch, which comes before any that overwrites an input.
   const jit::Launch* last_check_ = nullptr;

@@ -90,6 +90,8 @@ class Device {
 
   /// Whether its tapes may hold a `destination`.
   [[nodiscard]] virtual bool updates_in_place() const { return true; }
+  /// Whether it can run several launches strip by strip. See "jit/strips.h".
+  [[nodiscard]] virtual bool has_strips() const { return false; }
 
   /// Memory aligned to at least 128 bytes, or null if there is not enough. `bytes` is never 0.
   virtual void* allocate(std::int64_t bytes) = 0;
@@ -107,6 +109,9 @@ class Device {
     return {{nullptr, reinterpret_cast<std::intptr_t>(memory) + byte_offset}};
   }
   virtual void synchronize() {}
+
+  /// Calls `work` with some of the numbers below `most`, on as many threads. It must not throw.
+  virtual void run_side_by_side(int /*most*/, const std::function<void(int)>& work) { work(0); }
 
   /// The constant tables of lifted functions, by their addresses.
   Cache<jit::Tape, Placement>& constants() { return constants_; }

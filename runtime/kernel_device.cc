@@ -1,5 +1,8 @@
 #include "runtime/kernel_device.h"
 
+#include <algorithm>
+#include <exception>
+#include <map>
 #include "jit/fail.h"
 #include "runtime/compiled_plan.h"
 #include "runtime/counters.h"
@@ -43,6 +46,42 @@ std::shared_ptr<CompiledKernel> KernelDevice::obtain(const jit::Kernel& kernel,
   return compiled;
 }
 
+// Those that must be compiled are compiled side by side, the longest first.
+std::vector<std::shared_ptr<CompiledKernel>> KernelDevice::obtain_all(const jit::Plan& plan) {
+  std::vector<std::shared_ptr<CompiledKernel>> kernels(plan.launches.size());
+  std::map<std::string, std::vector<std::size_t>> users;
+  for (std::size_t k = 0; k < kernels.size(); ++k) {
+    if (!plan.launches[k].call) users[jit::identity(plan.launches[k].kernel)].push_back(k);
+  }
+  std::vector<const std::string*> order;
+  int missing = 0;
+  for (const auto& [identity, launches] : users) {
+    order.push_back(&identity);
+    missing += !kernels_.contains(identity);
+  }
+  std::ranges::stable_sort(order, std::greater<>(), &std::string::size);
+
+  std::vector<std::exception_ptr> failures(order.size());
+  std::atomic<std::size_t> next = 0;
+  run_side_by_side(std::max(missing, 1), [&](int /*worker*/) {
+    for (std::size_t k = next++; k < order.size(); k = next++) {
+      try {
+        const std::vector<std::size_t>& launches = users.at(*order[k]);
+        const auto kernel = kernels_.get(
+            *order[k], [&] { return obtain(plan.launches[launches[0]].kernel, *order[k]); });
+        for (const std::size_t launch : launches) kernels[launch] = kernel;
+      } catch (...) {
+        failures[k] = std::current_exception();
+        next = order.size();
+      }
+    }
+  });
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+  return kernels;
+}
+
 std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
   const IeeeMode mode;
   jit::Plan plan = jit::make_plan(tape, target_);
@@ -54,12 +93,11 @@ std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
         inside ? node.routine().name : to_string(node.type));
   }
   std::vector<CompiledPlan::Step> steps;
+  std::vector<std::shared_ptr<CompiledKernel>> kernels = obtain_all(plan);
   for (jit::Launch& launch : plan.launches) {
     std::string step_name = launch.name();
-    const jit::Kernel kernel = std::exchange(launch.kernel, {});
-    const std::string identity = jit::identity(kernel);
-    steps.push_back({launch.call ? bind(*launch.call)
-                                 : kernels_.get(identity, [&] { return obtain(kernel, identity); }),
+    launch.kernel = {};
+    steps.push_back({launch.call ? bind(*launch.call) : std::move(kernels[steps.size()]),
                      std::move(step_name), std::move(launch)});
   }
   return std::make_shared<CompiledPlan>(*this, std::move(plan), std::move(steps));

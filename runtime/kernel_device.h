@@ -8,6 +8,7 @@
 #include <string>
 
 #include "jit/kernel.h"
+#include "jit/plan.h"
 #include "jit/target.h"
 #include "runtime/device.h"
 
@@ -44,6 +45,7 @@ class KernelDevice : public Device {
       : Device(std::move(name)), target_(std::move(target)) {}
 
   [[nodiscard]] const jit::Target& target() const { return target_; }
+  [[nodiscard]] bool has_strips() const final { return target_.cache_bytes > 0; }
   /// Without the caches. If `image` is not null it receives what `load` needs, or stays empty.
   virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel,
                                                   std::string* image) = 0;
@@ -61,6 +63,8 @@ class KernelDevice : public Device {
   [[nodiscard]] virtual std::string_view source_extension() const = 0;
 
   std::shared_ptr<CompiledKernel> obtain(const jit::Kernel& kernel, const std::string& identity);
+  /// A kernel for each launch that has one.
+  std::vector<std::shared_ptr<CompiledKernel>> obtain_all(const jit::Plan& plan);
   std::shared_ptr<Executable> prepare(const jit::Tape& tape) final;
 
   jit::Target target_;

@@ -23,6 +23,7 @@ class Recorder final : public Device {
   /// One for each distinct tape evaluated.
   [[nodiscard]] const std::vector<jit::Plan>& plans() const { return plans_; }
 
+  [[nodiscard]] bool has_strips() const override { return generator_.target().cache_bytes > 0; }
   void* allocate(std::int64_t /*bytes*/) override { return this; }
   void release(void* /*memory*/, std::int64_t /*bytes*/) noexcept override {}
   void upload(const Site& /*to*/, const void* /*from*/, std::int64_t /*bytes*/,

@@ -176,7 +176,7 @@ bool Walk::is_only_reader(const std::shared_ptr<Storage>& storage, std::int64_t 
 void Walk::store(jit::NodeId id) {
   if (is_stored(id)) return;
   stored_.resize(visits_.size());
-  stored_[id] = true;
+  stored_[id] = 1;
   result_ids_.push_back(id);
   stored_nodes.emplace_back(*visits_[id].node);
 }

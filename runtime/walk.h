@@ -56,7 +56,7 @@ class Walk {
     return visits_[id].node->references() > visits_[id].edges;
   }
   [[nodiscard]] bool is_stored(jit::NodeId id) const {
-    return id < std::ssize(stored_) && stored_[id];
+    return id < std::ssize(stored_) && stored_[id] != 0;
   }
 
   /// Whether every reference to the storage but `others` ends once the results are published.
@@ -97,7 +97,7 @@ class Walk {
   std::vector<Frame> frames_;
   std::vector<jit::NodeId> finished_;
   std::vector<jit::NodeId> result_ids_;
-  std::vector<bool> stored_;
+  std::vector<std::uint8_t> stored_;
   std::vector<Slot> slots_;
   jit::NodeId assignments_ = 0;
   PointerTable seen_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <bit>
 #include "jit/fail.h"
 #include "jit/kernel.h"
 #include "jit/types.h"
@@ -34,6 +35,26 @@ Llvm convert(Ir& ir, Llvm x, DType from, DType to) {
   // A lane whose value is unused may be out of range, and its poison must not reach a branch.
   return LLVMBuildFreeze(ir.builder(),
                          ir.cast(jit::is_signed(to) ? LLVMFPToSI : LLVMFPToUI, x, type), "");
+}
+
+/// AVX2 converts only 32-bit integers. Both halves convert exactly, so their sum rounds once.
+Llvm int64_to_float64(Ir& ir, Llvm x) {
+  const int lanes = Ir::lanes_of(x);
+  const auto all = [&](DType type, std::uint64_t bits) {
+    return ir.splat(ir.constant(type, bits), lanes);
+  };
+  const auto number = [&](double value) {
+    return all(float64, std::bit_cast<std::uint64_t>(value));
+  };
+  // In the low bits of 2^52 or 2^84, a half is already a float. The high one is offset by 2^31.
+  const auto in_bits_of = [&](double power, Llvm half) {
+    return ir.cast(LLVMBitCast,
+                   ir.binary(LLVMXor, half, all(int64, std::bit_cast<std::uint64_t>(power))),
+                   ir.type(float64, lanes));
+  };
+  Llvm low = in_bits_of(0x1p52, ir.binary(LLVMAnd, x, all(int64, UINT32_MAX)));
+  Llvm high = in_bits_of(0x1p84 + 0x1p63, ir.binary(LLVMLShr, x, all(int64, 32)));
+  return ir.binary(LLVMFAdd, ir.binary(LLVMFSub, high, number(0x1p84 + 0x1p63 + 0x1p52)), low);
 }
 
 Llvm on_floats(Ir& ir, Op op, std::span<const Llvm> x) {
@@ -122,7 +143,10 @@ Llvm emit_op(Ir& ir, Isa isa, Op op, DType from, DType to, std::span<const Llvm>
   const int lanes = Ir::lanes_of(x);
   switch (op) {
     case Op::select: return ir.select(x, operands[1], operands[2]);
-    case Op::convert: return convert(ir, x, from, to);
+    case Op::convert:
+      if (from == int64 && to == float64 && lanes > 0 && isa != Isa::avx512)
+        return int64_to_float64(ir, x);
+      return convert(ir, x, from, to);
     case Op::bitcast: return ir.cast(LLVMBitCast, x, ir.type(to, lanes));
     case Op::from_half:
       return ir.cast(LLVMFPExt, ir.cast(LLVMBitCast, x, ir.half_type(lanes)), ir.type(to, lanes));

@@ -26,6 +26,7 @@ jit::Target target_for(Isa isa) {
   return {.name = "x86",
           .vector_bytes = vector_bytes(isa),
           .parallelism = 32,
+          .processors = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),
           .scratch_bytes = 136 << 10,  // It lies on the stack.
           .cache_bytes = cache > 0 ? std::min<std::int64_t>(cache, 64 << 20) : 16 << 20,
           .most_parameters = runtime::most_kernel_arguments,
@@ -70,6 +71,15 @@ class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
  private:
   [[nodiscard]] std::string symbol_of(const jit::Kernel& kernel) const {
     return fmt::format("ingot_{}_{}", jit::digest(identity(kernel)), static_cast<int>(isa_));
+  }
+
+  void run_side_by_side(int most, const std::function<void(int)>& work) override {
+    const auto run = [](const void* context, std::int64_t begin, std::int64_t end) {
+      for (auto worker = static_cast<int>(begin); worker < end; ++worker)
+        (*static_cast<const std::function<void(int)>*>(context))(worker);
+    };
+    const int count = std::min(most, threads());
+    host::run_parallel({run, &work, count}, count);
   }
 
   std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,

@@ -211,7 +211,8 @@ class Emitter {
   }
 
   // The body is emitted twice: for whole vectors, and for a partial one. The partial one takes the
-  // tail, and also the head if stores must reach a boundary first.
+  // tail, and also the head if stores must reach a boundary first. A repeatable loop takes those
+  // as whole vectors that overlap their neighbours, so it needs a second body only to stream.
   void emit_lane_loop(ValueId id) {
     const Instruction& control = kernel_[id];
     const Region& region = kernel_.regions[control.target];
@@ -239,13 +240,32 @@ class Emitter {
     if (region.whole) return whole_steps();
 
     const std::optional<ValueId> streamed = memory_.streamed_store(region);
+    const auto step_back = [&] {
+      ir_.set(counter, op(Op::minimum, int64, ir_.get(counter), last_whole));
+    };
+    if (region.repeatable && !streamed) {
+      return ir_.do_while([&] {
+        ir_.if_then(ir_.compare(LLVMIntSGT, ir_.get(counter), last_whole), step_back,
+                    Ir::Odds::rare);
+        step(nullptr);
+        return has_any();
+      });
+    }
     ir_.do_while([&] {
       Llvm head = streamed ? distance_to_boundary(*streamed, ir_.get(counter)) : ir_.index(0);
       Llvm aligned = ir_.compare(LLVMIntEQ, head, ir_.index(0));
       ir_.if_then(ir_.binary(LLVMAnd, aligned, has_whole()), whole_steps);
       ir_.if_then(has_any(), [&] {
-        Llvm left = ir_.subtract(end, ir_.get(counter));
-        step(streamed ? ir_.select(aligned, left, op(Op::minimum, int64, left, head)) : left);
+        Llvm count = ir_.get(counter);
+        Llvm left = ir_.subtract(end, count);
+        Llvm wanted =
+            streamed ? ir_.select(aligned, left, op(Op::minimum, int64, left, head)) : left;
+        if (!region.repeatable) return step(wanted);
+        step_back();
+        values_.off_boundary = true;
+        step(nullptr);
+        values_.off_boundary = false;
+        ir_.set(counter, ir_.add(count, wanted));
       });
       return streamed ? has_any() : ir_.constant(bool_, 0);
     });

@@ -106,6 +106,41 @@ Memory::Piece Memory::active_piece(const Span& span, DType type) {
   return {span.step < 0 ? idle : ir_.index(0), ir_.multiply(length, ir_.index(bytes_of(type)))};
 }
 
+// A volatile load keeps LLVM from turning this back into shuffles, which take several times as
+// long.
+Memory::LaneReader Memory::spill(Llvm vector, DType type) {
+  return [this, type, place = ir_.variable(vector)](Llvm lane) {
+    Llvm element = ir_.load(ir_.type(type), ir_.offset(type, place, lane), bytes_of(type));
+    LLVMSetVolatile(element, 1);
+    return element;
+  };
+}
+
+// Sums, multiples and widenings are done lane by lane, where the addressing modes absorb them.
+Memory::LaneReader Memory::lanes_of_index(ValueId id) {
+  if (!values_.is_varying(id)) {
+    return [this, id](Llvm lane) {
+      return ir_.add(values_[id], ir_.multiply(lane, values_.step(id)));
+    };
+  }
+  const jit::Instruction& value = kernel_[id];
+  if (value.code != Code::apply) return spill(values_[id], value.type);
+  const ValueId a = value.operands[0];
+  const ValueId b = value.operands.back();
+  if (value.op == jit::Op::convert && kernel_[a].type == int32) {
+    return [this, narrow = spill(values_[a], int32)](Llvm lane) {
+      return ir_.cast(LLVMSExt, narrow(lane), ir_.type(int64));
+    };
+  }
+  const bool is_linear = value.op == jit::Op::add || value.op == jit::Op::multiply;
+  if (!is_linear || !(values_.form(a).is_uniform() || values_.form(b).is_uniform()))
+    return spill(values_[id], value.type);
+  return [this, opcode = value.op == jit::Op::add ? LLVMAdd : LLVMMul, left = lanes_of_index(a),
+          right = lanes_of_index(b)](Llvm lane) {
+    return ir_.binary(opcode, left(lane), right(lane));
+  };
+}
+
 void Memory::for_each_lane(ValueId id, const std::function<void(Llvm lane, Llvm pointer)>& visit) {
   const ValueId address = kernel_[id].operands[0];
   const DType type = type_of(id);
@@ -113,15 +148,12 @@ void Memory::for_each_lane(ValueId id, const std::function<void(Llvm lane, Llvm 
   Llvm first =
       scattered ? ir_.offset(type, buffers_[kernel_[id].target], ir_.index(kernel_[id].immediate))
                 : pointer(id, kernel_[id].immediate);
-  const auto at = [&](Llvm lane) {
-    return ir_.offset(type, first,
-                      scattered ? ir_.extract(values_[address], lane)
-                                : ir_.multiply(lane, values_.step(address)));
+  const LaneReader position = scattered ? lanes_of_index(address) : [&](Llvm lane) {
+    return ir_.multiply(lane, values_.step(address));
   };
-  if (values_.active != nullptr) {
-    return ir_.count(ir_.index(0), values_.active, [&](Llvm lane) { visit(lane, at(lane)); });
-  }
-  for (int lane = 0; lane < lanes_; ++lane) visit(ir_.index(lane), at(ir_.index(lane)));
+  const auto visit_lane = [&](Llvm lane) { visit(lane, ir_.offset(type, first, position(lane))); };
+  if (values_.active != nullptr) return ir_.count(ir_.index(0), values_.active, visit_lane);
+  for (int lane = 0; lane < lanes_; ++lane) visit_lane(ir_.index(lane));
 }
 
 /// Gives `lanes * stride` elements. If the span is shorter, the last `lanes` of them are its end.
@@ -247,7 +279,7 @@ void Memory::store_span(const Span& span, DType type) {
   }
 
   Llvm start = span_start(span);
-  if (values_.active == nullptr && span.streams) {
+  if (values_.active == nullptr && span.streams && !values_.off_boundary) {
     const int alignment = std::min(lanes_ * bytes_of(type), 64);
     ir_.annotate(ir_.store(joined, start, alignment), "nontemporal", {ir_.constant(int32, 1)});
   } else if (values_.active == nullptr) {
@@ -283,8 +315,8 @@ void Memory::store(ValueId id) {
         LLVMBuildZExtOrBitCast(ir_.builder(), values_[access.operands[1]], ir_.type(type), ""),
         pointer(id, access.immediate));
   }
-  Llvm elements = stored_vector(id);
-  for_each_lane(id, [&](Llvm lane, Llvm to) { put(ir_.extract(elements, lane), to); });
+  const LaneReader element = spill(stored_vector(id), type);
+  for_each_lane(id, [&](Llvm lane, Llvm to) { put(element(lane), to); });
 }
 
 void Memory::report_fault(ValueId id) {

@@ -50,6 +50,11 @@ class Memory {
     Llvm bytes;
   };
 
+  /// Gives one lane's value.
+  using LaneReader = std::function<Llvm(Llvm lane)>;
+  LaneReader spill(Llvm vector, DType type);
+  LaneReader lanes_of_index(jit::ValueId id);
+
   void find_spans(const jit::Region& region, bool can_align);
   [[nodiscard]] DType type_of(jit::ValueId id) const;
   [[nodiscard]] bool can_mask(const Span& span, DType type) const;

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from workloads import Function
+from workload import Function
 
 Run = Callable[[], Any]
 Contender = Callable[[Function, list[Any]], Run]
@@ -15,12 +15,40 @@ class UnsupportedError(Exception):
     """The library cannot express the function."""
 
 
-def _in(namespace: object, function: Function) -> Function:
+def in_namespace(namespace: object, function: Function) -> Function:
     return types.FunctionType(function.__code__, function.__globals__ | {"xp": namespace})
 
 
-def _numpy(function: Function, inputs: list[Any]) -> Run:
+def _extended(module: object, **extras: object) -> types.SimpleNamespace:
+    public = {name: value for name, value in vars(module).items() if not name.startswith("_")}
+    return types.SimpleNamespace(**public | extras)
+
+
+def _assign(target: Any, place: Any, value: Any) -> Any:
+    target[place] = value
+    return target
+
+
+def numpy_namespace() -> types.SimpleNamespace:
+    """Its `updated` works in place, as a NumPy user's would."""
+    import scipy.special
+
+    def scatter_add(totals: Any, places: Any, values: Any) -> Any:
+        totals = totals.copy()
+        np.add.at(totals, places, values)
+        return totals
+
+    return _extended(
+        np, fft=np.fft, erf=scipy.special.erf, updated=_assign, scatter_add=scatter_add
+    )
+
+
+def _bound(function: Function, inputs: list[Any]) -> Run:
     return lambda: function(*inputs)
+
+
+def _numpy(function: Function, inputs: list[Any]) -> Run:
+    return _bound(in_namespace(numpy_namespace(), function), [x.copy() for x in inputs])
 
 
 def _scipy(function: Function, inputs: list[Any]) -> Run:
@@ -31,7 +59,9 @@ def _scipy(function: Function, inputs: list[Any]) -> Run:
     def convolve(image: Any, kernel: Any, mode: str) -> Any:
         return scipy.ndimage.convolve(image, kernel, mode={"same": "constant"}[mode])
 
-    return _numpy(_in(types.SimpleNamespace(fft=scipy.fft, convolve=convolve), function), inputs)
+    return _bound(
+        in_namespace(types.SimpleNamespace(fft=scipy.fft, convolve=convolve), function), inputs
+    )
 
 
 class _Formula:
@@ -72,37 +102,76 @@ def _numexpr(function: Function, inputs: list[Any]) -> Run:
     for name, symbol in {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "lt": "<"}.items():
         setattr(_Formula, f"__{name}__", lambda a, b, s=symbol: _Formula(f"({a} {s} {named(b)})"))
         setattr(_Formula, f"__r{name}__", lambda a, b, s=symbol: _Formula(f"({named(b)} {s} {a})"))
-    text = str(_in(_Formulas(), function)(*map(_Formula, list(names))))
+    text = str(in_namespace(_Formulas(), function)(*map(_Formula, list(names))))
     return lambda: numexpr.evaluate(text, names)
 
 
 def _numba(function: Function, inputs: list[Any]) -> Run:
     import numba
 
-    return _numpy(numba.njit(function, parallel=inputs[0].size > 10_000), inputs)
+    return _bound(numba.njit(function, parallel=inputs[0].size > 10_000), inputs)
 
 
 def _jax(function: Function, inputs: list[Any]) -> Run:
     import jax
 
     jax.config.update("jax_enable_x64", True)
-    compiled = jax.jit(_in(jax.numpy, function))
+    namespace = _extended(
+        jax.numpy,
+        erf=jax.lax.erf,
+        updated=lambda target, place, value: target.at[place].set(value),
+        scatter_add=lambda totals, places, values: totals.at[places].add(values),
+    )
+    compiled = jax.jit(in_namespace(namespace, function))
     arrays = [jax.device_put(x) for x in inputs]
-    return lambda: compiled(*arrays).block_until_ready()
+    return lambda: jax.block_until_ready(compiled(*arrays))
 
 
 def _torch(function: Function, inputs: list[Any]) -> Run:
     import torch
 
-    return _numpy(torch.compile(_in(torch, function)), [torch.from_numpy(x) for x in inputs])
+    namespace = _extended(
+        torch,
+        max=torch.amax,
+        astype=lambda x, dtype: x.to(dtype),
+        roll=lambda x, shift, axis: x.roll(shift, axis),
+        cumulative_sum=lambda x, axis: x.cumsum(axis),
+        updated=lambda target, place, value: _assign(target.clone(), place, value),
+        scatter_add=lambda totals, places, values: totals.index_add(0, places, values),
+    )
+    compiled = torch.compile(in_namespace(namespace, function))
+    return _bound(compiled, [torch.from_numpy(x) for x in inputs])
+
+
+def _halide(function: Function, inputs: list[Any]) -> Run:
+    import halide_pipelines
+
+    return halide_pipelines.prepare(function.__name__, *inputs)
+
+
+def _opencl(function: Function, inputs: list[Any]) -> Run:
+    import opencl_kernels
+
+    return opencl_kernels.prepare(function.__name__, inputs)
 
 
 def _ingot(function: Function, inputs: list[Any]) -> Run:
     import ingot
 
-    own = _in(ingot, function)
-    arrays = [ingot.asarray(np.asarray(x)) for x in inputs]
-    return lambda: ingot.eval(own(*arrays))
+    namespace = _extended(
+        ingot, updated=lambda target, place, value: _assign(target.__copy__(), place, value)
+    )
+    own = in_namespace(namespace, function)
+    arrays = [ingot.asarray(x) for x in inputs]
+    if ingot.default_device() == "cpu":
+        return lambda: ingot.eval(own(*arrays))
+
+    def run() -> Any:
+        result = ingot.eval(own(*arrays))
+        ingot.synchronize()
+        return result
+
+    return run
 
 
 CONTENDERS: dict[str, Contender] = {
@@ -112,5 +181,7 @@ CONTENDERS: dict[str, Contender] = {
     "numba": _numba,
     "jax": _jax,
     "torch": _torch,
+    "halide": _halide,
+    "opencl": _opencl,
     "ingot": _ingot,
 }
