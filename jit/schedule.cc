@@ -42,6 +42,7 @@ class Scheduler {
         group_(group),
         first_(fused.graph[group.stored[0]]),
         simd_(fused.target.is_simd()),
+        serial_(fused.target.group_size == 1),
         element_work_(group.work / static_cast<double>(element_count(group.shape))),
         in_strips_(in_strips),
         domains_(peel(fused, group)) {
@@ -177,7 +178,7 @@ class Scheduler {
     if (scans()) {
       std::ranges::stable_partition(loops, [](const Loop& loop) { return !loop.fixed; });
       if (depth > 0) --last, --depth;
-    } else if (simd_ || has_reductions()) {
+    } else if (simd_ || serial_ || has_reductions()) {
       for (std::int64_t copies = 1; last > 0 && (copies *= loops[last].extent) <= most_unrolled;
            --last) {
         loops[last].mode = Mode::unrolled;
@@ -260,7 +261,8 @@ class Scheduler {
   }
 
   [[nodiscard]] std::int64_t group_elements(int lanes, bool has_lane_loop) const {
-    if (simd_) return power_of_two_above(static_cast<std::int64_t>(group_work / element_work_));
+    if (simd_ || serial_)
+      return power_of_two_above(static_cast<std::int64_t>(group_work / element_work_));
     // Enough for each work-item to move 16 bytes of the narrowest type, or 4 elements.
     const int each = has_reductions() ? 1 : std::max(16 / group_.narrowest, 4);
     return std::max<std::int64_t>(has_lane_loop ? lanes * each : 1,
@@ -301,7 +303,7 @@ class Scheduler {
     for (Domain domain : domains_) {
       int lane = arrange(domain, depth);
       const bool tiled = tile(domain, lane);
-      if (!simd_ && !tiled)
+      if (!simd_ && !serial_ && !tiled)
         fill_lanes(domain, lane, group_elements(fused_.target.group_size, true));
       if (schedule.nests.empty()) schedule.lanes = choose_lanes(domain, lane);
       if (!schedule.nests.empty() && is_slim(domain, lane, schedule.lanes))
@@ -318,6 +320,8 @@ class Scheduler {
   const Group& group_;
   const GraphNode& first_;
   bool simd_;
+  /// Whether a group is one work-item of a processor, whose own compiler vectorises its loops.
+  bool serial_;
   double element_work_;
   bool in_strips_;
   std::vector<Domain> domains_;

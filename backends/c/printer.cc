@@ -347,9 +347,16 @@ class Printer {
       guard_ = "active";
       print_step(loop, "if (active) ");
     } else {
-      const std::optional<Runs> runs = find_runs(kernel_, forms_, id);
+      const std::optional<Runs> runs =
+          kernel_.lanes > 1 ? find_runs(kernel_, forms_, id) : std::nullopt;
       const std::string begin = runs ? print_runs(loop, *runs) : operand(loop, 0);
-      line("for ({} i = {} + lane; i < {}; i += {}) {{", index_, begin, end, kernel_.lanes);
+      // The counts of a lane loop are independent, which a lone work-item's compiler cannot see.
+      if (kernel_.lanes == 1 && region.yields.empty() &&
+          std::ranges::all_of(region.body,
+                              [&](ValueId each) { return kernel_[each].code <= Code::store; }))
+        line("#pragma clang loop vectorize(assume_safety)");
+      line("for ({} i = {}{}; i < {}; i += {}) {{", index_, begin,
+           kernel_.lanes > 1 ? " + lane" : "", end, kernel_.lanes);
       print_step(loop);
     }
     in_lanes_ = false;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backends/c/printer.h"
+#include "backends/cpu/math/inline.h"
 #include "backends/opencl/libraries.h"
 #include "jit/fail.h"
 #include "jit/value.h"
@@ -118,10 +119,17 @@ std::vector<Hardware> find_hardware() {
   return all;
 }
 
+jit::Value expand_for_processor(jit::Op op, const jit::Values& operands) {
+  const jit::Value inlined = cpu::expand_math(op, operands);
+  return inlined ? inlined : expand_math(op, operands);
+}
+
 }  // namespace
 
 jit::Target Hardware::target() const {
-  const std::int64_t lanes = std::min<std::int64_t>(group_size, 256);
+  // A processor's driver vectorises a plain loop of plain arithmetic, but neither a group's strided
+  // loops nor calls of its own math functions.
+  const std::int64_t lanes = is_gpu ? std::min<std::int64_t>(group_size, 256) : 1;
   const std::int64_t usable = std::min<std::int64_t>(local_bytes, 48 << 10);
   return {.name = "opencl",
           .group_size = static_cast<int>(lanes),
@@ -131,7 +139,7 @@ jit::Target Hardware::target() const {
           .most_parameters = static_cast<int>(std::min<std::int64_t>(parameter_bytes / 8, 256)),
           .float64 = float64,
           .half_conversions = true,
-          .expand_math = expand_math,
+          .expand_math = is_gpu ? expand_math : expand_for_processor,
           .library_for = library_for};
 }
 

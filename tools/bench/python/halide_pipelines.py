@@ -35,7 +35,7 @@ def jacobi(field: Any) -> tuple[Any, int]:
 
 
 def life(board: Any) -> tuple[Any, int]:
-    stages = [hl.BoundaryConditions.repeat_image(board)]
+    stages = [_stage(hl.BoundaryConditions.repeat_image(board)[x, y])]
     for _ in range(4):
         f = stages[-1]
         three = _stage(f[x, y - 1] + f[x, y] + f[x, y + 1])
