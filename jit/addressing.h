@@ -22,6 +22,11 @@ class Addressing {
   Addressing(Builder& builder, IndexAlgebra& algebra) : builder_(builder), algebra_(algebra) {}
 
   void bind(Index variable, Value value) { values_[variable] = value; }
+  /// Before another nest, which may bind the same variables to its own loops.
+  void unbind_all() {
+    values_.clear();
+    loaded_.clear();
+  }
   /// The variable for an index that was loaded or computed, and is below `extent`.
   Index variable_for(Value position, std::int64_t extent);
   /// Whether the tuple depends on such a variable.

@@ -90,11 +90,17 @@ struct BufferInfo {
   std::int64_t scratch_size = 0;  ///< In elements.
 };
 
+/// A hint: how far ahead of contiguous reads to fetch into the cache.
+struct Prefetch {
+  int elements = 0;
+  /// In steps of the loop around the lane loop.
+  int rows = 0;
+};
+
 struct Kernel {
   int lanes = 1;
   DType index_type = int64;
-  /// A hint: how many elements ahead of contiguous reads to fetch into the cache, or 0.
-  int prefetch = 0;
+  Prefetch prefetch = {};
   /// The launch's buffers, and after them the scratch buffers.
   std::vector<BufferInfo> buffers;
   std::vector<DType> parameters;

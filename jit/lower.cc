@@ -51,7 +51,7 @@ class Lowering {
       first += nest.groups();
     }
     BuiltKernel built = builder_.finish(fused_.target.most_parameters);
-    if (traffic_.prefetch) built.kernel.prefetch = prefetch_distance();
+    built.kernel.prefetch = prefetch();
     for (int& buffer : built.buffers) buffer = buffers_.slot(buffer);
     return built;
   }
@@ -61,15 +61,16 @@ class Lowering {
 
   /// The processor's own prefetcher never learns a tile, and falls behind beside streaming stores.
   /// A kernel that passes over each row several times fetches the next row meanwhile.
-  [[nodiscard]] int prefetch_distance() const {
+  [[nodiscard]] Prefetch prefetch() const {
     constexpr std::int64_t longest_row = 16384;
     constexpr int bytes_ahead = 2048;
     const Nest& nest = schedule_.nests[0];
-    if (nest.tile >= 0) return static_cast<int>(nest.loops[nest.tile].block);
+    if (nest.tile >= 0 && fused_.target.is_simd()) return {.rows = 8};
+    if (!traffic_.prefetch) return {};
     const std::vector<Row>& rows = reductions_.rows;
     if (rows.size() > 1 && rows[0].extent <= longest_row)
-      return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(rows[0].extent)));
-    return traffic_.stream || nest.rows ? bytes_ahead / group_.narrowest : 0;
+      return {static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(rows[0].extent)))};
+    return {traffic_.stream || nest.rows ? bytes_ahead / group_.narrowest : 0};
   }
 
   /// Opens the region of the groups from `first` on, and returns the number of a group among them.
@@ -103,6 +104,7 @@ class Lowering {
         fused_.target.is_simd() && std::ranges::all_of(group_.stored, [&](NodeId id) {
           return graph_[id].is_written_afresh();
         });
+    addressing_.unbind_all();
     const LoopNest loops(nest, {.whole = may_be_whole, .repeated = may_repeat}, schedule_.lanes,
                          group, addressing_, algebra_);
     outside_ = loops.outside();

@@ -1,9 +1,9 @@
 // The loops of a kernel, as the scheduler describes them.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include <optional>
 #include "jit/index.h"
 #include "jit/shape.h"
 

@@ -1,13 +1,13 @@
 // A run of kernels whose rows depend only on nearby rows, as a stencil's steps do, goes strip by
 // strip: each kernel computes the few rows that the next one needs. What passes between them then
-// stays in one core's cache. Neighbouring strips repeat the rows at their edges, so they share
-// nothing.
+// stays in one core's cache. Neighbouring strips repeat the rows at their edges, so none waits for
+// another; where a result has such rows, both write the same values to them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
-#include <algorithm>
 #include "jit/tape.h"
 
 namespace ingot::jit {

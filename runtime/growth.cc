@@ -60,14 +60,16 @@ std::int64_t pinned_bytes(const Walk& walk) {
 
 /// Replaces the estimates of the nodes walked with what is true now.
 void refresh_estimates(const Walk& walk) {
+  const auto pinned = static_cast<float>(pinned_bytes(walk));
   for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
     Node& node = *walk.visits()[id].node;
     if (node.placement() != nullptr) continue;
     int depth = 0;
     for (const Node* operand : node.operands()) depth = std::max<int>(depth, operand->depth);
     node.depth = std::min(depth + 1, 0xffff);
+    node.bytes_beneath = std::min(node.bytes_beneath.load(), pinned);
   }
-  walk.visits().back().node->bytes_beneath = static_cast<float>(pinned_bytes(walk));
+  walk.visits().back().node->bytes_beneath = pinned;
 }
 
 /// The other nodes that something outside the graph refers to, the latest first. They are the

@@ -32,17 +32,9 @@ std::optional<int> quota_in(const std::filesystem::path& group) {
   return std::min<std::int64_t>(jit::ceil_divide(quota, period), most_threads);
 }
 
-int available_processors() {
-  cpu_set_t allowed;
-  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-  const int count = known ? CPU_COUNT(&allowed) : most_threads;
-  return std::min(count,
-                  runtime::cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
-}
-
 int threads_from_environment() {
   const char* setting = std::getenv("INGOT_THREADS");
-  if (setting == nullptr || *setting == '\0') return available_processors();
+  if (setting == nullptr || *setting == '\0') return runtime::available_processors();
   const std::string_view text = setting;
   int count = 0;
   if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||
@@ -73,6 +65,14 @@ std::optional<int> runtime::cgroup_quota(const std::filesystem::path& membership
     }
   }
   return tightest;
+}
+
+int runtime::available_processors() {
+  cpu_set_t allowed;
+  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  const int count = known ? CPU_COUNT(&allowed) : most_threads;
+  return std::min(count,
+                  cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
 }
 
 int threads() {

@@ -11,4 +11,7 @@ namespace ingot::runtime {
 std::optional<int> cgroup_quota(const std::filesystem::path& membership,
                                 const std::filesystem::path& root);
 
+/// What the affinity mask and the control groups allow.
+int available_processors();
+
 }  // namespace ingot::runtime

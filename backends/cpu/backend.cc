@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/linker.h"
@@ -15,20 +16,28 @@
 #include "runtime/events.h"
 #include "runtime/host_memory.h"
 #include "runtime/kernel_device.h"
+#include "runtime/threads.h"
 
 namespace ingot::cpu {
 namespace {
 
 constexpr std::array<std::string_view, 3> isa_names = {"sse4.2", "avx2", "avx512"};
 
+/// The last-level cache that one core can reach. glibc may give the sum over a package's dies.
+std::int64_t cache_bytes() {
+  std::int64_t kibibytes = 0;
+  std::ifstream("/sys/devices/system/cpu/cpu0/cache/index3/size") >> kibibytes;
+  const std::int64_t bytes = kibibytes > 0 ? kibibytes << 10 : sysconf(_SC_LEVEL3_CACHE_SIZE);
+  return bytes > 0 ? std::min<std::int64_t>(bytes, 64 << 20) : 16 << 20;
+}
+
 jit::Target target_for(Isa isa) {
-  const std::int64_t cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
   return {.name = "x86",
           .vector_bytes = vector_bytes(isa),
           .parallelism = 32,
-          .processors = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)),
+          .processors = runtime::available_processors(),
           .scratch_bytes = 136 << 10,  // It lies on the stack.
-          .cache_bytes = cache > 0 ? std::min<std::int64_t>(cache, 64 << 20) : 16 << 20,
+          .cache_bytes = cache_bytes(),
           .most_parameters = runtime::most_kernel_arguments,
           .half_conversions = isa != Isa::sse42,
           .expand_math = isa != Isa::sse42 ? expand_math : nullptr,

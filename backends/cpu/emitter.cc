@@ -207,12 +207,17 @@ class Emitter {
     const ValueId address = kernel_[store].operands[0];
     Llvm first = ir_.add(address_at(address, count), ir_.index(kernel_[store].immediate));
     Llvm element = ir_.binary(LLVMUDiv, first, ir_.index(*values_.form(address).step));
-    return ir_.binary(LLVMAnd, ir_.subtract(ir_.index(0), element), ir_.index(lanes_ - 1));
+    int period = 1;
+    for (const jit::BufferInfo& buffer : kernel_.buffers) {
+      if (buffer.access == jit::Access::stream)
+        period = std::max(period, std::min(lanes_, cache_line / jit::bytes_of(buffer.type)));
+    }
+    return ir_.binary(LLVMAnd, ir_.subtract(ir_.index(0), element), ir_.index(period - 1));
   }
 
   // The body is emitted twice: for whole vectors, and for a partial one. The partial one takes the
-  // tail, and also the head if stores must reach a boundary first. A repeatable loop takes those
-  // as whole vectors that overlap their neighbours, so it needs a second body only to stream.
+  // tail, and also the head if stores must reach a boundary first. A repeatable loop that does
+  // not stream needs no second body: its last step goes back to be whole.
   void emit_lane_loop(ValueId id) {
     const Instruction& control = kernel_[id];
     const Region& region = kernel_.regions[control.target];
@@ -256,16 +261,8 @@ class Emitter {
       Llvm aligned = ir_.compare(LLVMIntEQ, head, ir_.index(0));
       ir_.if_then(ir_.binary(LLVMAnd, aligned, has_whole()), whole_steps);
       ir_.if_then(has_any(), [&] {
-        Llvm count = ir_.get(counter);
-        Llvm left = ir_.subtract(end, count);
-        Llvm wanted =
-            streamed ? ir_.select(aligned, left, op(Op::minimum, int64, left, head)) : left;
-        if (!region.repeatable) return step(wanted);
-        step_back();
-        values_.off_boundary = true;
-        step(nullptr);
-        values_.off_boundary = false;
-        ir_.set(counter, ir_.add(count, wanted));
+        Llvm left = ir_.subtract(end, ir_.get(counter));
+        step(streamed ? ir_.select(aligned, left, op(Op::minimum, int64, left, head)) : left);
       });
       return streamed ? has_any() : ir_.constant(bool_, 0);
     });
@@ -282,6 +279,7 @@ class Emitter {
     if (control.code != Code::loop) return emit_conditional(id);
     ir_.count(values_[control.operands[0]], values_[control.operands[1]], [&](Llvm count) {
       values_.define(region.arguments[0], count);
+      values_.row_counter = region.arguments[0];
       emit_step(id);
     });
   }

@@ -48,8 +48,8 @@ class LaneValues {
   }
 
   bool in_lane_loop = false;
-  /// Whether this step's stores may not start on a boundary, and so cannot stream.
-  bool off_boundary = false;
+  /// That of the serial loop that was entered last.
+  jit::ValueId row_counter = -1;
   /// In the last, partial step of a lane loop, the number of lanes in use. Otherwise null.
   Llvm active = nullptr;
 

@@ -60,7 +60,7 @@ void Memory::find_spans(const jit::Region& region, bool can_align) {
   for (Span& span : std::span(spans_).subspan(earlier)) {
     const ValueId id = span.members[0];
     const bool is_first = &span == &spans_[earlier] || base((&span - 1)->members[0]) != base(id);
-    span.prefetches = kernel_.prefetch > 0 && is_first &&
+    span.prefetches = kernel_.prefetch.elements + kernel_.prefetch.rows > 0 && is_first &&
                       kernel_.buffers[kernel_[id].target].access == jit::Access::read;
     span.streams = can_align && kernel_.buffers[kernel_[id].target].access == jit::Access::stream &&
                    span.is_dense() && span.step > 0 && lanes_ * bytes_of(type_of(id)) >= 16;
@@ -179,12 +179,28 @@ Llvm Memory::load_span(const Span& span, DType type) {
                      [](int k) { return k; });
 }
 
+/// What each step of the row loop adds to an address, as far as that is linear.
+Llvm Memory::row_pitch(ValueId id) {
+  const jit::Instruction& value = kernel_[id];
+  if (value.code != Code::apply) return ir_.index(id == values_.row_counter ? 1 : 0);
+  const ValueId a = value.operands[0];
+  const ValueId b = value.operands.back();
+  if (value.op == jit::Op::add) return ir_.add(row_pitch(a), row_pitch(b));
+  const ValueId factor = a == values_.row_counter ? b : b == values_.row_counter ? a : -1;
+  const bool scales = value.op == jit::Op::multiply && factor >= 0;
+  return scales && values_.form(factor).is_uniform() ? values_[factor] : ir_.index(0);
+}
+
 // A prefetch never faults, so it may point past the buffer.
 void Memory::prefetch(const Span& span, DType type) {
-  if (!span.prefetches || values_.active != nullptr) return;
-  Llvm ahead =
-      ir_.offset(type, span_start(span), ir_.index(std::int64_t{kernel_.prefetch} * span.step));
-  for (int byte = 0; byte < lanes_ * span.stride() * bytes_of(type); byte += 64) {
+  if (!span.prefetches) return;
+  Llvm distance = ir_.index(std::int64_t{kernel_.prefetch.elements} * span.step);
+  if (kernel_.prefetch.rows > 0) {
+    distance = ir_.multiply(row_pitch(kernel_[span.members[0]].operands[0]),
+                            ir_.index(kernel_.prefetch.rows));
+  }
+  Llvm ahead = ir_.offset(type, span_start(span), distance);
+  for (int byte = 0; byte < lanes_ * span.stride() * bytes_of(type); byte += cache_line) {
     ir_.intrinsic("llvm.prefetch", {ir_.pointer_type()},
                   {ir_.offset(uint8, ahead, ir_.index(byte)), ir_.constant(int32, 0),
                    ir_.constant(int32, 3), ir_.constant(int32, 1)});
@@ -265,6 +281,10 @@ Llvm Memory::stored_vector(ValueId id) {
                                 ir_.type(type_of(id), lanes_), "");
 }
 
+void Memory::stream(Llvm value, Llvm to, int alignment) {
+  ir_.annotate(ir_.store(value, to, alignment), "nontemporal", {ir_.constant(int32, 1)});
+}
+
 void Memory::store_span(const Span& span, DType type) {
   Llvm joined = stored_vector(span.members[0]);
   for (int k = 1; k < span.stride(); ++k) {
@@ -279,11 +299,18 @@ void Memory::store_span(const Span& span, DType type) {
   }
 
   Llvm start = span_start(span);
-  if (values_.active == nullptr && span.streams && !values_.off_boundary) {
-    const int alignment = std::min(lanes_ * bytes_of(type), 64);
-    ir_.annotate(ir_.store(joined, start, alignment), "nontemporal", {ir_.constant(int32, 1)});
+  if (values_.active == nullptr && span.streams) {
+    stream(joined, start, std::min(lanes_ * bytes_of(type), cache_line));
   } else if (values_.active == nullptr) {
     ir_.store(joined, start, bytes_of(type));
+  } else if (span.streams && bytes_of(type) >= 4) {
+    // An ordinary store would fetch the line, and hold up the streamed ones behind it meanwhile.
+    Llvm staged = ir_.variable(joined);
+    ir_.count(ir_.index(0), ir_.multiply(values_.active, ir_.index(span.step)), [&](Llvm k) {
+      const DType word = jit::integer_type(bytes_of(type), false);
+      stream(ir_.load(ir_.type(word), ir_.offset(word, staged, k), bytes_of(word)),
+             ir_.offset(word, start, k), bytes_of(word));
+    });
   } else if (can_mask(span, type)) {
     ir_.intrinsic("llvm.masked.store", {LLVMTypeOf(joined), ir_.pointer_type()},
                   {joined, start, values_.mask()});

@@ -10,6 +10,8 @@
 
 namespace ingot::cpu {
 
+inline constexpr int cache_line = 64;
+
 class Memory {
  public:
   /// `buffers` has a pointer for each of the kernel's buffers.
@@ -64,8 +66,10 @@ class Memory {
   Llvm stored_vector(jit::ValueId id);
   void for_each_lane(jit::ValueId id, const std::function<void(Llvm lane, Llvm pointer)>& visit);
   Llvm load_span(const Span& span, DType type);
+  Llvm row_pitch(jit::ValueId id);
   void prefetch(const Span& span, DType type);
   Llvm load_lanes(jit::ValueId id);
+  void stream(Llvm value, Llvm to, int alignment);
   void store_span(const Span& span, DType type);
 
   Ir& ir_;

@@ -101,3 +101,25 @@ TEST_CASE("a last step that goes back never repeats an update in place") {
   ig::eval_into(lent, lent + 1);
   CHECK(values == std::vector<int>(1003, 2));
 }
+
+TEST_CASE("rows that are jammed together leave a remainder with loops of its own") {
+  const ig::DeviceScope scope(ig::Device("cpu"));
+  const auto smooth = [](Array u) {
+    for (int round = 0; round < 2; ++round) {
+      Array half = (u - ig::roll(u, 1, {0}))(Slice{{}, {}, 2});
+      half = half + ig::roll(half, 1, {0}) + ig::roll(half, -1, {0});
+      u = u + ig::repeat(half, 2, {0})(Slice{0, u.shape()[0]});
+    }
+    return u;
+  };
+  const auto rotate = [](Array u) {
+    u = ig::matrix_transpose(u);
+    for (int round = 0; round < 3; ++round) {
+      const Array flat = ig::reshape(u, {-1});
+      u = ig::reshape((flat + ig::roll(flat, 1) + ig::roll(flat, -5)) * 3, u.shape());
+    }
+    return u;
+  };
+  CHECK_AGREES(smooth(noise({1001, 1000})));
+  CHECK_AGREES(rotate(ig::astype(noise({4099, 86}), ig::int64)));
+}

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "dsl/apply.h"
-#include "tests/opencl/launch.h"
+#include "tests/opencl/trial.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -69,51 +69,51 @@ Array running_totals(Op op, const Array& x) {
 
 void check_across_lanes(int lanes, ig::DType type, const std::vector<Op>& ops) {
   INFO(type, " on ", lanes, " lanes");
-  Launch launch(lanes);
-  const RegionId all = launch.lane_loop(lanes);
-  const Value lane = launch.counter(all);
+  Trial trial(lanes);
+  const RegionId all = trial.lane_loop(lanes);
+  const Value lane = trial.counter(all);
   std::vector<std::pair<int, Array>> wanted;
   const auto expect = [&](Value value, const Array& want) {
-    wanted.emplace_back(launch.output(zeros(lanes, type)), ig::broadcast_to(want, lanes));
-    launch.store(all, wanted.back().first, lane, value);
+    wanted.emplace_back(trial.output(zeros(lanes, type)), ig::broadcast_to(want, lanes));
+    trial.store(all, wanted.back().first, lane, value);
   };
   for (const Op op : ops) {
     if (is_float(type) && op >= Op::bitwise_and) continue;
     const Array x = terms(op, type, lanes);
     const Array totals = running_totals(op, x);
-    const Value element = launch.load(launch.input(x), lane);
-    expect(launch.across_lanes(Code::lane_reduce, op, {element}), totals(-1));
+    const Value element = trial.load(trial.input(x), lane);
+    expect(trial.across_lanes(Code::lane_reduce, op, {element}), totals(-1));
     // On work-items the identity goes unused.
-    expect(launch.across_lanes(Code::lane_scan, op, {element, like(element, 0)}), totals);
-    if (op == Op::add) expect(launch.across_lanes(Code::lane_last, op, {element}), x(-1));
+    expect(trial.across_lanes(Code::lane_scan, op, {element, like(element, 0)}), totals);
+    if (op == Op::add) expect(trial.across_lanes(Code::lane_last, op, {element}), x(-1));
   }
-  launch.run();
-  for (const auto& [buffer, want] : wanted) CHECK_SAME(launch.contents(buffer), want);
+  trial.run();
+  for (const auto& [buffer, want] : wanted) CHECK_SAME(trial.contents(buffer), want);
 }
 
 void check_accumulation(ig::DType type, bool in_scratch) {
   INFO(type, in_scratch ? " in scratch" : "");
-  Launch launch(64);
-  const int out = launch.output(zeros(3, type));
-  const int bins = in_scratch ? launch.buffer({type, Access::scratch, 3}) : out;
+  Trial trial(64);
+  const int out = trial.output(zeros(3, type));
+  const int bins = in_scratch ? trial.buffer({type, Access::scratch, 3}) : out;
   Value ready;
   if (in_scratch) {
-    const RegionId clear = launch.lane_loop(3);
-    launch.store(clear, bins, launch.counter(clear), launch.integer(type, 0));
-    ready = launch.barrier(launch.owner(clear));
+    const RegionId clear = trial.lane_loop(3);
+    trial.store(clear, bins, trial.counter(clear), trial.integer(type, 0));
+    ready = trial.barrier(trial.owner(clear));
   }
-  const RegionId count = launch.lane_loop(100);
-  const Value i = launch.counter(count);
-  const Value amount = launch.load(launch.input(ig::astype(counting(100), type)), i, 0, ready);
-  launch.effect(count, Code::accumulate, bins, {apply(Op::modulo, i, 3), amount});
+  const RegionId count = trial.lane_loop(100);
+  const Value i = trial.counter(count);
+  const Value amount = trial.load(trial.input(ig::astype(counting(100), type)), i, 0, ready);
+  trial.effect(count, Code::accumulate, bins, {apply(Op::modulo, i, 3), amount});
   if (in_scratch) {
-    const RegionId merge = launch.lane_loop(3);
-    const Value bin = launch.counter(merge);
-    launch.effect(merge, Code::accumulate, out,
-                  {bin, launch.load(bins, bin, 0, launch.barrier(launch.owner(count)))});
+    const RegionId merge = trial.lane_loop(3);
+    const Value bin = trial.counter(merge);
+    trial.effect(merge, Code::accumulate, out,
+                  {bin, trial.load(bins, bin, 0, trial.barrier(trial.owner(count)))});
   }
-  launch.run(2);
-  CHECK_SAME(launch.contents(out), ig::astype(listing<int>({3366, 3234, 3300}), type));
+  trial.run(2);
+  CHECK_SAME(trial.contents(out), ig::astype(listing<int>({3366, 3234, 3300}), type));
 }
 
 }  // namespace
@@ -137,84 +137,84 @@ DEVICE_TEST("reductions and scans across lanes reach every lane") {
 
 DEVICE_TEST("a lane loop carries a value for each lane, and an effect after it happens once") {
   for (const ig::DType index_type : {ig::int32, ig::int64}) {
-    Launch launch(64, index_type);
-    const RegionId rows = launch.loop(3);
-    const Value row = launch.group() * 3 + launch.counter(rows);
-    const RegionId columns = launch.lane_loop(101, rows);
-    const Value partial = launch.carry(columns, launch.integer(ig::int32, 0));
-    const Value x = launch.load(launch.input(counting(606)), row * 101 + launch.counter(columns));
+    Trial trial(64, index_type);
+    const RegionId rows = trial.loop(3);
+    const Value row = trial.group() * 3 + trial.counter(rows);
+    const RegionId columns = trial.lane_loop(101, rows);
+    const Value partial = trial.carry(columns, trial.integer(ig::int32, 0));
+    const Value x = trial.load(trial.input(counting(606)), row * 101 + trial.counter(columns));
     const Value sum =
-        launch.across_lanes(Code::lane_reduce, Op::add, {launch.yield(partial, partial + x)});
-    const int out = launch.output(zeros(6, ig::int32));
-    launch.effect(rows, Code::accumulate, out, {row, sum});
-    launch.run(2);
-    CHECK_SAME(launch.contents(out), counting(6) * 10201 + 5050);
+        trial.across_lanes(Code::lane_reduce, Op::add, {trial.yield(partial, partial + x)});
+    const int out = trial.output(zeros(6, ig::int32));
+    trial.effect(rows, Code::accumulate, out, {row, sum});
+    trial.run(2);
+    CHECK_SAME(trial.contents(out), counting(6) * 10201 + 5050);
   }
 }
 
 DEVICE_TEST("idle lanes keep step with a scan, and change nothing") {
-  Launch launch(32);
-  const RegionId all = launch.lane_loop(75);
-  const Value i = launch.counter(all);
-  const Value zero = launch.integer(ig::int32, 0);
-  const Value before = launch.carry(all, zero);
-  const Value visits = launch.carry(all, zero);
-  const Value x = launch.load(launch.input(counting(75)), i);
-  const Value total = before + launch.across_lanes(Code::lane_scan, Op::add, {x, zero});
-  launch.yield(before, launch.across_lanes(Code::lane_last, Op::add, {total}));
-  const int out = launch.output(zeros(75, ig::int32));
-  launch.effect(all, Code::accumulate, out, {i, total});
-  const int count = launch.output(zeros(1, ig::int32));
-  launch.store(Launch::root, count, launch.index(0),
-               launch.across_lanes(Code::lane_reduce, Op::add, {launch.yield(visits, visits + 1)}));
-  launch.run();
-  CHECK_SAME(launch.contents(out), running_totals(Op::add, counting(75)));
-  CHECK_SAME(launch.contents(count), listing<int>({75}));
+  Trial trial(32);
+  const RegionId all = trial.lane_loop(75);
+  const Value i = trial.counter(all);
+  const Value zero = trial.integer(ig::int32, 0);
+  const Value before = trial.carry(all, zero);
+  const Value visits = trial.carry(all, zero);
+  const Value x = trial.load(trial.input(counting(75)), i);
+  const Value total = before + trial.across_lanes(Code::lane_scan, Op::add, {x, zero});
+  trial.yield(before, trial.across_lanes(Code::lane_last, Op::add, {total}));
+  const int out = trial.output(zeros(75, ig::int32));
+  trial.effect(all, Code::accumulate, out, {i, total});
+  const int count = trial.output(zeros(1, ig::int32));
+  trial.store(Trial::root, count, trial.index(0),
+               trial.across_lanes(Code::lane_reduce, Op::add, {trial.yield(visits, visits + 1)}));
+  trial.run();
+  CHECK_SAME(trial.contents(out), running_totals(Op::add, counting(75)));
+  CHECK_SAME(trial.contents(count), listing<int>({75}));
 }
 
 DEVICE_TEST("scratch can be filled again in each round of a loop") {
-  Launch launch(32);
-  const int scratch = launch.buffer({ig::int32, Access::scratch, 50});
-  const RegionId rows = launch.loop(4);
-  const Value start = launch.counter(rows) * 50;
-  const RegionId fill = launch.lane_loop(50, rows);
-  launch.store(fill, scratch, launch.counter(fill), start + launch.counter(fill));
-  const RegionId drain = launch.lane_loop(50, rows);
-  const Value i = launch.counter(drain);
-  const int out = launch.output(zeros(200, ig::int32));
-  launch.store(drain, out, start + i,
-               launch.load(scratch, 49 - i, 0, launch.barrier(launch.owner(fill))));
-  launch.run();
-  CHECK_SAME(ig::reshape(launch.contents(out), {4, 50}),
+  Trial trial(32);
+  const int scratch = trial.buffer({ig::int32, Access::scratch, 50});
+  const RegionId rows = trial.loop(4);
+  const Value start = trial.counter(rows) * 50;
+  const RegionId fill = trial.lane_loop(50, rows);
+  trial.store(fill, scratch, trial.counter(fill), start + trial.counter(fill));
+  const RegionId drain = trial.lane_loop(50, rows);
+  const Value i = trial.counter(drain);
+  const int out = trial.output(zeros(200, ig::int32));
+  trial.store(drain, out, start + i,
+               trial.load(scratch, 49 - i, 0, trial.barrier(trial.owner(fill))));
+  trial.run();
+  CHECK_SAME(ig::reshape(trial.contents(out), {4, 50}),
              ig::reshape(counting(200), {4, 50})(Slice{}, Slice{{}, {}, -1}));
 }
 
 DEVICE_TEST("every lane reads an element before the group overwrites it") {
-  Launch launch(64);
-  const int in = launch.input(listing<int>({7}));
-  const Value x = launch.load(in, launch.index(0));
-  const RegionId all = launch.lane_loop(64);
-  const int copies = launch.output(zeros(64, ig::int32));
-  launch.store(all, copies, launch.counter(all), x);
-  launch.store(Launch::root, launch.in_place(in), launch.index(0), x + 1);
-  launch.run();
-  CHECK_SAME(launch.contents(copies), zeros(64, ig::int32) + 7);
-  CHECK_SAME(launch.contents(in), listing<int>({8}));
+  Trial trial(64);
+  const int in = trial.input(listing<int>({7}));
+  const Value x = trial.load(in, trial.index(0));
+  const RegionId all = trial.lane_loop(64);
+  const int copies = trial.output(zeros(64, ig::int32));
+  trial.store(all, copies, trial.counter(all), x);
+  trial.store(Trial::root, trial.in_place(in), trial.index(0), x + 1);
+  trial.run();
+  CHECK_SAME(trial.contents(copies), zeros(64, ig::int32) + 7);
+  CHECK_SAME(trial.contents(in), listing<int>({8}));
 }
 
 DEVICE_TEST("conditions may differ between lanes, and carried values change all at once") {
-  Launch launch(32);
-  const RegionId all = launch.lane_loop(10);
-  const Value i = launch.counter(all);
-  const Values swapped = launch.repeat({i > 0, i, like(i, 1), like(i, -1)}, [](const Values& v) {
+  Trial trial(32);
+  const RegionId all = trial.lane_loop(10);
+  const Value i = trial.counter(all);
+  const Values swapped = trial.repeat({i > 0, i, like(i, 1), like(i, -1)}, [](const Values& v) {
     return Values{v[1] > 1, v[1] - 1, v[3], v[2]};
   });
-  const Values scaled = launch.when(
+  const Values scaled = trial.when(
       {i >= 7, swapped[2], i}, [](const Values& v) { return Values{v[0], v[1] * v[2], v[2]}; });
-  const int out = launch.output(zeros(10, ig::int32));
-  launch.store(all, out, i, scaled[1]);
-  launch.run();
-  CHECK_SAME(launch.contents(out), listing<int>({1, -1, 1, -1, 1, -1, 1, -7, 8, -9}));
+  const int out = trial.output(zeros(10, ig::int32));
+  trial.store(all, out, i, scaled[1]);
+  trial.run();
+  CHECK_SAME(trial.contents(out), listing<int>({1, -1, 1, -1, 1, -1, 1, -7, 8, -9}));
 }
 
 DEVICE_TEST("accumulation counts every lane of every group") {
@@ -225,26 +225,26 @@ DEVICE_TEST("accumulation counts every lane of every group") {
 }
 
 DEVICE_TEST("accumulation keeps subnormals and the sign of zero") {
-  Launch launch(32);
-  const RegionId all = launch.lane_loop(8);
-  const Value bin = launch.counter(all) & 3;
-  const int in = launch.input(listing<float>({0x1p-140f, 0.f, -0.f, NAN}));
-  const int out = launch.output(listing<float>({0x1p-149f, -0.f, -0.f, 1.f}));
-  launch.effect(all, Code::accumulate, out, {bin, launch.load(in, bin)});
-  launch.run();
-  CHECK_SAME(launch.contents(out), listing<float>({0x1p-139f + 0x1p-149f, 0.f, -0.f, NAN}));
+  Trial trial(32);
+  const RegionId all = trial.lane_loop(8);
+  const Value bin = trial.counter(all) & 3;
+  const int in = trial.input(listing<float>({0x1p-140f, 0.f, -0.f, NAN}));
+  const int out = trial.output(listing<float>({0x1p-149f, -0.f, -0.f, 1.f}));
+  trial.effect(all, Code::accumulate, out, {bin, trial.load(in, bin)});
+  trial.run();
+  CHECK_SAME(trial.contents(out), listing<float>({0x1p-139f + 0x1p-149f, 0.f, -0.f, NAN}));
 }
 
 DEVICE_TEST("one fault is reported whole, however many lanes have one") {
   for (const int first_bad : {50, 100}) {
-    Launch launch(32);
-    const RegionId all = launch.lane_loop(100);
-    const Value i = convert(launch.counter(all), ig::int64);
-    const int fault = launch.output(zeros(2, ig::int64), 0, Access::fault);
-    launch.effect(all, Code::fault, fault,
-                  {i >= launch.general(ig::int64, first_bad), -i << 33, i});
-    launch.run(3);
-    const auto words = launch.contents(fault).to_vector<std::int64_t>();
+    Trial trial(32);
+    const RegionId all = trial.lane_loop(100);
+    const Value i = convert(trial.counter(all), ig::int64);
+    const int fault = trial.output(zeros(2, ig::int64), 0, Access::fault);
+    trial.effect(all, Code::fault, fault,
+                  {i >= trial.general(ig::int64, first_bad), -i << 33, i});
+    trial.run(3);
+    const auto words = trial.contents(fault).to_vector<std::int64_t>();
     CHECK(words[0] == -(words[1] << 33));
     CHECK((first_bad == 100 ? words[1] == 0 : words[1] >= 50 && words[1] < 100));
   }
@@ -252,16 +252,16 @@ DEVICE_TEST("one fault is reported whole, however many lanes have one") {
 
 DEVICE_TEST("runs of elements suit any alignment, and addresses below the origin") {
   for (const int origin : {64, 65}) {
-    Launch launch(4);
-    const RegionId all = launch.lane_loop(39);
-    const Value i = launch.counter(all);
-    const int in = launch.input(counting(200), origin);
-    const int out = launch.output(zeros(39, ig::int16));
-    const Value sum = launch.load(in, 3 * i - 64, 0) + launch.load(in, 3 * i - 64, 1) * 2 +
-                      launch.load(in, 3 * i - 64, 2) * 4;
-    launch.store(all, out, i, convert(sum, ig::int16));
-    launch.run();
-    CHECK_SAME(launch.contents(out),
+    Trial trial(4);
+    const RegionId all = trial.lane_loop(39);
+    const Value i = trial.counter(all);
+    const int in = trial.input(counting(200), origin);
+    const int out = trial.output(zeros(39, ig::int16));
+    const Value sum = trial.load(in, 3 * i - 64, 0) + trial.load(in, 3 * i - 64, 1) * 2 +
+                      trial.load(in, 3 * i - 64, 2) * 4;
+    trial.store(all, out, i, convert(sum, ig::int16));
+    trial.run();
+    CHECK_SAME(trial.contents(out),
                ig::astype(counting(39) * 21 + 10 + 7 * (origin - 64), ig::int16));
   }
 }
@@ -274,17 +274,17 @@ DEVICE_TEST("constants keep their bits") {
       listing<int>({INT32_MIN, INT32_MAX}),
       listing<std::uint64_t>({UINT64_MAX, 3}),
       listing<std::int8_t>({-128, 127})};
-  Launch launch(1);
+  Trial trial(1);
   std::vector<int> outputs;
   for (const Array& list : lists) {
     const ig::DType type = list.dtype();
-    outputs.push_back(launch.output(zeros(list.size(), type)));
+    outputs.push_back(trial.output(zeros(list.size(), type)));
     const Array words =
         ig::astype(ig::bitcast(list, integer_type(bytes_of(type), false)), ig::uint64);
     for (int k = 0; const std::uint64_t word : words.to_vector<std::uint64_t>()) {
-      launch.store(Launch::root, outputs.back(), launch.index(k++), launch.bits(type, word));
+      trial.store(Trial::root, outputs.back(), trial.index(k++), trial.bits(type, word));
     }
   }
-  launch.run();
-  for (std::size_t k = 0; k < lists.size(); ++k) CHECK_SAME(launch.contents(outputs[k]), lists[k]);
+  trial.run();
+  for (std::size_t k = 0; k < lists.size(); ++k) CHECK_SAME(trial.contents(outputs[k]), lists[k]);
 }

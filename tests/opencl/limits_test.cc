@@ -7,7 +7,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "tests/opencl/launch.h"
+#include "tests/opencl/trial.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -61,11 +61,11 @@ DEVICE_TEST("a device without float64 refuses it by name, and another takes it")
 }
 
 DEVICE_TEST("a device without 64-bit atomics refuses them by name") {
-  Launch launch(1);
-  launch.effect(Launch::root, ig::jit::Code::accumulate,
-                launch.output(ig::array<std::int64_t>({0})),
-                {launch.index(0), launch.integer(ig::int64, 1)});
-  CHECK_REFUSED(launch.run(), DeviceError, "no 64-bit atomics");
+  Trial trial(1);
+  trial.effect(Trial::root, ig::jit::Code::accumulate,
+                trial.output(ig::array<std::int64_t>({0})),
+                {trial.index(0), trial.integer(ig::int64, 1)});
+  CHECK_REFUSED(trial.run(), DeviceError, "no 64-bit atomics");
 }
 
 DEVICE_TEST("groups shrink to what the device allows") {

@@ -2,7 +2,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "tests/opencl/launch.h"
+#include "tests/opencl/trial.h"
 #include "tests/support/devices.h"
 
 using namespace ingot::testing;
@@ -36,12 +36,12 @@ const Redirection watch(alarm_buffer);
 /// Lane `i` of 16 stores `i` at `i / share`, in a buffer of 16 that it sees from `origin`.
 void store_lanes(int share, int origin) {
   const ig::DeviceScope scope(ig::Device("opencl"));
-  Launch launch(16);
-  const ig::jit::RegionId all = launch.lane_loop(16);
-  const ig::jit::Value i = launch.counter(all);
-  launch.store(all, launch.output(ig::array(std::vector<int>(16)), origin),
+  Trial trial(16);
+  const ig::jit::RegionId all = trial.lane_loop(16);
+  const ig::jit::Value i = trial.counter(all);
+  trial.store(all, trial.output(ig::array(std::vector<int>(16)), origin),
                apply(ig::jit::Op::quotient, i, share), i);
-  launch.run();
+  trial.run();
 }
 
 std::string report_on(int share, int origin) {

@@ -15,14 +15,16 @@ _SERIES = dict.fromkeys(("exp", "log", "log1p", "sin", "cos", "tanh", "erf", "ar
 
 @dataclasses.dataclass(frozen=True)
 class Machine:
-    bytes_per_second: float
+    bytes_read_per_second: float
+    # Read and written, by a copy.
+    bytes_moved_per_second: float
     # Of float32. An operation on wider numbers counts for more.
     operations_per_second: float
 
 
 @functools.cache
 def machine() -> Machine:
-    """By the fastest of a copy and a sum of 256 MB, and by NumPy's matrix product."""
+    """By a sum and a copy of 256 MB, and by NumPy's matrix product."""
     import ingot
 
     large = np.ones(1 << 26, np.float32)
@@ -31,7 +33,8 @@ def machine() -> Machine:
     read = median_time(lambda: ingot.eval(ingot.sum(own)))
     square = np.ones((2048, 2048), np.float32)
     return Machine(
-        large.nbytes / min(copy / 2, read),
+        large.nbytes / read,
+        2 * large.nbytes / copy,
         2 * len(square) ** 3 / median_time(lambda: square @ square),
     )
 
@@ -63,7 +66,9 @@ def _operations(function: Function, inputs: list[Any]) -> tuple[float, Any]:
 def floor_of(function: Function, inputs: list[Any]) -> float:
     """The longer of moving its inputs and results once, and of doing its arithmetic once."""
     operations, result = _operations(function, inputs)
-    moved = sum(x.nbytes for x in (*inputs, *(result if isinstance(result, tuple) else [result])))
+    read = sum(x.nbytes for x in inputs)
+    moved = read + sum(x.nbytes for x in (result if isinstance(result, tuple) else [result]))
+    rates = machine()
+    traffic = max(read / rates.bytes_read_per_second, moved / rates.bytes_moved_per_second)
     # What fits the cache need not cross the memory bus.
-    traffic = moved / machine().bytes_per_second if moved > 1 << 25 else 0
-    return max(traffic, operations / machine().operations_per_second)
+    return max(traffic if moved > 1 << 25 else 0, operations / rates.operations_per_second)

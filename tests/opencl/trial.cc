@@ -1,4 +1,4 @@
-#include "tests/opencl/launch.h"
+#include "tests/opencl/trial.h"
 
 #include <algorithm>
 #include <cstring>
@@ -9,11 +9,11 @@ runtime::KernelDevice& kernel_device() {
   return dynamic_cast<runtime::KernelDevice&>(default_device().implementation());
 }
 
-int Launch::input(const Array& values, std::int64_t origin) {
+int Trial::input(const Array& values, std::int64_t origin) {
   return output(values, origin, jit::Access::read);
 }
 
-int Launch::output(const Array& values, std::int64_t origin, jit::Access access) {
+int Trial::output(const Array& values, std::int64_t origin, jit::Access access) {
   const auto bytes = static_cast<std::int64_t>(values.bytes());
   const runtime::Ref<runtime::Buffer> memory = kernel_device().pool().allocate(bytes);
   jit::visit_type(values.dtype(), [&]<class T>(T /*type*/) {
@@ -28,25 +28,25 @@ int Launch::output(const Array& values, std::int64_t origin, jit::Access access)
   return number;
 }
 
-int Launch::in_place(int input) {
+int Trial::in_place(int input) {
   const int number = buffer({memory_.at(input).type, jit::Access::write});
   memory_.emplace(number, memory_.at(input));
   return number;
 }
 
-jit::RegionId Launch::lane_loop(std::int64_t count, jit::RegionId parent) {
+jit::RegionId Trial::lane_loop(std::int64_t count, jit::RegionId parent) {
   return open(jit::Code::lane_loop, parent, {index(0), general(index_type(), count)}, 1);
 }
 
-jit::RegionId Launch::loop(std::int64_t count, jit::RegionId parent) {
+jit::RegionId Trial::loop(std::int64_t count, jit::RegionId parent) {
   return open(jit::Code::loop, parent, {index(0), general(index_type(), count)}, 1);
 }
 
-void Launch::store(jit::RegionId region, int buffer, jit::Value address, jit::Value value) {
+void Trial::store(jit::RegionId region, int buffer, jit::Value address, jit::Value value) {
   effect(region, jit::Code::store, buffer, {address, value});
 }
 
-void Launch::run(std::int64_t groups) {
+void Trial::run(std::int64_t groups) {
   const jit::BuiltKernel built = finish(kernel_device().target().most_parameters);
   jit::verify(built.kernel);
   std::vector<runtime::BufferArgument> buffers;
@@ -61,7 +61,7 @@ void Launch::run(std::int64_t groups) {
   kernel_device().synchronize();
 }
 
-Array Launch::contents(int buffer) const {
+Array Trial::contents(int buffer) const {
   const Memory& memory = memory_.at(buffer);
   std::vector<std::byte> raw(memory.buffer->bytes());
   kernel_device().download(raw.data(), {memory.buffer}, memory.buffer->bytes(),

@@ -11,9 +11,9 @@
 
 namespace ingot::testing {
 
-class Launch : public jit::Builder {
+class Trial : public jit::Builder {
  public:
-  explicit Launch(int lanes, DType index_type = int32) : Builder(lanes, index_type) {}
+  explicit Trial(int lanes, DType index_type = int32) : Builder(lanes, index_type) {}
 
   /// A buffer that starts out as `values`, whose addresses count from element `origin`.
   int input(const Array& values, std::int64_t origin = 0);
