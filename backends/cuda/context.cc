@@ -19,7 +19,14 @@ Context::Context(const Properties& gpu, const std::optional<NativeHandles>& shar
   DeviceHandle owner = 0;
   check(api->context_device(&owner), "use the application's context");
   if (owner != gpu.handle) throw DeviceError(name_ + ": the context belongs to another GPU");
-  check(api->wait_for_stream(stream_), "use the application's stream");
+  if (reinterpret_cast<std::uintptr_t>(stream_) == stream_per_thread) {
+    throw ArgumentError(
+        "share_device: the per-thread stream does not order one thread's work after another's; "
+        "create a stream");
+  }
+  ContextHandle home = nullptr;
+  check(api->stream_context(stream_, &home), "use the application's stream");
+  if (home != handle_) throw DeviceError(name_ + ": the stream belongs to another context");
 }
 
 void Context::synchronize() const {

@@ -60,6 +60,16 @@ class GpuKernel final : public runtime::CompiledKernel {
   unsigned threads_;
 };
 
+/// Code and the libraries' state take device memory too, which the pool may have cached.
+auto with_room(runtime::BufferPool& pool, auto make) {
+  try {
+    return make();
+  } catch (const MemoryError&) {
+    pool.trim();
+    return make();
+  }
+}
+
 }  // namespace
 
 jit::Target target_for(int multiprocessors) {
@@ -175,7 +185,11 @@ std::shared_ptr<runtime::CompiledKernel> Gpu::compile(const jit::Kernel& kernel,
 
 std::shared_ptr<runtime::CompiledKernel> Gpu::load(const jit::Kernel& kernel,
                                                    const std::string& image) {
-  return std::make_shared<GpuKernel>(context_, image, kernel);
+  return with_room(pool(), [&] { return std::make_shared<GpuKernel>(context_, image, kernel); });
+}
+
+std::shared_ptr<runtime::CompiledKernel> Gpu::bind(const jit::LibraryCall& call) {
+  return with_room(pool(), [&] { return libraries_.bind(call); });
 }
 
 std::string Gpu::fingerprint() const {

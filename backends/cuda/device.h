@@ -29,19 +29,20 @@ class Gpu final : public runtime::KernelDevice {
   [[nodiscard]] NativeHandles native_handles() const override {
     return {context_.handle(), context_.stream()};
   }
-  [[nodiscard]] std::pair<int, int> dlpack_id() const override { return {2, ordinal_}; }
+  [[nodiscard]] std::pair<int, int> dlpack_id() const override { return {dlpack_type, ordinal_}; }
   std::unique_ptr<runtime::Device> share(const std::string& name,
                                          const NativeHandles& handles) override;
   void synchronize() override { context_.synchronize(); }
 
  private:
+  /// DLPack's kDLCUDA.
+  static constexpr int dlpack_type = 2;
+
   std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
                                                    std::string* image) override;
   std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
                                                 const std::string& image) override;
-  std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) override {
-    return libraries_.bind(call);
-  }
+  std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) override;
   [[nodiscard]] std::string fingerprint() const override;
   [[nodiscard]] std::string source(const jit::Kernel& kernel) const override;
   [[nodiscard]] std::string_view source_extension() const override { return ".cu"; }

@@ -16,8 +16,9 @@ namespace {
 /// Why the driver may no longer be called, or null.
 constinit std::atomic<const char*> closed = nullptr;
 
-/// Errors after which every call in the process fails: bad memory, and faults in a kernel.
-constexpr std::array sticky_errors = {214, 700, 702, 710, 714, 715, 716, 717, 718, 719};
+/// Errors after which every call in the process fails: faults in hardware or in a kernel.
+constexpr std::array sticky_errors = {214, 226, 700, 702, 710, 714, 715,
+                                      716, 717, 718, 719, 721, 810, 911};
 
 std::string describe(const Driver& api, Result result) {
   const char* name = nullptr;

@@ -23,6 +23,8 @@ enum class PointerAttribute : int { device_ordinal = 9, range_start = 11, range_
 
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned event_without_timing = 2;
+/// The handle that means another stream on each thread.
+inline constexpr std::uintptr_t stream_per_thread = 2;
 
 using Address = std::uint64_t;
 using DeviceHandle = int;
@@ -48,6 +50,7 @@ using Function = struct OpaqueFunction*;
   ROW(pop_context,       cuCtxPopCurrent_v2,       ContextHandle*)                                 \
   ROW(context_device,    cuCtxGetDevice,           DeviceHandle*)                                  \
   ROW(create_stream,     cuStreamCreate,           Stream*, unsigned)                              \
+  ROW(stream_context,    cuStreamGetCtx,           Stream, ContextHandle*)                         \
   ROW(wait_for_stream,   cuStreamSynchronize,      Stream)                                         \
   ROW(create_event,      cuEventCreate,            Event*, unsigned)                               \
   ROW(record_event,      cuEventRecord,            Event, Stream)                                  \
@@ -60,6 +63,8 @@ using Function = struct OpaqueFunction*;
   ROW(copy_to_device,    cuMemcpyHtoDAsync_v2,     Address, const void*, std::size_t, Stream)      \
   ROW(copy_to_host,      cuMemcpyDtoHAsync_v2,     void*, Address, std::size_t, Stream)            \
   ROW(copy_on_device,    cuMemcpyDtoDAsync_v2,     Address, Address, std::size_t, Stream)          \
+  ROW(fill_words,        cuMemsetD2D32Async,       Address, std::size_t, unsigned, std::size_t,    \
+                                                   std::size_t, Stream)                            \
   ROW(load_module,       cuModuleLoadData,         Module*, const void*)                           \
   ROW(unload_module,     cuModuleUnload,           Module)                                         \
   ROW(find_function,     cuModuleGetFunction,      Function*, Module, const char*)                 \

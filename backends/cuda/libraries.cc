@@ -6,6 +6,7 @@
 #include "backends/host/procedures.h"
 #include "jit/fail.h"
 #include "jit/types.h"
+#include "runtime/footprint.h"
 #include "runtime/libraries.h"
 
 namespace ingot::cuda {
@@ -38,6 +39,37 @@ bool suits_cufft(const jit::LibraryCall& call) {
 
 }  // namespace
 
+/// An operand where it lies, or a copy. The libraries fault on a complex number that is aligned
+/// only as its parts are.
+class Libraries::Operand {
+ public:
+  Operand(Libraries& owner, const runtime::BufferArgument& buffer, const jit::Window& window,
+          std::size_t alignment, bool is_overwritten = false)
+      : window_(window), first_(address_of(buffer, window, window.offset)) {
+    if (!is_overwritten && first_ % alignment == 0) return;
+    const runtime::Interval reach =
+        runtime::Footprint{{}, jit::bytes_of(window.type), window.shape, window.strides}.reach();
+    copy_ = owner.device_.pool().allocate(reach.size());
+    const auto lowest = reinterpret_cast<std::uintptr_t>(copy_->memory());
+    const Context& context = owner.context_;
+    context.check(Context::Scope(context)->copy_on_device(lowest, first_ + reach.begin,
+                                                          reach.size(), context.stream()),
+                  "copy on the device");
+    first_ = lowest - reach.begin;
+  }
+
+  [[nodiscard]] Address first() const { return first_; }
+  [[nodiscard]] void* matrix(std::int64_t problem) const {
+    return pointer(first_ +
+                   (window_.offset_of(problem, 2) - window_.offset) * jit::bytes_of(window_.type));
+  }
+
+ private:
+  const jit::Window& window_;
+  Address first_;
+  runtime::Ref<runtime::Buffer> copy_;
+};
+
 class Libraries::Product final : public runtime::CompiledKernel {
  public:
   Product(Libraries& owner, jit::LibraryCall call) : owner_(owner), call_(std::move(call)) {
@@ -69,17 +101,18 @@ class Libraries::Product final : public runtime::CompiledKernel {
     const auto rows = static_cast<int>(a.extent(-2));
     const auto columns = static_cast<int>(b.extent(-1));
     const jit::ProductRun run = longest_run(call_);
+    const Operand from_a(owner_, arguments.buffers[0], a, itemsize(type));
+    const Operand from_b(owner_, arguments.buffers[1], b, itemsize(type));
     const std::scoped_lock lock(owner_.mutex_);
     const Context::Scope scope(owner_.context_);
     for (std::int64_t first = 0; first < a.problems(2); first += run.count) {
-      const auto start = [&](int k, const jit::Window& window) {
-        return pointer(address_of(arguments.buffers[k], window, window.offset_of(first, 2)));
-      };
+      const Address to =
+          address_of(arguments.buffers[2], call_.result, call_.result.offset_of(first, 2));
       // It sees each matrix transposed, and (A B)' = B' A'.
       check_blas(gemm(owner_.blas_, right.transposed, left.transposed, columns, rows,
-                      static_cast<int>(a.extent(-1)), one, start(1, b), right.leading,
-                      run.right_step, start(0, a), left.leading, run.left_step, zero,
-                      start(2, call_.result), columns, std::int64_t{rows} * columns,
+                      static_cast<int>(a.extent(-1)), one, from_b.matrix(first), right.leading,
+                      run.right_step, from_a.matrix(first), left.leading, run.left_step, zero,
+                      pointer(to), columns, std::int64_t{rows} * columns,
                       static_cast<int>(run.count)));
     }
   }
@@ -100,8 +133,17 @@ class Libraries::Transform final : public runtime::CompiledKernel {
       type = single ? FftType::complex_to_real : FftType::double_complex_to_real;
     int length = static_cast<int>(transform_length(call_));
     const Context::Scope scope(owner.context_);
-    check_fft(cufft()->plan(&plan_, 1, &length, nullptr, 1, 0, nullptr, 1, 0,
-                            static_cast<int>(type), static_cast<int>(call_.result.problems(1))));
+    check_fft(cufft()->create(&plan_));
+    try {
+      // Otherwise every cached plan would keep a work area as large as its data.
+      check_fft(cufft()->set_allocating(plan_, 0));
+      check_fft(cufft()->plan(plan_, 1, &length, nullptr, 1, 0, nullptr, 1, 0,
+                              static_cast<int>(type), static_cast<int>(call_.result.problems(1)),
+                              &work_bytes_));
+    } catch (const Error&) {
+      cufft()->destroy(plan_);
+      throw;
+    }
   }
   Transform(const Transform&) = delete;
   Transform& operator=(const Transform&) = delete;
@@ -111,34 +153,48 @@ class Libraries::Transform final : public runtime::CompiledKernel {
 
   void launch(const runtime::LaunchArguments& arguments) const override {
     const jit::Window& rows = call_.operands[0];
-    Address from = address_of(arguments.buffers[0], rows, rows.offset);
     const Context& context = owner_.context_;
     // A transform to real numbers overwrites its input, and one from them reads it as complex.
-    runtime::Ref<runtime::Buffer> copy;
-    if (call_.procedure == Procedure::irfft ||
-        from % (2 * itemsize(jit::part_type(rows.type))) != 0)
-      copy =
-          owner_.device_.pool().allocate(jit::element_count(rows.shape) * jit::bytes_of(rows.type));
+    const bool to_real = call_.procedure == Procedure::irfft;
+    const Operand from(owner_, arguments.buffers[0], rows, 2 * itemsize(jit::part_type(rows.type)),
+                       to_real);
+    if (to_real) make_hermitian(from.first());
+    runtime::Ref<runtime::Buffer> work;
+    if (work_bytes_ > 0)
+      work = owner_.device_.pool().allocate(static_cast<std::int64_t>(work_bytes_));
 
     const std::scoped_lock lock(owner_.mutex_);
-    const Context::Scope api(context);
-    if (copy.get() != nullptr) {
-      const Address original =
-          std::exchange(from, reinterpret_cast<std::uintptr_t>(copy->memory()));
-      context.check(api->copy_on_device(from, original, copy->bytes(), context.stream()),
-                    "copy on the device");
-    }
+    const Context::Scope scope(context);
+    if (work_bytes_ > 0) check_fft(cufft()->set_work_area(plan_, work->memory()));
     const bool forward = call_.procedure == Procedure::fft || call_.procedure == Procedure::rfft;
     check_fft(cufft()->set_stream(plan_, context.stream()));
-    check_fft(cufft()->execute(plan_, pointer(from),
+    check_fft(cufft()->execute(plan_, pointer(from.first()),
                                pointer(address_of(arguments.buffers[1], call_.result, 0)),
                                forward ? -1 : 1));
   }
 
  private:
+  /// The first frequency is real, and so is the last of an even length. Other libraries ignore
+  /// their imaginary parts, but cuFFT's result is undefined unless they are zero.
+  void make_hermitian(Address first) const {
+    const jit::Window& rows = call_.operands[0];
+    const std::size_t part = itemsize(call_.result.type);
+    const std::size_t row = 2 * part * rows.extent(-1);
+    const Context& context = owner_.context_;
+    const Context::Scope api(context);
+    const auto clear = [&](std::size_t place) {
+      context.check(
+          api->fill_words(first + place, row, 0, part / 4, rows.problems(1), context.stream()),
+          "prepare a transform");
+    };
+    clear(part);
+    if (transform_length(call_) % 2 == 0) clear(row - part);
+  }
+
   Libraries& owner_;
   jit::LibraryCall call_;
   int plan_ = 0;
+  std::size_t work_bytes_ = 0;
 };
 
 std::string library_for(Procedure procedure) {

@@ -18,6 +18,7 @@ class Libraries {
   std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call);
 
  private:
+  class Operand;
   class Product;
   class Transform;
 

@@ -23,11 +23,15 @@ using BlasHandle = struct OpaqueBlas*;
   ROW(complex32,  cublasCgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
   ROW(complex64,  cublasZgemmStridedBatched, INGOT_GEMM_PARAMETERS)
 
-#define INGOT_CUFFT_FUNCTIONS(ROW)                                                            \
-  ROW(plan,       cufftPlanMany,  int*, int, int*, int*, int, int, int*, int, int, int, int)  \
-  ROW(set_stream, cufftSetStream, int, Stream)                                                \
-  ROW(execute,    cufftXtExec,    int, void*, void*, int)                                     \
-  ROW(destroy,    cufftDestroy,   int)
+#define INGOT_CUFFT_FUNCTIONS(ROW)                                                             \
+  ROW(create,         cufftCreate,            int*)                                            \
+  ROW(set_allocating, cufftSetAutoAllocation, int, int)                                        \
+  ROW(plan,           cufftMakePlanMany,      int, int, int*, int*, int, int, int*, int, int,  \
+                                              int, int, std::size_t*)                          \
+  ROW(set_work_area,  cufftSetWorkArea,       int, void*)                                      \
+  ROW(set_stream,     cufftSetStream,         int, Stream)                                     \
+  ROW(execute,        cufftXtExec,            int, void*, void*, int)                          \
+  ROW(destroy,        cufftDestroy,           int)
 // clang-format on
 
 /// The values of `cufftType`.

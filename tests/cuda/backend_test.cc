@@ -4,6 +4,7 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/nvrtc.h"
+#include "dsl/dlpack_abi.h"
 #include "tests/cuda/failing.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
@@ -110,6 +111,78 @@ TEST_CASE("a failed load, launch or copy says so, and loses nothing") {
   CHECK(pending.to_vector<int>() == std::vector{-2, -3, -4});
   const Failing failing("cuMemcpyHtoDAsync_v2=1");
   CHECK_REFUSED(three(), DeviceError, "cuda:0: could not copy to the device");
+}
+
+TEST_CASE("every error that outlasts its call is reported as such") {
+  const ig::Array x = three();
+  for (const int error : {226, 721, 810, 911}) {
+    const Failing failing(("cuStreamSynchronize=" + std::to_string(error)).c_str());
+    CHECK_REFUSED(ig::synchronize(x.device()), DeviceError, "until the process restarts");
+  }
+}
+
+TEST_CASE("the pool gives up its cache when code or a library finds no memory") {
+  const ig::Device gpu("cuda");
+  const ig::DeviceScope scope(ig::share_device(gpu, ig::native_handles(gpu)));
+  const ig::Array x = sample({24, 24}, ig::float32, 1);
+  const std::pair<const char*, ig::Array> cases[] = {{"cuModuleLoadData=2", ig::floor(x)},
+                                                     {"cublasCreate_v2=3", ig::matmul(x, x)},
+                                                     {"cufftMakePlanMany=2", ig::fft::rfft(x)}};
+  for (const auto& each : cases) {
+    std::ignore = ig::array({1, 2});
+    REQUIRE(ig::memory_report().cached_bytes > 0);
+    const Failing failing(each.first);
+    CHECK_THROWS_AS(ig::eval(each.second), ig::MemoryError);
+    CHECK(ig::memory_report().cached_bytes == 0);
+  }
+}
+
+TEST_CASE("cuFFT works in the pool's memory, and is given only real ends") {
+  const ig::DeviceScope scope(ig::Device("cuda"));
+  const ig::Array x = sample({4, 64}, ig::complex64, 1);
+  ig::trim();
+  ig::eval(ig::fft::fft(x));
+  CHECK(ig::memory_report().cached_bytes == 2 * x.bytes());
+  for (const ig::DType type : {ig::complex64, ig::complex128}) {
+    for (const int n : {8, 9}) {
+      const auto build = [&] { return ig::fft::irfft(sample({3, 5}, type, 2), {.n = n}); };
+      CHECK(difference_from_reference(build, 1e-5) == "");
+    }
+  }
+}
+
+TEST_CASE("the libraries take complex numbers that are aligned only as their parts") {
+  const ig::Device gpu("cuda");
+  const ig::DeviceScope scope(gpu);
+  ig::Array floats = sample(2 * 2 * 24 * 24 + 1, ig::float32, 1);
+  const ig::ReadWriteAccess<float> access(floats);
+  const ig::Array odd = ig::borrow({access.data(), ig::complex64, 4}, {2, 24, 24}, {.device = gpu});
+  const ig::Array even = odd.to(ig::Device("reference"));
+  const auto product = [](const ig::Array& x) { return ig::matmul(ig::flip(x, {.axis = 0}), x); };
+  CHECK_SAME(product(odd), product(even), 1e-3);
+  CHECK_SAME(ig::fft::fft(odd), ig::fft::fft(even), 1e-3);
+  ig::eval_into(odd, ig::matmul(odd, odd));
+  CHECK_SAME(odd, ig::matmul(even, even), 1e-3);
+}
+
+TEST_CASE("a stream that cannot order a device's work is refused") {
+  const ig::Device gpu("cuda:0");
+  void* const elsewhere = ig::native_handles(ig::Device("cuda:1")).queue;
+  void* const per_thread = reinterpret_cast<void*>(ingot::cuda::stream_per_thread);
+  CHECK_REFUSED(ig::share_device(gpu, {nullptr, elsewhere}), DeviceError, "another context");
+  CHECK_REFUSED(ig::share_device(gpu, {nullptr, per_thread}), ArgumentError, "per-thread");
+}
+
+TEST_CASE("DLPack's managed memory is numbered 0 on every GPU") {
+  const ig::Array x = three("cuda:1");
+  DLManagedTensorVersioned* const given = ig::to_dlpack(x);
+  ig::dlpack::Tensor& tensor = reinterpret_cast<ig::dlpack::Managed*>(given)->tensor;
+  CHECK(tensor.device_type == ig::dlpack::cuda);
+  CHECK(tensor.device_id == 1);
+  tensor.device_type = ig::dlpack::cuda_managed;
+  tensor.device_id = 0;
+  CHECK_REFUSED(ig::from_dlpack(given, ig::Device("cpu")), DeviceError, "which is not cpu");
+  CHECK_SAME(ig::from_dlpack(given, x.device()), x);
 }
 
 TEST_CASE("the real NVRTC picks an output, and explains what it refuses") {

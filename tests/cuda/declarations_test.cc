@@ -90,6 +90,7 @@ TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
   CHECK(same(PointerAttribute::range_start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR));
   CHECK(same(PointerAttribute::range_size, CU_POINTER_ATTRIBUTE_RANGE_SIZE));
   CHECK(same(stream_non_blocking, CU_STREAM_NON_BLOCKING));
+  CHECK(stream_per_thread == reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));
   CHECK(same(event_without_timing, CU_EVENT_DISABLE_TIMING));
 }
 

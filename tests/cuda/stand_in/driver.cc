@@ -148,34 +148,6 @@ int execute(const Module& code, unsigned blocks, unsigned threads, std::vector<A
   return run_grid(*code.kernel, blocks, threads, words.data());
 }
 
-struct ErrorText {
-  int status;
-  const char* name;
-  const char* text;
-};
-
-constexpr ErrorText error_texts[] = {
-    {invalid_value, "CUDA_ERROR_INVALID_VALUE", "an argument is out of range"},
-    {out_of_memory, "CUDA_ERROR_OUT_OF_MEMORY", "out of memory"},
-    {invalid_image, "CUDA_ERROR_INVALID_IMAGE", "the image is not valid"},
-    {invalid_context, "CUDA_ERROR_INVALID_CONTEXT", "no context is current"},
-    {no_binary_for_gpu, "CUDA_ERROR_NO_BINARY_FOR_GPU", "the image is for another GPU"},
-    {invalid_ptx, "CUDA_ERROR_INVALID_PTX", "the kernel exceeds a limit"},
-    {invalid_handle, "CUDA_ERROR_INVALID_HANDLE", "the handle is not of this context"},
-    {illegal_address, "CUDA_ERROR_ILLEGAL_ADDRESS", "an address is out of range"},
-    {out_of_resources, "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES", "the launch needs too much"},
-    {illegal_instruction, "CUDA_ERROR_ILLEGAL_INSTRUCTION", "threads diverged, or lost their code"},
-    {misaligned_address, "CUDA_ERROR_MISALIGNED_ADDRESS", "an address is misaligned"},
-};
-
-int describe(int status, const char* ErrorText::* part, const char** out) {
-  for (const ErrorText& error : error_texts) {
-    if (error.status == status) return give(out, error.*part);
-  }
-  *out = nullptr;
-  return invalid_value;
-}
-
 }  // namespace
 
 extern "C" {
@@ -200,12 +172,6 @@ int cuGetExportTable(const void** table, const void* /*name*/) {
 int cuDriverGetVersion(int* version) {
   const char* const setting = std::getenv("INGOT_STAND_IN_VERSION");
   return give(version, setting != nullptr ? std::stoi(setting) : 13000);
-}
-
-int cuGetErrorName(int status, const char** out) { return describe(status, &ErrorText::name, out); }
-
-int cuGetErrorString(int status, const char** out) {
-  return describe(status, &ErrorText::text, out);
 }
 
 int cuDeviceGetCount(int* count) {
@@ -263,6 +229,11 @@ int cuCtxGetDevice(int* device) {
 
 int cuStreamCreate(Stream** stream, unsigned /*flags*/) {
   return call_in_context(__func__, [&](Gpu& gpu) { return give(stream, new Stream(gpu)); });
+}
+
+int cuStreamGetCtx(Stream* stream, Gpu** context) {
+  return call_in_context(
+      __func__, [&](Gpu& gpu) { return give(context, stream != nullptr ? &stream->gpu : &gpu); });
 }
 
 int cuStreamSynchronize(Stream* stream) {
@@ -335,6 +306,22 @@ int cuMemcpyDtoHAsync_v2(void* to, Address from, std::size_t bytes, Stream* stre
 
 int cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, Stream* stream) {
   return copy(__func__, on_device(to, bytes), on_device(from, bytes), bytes, stream);
+}
+
+int cuMemsetD2D32Async(Address to, std::size_t pitch, unsigned word, std::size_t width,
+                       std::size_t height, Stream* stream) {
+  return call_on_stream(__func__, stream, [&](Gpu& gpu) {
+    if ((to | pitch) % 4 != 0 || pitch < 4 * width) return invalid_value;
+    stream->enqueue([=, &gpu] {
+      for (std::size_t k = 0; k < width * height; ++k) {
+        std::byte* const place = gpu.locate(to + k / width * pitch + k % width * 4, 4);
+        if (place == nullptr) return illegal_address;
+        std::memcpy(place, &word, 4);
+      }
+      return success;
+    });
+    return success;
+  });
 }
 
 int cuModuleLoadData(Module** code, const void* text) {

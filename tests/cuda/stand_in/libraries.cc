@@ -10,6 +10,8 @@
 #include <numbers>
 #include <vector>
 
+#include "tests/cuda/stand_in/injection.h"
+
 namespace {
 
 using Number = std::complex<double>;
@@ -34,6 +36,10 @@ bool transfer(std::vector<T>& host, const void* device, void* stream, bool to_de
   return driver("cuMemFreeHost", pinned) && done;
 }
 
+bool are_aligned(std::size_t bytes, const auto*... pointers) {
+  return (reinterpret_cast<std::uintptr_t>(pointers) | ...) % bytes == 0;
+}
+
 struct Blas {
   void* stream = nullptr;
 };
@@ -46,6 +52,7 @@ int gemm(Blas* blas, int turn_a, int turn_b, int m, int n, int k, const T* alpha
   constexpr int execution_failed = 13;
   if (lda < (turn_a ? k : m) || ldb < (turn_b ? n : k) || ldc != m || *beta != T{})
     return invalid_value;
+  if (!are_aligned(sizeof(T), a, b, c)) return execution_failed;
   for (long long problem = 0; problem < count; ++problem) {
     std::vector<T> left(turn_a ? (m - 1) * lda + k : (k - 1) * lda + m);
     std::vector<T> right(turn_b ? (k - 1) * ldb + n : (n - 1) * ldb + k);
@@ -64,10 +71,14 @@ int gemm(Blas* blas, int turn_a, int turn_b, int m, int n, int k, const T* alpha
 }
 
 struct Plan {
-  int length;
-  int type;
-  int count;
+  int length = 0;
+  int type = 0;
+  int count = 0;
   void* stream = nullptr;
+  bool allocates = true;
+  void* work_area = nullptr;
+
+  [[nodiscard]] std::size_t work_bytes() const { return length > 2 ? 8UL * length * count : 0; }
 };
 
 std::mutex mutex;
@@ -82,9 +93,10 @@ bool transform(const Plan& plan, void* from, void* to, int direction) {
   const int wanted = from_real ? n / 2 + 1 : n;
   std::vector<In> in(given * plan.count);
   std::vector<Out> out(wanted * plan.count);
-  const std::uintptr_t addresses =
-      reinterpret_cast<std::uintptr_t>(from) | reinterpret_cast<std::uintptr_t>(to);
-  if (addresses % std::max(sizeof(In), sizeof(Out)) != 0 || !transfer(in, from, plan.stream, false))
+  std::vector<char> rubbish(plan.allocates ? 0 : plan.work_bytes(), -1);
+  if (!rubbish.empty() && !transfer(rubbish, plan.work_area, plan.stream, true)) return false;
+  if (!are_aligned(std::max(sizeof(In), sizeof(Out)), from, to) ||
+      !transfer(in, from, plan.stream, false))
     return false;
   for (int at = 0; at < wanted * plan.count; ++at) {
     Number total = 0;
@@ -97,7 +109,9 @@ bool transform(const Plan& plan, void* from, void* to, int direction) {
                                    std::numbers::pi * (at % wanted * k % n) / n);
     }
     if constexpr (to_real) {
-      out[at] = total.real();
+      const In* const row = &in[at / wanted * given];
+      const bool is_hermitian = row[0].imag() == 0 && (n % 2 != 0 || row[n / 2].imag() == 0);
+      out[at] = is_hermitian ? total.real() : NAN;
     } else {
       out[at] = total;
     }
@@ -128,6 +142,7 @@ GEMM(C, std::complex<float>)
 GEMM(Z, Number)
 
 int cublasCreate_v2(Blas** blas) {
+  if (const int error = stand_in::injected_error(__func__)) return error;
   *blas = new Blas;
   return 0;
 }
@@ -137,13 +152,34 @@ int cublasSetStream_v2(Blas* blas, void* stream) {
   return 0;
 }
 
-int cufftPlanMany(int* plan, int rank, const int* lengths, const int* in_layout, int /*stride*/,
-                  int /*distance*/, const int* out_layout, int /*stride*/, int /*distance*/,
-                  int type, int count) {
+int cufftCreate(int* plan) {
   static int latest = 0;
   const std::scoped_lock lock(mutex);
-  plans[*plan = ++latest] = {lengths[0], type, count};
+  plans[*plan = ++latest] = {};
+  return 0;
+}
+
+int cufftSetAutoAllocation(int plan, int allocates) {
+  const std::scoped_lock lock(mutex);
+  plans.at(plan).allocates = allocates != 0;
+  return 0;
+}
+
+int cufftMakePlanMany(int number, int rank, const int* lengths, const int* in_layout,
+                      int /*stride*/, int /*distance*/, const int* out_layout, int /*stride*/,
+                      int /*distance*/, int type, int count, std::size_t* work_bytes) {
+  if (const int error = stand_in::injected_error(__func__)) return error;
+  const std::scoped_lock lock(mutex);
+  Plan& plan = plans.at(number);
+  plan = {lengths[0], type, count, plan.stream, plan.allocates};
+  *work_bytes = plan.work_bytes();
   return rank == 1 && in_layout == nullptr && out_layout == nullptr ? 0 : 4;
+}
+
+int cufftSetWorkArea(int plan, void* area) {
+  const std::scoped_lock lock(mutex);
+  plans.at(plan).work_area = area;
+  return 0;
 }
 
 int cufftSetStream(int plan, void* stream) {
