@@ -279,11 +279,19 @@ class Solver {
   std::int64_t given_ = 0;
 };
 
+/// LAPACK works out its workspaces in 32 bits too, and overruns one whose size has wrapped around.
+bool fits_integers(Procedure procedure, const jit::Window& matrix) {
+  const auto [least, most] = std::minmax({matrix.extent(-2), matrix.extent(-1)});
+  if (most > INT_MAX / 8) return false;
+  if (procedure == Procedure::svd) return (4 * least + 7) * least + most < INT_MAX;
+  return procedure != Procedure::eigh || (2 * least + 6) * least + 1 < INT_MAX;
+}
+
 }  // namespace
 
 Body factorisation(const jit::LibraryCall& call) {
   for (const jit::Window& operand : call.operands) {
-    if (std::max(operand.extent(-2), operand.extent(-1)) <= INT_MAX / 8) continue;
+    if (fits_integers(call.procedure, operand)) continue;
     fail<ShapeError>("{}: shape {} is too large for LAPACK's 32-bit integers",
                      to_string(call.procedure), to_string(Shape(operand.shape)));
   }

@@ -15,6 +15,9 @@
 namespace ingot::opencl {
 namespace {
 
+/// DLPack's kDLOpenCL.
+constexpr int dlpack_type = 4;
+
 Owned<cl_context> create_context(const Hardware& hardware) {
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware.platform), 0};
@@ -49,7 +52,7 @@ class OpenclDevice final : public runtime::KernelDevice {
   }
 
   [[nodiscard]] std::pair<int, int> dlpack_id() const override {
-    return {4, static_cast<int>(&hardware_ - all_hardware().data())};
+    return {dlpack_type, static_cast<int>(&hardware_ - all_hardware().data())};
   }
 
   void* allocate(std::int64_t bytes) override {
@@ -76,6 +79,11 @@ class OpenclDevice final : public runtime::KernelDevice {
 
   void upload(const runtime::Site& to, const void* from, std::int64_t bytes,
               runtime::HostMemory kind) override {
+    if (restricts_host(handle_of(to))) {
+      const runtime::Site open = open_buffer(bytes);
+      upload(open, from, bytes, kind);
+      return copy(to, open, bytes);
+    }
     if (kind == runtime::HostMemory::ordinary) {
       return staging_.upload(handle_of(to), to.byte_offset, static_cast<const std::byte*>(from),
                              bytes);
@@ -87,6 +95,11 @@ class OpenclDevice final : public runtime::KernelDevice {
 
   void download(void* to, const runtime::Site& from, std::int64_t bytes,
                 runtime::HostMemory kind) override {
+    if (restricts_host(handle_of(from))) {
+      const runtime::Site open = open_buffer(bytes);
+      copy(open, from, bytes);
+      return download(to, open, bytes, kind);
+    }
     if (kind == runtime::HostMemory::ordinary) {
       return staging_.download(static_cast<std::byte*>(to), handle_of(from), from.byte_offset,
                                bytes);
@@ -132,6 +145,14 @@ class OpenclDevice final : public runtime::KernelDevice {
     status = api().clEnqueueMigrateMemObjects(
         queue_.get(), 1, &memory, CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, nullptr, nullptr);
     return Owned<cl_mem>(memory);
+  }
+
+  /// One that the host may copy to and from, as those of the application's allocator need not be.
+  runtime::Site open_buffer(std::int64_t bytes) {
+    const std::shared_ptr<_cl_mem> memory =
+        create("allocate a buffer", api().clCreateBuffer, context_.get(), CL_MEM_READ_WRITE, bytes,
+               nullptr);
+    return {pool().enrol(memory.get(), bytes, BufferOrigin::borrowed, [memory] {})};
   }
 
   [[nodiscard]] Destination destination() const {

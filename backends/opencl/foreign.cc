@@ -39,6 +39,11 @@ runtime::ForeignMemory locate(std::string_view device, cl_context context, cl_me
           (flags & CL_MEM_READ_ONLY) == 0};
 }
 
+bool restricts_host(cl_mem memory) {
+  return (property<cl_mem_flags>(memory, CL_MEM_FLAGS) &
+          (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY)) != 0;
+}
+
 void check_queue(std::string_view device, cl_device_id hardware, cl_context context,
                  cl_command_queue queue) {
   if (context == nullptr || queue == nullptr)

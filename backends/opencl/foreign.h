@@ -11,6 +11,9 @@ namespace ingot::opencl {
 runtime::ForeignMemory locate(std::string_view device, cl_context context, cl_mem memory,
                               std::int64_t byte_offset, std::int64_t bytes);
 
+/// Whether its flags forbid the host to read it, or to write it.
+bool restricts_host(cl_mem memory);
+
 /// Throws unless the queue is of this context and hardware, and runs in order.
 void check_queue(std::string_view device, cl_device_id hardware, cl_context context,
                  cl_command_queue queue);

@@ -32,10 +32,18 @@ std::int64_t largest_group(cl_device_id id) {
   return std::bit_floor(std::min(query<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), sizes[0]));
 }
 
+bool has_extension(cl_device_id id, std::string_view name) {
+  const std::string all = " " + query_text(api().clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS) + " ";
+  return all.find(fmt::format(" {} ", name)) != std::string::npos;
+}
+
 std::string find_obstacle(cl_device_id id) {
   if (query<cl_bool>(id, CL_DEVICE_AVAILABLE) == 0) return "its driver says it is not available";
   if (query<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0) return "its driver has no compiler";
   if (query<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == 0) return "it is big-endian";
+  if (query_text(api().clGetDeviceInfo, id, CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE" &&
+      !has_extension(id, "cles_khr_int64"))
+    return "it has no 64-bit integers";
   const std::string language = query_text(api().clGetDeviceInfo, id, CL_DEVICE_OPENCL_C_VERSION);
   if (language < "OpenCL C 1.2") return "it has only " + language + "; install a driver for 1.2";
   return "";
@@ -44,10 +52,6 @@ std::string find_obstacle(cl_device_id id) {
 Hardware describe(cl_platform_id platform, cl_device_id id) {
   const auto text = [&](cl_device_info what) {
     return query_text(api().clGetDeviceInfo, id, what);
-  };
-  const std::string extensions = " " + text(CL_DEVICE_EXTENSIONS) + " ";
-  const auto has = [&](std::string_view extension) {
-    return extensions.find(fmt::format(" {} ", extension)) != std::string::npos;
   };
   const auto size = [&](cl_device_info what) {
     return static_cast<std::int64_t>(query<cl_ulong>(id, what));
@@ -67,8 +71,8 @@ Hardware describe(cl_platform_id platform, cl_device_id id) {
           .memory_bytes = size(CL_DEVICE_GLOBAL_MEM_SIZE),
           .allocation_bytes = size(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .address_bits = static_cast<int>(query<cl_uint>(id, CL_DEVICE_ADDRESS_BITS)),
-          .float64 = has("cl_khr_fp64"),
-          .atomics64 = has("cl_khr_int64_base_atomics"),
+          .float64 = has_extension(id, "cl_khr_fp64"),
+          .atomics64 = has_extension(id, "cl_khr_int64_base_atomics"),
           .subnormals = (floats & CL_FP_DENORM) != 0,
           .exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
 }

@@ -1,12 +1,14 @@
 #include "backends/opencl/libraries.h"
 
-#include <complex>
+#include <array>
+#include <climits>
 #include <mutex>
 
 #include "backends/host/procedures.h"
 #include "backends/shared_library.h"
 #include "jit/fail.h"
 #include "jit/types.h"
+#include "runtime/footprint.h"
 #include "runtime/libraries.h"
 
 namespace ingot::opencl {
@@ -15,24 +17,30 @@ namespace {
 using Size = std::size_t;
 
 template <class T>
-using Gemm = int (*)(int layout, int transpose_a, int transpose_b, Size m, Size n, Size k, T alpha,
-                     cl_mem a, Size a_offset, Size a_leading, Size a_step, cl_mem b, Size b_offset,
-                     Size b_leading, Size b_step, T beta, cl_mem c, Size c_offset, Size c_leading,
-                     Size c_step, Size count, cl_command_queue* queue, cl_event* event);
-
-struct Clblast {
-  Clblast() {
-    const backends::SharedLibrary library("CLBlast", {"libclblast.so.1"}, "");
-    library.bind(real32, "CLBlastSgemmStridedBatched");
-    library.bind(real64, "CLBlastDgemmStridedBatched");
-    library.bind(complex32, "CLBlastCgemmStridedBatched");
-    library.bind(complex64, "CLBlastZgemmStridedBatched");
+struct Gemm {
+  Gemm(const backends::SharedLibrary& library, char letter) {
+    library.bind(single, fmt::format("CLBlast{}gemm", letter).c_str());
+    library.bind(batched, fmt::format("CLBlast{}gemmStridedBatched", letter).c_str());
   }
 
-  Gemm<float> real32 = nullptr;
-  Gemm<double> real64 = nullptr;
-  Gemm<cl_float2> complex32 = nullptr;
-  Gemm<cl_double2> complex64 = nullptr;
+  int (*single)(int layout, int transpose_a, int transpose_b, Size m, Size n, Size k, T alpha,
+                cl_mem a, Size a_offset, Size a_leading, cl_mem b, Size b_offset, Size b_leading,
+                T beta, cl_mem c, Size c_offset, Size c_leading, cl_command_queue* queue,
+                cl_event* event) = nullptr;
+  int (*batched)(int layout, int transpose_a, int transpose_b, Size m, Size n, Size k, T alpha,
+                 cl_mem a, Size a_offset, Size a_leading, Size a_step, cl_mem b, Size b_offset,
+                 Size b_leading, Size b_step, T beta, cl_mem c, Size c_offset, Size c_leading,
+                 Size c_step, Size count, cl_command_queue* queue, cl_event* event) = nullptr;
+};
+
+struct Clblast {
+  backends::SharedLibrary library{"CLBlast", {"libclblast.so.1"}, ""};
+  Gemm<float> real32{library, 'S'};
+  Gemm<double> real64{library, 'D'};
+  Gemm<cl_float2> complex32{library, 'C'};
+  Gemm<cl_double2> complex64{library, 'Z'};
+  /// Before version 1.6.1, it fails if two threads compile the same kernels.
+  mutable std::mutex mutex;
 };
 
 const Clblast* clblast() {
@@ -54,29 +62,77 @@ class Product final : public runtime::CompiledKernel {
   }
 
  private:
+  /// Of each matrix's first element, in elements of its `cl_mem`.
+  using Offsets = std::array<std::int64_t, 3>;
+
+  [[nodiscard]] const jit::Window& window(int k) const {
+    return k < 2 ? call_.operands[k] : call_.result;
+  }
+
+  [[nodiscard]] Offsets offsets(const runtime::LaunchArguments& arguments,
+                                std::int64_t problem) const {
+    const auto of = [&](int k) {
+      return arguments.buffers[k].byte_offset / jit::bytes_of(call_.result.type) +
+             window(k).offset_of(problem, 2);
+    };
+    return {of(0), of(1), of(2)};
+  }
+
+  /// Its kernels count in 32 bits, and it may copy all three matrices into one buffer.
+  void check_size(const Offsets& first) const {
+    std::int64_t total = 0;
+    for (int k = 0; k < 3; ++k)
+      total += runtime::Footprint{{nullptr, first[k]}, 1, window(k).shape, window(k).strides}
+                   .reach()
+                   .end;
+    if (total <= INT_MAX) return;
+    fail<DeviceError>(
+        "matmul: the buffers hold {} elements, too many for CLBlast's 32-bit integers; split the "
+        "product, or add clblast to INGOT_DISABLED_LIBRARIES",
+        total);
+  }
+
+  /// From a size that depends on the device, and is never below 64 cubed, the batched routine may
+  /// ignore offsets and steps, and pads the terms less than some devices' kernels need.
+  [[nodiscard]] bool can_batch(const jit::ProductRun& run, const Offsets& first) const {
+    const std::int64_t rows = call_.result.extent(-2);
+    const std::int64_t columns = call_.result.extent(-1);
+    const std::int64_t terms = window(0).extent(-1);
+    if (rows * columns < jit::ceil_divide(64 * 64 * 64, terms)) return true;
+    return run.count > 1 && run.count == call_.result.problems(2) && first == Offsets{} &&
+           run.left_step == rows * terms && run.right_step == terms * columns && terms % 16 == 0;
+  }
+
   template <class T>
-  void multiply(Gemm<T> gemm, T one, const runtime::LaunchArguments& arguments) const {
+  void multiply(const Gemm<T>& gemm, T one, const runtime::LaunchArguments& arguments) const {
     constexpr int row_major = 101;
     constexpr int as_it_is = 111;
-    const jit::Window& a = call_.operands[0];
-    const jit::Window& b = call_.operands[1];
-    const jit::BlasMatrix left = *as_blas_matrix(a);
-    const jit::BlasMatrix right = *as_blas_matrix(b);
+    const jit::BlasMatrix left = *as_blas_matrix(window(0));
+    const jit::BlasMatrix right = *as_blas_matrix(window(1));
+    const int turn_left = as_it_is + left.transposed;
+    const int turn_right = as_it_is + right.transposed;
+    const Size m = call_.result.extent(-2);
+    const Size n = call_.result.extent(-1);
+    const Size k = window(0).extent(-1);
+    const auto memory = [&](int which) {
+      return static_cast<cl_mem>(arguments.buffers[which].memory);
+    };
     const jit::ProductRun run = longest_run(call_);
-    const auto memory = [&](int k) { return static_cast<cl_mem>(arguments.buffers[k].memory); };
+    check_size(offsets(arguments, 0));
+    const bool batches = can_batch(run, offsets(arguments, 0));
     cl_command_queue queue = queue_;
-    for (std::int64_t first = 0; first < a.problems(2); first += run.count) {
-      const auto offset = [&](int k, const jit::Window& window) {
-        return arguments.buffers[k].byte_offset / std::int64_t{sizeof(T)} +
-               window.offset_of(first, 2);
-      };
-      const int status =
-          gemm(row_major, as_it_is + left.transposed, as_it_is + right.transposed, a.extent(-2),
-               b.extent(-1), a.extent(-1), one, memory(0), offset(0, a), left.leading,
-               run.left_step, memory(1), offset(1, b), right.leading, run.right_step, T{},
-               memory(2), offset(2, call_.result), b.extent(-1), a.extent(-2) * b.extent(-1),
-               run.count, &queue, nullptr);
-      check(status, "multiply matrices with CLBlast");
+    const std::scoped_lock lock(clblast()->mutex);
+    for (std::int64_t first = 0; first < call_.result.problems(2);
+         first += batches ? run.count : 1) {
+      const auto [a, b, c] = offsets(arguments, first);
+      check(batches ? gemm.batched(row_major, turn_left, turn_right, m, n, k, one, memory(0), a,
+                                   left.leading, run.left_step, memory(1), b, right.leading,
+                                   run.right_step, T{}, memory(2), c, n, m * n, run.count, &queue,
+                                   nullptr)
+                    : gemm.single(row_major, turn_left, turn_right, m, n, k, one, memory(0), a,
+                                  left.leading, memory(1), b, right.leading, T{}, memory(2), c, n,
+                                  &queue, nullptr),
+            "multiply matrices with CLBlast");
     }
   }
 

@@ -3,6 +3,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -26,6 +27,10 @@ cl_int device_info(cl_device_id device, cl_device_info what, std::size_t room, v
   const auto number = [&](cl_ulong value) { return answer(&value, sizeof value, out, size); };
   switch (std::string_view(name).starts_with("basic") ? what : 0) {
     case CL_DEVICE_EXTENSIONS: return answer("cl_khr_fp64x", 13, out, size);
+    case CL_DEVICE_PROFILE:
+      return std::getenv("INGOT_TEST_EMBEDDED") != nullptr
+                 ? answer("EMBEDDED_PROFILE", 17, out, size)
+                 : answer("FULL_PROFILE", 13, out, size);
     case CL_DEVICE_TYPE: return number(CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_SINGLE_FP_CONFIG: return number(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return number(24);
