@@ -65,3 +65,48 @@ TEST_CASE("one rank's mistake throws on all") {
   if (world.size > 1)
     CHECK_REFUSED(mpi::all_reduce(ig::ones(world.rank), world.ranks), ShapeError, "shapes differ");
 }
+
+TEST_CASE("a function that fails on one rank throws on all") {
+  // Messages this long wait for their receiver.
+  const Array x = ig::arange(1 << 16, ig::int32);
+  for (int culprit = 0; culprit < world.size; ++culprit) {
+    const auto reduce = [&](const std::function<Array(const Array&)>& mistake) {
+      return mpi::all_reduce(x, world.ranks, [&](const Array& a, const Array& b) {
+        return world.rank == culprit ? mistake(a) : a + b;
+      });
+    };
+    const auto throwing = [](const Array&) -> Array { throw std::range_error("mine"); };
+    if (world.rank == culprit) {
+      CHECK_THROWS_AS(std::ignore = reduce(throwing), std::range_error);
+    } else {
+      CHECK_REFUSED(reduce(throwing), ArgumentError,
+                    ("on rank " + std::to_string(culprit)).c_str());
+    }
+    CHECK_THROWS_AS(std::ignore = reduce([](const Array& a) { return a(0); }), ig::ArgumentError);
+  }
+  CHECK_SAME(mpi::all_reduce(x, world.ranks), x * world.size);
+}
+
+TEST_CASE("so does an index that proves bad, or memory that runs out") {
+  const Array x = ig::array(std::vector<int>(1 << 16, world.rank == 0 ? 1 << 20 : 0));
+  const auto gather = [](const Array& part) { return mpi::gather(part, 0, world.ranks); };
+  CHECK_THROWS_AS(std::ignore = gather(x(x)), ig::Error);
+  if (world.size == 1) return;
+  const auto indexing = [](const Array& a, const Array& b) { return b(a); };
+  CHECK_THROWS_AS(std::ignore = mpi::all_reduce(x, world.ranks, indexing), ig::Error);
+  if (world.rank == 0) ig::set_memory_limit(0);
+  CHECK_THROWS_AS(std::ignore = gather(x), ig::Error);
+  ig::set_memory_limit(std::nullopt);
+}
+
+TEST_CASE("an intercommunicator is refused") {
+  if (world.size == 1) return;
+  const int side = std::min(world.rank, 1);
+  MPI_Comm group = MPI_COMM_NULL;
+  MPI_Comm both = MPI_COMM_NULL;
+  MPI_Comm_split(world.ranks, side, 0, &group);
+  MPI_Intercomm_create(group, 0, world.ranks, 1 - side, 0, &both);
+  CHECK_REFUSED(mpi::all_reduce(ig::ones(1), both), ArgumentError, "intercommunicator");
+  MPI_Comm_free(&both);
+  MPI_Comm_free(&group);
+}

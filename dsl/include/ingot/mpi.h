@@ -1,7 +1,7 @@
 // Arrays split among the ranks of an MPI communicator. See docs/mpi.md.
 //
 // It is all in this header, so only a program that includes it needs MPI. Each function is
-// collective, and a mistake on one rank throws on all of them.
+// collective, and a mistake or a failure on one rank throws on all of them.
 #pragma once
 
 #include <ingot/ingot.h>
@@ -13,8 +13,11 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 #include <functional>
+#include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace ingot::mpi {
@@ -53,16 +56,14 @@ class Meeting {
   Meeting(const char* name, MPI_Comm ranks, const Array* x, std::optional<int> axis,
           std::array<std::int64_t, 2> terms = {})
       : name_(name), rank_(rank_in(ranks)), parts_(size_of(ranks)) {
+    int has_two_groups = 0;
+    check(MPI_Comm_test_inter(ranks, &has_two_groups));
+    require(has_two_groups == 0, "it takes no intercommunicator; merge the groups first");
     Part mine = {.terms = {axis.value_or(0), terms[0], terms[1]}};
-    std::exception_ptr problem;
-    try {
-      if (x != nullptr) describe(mine, *x, axis);
-    } catch (const std::exception&) {
-      problem = std::current_exception();
-      mine.failed = 1;
-    }
+    if (x != nullptr) attempt([&] { describe(mine, *x, axis); });
+    mine.failed = problem_ != nullptr;
     check(MPI_Allgather(&mine, sizeof mine, MPI_BYTE, parts_.data(), sizeof mine, MPI_BYTE, ranks));
-    if (problem) std::rethrow_exception(problem);
+    if (problem_) std::rethrow_exception(problem_);
     compare(axis.has_value());
     check(MPI_Comm_dup(ranks, &ranks_));
   }
@@ -79,14 +80,33 @@ class Meeting {
     if (!holds) throw ArgumentError(name_ + ": " + problem);
   }
 
+  /// For work that may fail on this rank alone, which must still send and receive all that the
+  /// others expect. After a failure it does nothing, and messages hold zeros until `conclude`.
+  void attempt(const std::function<void()>& work) {
+    try {
+      if (!problem_) work();
+    } catch (...) {
+      problem_ = std::current_exception();
+    }
+  }
+
+  /// Throws on every rank if an attempt has failed on any.
+  void conclude() const {
+    int first = problem_ ? rank_ : size();
+    check(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks_));
+    if (problem_) std::rethrow_exception(problem_);
+    require(first == size(), "it failed on rank " + std::to_string(first));
+  }
+
   /// Sends to one rank while it receives `count` rows from another. Either may be MPI_PROC_NULL.
-  [[nodiscard]] Array swap(const Array& given, int to, std::int64_t count, int from) const {
+  [[nodiscard]] Array swap(const Array& given, int to, std::int64_t count, int from) {
     Shape shape = std::span(model_->extents.data(), model_->ndim);
     shape[0] = from == MPI_PROC_NULL ? 0 : count;
     const auto dtype = static_cast<DType>(model_->dtype);
     std::vector<std::byte> out(to == MPI_PROC_NULL ? 0 : given.bytes());
-    std::vector<std::byte> in(empty(shape, dtype, host()).bytes());
-    if (!out.empty()) given.to_host(out.data(), out.size());
+    Array received = zeros(shape, dtype, host());
+    std::vector<std::byte> in(received.bytes());
+    if (!out.empty()) attempt([&] { given.to_host(out.data(), out.size()); });
     // MPI counts in `int`.
     constexpr std::size_t piece = 1 << 30;
     for (std::size_t done = 0; done < std::max(out.size(), in.size()); done += piece) {
@@ -102,10 +122,11 @@ class Meeting {
                          static_cast<int>(got.size()), MPI_BYTE, got.empty() ? MPI_PROC_NULL : from,
                          0, ranks_, MPI_STATUS_IGNORE));
     }
-    return array(in.data(), shape, dtype, host());
+    attempt([&] { received = array(in.data(), shape, dtype, host()); });
+    return received;
   }
-  void send(const Array& given, int to) const { std::ignore = swap(given, to, 0, MPI_PROC_NULL); }
-  [[nodiscard]] Array receive(std::int64_t count, int from) const {
+  void send(const Array& given, int to) { std::ignore = swap(given, to, 0, MPI_PROC_NULL); }
+  [[nodiscard]] Array receive(std::int64_t count, int from) {
     return swap({}, MPI_PROC_NULL, count, from);
   }
 
@@ -122,6 +143,7 @@ class Meeting {
 
   void describe(Part& part, const Array& x, std::optional<int> axis) {
     rows_ = (axis ? moveaxis(x, *axis, 0) : expand_dims(x)).to(host());
+    eval(rows_);
     std::ranges::copy(rows_.shape(), part.extents.begin());
     part.ndim = rows_.ndim();
     part.dtype = static_cast<std::int64_t>(rows_.dtype());
@@ -147,6 +169,7 @@ class Meeting {
   std::vector<Part> parts_;
   const Part* model_ = nullptr;
   Array rows_;
+  std::exception_ptr problem_;
   MPI_Comm ranks_ = MPI_COMM_NULL;
 };
 
@@ -161,8 +184,8 @@ class Meeting {
 /// Splits the root's array along an axis. Each rank gets its part, on its default device. Only the
 /// root's `whole` is read.
 inline Array scatter(const Array& whole, int axis, MPI_Comm ranks, int root = 0) {
-  const detail::Meeting all("scatter", ranks, detail::rank_in(ranks) == root ? &whole : nullptr,
-                            axis, {root});
+  detail::Meeting all("scatter", ranks, detail::rank_in(ranks) == root ? &whole : nullptr, axis,
+                      {root});
   all.require(root >= 0 && root < all.size(), "there is no rank " + std::to_string(root));
   const Slice mine = my_part(all.rows_of(root), ranks);
   for (int rank = 0; all.rank() == root && rank < all.size(); ++rank) {
@@ -171,21 +194,24 @@ inline Array scatter(const Array& whole, int axis, MPI_Comm ranks, int root = 0)
   }
   const Array part =
       all.rank() == root ? all.rows()(mine) : all.receive(*mine.stop - *mine.start, root);
+  all.conclude();
   return copy(moveaxis(part, 0, axis)).to(default_device());
 }
 
 /// Joins the parts, of any extents, in the order of their ranks. Only the root gets the whole.
 [[nodiscard]] inline std::optional<Array> gather(const Array& part, int axis, MPI_Comm ranks,
                                                  int root = 0) {
-  const detail::Meeting all("gather", ranks, &part, axis, {root});
+  detail::Meeting all("gather", ranks, &part, axis, {root});
   all.require(root >= 0 && root < all.size(), "there is no rank " + std::to_string(root));
   if (all.rank() != root) {
     all.send(all.rows(), root);
+    all.conclude();
     return std::nullopt;
   }
   std::vector<Array> parts(all.size());
   for (int rank = 0; rank < all.size(); ++rank)
     parts[rank] = rank == root ? all.rows() : all.receive(all.rows_of(rank), rank);
+  all.conclude();
   return moveaxis(concat(parts), 0, axis).to(part.device());
 }
 
@@ -200,7 +226,7 @@ struct HaloOptions {
 inline Array exchange_halos(const Array& part, int axis, MPI_Comm ranks,
                             const HaloOptions& options = {}) {
   const std::int64_t width = options.width;
-  const detail::Meeting all("exchange_halos", ranks, &part, axis, {width, options.periodic});
+  detail::Meeting all("exchange_halos", ranks, &part, axis, {width, options.periodic});
   for (int rank = 0; rank < all.size(); ++rank) {
     all.require(width >= 0 && width <= all.rows_of(rank),
                 "a halo of " + std::to_string(width) + " does not fit the " +
@@ -216,6 +242,7 @@ inline Array exchange_halos(const Array& part, int axis, MPI_Comm ranks,
   const Array first =
       all.swap(all.rows()(Slice{all.rows_of(all.rank()) - width, {}}), after, width, before);
   const Array last = all.swap(all.rows()(Slice{0, width}), before, width, after);
+  all.conclude();
   const auto placed = [&](const Array& rows) { return moveaxis(rows, 0, axis).to(part.device()); };
   return concat({placed(first), part, placed(last)}, {.axis = axis});
 }
@@ -224,16 +251,22 @@ inline Array exchange_halos(const Array& part, int axis, MPI_Comm ranks,
 /// `maximum` that keeps shape and type. Every rank gets the same bits.
 inline Array all_reduce(const Array& x, MPI_Comm ranks,
                         const std::function<Array(const Array&, const Array&)>& combine = add) {
-  const detail::Meeting all("all_reduce", ranks, &x, std::nullopt);
+  detail::Meeting all("all_reduce", ranks, &x, std::nullopt);
   Array total = all.rows()(0);
-  const Array trial = combine(total, total);
-  all.require(trial.dtype() == x.dtype() && trial.shape() == x.shape(),
-              "the function must keep the shape and the dtype");
+  const auto combined = [&](const Array& other) {
+    Array result = combine(total, other);
+    all.require(result.dtype() == x.dtype() && result.shape() == x.shape(),
+                "the function must keep the shape and the dtype");
+    return result;
+  };
+  // So that an unfit function is refused with a single rank too.
+  all.attempt([&] { std::ignore = combined(total); });
   // Up a binomial tree to rank 0, and back down it.
   int step = 1;
   for (; step < all.size() && all.rank() % (2 * step) == 0; step *= 2) {
-    if (all.rank() + step < all.size())
-      total = combine(total, all.receive(1, all.rank() + step)(0));
+    if (all.rank() + step >= all.size()) continue;
+    const Array theirs = all.receive(1, all.rank() + step)(0);
+    all.attempt([&] { total = combined(theirs); });
   }
   if (all.rank() > 0) {
     all.send(total, all.rank() - step);
@@ -242,6 +275,7 @@ inline Array all_reduce(const Array& x, MPI_Comm ranks,
   while ((step /= 2) > 0) {
     if (all.rank() + step < all.size()) all.send(total, all.rank() + step);
   }
+  all.conclude();
   return copy(total).to(x.device());
 }
 
