@@ -59,11 +59,8 @@ class Foreign {
   }
 
   runtime::Site enrol(BufferOrigin origin, std::function<void()> deleter) {
-    const std::int64_t skipped = device_.has_addresses() ? start_ : 0;
-    void* const lowest =
-        reinterpret_cast<void*>(reinterpret_cast<std::intptr_t>(memory_.handle) + skipped);
-    return {device_.pool().enrol(lowest, reach_.size(), origin, std::move(deleter)),
-            start_ - skipped};
+    const auto [lowest, offset] = dsl::folded(device_, memory_.handle, start_);
+    return {device_.pool().enrol(lowest, reach_.size(), origin, std::move(deleter)), offset};
   }
 
   Array on(std::shared_ptr<runtime::Storage> storage) {
@@ -87,7 +84,7 @@ class Foreign {
 
 RawMemory detail::raw_memory(const void* data, DType dtype, bool read_only,
                              std::optional<Device> device) {
-  if (device && !device->implementation().has_addresses()) {
+  if (device && !runtime::Device::of(*device).has_addresses()) {
     fail<DeviceError>("memory on {} has no pointers; pass its cl_mem as a RawMemory",
                       device->name());
   }

@@ -8,6 +8,7 @@
 #include "dsl/untyped_access.h"
 #include "jit/fail.h"
 #include "jit/types.h"
+#include "runtime/device.h"
 
 namespace ingot {
 namespace {
@@ -32,12 +33,14 @@ DType type_of(const dlpack::Tensor& tensor) {
 Device device_of(const dlpack::Tensor& tensor, std::optional<Device> chosen) {
   std::pair<int, int> id = {tensor.device_type, tensor.device_id};
   if (id.first == dlpack::cpu || id.first == dlpack::cuda_host) id = {dlpack::cpu, 0};
-  if (id.first == dlpack::cuda_managed) id.first = dlpack::cuda;
-  if (chosen && chosen->implementation().dlpack_id() != id) {
+  // Managed memory is numbered 0 whichever GPU it is on.
+  if (id.first == dlpack::cuda_managed)
+    id = {dlpack::cuda, chosen ? runtime::Device::of(*chosen).dlpack_id().second : id.second};
+  if (chosen && runtime::Device::of(*chosen).dlpack_id() != id) {
     fail<DeviceError>("from_dlpack: the tensor is on DLPack device ({}, {}), which is not {}",
                       id.first, id.second, chosen->name());
   }
-  if (chosen || id.first == dlpack::cpu) return Device(dsl::holder_of_memory(chosen));
+  if (chosen || id.first == dlpack::cpu) return dsl::holder_of_memory(chosen).handle();
   if (id.first != dlpack::cuda && id.first != dlpack::opencl) {
     fail<DeviceError>(
         "from_dlpack: Ingot has no device of DLPack's type {}; copy the tensor to the host",
@@ -48,21 +51,19 @@ Device device_of(const dlpack::Tensor& tensor, std::optional<Device> chosen) {
 
 struct Export {
   explicit Export(const Array& x) : access(x, detail::AccessMode::read, {.strided = true}) {
-    const runtime::Device& device = x.device().implementation();
-    const auto [type, id] = device.dlpack_id();
+    const auto [type, id] = runtime::Device::of(x.device()).dlpack_id();
     // Many consumers take a pointer's offset to be 0.
-    const std::size_t folded = device.has_addresses() ? access.byte_offset() : 0;
-    managed.tensor = {
-        reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(access.memory()) + folded),
-        type,
-        id,
-        shape.size(),
-        code_of(x.dtype()),
-        static_cast<std::uint8_t>(jit::bits_of(x.dtype())),
-        1,
-        shape.begin(),
-        strides.begin(),
-        access.byte_offset() - folded};
+    const auto [data, offset] = x.size() > 0 ? dsl::folded(access) : dsl::Place{};
+    managed.tensor = {data,
+                      type,
+                      id,
+                      shape.size(),
+                      code_of(x.dtype()),
+                      static_cast<std::uint8_t>(jit::bits_of(x.dtype())),
+                      1,
+                      shape.begin(),
+                      strides.begin(),
+                      static_cast<std::uint64_t>(offset)};
   }
 
   dsl::UntypedAccess access;

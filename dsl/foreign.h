@@ -1,6 +1,7 @@
-// What the ways of taking in outside memory share.
+// What the ways of exchanging memory with the outside share.
 #pragma once
 
+#include <ingot/access.h>
 #include <ingot/borrow.h>
 
 #include "dsl/node.h"
@@ -13,6 +14,22 @@ namespace ingot::dsl {
 inline runtime::Device& holder_of_memory(std::optional<Device> device) {
   runtime::Device& chosen = device_or_default(device);
   return device || chosen.is_host() ? chosen : runtime::host_device();
+}
+
+struct Place {
+  void* handle;
+  std::int64_t byte_offset;
+};
+
+/// The same byte, with no offset left if the handle is an address.
+inline Place folded(const runtime::Device& device, void* handle, std::int64_t byte_offset) {
+  if (!device.has_addresses()) return {handle, byte_offset};
+  return {reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(handle) + byte_offset), 0};
+}
+
+inline Place folded(const detail::RawAccess& access) {
+  return folded(runtime::Device::of(access.device()), access.memory(),
+                static_cast<std::int64_t>(access.byte_offset()));
 }
 
 /// A borrow that says when it has ended.

@@ -2,12 +2,28 @@
 
 #include "dsl/node.h"
 #include "jit/types.h"
+#include "runtime/device.h"
 
 namespace ingot::c {
 namespace {
 
-static_assert(INGOT_MAX_RANK == max_rank && INGOT_COMPLEX128 == static_cast<int>(complex128) &&
-              INGOT_FLOAT32 == static_cast<int>(float32));
+// Compiled programs hold these numbers, so none may change.
+static_assert(INGOT_MAX_RANK == max_rank);
+static_assert(sizeof(ingot_status) == 4 && sizeof(ingot_memory) == 64 &&
+              sizeof(ingot_value) == 32 && sizeof(ingot_index) == 40 &&
+              sizeof(ingot_device_info) == 96 && sizeof(ingot_memory_totals) == 64 &&
+              sizeof(ingot_spec) == 72);
+
+/// Whether each has the number of its place, as C's constants do.
+constexpr bool count_up(auto... values) {
+  int next = 0;
+  return ((static_cast<int>(values) == next++) && ...);
+}
+static_assert(count_up(bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16,
+                       bfloat16, float32, float64, complex64, complex128));
+static_assert(count_up(detail::AccessMode::read, detail::AccessMode::read_write,
+                       detail::AccessMode::write, detail::AccessMode::scratch));
+static_assert(count_up(LogLevel::info, LogLevel::warning));
 
 thread_local std::string message;
 
@@ -72,15 +88,15 @@ Array taken_over(ingot_array handle) noexcept {
 
 std::optional<Device> chosen_device(ingot_device handle) {
   if (handle == nullptr) return std::nullopt;
-  return Device(*reinterpret_cast<runtime::Device*>(handle));
+  return reinterpret_cast<runtime::Device*>(handle)->handle();
 }
 
 Device device_of(ingot_device handle) {
-  return Device(dsl::device_or_default(chosen_device(handle)));
+  return dsl::device_or_default(chosen_device(handle)).handle();
 }
 
 ingot_device handle_of(Device device) noexcept {
-  return reinterpret_cast<ingot_device>(&device.implementation());
+  return reinterpret_cast<ingot_device>(&runtime::Device::of(device));
 }
 
 DType type_of(std::int64_t dtype) {
@@ -108,3 +124,7 @@ std::optional<Scalar> number_in(const ingot_value& value) {
 }  // namespace ingot::c
 
 const char* ingot_last_error() { return ingot::c::message.c_str(); }
+
+int32_t ingot_interface_version() { return INGOT_INTERFACE_VERSION; }
+
+const char* ingot_version() { return ingot::version(); }

@@ -4,6 +4,8 @@
 #include <ingot/ingot.h>
 #include <ingot/ingot_c.h>
 
+#include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -35,6 +37,14 @@ T* not_null(T* pointer, const char* what) {
 template <class T>
 std::span<T> list_of(T* items, std::size_t count, const char* what) {
   return {count > 0 ? not_null(items, what) : items, count};
+}
+
+/// Refuses what only a later version of the interface could mean.
+template <class Struct>
+const Struct& understood(const Struct* given, const char* what) {
+  if (std::ranges::any_of(not_null(given, what)->reserved, std::identity()))
+    fail<ArgumentError>("{} has reserved words that are not 0", what);
+  return *given;
 }
 
 /// An array's handle is its node, and holds one reference.

@@ -32,8 +32,8 @@ ingot_status ingot_device_at(ingot_device_info* out, size_t number) {
     if (number >= all.size())
       fail<IndexError>("there is no device {} among {}", number, all.size());
     const DeviceInfo& info = all[number];
-    return ingot_device_info{lasting(info.name), lasting(info.description), info.memory_bytes,
-                             info.available};
+    return ingot_device_info{
+        lasting(info.name), lasting(info.description), info.memory_bytes, info.available, {}};
   });
 }
 

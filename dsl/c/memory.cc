@@ -1,7 +1,7 @@
 // Accounting, borrowing, pointer access and DLPack.
 #include "dsl/c/boundary.h"
+#include "dsl/foreign.h"
 #include "dsl/untyped_access.h"
-#include "runtime/device.h"
 
 using namespace ingot;
 using namespace ingot::c;
@@ -21,7 +21,7 @@ struct ingot_access_s {
 namespace {
 
 RawMemory raw(const ingot_memory* memory) {
-  not_null(memory, "the memory");
+  understood(memory, "the memory");
   return {memory->data, type_of(memory->dtype), memory->byte_offset, memory->read_only};
 }
 
@@ -34,7 +34,7 @@ Layout layout_of(const ingot_memory& memory) {
 ingot_status ingot_memory_usage(ingot_memory_totals* out, ingot_device device) {
   return give(out, [&] {
     const MemoryReport report = memory_report(device_of(device));
-    return ingot_memory_totals{report.live_bytes, report.cached_bytes, report.peak_bytes};
+    return ingot_memory_totals{report.live_bytes, report.cached_bytes, report.peak_bytes, {}};
   });
 }
 
@@ -119,17 +119,15 @@ ingot_status ingot_access_begin(ingot_access* out, ingot_array* array, int32_t m
 
 ingot_status ingot_access_memory(ingot_memory* out, ingot_access access) {
   return give(out, [&] {
-    const dsl::UntypedAccess& held = not_null(access, "the access")->access;
-    const std::size_t folded =
-        held.device().implementation().has_addresses() ? held.byte_offset() : 0;
-    return ingot_memory{
-        reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(held.memory()) + folded),
-        held.byte_offset() - folded,
-        static_cast<ingot_dtype>(access->dtype),
-        access->shape.size(),
-        access->shape.begin(),
-        access->strides.begin(),
-        access->mode == detail::AccessMode::read};
+    const auto [data, offset] = dsl::folded(not_null(access, "the access")->access);
+    return ingot_memory{data,
+                        static_cast<std::size_t>(offset),
+                        static_cast<ingot_dtype>(access->dtype),
+                        access->shape.size(),
+                        access->shape.begin(),
+                        access->strides.begin(),
+                        access->mode == detail::AccessMode::read,
+                        {}};
   });
 }
 
@@ -141,6 +139,7 @@ ingot_status ingot_to_dlpack(DLManagedTensorVersioned** out, ingot_array array) 
   return give(out, [&] { return to_dlpack(array_of(array)); });
 }
 
-ingot_status ingot_from_dlpack(ingot_array* out, DLManagedTensorVersioned* tensor) {
-  return give(out, [&] { return from_dlpack(tensor); });
+ingot_status ingot_from_dlpack(ingot_array* out, DLManagedTensorVersioned* tensor,
+                               ingot_device device) {
+  return give(out, [&] { return from_dlpack(tensor, chosen_device(device)); });
 }

@@ -60,7 +60,7 @@ class Arguments {
     if (value.kind == INGOT_VALUE_ARRAY) return arrays_.emplace_front(array_of(value.as.array));
     if (value.kind != INGOT_VALUE_MEMORY)
       fail<TypeError>("a prepared function takes arrays, numbers and memory");
-    const ingot_memory& given = *not_null(value.as.memory, "the memory");
+    const ingot_memory& given = understood(value.as.memory, "the memory");
     const Shape shape = shape_of(given.ndim, given.shape);
     const std::size_t alignment = std::min<std::size_t>(itemsize(type_of(given.dtype)),
                                                         given.dtype == INGOT_COMPLEX64 ? 4 : 8);
@@ -88,6 +88,7 @@ class Arguments {
 std::vector<ArgumentSpec> specs_of(const ingot_spec* given, std::size_t count) {
   std::vector<ArgumentSpec> specs;
   for (const ingot_spec& each : list_of(given, count, "a list of specs")) {
+    understood(&each, "a spec");
     ArgumentSpec& spec = specs.emplace_back(ArgumentSpec{type_of(each.dtype)});
     if (!each.is_number) spec.shape = shape_of(each.ndim, each.shape);
     if (each.strides != nullptr) spec.layout = shape_of(each.ndim, each.strides);

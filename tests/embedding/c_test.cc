@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "dsl/dlpack_abi.h"
 #include "tests/embedding/helpers.h"
 
 using namespace ingot::testing;
@@ -98,7 +99,7 @@ TEST_CASE("each kind of failure has its status, and leaves the result alone") {
 TEST_CASE("C borrows, evaluates into its memory, and writes through a pointer") {
   std::vector<int> memory = {1, 2};
   const std::int64_t length = 2;
-  const ingot_memory described = {memory.data(), 0, INGOT_INT32, 1, &length, nullptr, false};
+  const ingot_memory described = {memory.data(), 0, INGOT_INT32, 1, &length, nullptr, false, {}};
   Handle view;
   Handle squares;
   REQUIRE(ingot_borrow(view.out(), &described, nullptr) == INGOT_OK);
@@ -147,4 +148,202 @@ DEVICE_TEST("C runs programs, and prepares a callback") {
   REQUIRE(ingot_compile(&f, identity, nullptr, 1, 1, nullptr, 0) == INGOT_OK);
   CHECK_GIVES(ingot_prepared_call(out, 1, f, inputs, 1), 1, 2);
   ingot_prepared_release(f);
+}
+
+TEST_CASE("the library gives its versions, and refuses what a later one would add") {
+  CHECK(ingot_interface_version() == INGOT_INTERFACE_VERSION);
+  CHECK(std::string_view(ingot_version()) == ig::version());
+
+  int word = 0;
+  const ingot_memory memory = {.data = &word, .dtype = INGOT_INT32, .reserved = {0, 1}};
+  const ingot_value argument = ingot_value_memory(&memory);
+  const ingot_spec spec = {.dtype = INGOT_INT32, .reserved = {1}};
+  const ingot_body negate = [](ingot_array* results, const ingot_array* arguments, void*) {
+    return ingot_negative(results, arguments[0]);
+  };
+  const auto is_refused = [](ingot_status status) {
+    return status == INGOT_ERROR_ARGUMENT && std::strstr(ingot_last_error(), "reserved") != nullptr;
+  };
+  ingot_prepared f = nullptr;
+  Handle none;
+  REQUIRE(ingot_compile(&f, negate, nullptr, 1, 1, nullptr, 0) == INGOT_OK);
+  CHECK(is_refused(ingot_borrow(none.out(), &memory, nullptr)));
+  CHECK(is_refused(ingot_prepared_call(none.out(), 1, f, &argument, 1)));
+  CHECK(is_refused(ingot_prepared_warm(f, &spec, 1, nullptr, 0)));
+  ingot_prepared_release(f);
+}
+
+TEST_CASE("C gives memory away, and hears once that it is done with") {
+  int values[] = {1, 2, 3, 4};
+  const std::int64_t length = 2;
+  const std::int64_t stride = -2;
+  ingot_memory memory = {values, 12, INGOT_INT32, 1, &length, &stride, true, {}};
+  int deleted = 0;
+  const auto count = [](void* user) { ++*static_cast<int*>(user); };
+  {
+    Handle x;
+    CHECK(ingot_adopt(x.out(), &memory, nullptr, count, &deleted) == INGOT_ERROR_ARGUMENT);
+    memory.read_only = false;
+    CHECK(ingot_adopt(x.out(), &memory, nullptr, nullptr, nullptr) == INGOT_ERROR_ARGUMENT);
+    REQUIRE(ingot_adopt(x.out(), &memory, nullptr, count, &deleted) == INGOT_OK);
+    CHECK(x.ints() == std::vector{4, 2});
+    CHECK(deleted == 0);
+  }
+  CHECK(deleted == 1);
+
+  Handle view;
+  REQUIRE(ingot_borrow(view.out(), &memory, nullptr) == INGOT_OK);
+  CHECK(ingot_make_private(view) == INGOT_OK);
+  values[3] = 0;
+  CHECK(view.ints() == std::vector{4, 2});
+}
+
+DEVICE_TEST("C exchanges arrays through DLPack") {
+  const Handle x({1, 2, 3});
+  ingot_device device = nullptr;
+  ingot_device seen = nullptr;
+  ingot_array_device(&device, x);
+  DLManagedTensorVersioned* tensor = nullptr;
+  Handle back;
+  CHECK(ingot_from_dlpack(back.out(), tensor, nullptr) == INGOT_ERROR_ARGUMENT);
+  REQUIRE(ingot_to_dlpack(&tensor, x) == INGOT_OK);
+  REQUIRE(ingot_from_dlpack(back.out(), tensor, device) == INGOT_OK);
+  ingot_array_device(&seen, back);
+  CHECK((seen == device));
+  CHECK(back.ints() == std::vector{1, 2, 3});
+
+  const ingot_index nothing = {INGOT_INDEX_SLICE, 1, 1, 1, nullptr};
+  Handle empty;
+  ingot_get(empty.out(), x, &nothing, 1);
+  REQUIRE(ingot_to_dlpack(&tensor, empty) == INGOT_OK);
+  CHECK(reinterpret_cast<ig::dlpack::Managed*>(tensor)->tensor.data == nullptr);
+  Handle still_empty;
+  REQUIRE(ingot_from_dlpack(still_empty.out(), tensor, nullptr) == INGOT_OK);
+  CHECK(still_empty.ints().empty());
+}
+
+TEST_CASE("C lends its allocator, and reads the accounts") {
+  std::size_t held = 0;
+  const auto allocate = [](void* user, std::size_t bytes) {
+    *static_cast<std::size_t*>(user) += bytes;
+    return operator new(bytes, std::align_val_t{128});
+  };
+  const auto release = [](void* user, void* memory, std::size_t bytes) {
+    *static_cast<std::size_t*>(user) -= bytes;
+    operator delete(memory, std::align_val_t{128});
+  };
+  CHECK(ingot_set_allocator(allocate, nullptr, &held, nullptr) == INGOT_ERROR_ARGUMENT);
+  REQUIRE(ingot_set_allocator(allocate, release, &held, nullptr) == INGOT_OK);
+  {
+    const Handle x(std::vector<int>(1000));
+    CHECK(ingot_set_allocator(nullptr, nullptr, nullptr, nullptr) == INGOT_OK);
+    std::size_t bytes = 0;
+    std::size_t allocated = 0;
+    ingot_bytes(&bytes, x);
+    ingot_allocated_bytes(&allocated, x);
+    CHECK(std::pair(bytes, allocated) == std::pair(4000UL, 4000UL));
+    CHECK(held == 4096);
+
+    ingot_memory_totals totals = {.reserved = {1}};
+    REQUIRE(ingot_memory_usage(&totals, nullptr) == INGOT_OK);
+    const ig::MemoryReport report = ig::memory_report();
+    CHECK(
+        std::tuple(totals.live_bytes, totals.cached_bytes, totals.peak_bytes, totals.reserved[0]) ==
+        std::tuple(report.live_bytes, report.cached_bytes, report.peak_bytes, 0));
+  }
+  CHECK(ingot_trim(nullptr) == INGOT_OK);
+  CHECK(held == 0);
+}
+
+TEST_CASE("C lends its threads") {
+  int before = 0;
+  int tasks = 0;
+  const ingot_parallel_for backwards = [](void* user, int count, void (*task)(void*, int),
+                                          void* data) {
+    *static_cast<int*>(user) = count;
+    while (count-- > 0) task(data, count);
+  };
+  constexpr std::int64_t n = 1 << 22;
+  const auto sums = [] { return ig::sum(ig::arange(n)).item<std::int64_t>() == n * (n - 1) / 2; };
+  REQUIRE(ingot_threads(&before) == INGOT_OK);
+  CHECK(ingot_set_threads(3) == INGOT_OK);
+  CHECK(ingot_set_parallel_for(backwards, &tasks) == INGOT_OK);
+  CHECK(sums());
+  CHECK(std::exchange(tasks, 0) == 3);
+  CHECK(ingot_set_parallel_for(nullptr, nullptr) == INGOT_OK);
+  CHECK(sums());
+  CHECK(tasks == 0);
+  ingot_set_threads(before);
+}
+
+TEST_CASE("C sets the cache, the dump, the trace and the log") {
+  const TemporaryFolder folder;
+  const std::string cache = folder.path() + "/cache";
+  const std::string dump = folder.path() + "/dump";
+  const std::string trace = folder.path() + "/trace";
+  const ig::CacheInfo before = ig::cache_info();
+  std::string log;
+  const auto listen = [](void* user, std::int32_t level, const char* message) {
+    if (level == INGOT_LOG_INFO) *static_cast<std::string*>(user) += message;
+  };
+  CHECK(ingot_set_cache_dir(cache.c_str()) == INGOT_OK);
+  CHECK(ingot_set_cache_limit(1 << 20) == INGOT_OK);
+  CHECK(ingot_set_dump_dir(dump.c_str()) == INGOT_OK);
+  CHECK(ingot_set_trace_file(trace.c_str()) == INGOT_OK);
+  CHECK(ingot_set_log_callback(listen, &log) == INGOT_OK);
+  ig::eval(by_new_kernel(ig::array({1, 2}), unused_number()));
+  CHECK(std::pair(ig::cache_info().kernels, ig::cache_info().limit) == std::pair(1UL, 1UL << 20));
+  CHECK(!std::filesystem::is_empty(dump));
+  CHECK(contents_of(trace).find("launch") != std::string::npos);
+  CHECK(log.starts_with("compiled"));
+
+  ingot_set_cache_dir(nullptr);
+  ingot_set_dump_dir(nullptr);
+  ingot_set_trace_file(nullptr);
+  ingot_set_log_callback(nullptr, nullptr);
+  log.clear();
+  std::filesystem::remove_all(folder.path());
+  ig::eval(by_new_kernel(ig::array({1, 2}), unused_number()));
+  CHECK(log.empty());
+  CHECK(!std::filesystem::exists(folder.path()));
+  ig::set_cache_dir(before.folder);
+  ig::set_cache_limit(before.limit);
+}
+
+TEST_CASE("C lists devices, chooses one and moves arrays") {
+  // An OpenCL driver would keep memory that the sanitizers report.
+  const TemporaryFolder no_drivers;
+  setenv("OCL_ICD_VENDORS", no_drivers.path().c_str(), 1);
+  const std::vector<ig::DeviceInfo> all = ig::devices();
+  std::size_t count = 0;
+  ingot_device_info info = {};
+  REQUIRE(ingot_device_count(&count) == INGOT_OK);
+  REQUIRE(count == all.size());
+  for (std::size_t k = 0; const ig::DeviceInfo& want : all) {
+    REQUIRE(ingot_device_at(&info, k++) == INGOT_OK);
+    CHECK(std::tie(info.name, info.description, info.memory_bytes, info.available) ==
+          std::tie(want.name, want.description, want.memory_bytes, want.available));
+  }
+  CHECK(ingot_device_at(&info, count) == INGOT_ERROR_INDEX);
+
+  ingot_device first = nullptr;
+  ingot_device other = nullptr;
+  const char* name = nullptr;
+  REQUIRE(ingot_default_device(&first) == INGOT_OK);
+  REQUIRE(ingot_find_device(&other, "reference") == INGOT_OK);
+  CHECK(ingot_set_default_device(other) == INGOT_OK);
+  ingot_device_name(&name, nullptr);
+  CHECK(std::string_view(name) == "reference");
+  const Handle x({1, 2});
+  ingot_set_default_device(first);
+  Handle moved;
+  REQUIRE(ingot_array_to_device(moved.out(), x, nullptr) == INGOT_OK);
+  CHECK_GIVES(ingot_add(out, moved, Handle({1, 1})), 2, 3);
+
+  void* context = &count;
+  void* queue = &count;
+  CHECK(ingot_synchronize(other) == INGOT_OK);
+  CHECK(ingot_native_handles(&context, &queue, other) == INGOT_OK);
+  CHECK((context == nullptr && queue == nullptr));
+  CHECK(ingot_share_device(&other, first, context, queue) == INGOT_ERROR_DEVICE);
 }

@@ -1,7 +1,8 @@
 // Ingot's C interface, for C99 and for other languages. See docs/c.md.
 //
 // A call takes its result pointer first, and leaves it untouched on failure. Each handle that it
-// gives is the caller's to release. A null device means the default one.
+// gives is the caller's to release. A null device means the default one. A struct's `reserved`
+// words must be 0, as any initialiser that leaves them out makes them.
 #pragma once
 
 #include <stdbool.h>
@@ -12,6 +13,13 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/// It rises with each release that adds to this header. Nothing is ever changed or removed.
+#define INGOT_INTERFACE_VERSION 1
+
+/// Of the library that is running: its `INGOT_INTERFACE_VERSION`, and its release, such as "0.1.0".
+int32_t ingot_interface_version(void);
+const char* ingot_version(void);
 
 typedef enum ingot_status {
   INGOT_OK,
@@ -132,6 +140,7 @@ typedef struct ingot_memory {
   const int64_t* shape;
   const int64_t* strides;  ///< In elements. Null means row-major.
   bool read_only;
+  uint64_t reserved[2];
 } ingot_memory;
 
 enum {
@@ -216,6 +225,7 @@ typedef struct ingot_device_info {
   const char* description;
   uint64_t memory_bytes;
   bool available;
+  uint64_t reserved[8];
 } ingot_device_info;
 
 ingot_status ingot_device_count(size_t* out);
@@ -241,6 +251,7 @@ ingot_status ingot_set_parallel_for(ingot_parallel_for parallel_for, void* user)
 
 typedef struct ingot_memory_totals {
   size_t live_bytes, cached_bytes, peak_bytes;
+  uint64_t reserved[5];
 } ingot_memory_totals;
 
 ingot_status ingot_memory_usage(ingot_memory_totals* out, ingot_device device);
@@ -273,7 +284,9 @@ ingot_status ingot_access_end(ingot_access access);
 
 struct DLManagedTensorVersioned;
 ingot_status ingot_to_dlpack(struct DLManagedTensorVersioned** out, ingot_array array);
-ingot_status ingot_from_dlpack(ingot_array* out, struct DLManagedTensorVersioned* tensor);
+/// A null device means the tensor's own. On failure the tensor stays the caller's.
+ingot_status ingot_from_dlpack(ingot_array* out, struct DLManagedTensorVersioned* tensor,
+                               ingot_device device);
 
 // Text programs.
 
@@ -320,6 +333,7 @@ typedef struct ingot_spec {
   bool is_in_place;        ///< Then this destination is the memory of argument `in_place_of`.
   int variable_axis;
   int in_place_of;
+  uint64_t reserved[4];
 } ingot_spec;
 
 ingot_status ingot_prepared_warm(ingot_prepared prepared, const ingot_spec* arguments, size_t count,
