@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "jit/fail.h"
+#include "runtime/budget.h"
 #include "runtime/counters.h"
 #include "runtime/device.h"
 #include "runtime/graph_lock.h"
@@ -132,6 +133,8 @@ Ref<Buffer> BufferPool::make_live(Buffer* buffer, std::int64_t bytes) {
 
 Ref<Buffer> BufferPool::allocate(std::int64_t bytes) {
   const SizeClass size = size_class(bytes);
+  Budget* const budget = Budget::current();
+  if (budget != nullptr) budget->require_room(static_cast<double>(size.capacity));
   Lock lock(mutex_);
   make_room(lock, bytes, size.capacity);
   Buffer* buffer = free_[size.number];
@@ -142,7 +145,10 @@ Ref<Buffer> BufferPool::allocate(std::int64_t bytes) {
     buffer = allocate_fresh(lock, bytes, size.capacity);
   }
   counters.allocations.add(1);
-  return make_live(buffer, bytes);
+  Ref<Buffer> live = make_live(buffer, bytes);
+  lock.unlock();
+  if (budget != nullptr) budget->hold(*buffer);
+  return live;
 }
 
 Ref<Buffer> BufferPool::enrol(void* memory, std::int64_t bytes, BufferOrigin origin,
@@ -160,6 +166,7 @@ Ref<Buffer> BufferPool::enrol(void* memory, std::int64_t bytes, BufferOrigin ori
 }
 
 void BufferPool::recycle(Buffer* buffer) {
+  if (Budget* const budget = Budget::current()) budget->let_go(*buffer);
   if (buffer->origin_ != BufferOrigin::borrowed) counters.live_bytes.add(-buffer->bytes_);
   Lock lock(mutex_);
   (buffer->newer_ != nullptr ? buffer->newer_->older_ : newest_) = buffer->older_;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <exception>
 #include <map>
+
 #include "jit/fail.h"
+#include "runtime/budget.h"
 #include "runtime/compiled_plan.h"
 #include "runtime/counters.h"
 #include "runtime/disk_cache.h"
@@ -59,6 +61,7 @@ std::vector<std::shared_ptr<CompiledKernel>> KernelDevice::obtain_all(const jit:
     order.push_back(&identity);
     missing += !kernels_.contains(identity);
   }
+  charge(missing * compiling_work);
   std::ranges::stable_sort(order, std::greater<>(), &std::string::size);
 
   std::vector<std::exception_ptr> failures(order.size());
@@ -84,6 +87,14 @@ std::vector<std::shared_ptr<CompiledKernel>> KernelDevice::obtain_all(const jit:
 
 std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
   const IeeeMode mode;
+  const jit::Graph written = jit::decode(tape);
+  const Demand demand(written, true);
+  if (Budget* const budget = Budget::current()) {
+    // Binding a transform already allocates. Some passes are quadratic in a wide graph.
+    budget->require_work(demand.work);
+    budget->require_room(demand.scratch_bytes);
+    budget->spend(written.size() * (planning_work + step_work * written.size()));
+  }
   jit::Plan plan = jit::make_plan(tape, target_);
   for (const jit::GraphNode& node : plan.graph.nodes) {
     const bool inside = node.has_routine() && jit::uses_type(node.routine().body, float64);
@@ -100,7 +111,7 @@ std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
     steps.push_back({launch.call ? bind(*launch.call) : std::move(kernels[steps.size()]),
                      std::move(step_name), std::move(launch)});
   }
-  return std::make_shared<CompiledPlan>(*this, std::move(plan), std::move(steps));
+  return std::make_shared<Metered<CompiledPlan>>(demand, *this, std::move(plan), std::move(steps));
 }
 
 }  // namespace ingot::runtime

@@ -2,6 +2,7 @@
 
 #include "backends/reference/interpreter.h"
 #include "jit/fail.h"
+#include "runtime/budget.h"
 #include "runtime/counters.h"
 #include "runtime/float_mode.h"
 #include "runtime/host_memory.h"
@@ -70,7 +71,9 @@ class Interpreter final : public runtime::OnHost<runtime::Device> {
 
  private:
   std::shared_ptr<runtime::Executable> prepare(const jit::Tape& tape) override {
-    return std::make_shared<Interpretation>(*this, jit::decode(tape));
+    jit::Graph graph = jit::decode(tape);
+    const runtime::Demand demand(graph, false);
+    return std::make_shared<runtime::Metered<Interpretation>>(demand, *this, std::move(graph));
   }
 };
 

@@ -19,6 +19,9 @@ namespace {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
+/// The system would take the name to end there, and so mean another file.
+bool has_null(std::string_view path) { return path.find('\0') != std::string_view::npos; }
+
 [[noreturn]] void refuse_to_write(std::string_view path, std::string_view reason) {
   fail<FileError>("cannot write '{}': {}", path, reason);
 }
@@ -48,6 +51,7 @@ int standard_descriptor(const struct stat& file) {
 }  // namespace
 
 InputFile::InputFile(std::string path, bool writable) : path_(std::move(path)) {
+  if (has_null(path_)) fail<FileError>("cannot read a file whose name holds a null character");
   struct stat status{};
   if (stat(path_.c_str(), &status) != 0) refuse(last_error());
   if (S_ISDIR(status.st_mode)) refuse("it is a directory");
@@ -85,6 +89,7 @@ void InputFile::refuse(std::string_view reason) const {
 }
 
 void OutputFile::check(const std::string& path) {
+  if (has_null(path)) fail<FileError>("cannot write a file whose name holds a null character");
   struct stat status{};
   if (stat(path.c_str(), &status) == 0) {
     if (standard_descriptor(status) >= 0) return;
@@ -131,7 +136,11 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::close() {
-  if (stream_ && std::fclose(stream_.release()) != 0) refuse(last_error());
+  if (!stream_) return;
+  if (std::fflush(stream()) != 0) refuse(last_error());
+  // Otherwise the rename may reach the disk first, and a crash leave neither file whole.
+  if (!temporary_.empty() && fsync(fileno(stream())) != 0 && errno != EINVAL) refuse(last_error());
+  if (std::fclose(stream_.release()) != 0) refuse(last_error());
 }
 
 void OutputFile::commit() {

@@ -1,8 +1,14 @@
 #include "dsl/io/image.h"
 
+#include <fmt/core.h>
 #include <ingot/io.h>
 
 namespace ingot {
+
+void io::check_pixels(const InputFile& file, std::uint64_t width, std::uint64_t height) {
+  if (width * height > 1 << 30)
+    file.refuse(fmt::format("it has {} x {} pixels; the limit is 2**30 in all", width, height));
+}
 
 Array load_image(const std::string& path, std::optional<Device> device) {
   const io::InputFile file(path);

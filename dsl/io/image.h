@@ -11,6 +11,9 @@ namespace ingot::io {
 [[nodiscard]] bool is_png(const InputFile& file);
 [[nodiscard]] bool is_jpeg(const InputFile& file);
 
+/// Refuses an image past the limit. A flat one of any size compresses to very little.
+void check_pixels(const InputFile& file, std::uint64_t width, std::uint64_t height);
+
 Array read_png(const InputFile& file, Device device);
 Array read_jpeg(const InputFile& file, Device device);
 

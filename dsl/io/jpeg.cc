@@ -28,10 +28,29 @@ void on_message(j_common_ptr decoder, int /*level*/) {
   switch (decoder->err->msg_code) {
     case JWRN_JPEG_EOF:
     case JWRN_HIT_MARKER:
+    case JWRN_ARITH_BAD_CODE:
     case JWRN_HUFF_BAD_CODE:
     case JWRN_MUST_RESYNC: refuse(decoder);
     default: break;
   }
+}
+
+/// A scan of a few bytes may take a pass over the whole image. Encoders write about ten.
+void count_scans(j_common_ptr decoder) {
+  constexpr int most_scans = 256;
+  if (reinterpret_cast<j_decompress_ptr>(decoder)->input_scan_number <= most_scans) return;
+  static_cast<const InputFile*>(decoder->client_data)
+      ->refuse(fmt::format("the JPEG has more than {} scans", most_scans));
+}
+
+/// Huffman codes take a bit for each block. Arithmetic ones have no floor, so it is a generous one.
+void check_length(const InputFile& file, const jpeg_decompress_struct& decoder) {
+  std::uint64_t blocks = 0;
+  for (const jpeg_component_info& part : std::span(decoder.comp_info, decoder.num_components))
+    blocks += std::uint64_t{part.width_in_blocks} * part.height_in_blocks;
+  if (blocks <= file.size() * (decoder.arith_code != 0 ? 8192 : 8)) return;
+  file.refuse(fmt::format("the file is truncated: it cannot hold {} x {} pixels",
+                          decoder.image_width, decoder.image_height));
 }
 
 }  // namespace
@@ -40,6 +59,7 @@ bool is_jpeg(const InputFile& file) { return file.starts_with("\xff\xd8\xff"); }
 
 Array read_jpeg(const InputFile& file, Device device) {
   jpeg_error_mgr errors{};
+  jpeg_progress_mgr progress{.progress_monitor = count_scans};
   jpeg_decompress_struct decoder{};
   decoder.err = jpeg_std_error(&errors);
   decoder.client_data = const_cast<InputFile*>(&file);
@@ -53,7 +73,10 @@ Array read_jpeg(const InputFile& file, Device device) {
   if (decoder.out_color_space != JCS_GRAYSCALE && decoder.out_color_space != JCS_RGB) {
     file.refuse("the JPEG is neither grey nor RGB (it may be CMYK); convert it to RGB");
   }
+  check_pixels(file, decoder.image_width, decoder.image_height);
+  check_length(file, decoder);
 
+  decoder.progress = &progress;
   jpeg_start_decompress(&decoder);
   const std::size_t row_bytes = std::size_t{decoder.output_width} * decoder.output_components;
   const auto decode = [&](std::span<std::byte> pixels) {

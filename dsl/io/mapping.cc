@@ -30,7 +30,7 @@ Array load_mapped(const std::string& path, const MapOptions& options) {
   const std::shared_ptr<void> mapping(memory, [size](void* address) { munmap(address, size); });
   return dsl::borrow_until("load_mapped", {memory, header.dtype, start, !options.writable},
                            header.shape, header.fortran_order ? column_major : row_major,
-                           Device(dsl::holder_of_memory({})), [mapping] {});
+                           dsl::holder_of_memory({}).handle(), [mapping] {});
 }
 
 Array create_mapped(const std::string& path, const Shape& shape, DType dtype) {

@@ -11,6 +11,7 @@
 #include <ingot/index.h>
 #include "dsl/fill.h"
 #include "jit/fail.h"
+#include "jit/shape.h"
 #include "jit/types.h"
 
 namespace ingot::io {
@@ -19,6 +20,7 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::string_view zip_magic = "PK";
 constexpr std::string_view pickle_magic = "\x80";
+constexpr std::uint32_t longest_header = 1 << 20;
 
 /// NumPy's code for a type without the byte order, such as "f4".
 std::string type_code(DType dtype) {
@@ -155,12 +157,14 @@ void check_magic(const Input& file) {
 void check_length(const Input& file, const NpyHeader& header) {
   const std::string array =
       fmt::format("{} of shape {}", to_string(header.dtype), to_string(header.shape));
-  std::int64_t bytes = jit::bytes_of(header.dtype);
+  std::int64_t count = 1;
   for (const std::int64_t extent : header.shape) {
-    if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(extent, 1), &bytes)) {
+    if (__builtin_mul_overflow(count, std::max<std::int64_t>(extent, 1), &count) ||
+        count > jit::most_elements) {
       file.refuse(fmt::format("its header claims {}, which is too large to exist", array));
     }
   }
+  const std::int64_t bytes = count * jit::bytes_of(header.dtype);
   if (std::ranges::count(header.shape, 0) > 0 || std::cmp_less_equal(bytes, file.remaining())) {
     return;
   }
@@ -192,6 +196,8 @@ NpyHeader read_npy_header(const Input& file) {
   if (major < 1 || major > 3) file.refuse(fmt::format(".npy version {} is unknown", major));
   std::uint32_t length = 0;
   file.read(std::as_writable_bytes(std::span(&length, 1)).first(major == 1 ? 2 : 4));
+  if (length > longest_header)
+    file.refuse(fmt::format("its header claims to be {} bytes long; the limit is 1 MiB", length));
   const NpyHeader header = HeaderParser(file, file.read_text(length)).parse();
   check_length(file, header);
   return header;

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <optional>
+
 #include "dsl/io/file.h"
 
 namespace ingot::io {

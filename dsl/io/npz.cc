@@ -30,8 +30,10 @@ zlib_filefunc64_def functions_on(std::FILE* stream) {
 /// The archive's current member.
 class Member final : public Input {
  public:
-  Member(const InputFile& file, unzFile archive)
-      : file_(file), archive_(archive), file_bytes_(file.size()) {
+  /// It takes its bytes from those of the file that no member has claimed, so that many cannot
+  /// expand from the same few.
+  Member(const InputFile& file, unzFile archive, std::uint64_t& unclaimed)
+      : file_(file), archive_(archive) {
     unz_file_info64 info = {};
     check(unzGetCurrentFileInfo64(archive, &info, nullptr, 0, nullptr, 0, nullptr, 0));
     name_.resize(info.size_filename);
@@ -42,8 +44,9 @@ class Member final : public Input {
       refuse("it is neither stored nor deflated");
     // Deflate cannot shrink anything further than this.
     const std::uint64_t ratio = info.compression_method == 0 ? 1 : 1032;
-    if (info.compressed_size > file_bytes_ || info.uncompressed_size > info.compressed_size * ratio)
+    if (info.compressed_size > unclaimed || info.uncompressed_size > info.compressed_size * ratio)
       refuse("it claims more bytes than the archive can hold");
+    unclaimed -= info.compressed_size;
     left_ = info.uncompressed_size;
     check(unzOpenCurrentFile(archive));
   }
@@ -70,7 +73,9 @@ class Member final : public Input {
   }
 
   [[noreturn]] void refuse(std::string_view reason) const override {
-    file_.refuse(fmt::format("in '{}': {}", name_, reason));
+    std::string shown = name_.substr(0, 200);
+    std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+    file_.refuse(fmt::format("in '{}': {}", shown, reason));
   }
 
  private:
@@ -80,7 +85,6 @@ class Member final : public Input {
 
   const InputFile& file_;
   unzFile archive_;
-  std::uint64_t file_bytes_;
   std::string name_;
   mutable std::uint64_t left_ = 0;
 };
@@ -99,10 +103,11 @@ void for_each_npz_member(const std::string& path,
     file.refuse(file.starts_with("PK") ? "the zip archive is truncated or damaged"
                                        : "it is not a .npz archive");
   }
+  std::uint64_t unclaimed = file.size();
   for (std::uint64_t k = 0; k < whole.number_entry; ++k) {
     if ((k == 0 ? unzGoToFirstFile : unzGoToNextFile)(archive.get()) != UNZ_OK)
       file.refuse("the zip archive is damaged");
-    const Member member(file, archive.get());
+    const Member member(file, archive.get(), unclaimed);
     visit(member.array_name(), member) ? member.finish() : void(unzCloseCurrentFile(archive.get()));
   }
 }

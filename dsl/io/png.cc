@@ -70,9 +70,12 @@ Array read_png(const InputFile& file, Device device) {
   png_structp png = codec.png;
   png_infop info = codec.info;
   png_set_read_fn(png, const_cast<InputFile*>(&file), read_bytes);
+  // Text and profiles are skipped, not unpacked into as much memory as they claim.
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
   png_read_info(png, info);
   const std::size_t height = png_get_image_height(png, info);
   const std::size_t width = png_get_image_width(png, info);
+  check_pixels(file, width, height);
   constexpr std::uint64_t best_deflate_ratio = 1032;
   if (png_get_rowbytes(png, info) > file.remaining() * best_deflate_ratio / height) {
     file.refuse(fmt::format("the file is truncated: it cannot hold {} x {} pixels", width, height));

@@ -8,12 +8,15 @@
 
 #include "dsl/io/file.h"
 #include "dsl/io/number_text.h"
+#include "jit/fail.h"
 
 namespace ingot {
 namespace {
 
 constexpr std::int64_t most_shown_in_full = 1000;
 constexpr std::int64_t edge = 3;
+/// The edges of many axes are still too many.
+constexpr std::int64_t most_shown = 1 << 24;
 constexpr int line_width = 75;
 
 /// The part of an array that is shown: along a shortened axis, `edge` elements from each end.
@@ -130,6 +133,12 @@ class Layout {
 std::string to_string(const Array& x) {
   if (x.size() == 0) return "[]";
   if (x.ndim() == 0) return io::scalar_text(io::HostCopy(x).bytes(), x.dtype());
+  std::int64_t shown = 1;
+  for (const std::int64_t extent : x.shape()) shown *= std::min(extent, 2 * edge);
+  if (shown > most_shown) {
+    fail<ShapeError>("to_string: shape {} would show {} elements; print a part of it, or save it",
+                     to_string(x.shape()), shown);
+  }
   const Excerpt excerpt(x);
   return Layout(excerpt, x.dtype()).text();
 }

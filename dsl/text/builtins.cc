@@ -49,6 +49,7 @@ constexpr Pair advice[] = {
     {"dot", "a product is a @ b, or vecdot"},
     {"unique", "the distinct elements are unique_values"},
     {"ln", "the natural logarithm is log"},
+    {"\u03c0", "write pi"},
     {"print", "a program's last expression is its result"},
 };
 

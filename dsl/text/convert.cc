@@ -13,6 +13,7 @@
 #include "dsl/gradient/history.h"
 #include "dsl/node.h"
 #include "dsl/primitives.h"
+#include "dsl/text/confinement.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -84,6 +85,7 @@ T element(const Value& number) {
 
 Array from_sequence(const Value& value, std::optional<DType> dtype, Device device) {
   const Shape shape = leading_shape(value);
+  Sequence::check_size(value.get<Sequence>()->weight());
   std::vector<Value> numbers;
   flatten(value, shape, 0, numbers);
   const DType type = dtype ? *dtype : common_type(numbers);
@@ -110,6 +112,7 @@ std::optional<Device> device_inside(const Value& value) {
 
 /// The items, some of which hold arrays, along a new first axis.
 Array stacked(const Sequence& items, std::optional<DType> dtype, Device device) {
+  charge_arrays(items.weight());
   std::vector<Array> rows;
   DType type = bool_;
   for (const Value& item : items.items()) {

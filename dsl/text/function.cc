@@ -188,7 +188,9 @@ DType Call::read(const Value& value, As<DType> /*type*/) {
 Device Call::read(const Value& value, As<Device> /*type*/) {
   if (const auto* device = value.get<Device>()) return *device;
   if (!value.is<std::string_view>()) refuse(value, "a device such as 'cpu' or x.device");
-  return Device(*value.get<std::string_view>());
+  const std::string_view name = *value.get<std::string_view>();
+  const Confinement* const confinement = Confinement::current();
+  return confinement != nullptr ? confinement->device(name) : Device(name);
 }
 
 }  // namespace ingot::text

@@ -21,6 +21,7 @@
 #include <utility>
 #include <vector>
 
+#include "dsl/text/confinement.h"
 #include "dsl/text/value.h"
 
 namespace ingot::text {
@@ -71,6 +72,7 @@ class Call {
   template <class T>
   std::vector<T> read(const Value& value, As<std::vector<T>> /*type*/) {
     if (!value.is<Sequence>()) refuse(value, "a tuple or a list");
+    charge_arrays(value.get<Sequence>()->size());
     std::vector<T> items;
     for (const Value& item : value.get<Sequence>()->items()) items.push_back(read(item, As<T>{}));
     return items;

@@ -10,6 +10,7 @@
 #include "dsl/apply.h"
 #include "dsl/text/access.h"
 #include "dsl/text/axis_functions.h"
+#include "dsl/text/confinement.h"
 #include "dsl/text/convert.h"
 #include "dsl/text/library_functions.h"
 #include "dsl/text/lifted_functions.h"
@@ -98,16 +99,17 @@ Table view_functions() {
 
 void collect_arrays(const Value& value, std::vector<Array>& arrays) {
   if (const auto* array = value.get<Array>()) arrays.push_back(*array);
-  if (const auto* items = value.get<Sequence>()) {
-    for (std::int64_t k = 0; k < items->size(); ++k) collect_arrays((*items)[k], arrays);
-  }
+  const auto* items = value.get<Sequence>();
+  if (items == nullptr || items->type() == Sequence::Type::range) return;
+  for (std::int64_t k = 0; k < items->size(); ++k) collect_arrays((*items)[k], arrays);
 }
 
 Value evaluate(const Value& values) {
+  const Sequence& given = *values.get<Sequence>();
+  charge_items(given.weight());
   std::vector<Array> arrays;
   collect_arrays(values, arrays);
   eval(arrays);
-  const Sequence& given = *values.get<Sequence>();
   return given.size() == 1 ? given[0] : values;
 }
 

@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "dsl/text/builtins.h"
+#include "dsl/text/confinement.h"
 #include "dsl/text/convert.h"
 #include "dsl/text/function.h"
 #include "dsl/text/lifted_functions.h"
@@ -18,6 +19,7 @@ using Uses = std::span<const Use>;
 
 /// Room on the stack for the registers, arguments and indices of all but large programs.
 constexpr std::size_t arena_bytes = 2048;
+constexpr std::int64_t max_rounds = 1'000'000'000;
 
 Value value_of(const Array& array) { return array; }
 Value value_of(const Scalar& number) { return number; }
@@ -43,7 +45,11 @@ class Interpreter {
   std::vector<Array> run() {
     const Instruction* instruction = code_.instructions.data();
     try {
-      while (instruction->opcode != Opcode::finish) instruction += step(*instruction);
+      runtime::Budget* const budget = runtime::Budget::current();
+      for (; instruction->opcode != Opcode::finish; instruction += step(*instruction)) {
+        if (budget != nullptr) [[unlikely]]
+          budget->spend(work_of(*instruction));
+      }
       return results(read(code_.uses_of(*instruction)[0]));
     } catch (...) {
       code_.source.rethrow_at(unbound_at_.value_or(instruction->position));
@@ -51,6 +57,16 @@ class Interpreter {
   }
 
  private:
+  /// The instruction itself, without what it calls.
+  [[nodiscard]] double work_of(const Instruction& instruction) const {
+    std::size_t touched = instruction.use_count;
+    if (instruction.opcode == Opcode::next) {
+      const Loop& loop = code_.loops[instruction.loop];
+      touched += loop.dead_inside.size() + loop.dead_after.size();
+    }
+    return runtime::step_work + static_cast<double>(touched);
+  }
+
   /// Runs one instruction and returns the distance to the next.
   std::int32_t step(const Instruction& instruction) {
     const Uses uses = code_.uses_of(instruction);
@@ -125,7 +141,12 @@ class Interpreter {
   bool advance_loop(const Instruction& instruction, Uses uses) {
     const Value& iterable = read(uses[0]);
     const std::int64_t index = count(uses[1]);
-    const bool more = index < length("'for'", iterable);
+    const std::int64_t rounds = length("'for'", iterable);
+    if (rounds > max_rounds) {
+      fail<ArgumentError>("a loop runs at most {} times, not {}; work on whole arrays", max_rounds,
+                          rounds);
+    }
+    const bool more = index < rounds;
     const Loop& loop = code_.loops[instruction.loop];
     for (const Register dead : more ? loop.dead_inside : loop.dead_after) registers_[dead].clear();
     if (more) {
@@ -183,6 +204,7 @@ class Interpreter {
   static std::vector<Array> results(const Value& value) {
     const auto* items = value.get<Sequence>();
     const bool several = items != nullptr && items->type() == Sequence::Type::tuple;
+    if (several) charge_arrays(items->size());
     std::vector<Array> arrays(several ? items->size() : 1);
     if (arrays.empty()) fail<ArgumentError>("the program's result is an empty tuple");
     for (std::int64_t k = 0; k < std::ssize(arrays); ++k) {

@@ -54,8 +54,23 @@ constexpr Slip slips[] = {
     {"\u2265", "greater-or-equal sign (U+2265)", "write >="},
     {"\u2026", "ellipsis character (U+2026)", "write ..."},
     {"\u00a0", "no-break space (U+00A0)", "write a plain space"},
+    {"\u2009", "thin space (U+2009)", "write a plain space"},
+    {"\u202f", "narrow no-break space (U+202F)", "write a plain space"},
+    {"\u3000", "ideographic space (U+3000)", "write a plain space"},
     {"\u200b", "zero-width space (U+200B)", "delete it"},
+    {"\u00ad", "soft hyphen (U+00AD)", "delete it"},
+    {"\ufeff", "byte order mark (U+FEFF)", "delete it"},
+    {"\u02c6", "circumflex accent (U+02C6)", "write ** for a power"},
+    {"\u02dc", "small tilde (U+02DC)", "write ~"},
+    {"\u22c5", "dot operator (U+22C5)", "write *"},
+    {"\u221a", "root sign (U+221A)", "write sqrt(x)"},
+    {"\uff08", "full-width bracket (U+FF08)", "write ("},
+    {"\uff09", "full-width bracket (U+FF09)", "write )"},
+    {"\uff0c", "full-width comma (U+FF0C)", "write ,"},
 };
+
+/// Strings name modes, types and axes.
+constexpr Position max_string_bytes = 4096;
 
 bool is_digit(char32_t code) { return code >= '0' && code <= '9'; }
 
@@ -63,7 +78,8 @@ bool is_digit(char32_t code) { return code >= '0' && code <= '9'; }
 bool is_letter(Character character) {
   const char32_t code = character.code;
   if (code < 0x80) return ((code | 0x20) >= 'a' && (code | 0x20) <= 'z') || code == '_';
-  if (!character.valid || code == 0xd7 || code == 0xf7) return false;
+  const bool is_accent = code >= 0x2b0 && code < 0x300;
+  if (!character.valid || is_accent || code == 0xd7 || code == 0xf7) return false;
   return code == 0xb5 || (code >= 0xc0 && code < 0x2000) || (code >= 0x3040 && code < 0xd800);
 }
 
@@ -136,9 +152,11 @@ class Lexer {
     if (first == '\n') {
       ++at_;
     } else if (first == '\\') {
-      if (peek(1) != '\n')
+      Position end = 1;
+      while (peek(end) == ' ' || peek(end) == '\t') ++end;
+      if (peek(end) != '\n')
         source_.refuse(at_, "a backslash must be the last character of its line");
-      at_ = std::min<Position>(at_ + 2, text_.size());
+      at_ = std::min<Position>(at_ + end + 1, text_.size());
     } else if (is_digit(first) || (first == '.' && is_digit(peek(1)))) {
       read_number();
     } else if (first == '\'' || first == '"') {
@@ -181,23 +199,34 @@ class Lexer {
     add(TokenKind::number, start);
   }
 
+  /// Messages quote strings, so they hold only what is safe to print.
   void read_string() {
     const Position start = at_++;
-    for (; peek() != text_[start]; ++at_) {
+    while (peek() != text_[start]) {
       if (peek() == '\\') ++at_;
       if (peek() == '\n') source_.refuse(start, "the string is never closed");
+      const auto [code, length, valid] = first_character(rest());
+      if (code >= 0x80) refuse_slips();
+      if (!valid || (code < ' ' && code != '\t') || (code >= 0x7f && code < 0xa0))
+        refuse_character();
+      at_ += length;
     }
-    ++at_;
+    if (at_++ - start - 1 > max_string_bytes)
+      source_.refuse(start, "a string holds at most {} bytes", max_string_bytes);
     add(TokenKind::string, start);
   }
 
-  void read_symbol() {
-    const std::string_view ahead = rest();
+  void refuse_slips() const {
     for (const Slip& slip : slips) {
-      if (ahead.starts_with(slip.written)) {
+      if (rest().starts_with(slip.written)) {
         source_.refuse(at_, "unexpected {}: {}", slip.name, slip.fix);
       }
     }
+  }
+
+  void read_symbol() {
+    refuse_slips();
+    const std::string_view ahead = rest();
     const auto* symbol = std::ranges::find_if(
         symbols, [&](std::string_view candidate) { return ahead.starts_with(candidate); });
     if (symbol == std::end(symbols)) refuse_character();
@@ -221,7 +250,12 @@ class Lexer {
   [[noreturn]] void refuse_character() const {
     const Character character = first_character(rest());
     const std::uint32_t code = character.code;
-    if (!character.valid) source_.refuse(at_, "byte 0x{:02x} is not UTF-8 text", code);
+    if (!character.valid)
+      source_.refuse(at_, "byte 0x{:02x} is not UTF-8 text; save the program as UTF-8", code);
+    if (code == 0) {
+      source_.refuse(at_,
+                     "unexpected character U+0000: if this is UTF-16 or UTF-32, save it as UTF-8");
+    }
     if (code == '!') source_.refuse(at_, "unexpected '!': write ~ for an array, or 'not'");
     if (code > ' ' && code < 0x7f) source_.refuse(at_, "unexpected '{}'", peek());
     source_.refuse(at_, "unexpected character U+{:04X}", code);

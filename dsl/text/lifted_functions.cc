@@ -31,6 +31,7 @@ void flatten(const Value& value, std::string_view caller, std::vector<Value>& va
 class Flat {
  public:
   Flat(const Value& value, std::string_view caller) {
+    if (const auto* const items = value.get<Sequence>()) charge_items(items->weight());
     flatten(value, caller, values_);
     operands.reserve(values_.size());
     for (const Value& each : values_) operands.push_back(each.operand());

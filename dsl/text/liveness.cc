@@ -9,7 +9,7 @@ namespace ingot::text {
 namespace {
 
 /// The analysis keeps one bit for each register at each jump.
-constexpr std::size_t max_bits = std::size_t{1} << 30;
+constexpr std::size_t max_bits = std::size_t{1} << 28;
 
 class RegisterSet {
  public:
@@ -46,11 +46,13 @@ class Liveness {
  public:
   explicit Liveness(Code& code) : code_(code) {
     const std::size_t registers = code.variables.size();
+    std::size_t bits = 0;
     for (std::size_t index = 0; index < code.instructions.size(); ++index) {
       Instruction& instruction = code.instructions[index];
       if (!jumps(instruction.opcode)) continue;
       at_targets_.try_emplace(index + instruction.distance, registers);
-      if (at_targets_.size() * registers > max_bits) {
+      bits += registers;
+      if (bits > max_bits) {
         code.source.refuse(instruction.position, "the program has too many branches and names");
       }
       if (instruction.opcode != Opcode::next) continue;

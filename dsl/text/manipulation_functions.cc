@@ -5,6 +5,7 @@
 #include "dsl/text/convert.h"
 #include "dsl/text/options.h"
 #include "jit/fail.h"
+#include "jit/shape.h"
 
 namespace ingot::text {
 namespace {
@@ -13,7 +14,11 @@ Array repeat_elements(const Array& x, const Value& repeats, std::optional<std::i
   if (const std::optional<Wide> count = to_integer(repeats)) {
     return repeat(x, to_int64(*count), {axis});
   }
-  return repeat(x, to_array_beside(repeats, x), {axis});
+  const Array counts = to_array_beside(repeats, x);
+  // They are read into a vector on the host.
+  const auto size = static_cast<double>(counts.size());
+  runtime::charge(size, size * sizeof(std::int64_t));
+  return repeat(x, counts, {axis});
 }
 
 }  // namespace
@@ -30,7 +35,12 @@ std::vector<Function> manipulation_functions() {
        [](const Arrays& arrays, std::int64_t axis) { return stack(arrays, {axis}); },
        "the arrays are one list, as in stack([a, b])"},
       {"unstack", "x, axis=0",
-       [](const Array& x, std::int64_t axis) { return unstack(x, {axis}); }},
+       [](const Array& x, std::int64_t axis) {
+         const std::int64_t count = x.shape()[jit::checked_axis("unstack", axis, x.ndim())];
+         Sequence::check_size(count);
+         charge_arrays(count);
+         return unstack(x, {axis});
+       }},
       {"roll", "x, shift, axis=None",
        [](const Array& x, const Shape& shift, const Axes& axis) { return roll(x, shift, {axis}); }},
       {"pad", "x, pad_width, mode='constant', *, constant_values=0",

@@ -2,6 +2,8 @@
 #include <ingot/fft.h>
 #include <ingot/linalg.h>
 
+#include <cmath>
+
 #include "dsl/text/convert.h"
 #include "dsl/text/library_functions.h"
 #include "dsl/text/options.h"
@@ -69,6 +71,8 @@ std::vector<Function> product_functions() {
       {"tensordot", "x1, x2, axes=2", contract},
       {"einsum", "subscripts, *operands",
        [](std::string_view subscripts, const Arrays& arrays) {
+         // It weighs every pair before each product.
+         runtime::charge(runtime::step_work * std::pow(arrays.size(), 3));
          return einsum(subscripts, arrays);
        }},
   };

@@ -1,6 +1,7 @@
 #include "dsl/text/operators.h"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include <ingot/products.h>
@@ -95,18 +96,31 @@ bool equal(const Value& a, const Value& b) {
   if (a.is<Sequence>() && b.is<Sequence>()) {
     const Sequence& left = *a.get<Sequence>();
     const Sequence& right = *b.get<Sequence>();
-    return left.type() == right.type() && left.size() == right.size() &&
-           mismatch(left, right) == left.size();
+    if (left.type() != right.type() || left.size() != right.size()) return false;
+    if (left.type() == Sequence::Type::range && left.size() > 2)
+      return equal(left[0], right[0]) && equal(left[1], right[1]);
+    return mismatch(left, right) == left.size();
   }
   return (a.is<None>() && b.is<None>()) || (a.is<Ellipsis>() && b.is<Ellipsis>()) ||
          both_hold_the_same<std::string_view>(a, b) || both_hold_the_same<DType>(a, b) ||
          both_hold_the_same<Device>(a, b) || both_hold_the_same<const Function*>(a, b);
 }
 
+/// Of a range with at least two items, however many.
+bool is_in_range(const Value& item, const Sequence& range) {
+  const long double real = item.is<Complex>() ? item.complex().real() : item.real();
+  if (std::isnan(real) || std::abs(real) >= 0x1p64L) return false;
+  const Wide first = range[0].get<Whole>()->value();
+  const Wide index = (static_cast<Wide>(real) - first) / (range[1].get<Whole>()->value() - first);
+  return index >= 0 && index < range.size() && equal(item, range[static_cast<std::int64_t>(index)]);
+}
+
 bool contains(const Operator& infix, const Value& item, const Value& container) {
   const auto* items = container.get<Sequence>();
   if (items == nullptr)
     refuse(infix, item, container, "; its right side is a tuple, list or range");
+  if (items->type() == Sequence::Type::range && items->size() > 1 && !item.is<Array>())
+    return item.is_number() && is_in_range(item, *items);
   for (std::int64_t index = 0; index < items->size(); ++index) {
     if (equal(item, (*items)[index])) return true;
   }
@@ -137,8 +151,10 @@ const Sequence* tuple_or_list(const Value& value) {
 }
 
 Value join(const Sequence& a, const Sequence& b) {
-  std::vector<Value> items = a.items();
-  for (std::int64_t index = 0; index < b.size(); ++index) items.push_back(b[index]);
+  Sequence::check_size(a.size() + b.size());
+  std::vector<Value> items(a.size() + b.size());
+  for (std::int64_t index = 0; index < std::ssize(items); ++index)
+    items[index] = index < a.size() ? a[index] : b[index - a.size()];
   return Sequence(a.type(), std::move(items));
 }
 

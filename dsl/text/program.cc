@@ -2,7 +2,9 @@
 #include <ingot/prepared.h>
 #include <ingot/program.h>
 
+#include "dsl/fill.h"
 #include "dsl/text/code.h"
+#include "dsl/text/confinement.h"
 #include "dsl/text/interpreter.h"
 #include "dsl/text/liveness.h"
 #include "dsl/text/parser.h"
@@ -19,6 +21,23 @@ Program::Program(std::string_view source, std::string_view source_name) {
 std::vector<Array> Program::run(std::span<const Input> inputs) const {
   if (code_ == nullptr) fail<ArgumentError>("Program::run: the program was moved from");
   return text::interpret(*code_, inputs);
+}
+
+std::vector<Array> Program::run(std::span<const Input> inputs, const RunLimits& limits) const {
+  const text::Confinement confinement(limits, inputs);
+  std::vector<Array> results = run(inputs);
+  try {
+    // A view may show far more than it holds, and the caller will read every result whole.
+    double bytes = 0;
+    for (const Array& result : results) bytes += static_cast<double>(result.bytes());
+    if (limits.max_bytes && bytes > static_cast<double>(*limits.max_bytes)) {
+      fail<LimitError>("the results need too much memory: {:.0f} bytes, and the limit is {}", bytes,
+                       *limits.max_bytes);
+    }
+    return dsl::eval_row_major(std::move(results));
+  } catch (...) {
+    code_->source.rethrow_at(code_->instructions.back().position);
+  }
 }
 
 Prepared compile(const Program& program, std::vector<std::string> names,

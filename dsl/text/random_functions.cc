@@ -3,6 +3,7 @@
 #include <ingot/random.h>
 #include <ingot/views.h>
 
+#include "dsl/text/confinement.h"
 #include "dsl/text/functions.h"
 
 namespace ingot::text {
@@ -15,7 +16,9 @@ using OptionalDevice = std::optional<Device>;
 random::Key to_key(Whole key) { return random::Key(static_cast<std::uint64_t>(key.value())); }
 
 std::optional<random::Key> to_key(OptionalKey key) {
-  return key ? std::optional(to_key(*key)) : std::nullopt;
+  if (key) return to_key(*key);
+  Confinement* const confinement = Confinement::current();
+  return confinement != nullptr ? std::optional(confinement->next_key()) : std::nullopt;
 }
 
 Shape shape_of(const Operand& x) { return x.array() != nullptr ? x.array()->shape() : Shape(); }
@@ -39,6 +42,7 @@ Array bernoulli(const Operand& probability, Size size, OptionalKey key, Optional
 }
 
 Value split(Whole key, std::int64_t count) {
+  Sequence::check_size(std::max<std::int64_t>(count, 0));
   std::vector<Value> keys;
   for (const random::Key each : random::split(to_key(key), count)) {
     keys.emplace_back(Whole(each.bits()));
@@ -47,7 +51,8 @@ Value split(Whole key, std::int64_t count) {
 }
 
 None seed(Whole value) {
-  random::seed(to_key(value).bits());
+  Confinement* const confinement = Confinement::current();
+  confinement != nullptr ? confinement->seed(to_key(value)) : random::seed(to_key(value).bits());
   return {};
 }
 

@@ -68,6 +68,7 @@ std::vector<Function> scan_functions() {
       {"diff", "x, n=1, axis=-1, prepend=None, append=None",
        [](const Array& x, std::int64_t n, std::int64_t axis, const Value& prepend,
           const Value& append) {
+         charge_arrays(std::max<std::int64_t>(n, 0));
          return diff(x, {axis, n, to_number_or_array(prepend, x), to_number_or_array(append, x)});
        }},
   };

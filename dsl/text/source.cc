@@ -1,12 +1,17 @@
 #include "dsl/text/source.h"
 
+#include <iconv.h>
+#include <ingot/limits.h>
+
 #include <algorithm>
 #include <bit>
-#include <limits>
+#include <cstdint>
 #include <new>
 
 namespace ingot::text {
 namespace {
+
+constexpr std::size_t max_bytes = 4 << 20;
 
 /// A long line is cut to this many characters on each side of the caret.
 constexpr std::size_t context = 60;
@@ -29,6 +34,23 @@ std::string excerpt(std::string_view line, std::size_t first, std::size_t last) 
     line.remove_prefix(length);
   }
   return line.empty() ? shown : shown + "...";
+}
+
+std::string from_utf16(std::string_view text) {
+  std::string converted(2 * text.size(), '\0');
+  char* from = const_cast<char*>(text.data());
+  char* to = converted.data();
+  std::size_t left = text.size();
+  std::size_t room = converted.size();
+  iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<std::intptr_t>(decoder) != -1) {
+    iconv(decoder, &from, &left, &to, &room);
+    iconv_close(decoder);
+  }
+  if (left > 0)
+    fail<ArgumentError>("the program starts as UTF-16, but cannot be decoded; save it as UTF-8");
+  converted.resize(converted.size() - room);
+  return converted;
 }
 
 template <class... Classes>
@@ -57,9 +79,13 @@ Character first_character(std::string_view text) {
 }
 
 Source::Source(std::string_view text, std::string_view name) : name_(name) {
-  if (text.size() >= std::numeric_limits<std::int32_t>::max()) {
-    fail<ArgumentError>("the program has {} bytes; the limit is 2 GiB", text.size());
+  if (text.size() > max_bytes) {
+    fail<ArgumentError>("the program has more than {} MiB of text; give its data as inputs",
+                        max_bytes >> 20);
   }
+  std::string converted;
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    text = converted = from_utf16(text);
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   text_.reserve(text.size());
@@ -88,7 +114,7 @@ void Source::rethrow_at(Position position) const {
     throw;
   } catch (const Error& error) {
     throw_like<OverflowError, AxisError, ArgumentError, TypeError, ShapeError, IndexError,
-               DeviceError, MemoryError, FileError, LinAlgError, InternalError>(
+               DeviceError, MemoryError, FileError, LinAlgError, LimitError, InternalError>(
         error, locate(position, error.what()));
   } catch (const std::bad_alloc&) {
     throw MemoryError(locate(position, "out of memory"));

@@ -14,7 +14,7 @@ using Position = std::uint32_t;
 
 class Source {
  public:
-  /// Drops a byte order mark and turns every line ending into "\n".
+  /// Drops a byte order mark, by which it also knows UTF-16, and turns every line ending into "\n".
   Source(std::string_view text, std::string_view name);
 
   [[nodiscard]] std::string_view text() const { return text_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "dsl/text/confinement.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -17,6 +18,25 @@ std::string_view name_of(Sequence::Type type) {
   return names[static_cast<int>(type)];
 }
 
+void check_weight(Wide size) {
+  if (size > max_items) {
+    fail<ArgumentError>("a tuple or list holds at most {} items; use an array for more", max_items);
+  }
+}
+
+/// No sequence that a run makes outlives it.
+std::shared_ptr<const Sequence> share(Sequence sequence) {
+  runtime::Budget* const budget = runtime::Budget::current();
+  if (budget == nullptr) return std::make_shared<const Sequence>(std::move(sequence));
+  const double bytes = sequence.bytes();
+  budget->require_room(bytes);
+  budget->hold(bytes);
+  return {new Sequence(std::move(sequence)), [budget, bytes](const Sequence* done) {
+            budget->hold(-bytes);
+            delete done;
+          }};
+}
+
 }  // namespace
 
 void refuse_overflow() {
@@ -27,8 +47,7 @@ Whole::Whole(Wide value) : bits_(static_cast<std::uint64_t>(value)), negative_(v
   if (this->value() != value) refuse_overflow();
 }
 
-Value::Value(Sequence sequence)
-    : sequence_(std::make_shared<const Sequence>(std::move(sequence))), tag_(tag_of<Sequence>) {}
+Value::Value(Sequence sequence) : sequence_(share(std::move(sequence))), tag_(tag_of<Sequence>) {}
 
 void Value::drop_sequence() noexcept { sequence_.~Shared(); }
 
@@ -89,7 +108,7 @@ Sequence::Sequence(Type type, std::vector<Value> items)
     }
   }
   if (depth_ > max_depth) fail<ArgumentError>("tuples and lists nest at most {} deep", max_depth);
-  check_size(weight_);
+  check_weight(weight_);
 }
 
 Sequence Sequence::range(Wide start, Wide stop, Wide step) {
@@ -106,12 +125,19 @@ Sequence Sequence::range(Wide start, Wide stop, Wide step) {
 }
 
 void Sequence::check_size(Wide size) {
-  if (size > max_items) {
-    fail<ArgumentError>("a tuple or list holds at most {} items; use an array for more", max_items);
-  }
+  check_weight(size);
+  charge_items(static_cast<std::int64_t>(size));
 }
 
+double Sequence::bytes() const {
+  const auto arrays = std::ranges::count_if(items_, &Value::is<Array>);
+  return static_cast<double>(sizeof(Sequence) + items_.capacity() * sizeof(Value)) +
+         static_cast<double>(arrays) * array_bytes;
+}
+
+// Every walk over a sequence comes through here, and so is paid for.
 Value Sequence::operator[](std::int64_t index) const {
+  runtime::charge(runtime::item_work);
   if (type_ == Type::range) return Whole(start_ + (step_ * index));
   return items_[index];
 }

@@ -170,11 +170,15 @@ class Sequence {
   Sequence(Type type, std::vector<Value> items);
   static Sequence range(Wide start, Wide stop, Wide step);
 
-  /// Refuses a sequence of this many items before it is made.
+  /// Refuses a sequence of this many items before it is made, or charges for it.
   static void check_size(Wide size);
 
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
+  /// The items at every depth, those that are shared counted each time.
+  [[nodiscard]] std::int64_t weight() const { return static_cast<std::int64_t>(weight_); }
+  /// What it holds on the host, without the sequences inside.
+  [[nodiscard]] double bytes() const;
   [[nodiscard]] Value operator[](std::int64_t index) const;
   /// Every item. A range is written out.
   [[nodiscard]] std::vector<Value> items() const;
@@ -184,7 +188,6 @@ class Sequence {
   Wide start_ = 0;
   Wide step_ = 0;
   std::int64_t size_;
-  /// The items at every depth, those that are shared counted each time.
   Wide weight_;
   int depth_ = 1;
   Type type_;

@@ -16,9 +16,12 @@ namespace {
 using Kind = Expression::Kind;
 
 constexpr int most_depth = 256;
+constexpr std::size_t most_bytes = 64 << 20;
+constexpr std::size_t longest_name = 1024;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+/// Names go unescaped into comments of generated source, and into strings of DOT.
 bool is_in_word(char c) { return is_letter(c) || is_digit(c) || c == '.' || c == '-' || c == '+'; }
 
 std::optional<DType> type_named(std::string_view name) {
@@ -32,6 +35,7 @@ class Parser {
   explicit Parser(std::string_view text) : text_(text) { advance(); }
 
   Routine run() && {
+    require(text_.size() <= most_bytes, "the text has more than 64 MiB");
     expect("ingot");
     expect("function");
     require(accept("1"), "this version of the format needs a newer Ingot");
@@ -60,8 +64,10 @@ class Parser {
   void require(bool condition, std::string_view otherwise) const {
     if (condition) return;
     const auto line = 1 + std::ranges::count(text_.substr(0, end_), '\n');
-    fail<ArgumentError>("bad lifted function, on line {} near '{}': {}", line, token_.substr(0, 40),
-                        otherwise);
+    std::string near(token_.substr(0, 40));
+    if (near.size() == 1 && (near[0] < ' ' || near[0] > '~'))
+      near = fmt::format("\\x{:02x}", static_cast<unsigned char>(near[0]));
+    fail<ArgumentError>("bad lifted function, on line {} near '{}': {}", line, near, otherwise);
   }
 
   std::string_view advance() {
@@ -91,6 +97,7 @@ class Parser {
 
   std::string name() {
     require(!token_.empty() && is_letter(token_[0]), "expected a name");
+    require(token_.size() <= longest_name, "a name has at most 1024 characters");
     return std::string(advance());
   }
 
@@ -119,7 +126,8 @@ class Parser {
 
   std::uint64_t number(DType type) {
     const std::uint64_t mask = ~std::uint64_t{0} >> (64 - bits_of(type));
-    if (is_float(type) && token_.starts_with("0x")) return digits<std::uint64_t>(2, 16) & mask;
+    if (is_float(type) && token_.starts_with("0x"))
+      return type == float32 ? digits<std::uint32_t>(2, 16) : digits<std::uint64_t>(2, 16);
     if (type == float32) return std::bit_cast<std::uint32_t>(digits<float>());
     if (type == float64) return std::bit_cast<std::uint64_t>(digits<double>());
     if (type == uint64) return digits<std::uint64_t>();

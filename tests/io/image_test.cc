@@ -140,6 +140,49 @@ TEST_CASE("a damaged image is refused, never completed with guesses") {
                        FileError);
 }
 
+/// The start of a PNG of any size.
+void write_png_header(const std::string& path, int side) {
+  std::FILE* file = std::fopen(path.c_str(), "wb");
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  png_init_io(png, file);
+  png_set_IHDR(png, info, side, side, 8, PNG_COLOR_TYPE_GRAY, 0, 0, 0);
+  png_write_info(png, info);
+  const png_byte some[100] = {};
+  png_write_chunk(png, reinterpret_cast<png_const_bytep>("IDAT"), some, sizeof some);
+  png_destroy_write_struct(&png, &info);
+  std::fclose(file);
+}
+
+TEST_CASE("an image that claims too many pixels is refused before any allocation") {
+  const Scratch scratch;
+  const std::string path = scratch.path("x");
+  for (const bool progressive : {false, true}) {
+    write_jpeg(path, gradient(3), JCS_RGB, progressive);
+    std::string jpeg = scratch.read("x");
+    const std::size_t extents = jpeg.find(progressive ? "\xff\xc2" : "\xff\xc0") + 5;
+    reset_stats();
+    for (const auto& [byte, cause] : {std::pair(0x40, "cannot hold"), {0xf0, "limit is 2**30"}}) {
+      jpeg.replace(extents, 4, 4, static_cast<char>(byte));
+      CHECK_THROWS_WITH_AS((void)load_image(scratch.write("x", jpeg)), Contains(cause), FileError);
+      write_png_header(path, byte << 8);
+      CHECK_THROWS_WITH_AS((void)load_image(path), Contains(cause), FileError);
+    }
+    CHECK(stats().allocations == 0);
+  }
+}
+
+TEST_CASE("a JPEG cannot repeat its scans without end") {
+  const Scratch scratch;
+  write_jpeg(scratch.path("x"), gradient(3), JCS_RGB, true);
+  std::string jpeg = scratch.read("x");
+  const std::size_t first = jpeg.find("\xff\xda");
+  const std::string scan = jpeg.substr(first, jpeg.find("\xff\xc4", first) - first);
+  for (int k = 0; k < 300; ++k) jpeg.insert(first, scan);
+  CHECK_THROWS_WITH_AS((void)load_image(scratch.write("x", jpeg)), Contains("256 scans"),
+                       FileError);
+}
+
 TEST_CASE("save_image says what a PNG cannot hold, and writes nothing") {
   const Scratch scratch;
   const std::string path = scratch.path("x.png");

@@ -95,6 +95,8 @@ TEST_CASE("a bad file is refused by its cause, before any allocation") {
       {npy(header("'<f4'", "(2,)"), "1234"), "takes 8 bytes, but 4"},
       {npy(header("'<f4'", "(1000000, 1000000)")), "truncated"},
       {npy(header("'<f4'", "(4294967296, 4294967296)")), "too large"},
+      {npy(header("'|u1'", "(0, 1152921504606846976)")), "too large"},
+      {"\x93NUMPY\2\0\1\0\x10\0"s + std::string(2 << 20, ' '), "the limit is 1 MiB"},
       {npy(header("'<f4'", "(-1,)")), "malformed"},
       {npy("{'descr': '<f4'}"), "'shape'"},
   };

@@ -53,6 +53,27 @@ TEST_CASE("a damaged archive is refused, and a failed save leaves the old one") 
   CHECK(scratch.names() == ig::test::Names{"a.npz", "b"});
 }
 
+TEST_CASE("members cannot claim more bytes than the archive has, alone or together") {
+  const Scratch scratch;
+  ig::save_npz(scratch.path("a.npz"), {{"\n", ig::arange(100)}, {"x", ig::arange(100)}});
+  const std::string good = scratch.read("a.npz");
+  const std::size_t directory = good.find("PK\1\2");
+  std::string boastful = good;
+  boastful[directory + 27] = 0x7f;  // The high byte of the first member's size.
+  ig::reset_stats();
+  CHECK_REFUSED(ig::load_npz(scratch.write("b", boastful)), FileError,
+                "in '?.npy': it claims more");
+  CHECK(ig::stats().allocations == 0);
+
+  // Without the second member's bytes, both entries lead to the first's.
+  std::string shared = good.substr(0, directory / 2) + good.substr(directory);
+  shared.replace(shared.rfind("PK\1\2") + 42, 2, 2, '\0');
+  const std::size_t start = shared.rfind("PK\5\6") + 16;
+  shared[start] = static_cast<char>(directory / 2);
+  shared[start + 1] = static_cast<char>(directory / 2 >> 8);
+  CHECK_REFUSED(ig::load_npz(scratch.write("b", shared)), FileError, "in 'x.npy': it claims more");
+}
+
 TEST_CASE("mapped files are read and written with no memory of Ingot's") {
   const Scratch scratch;
   constexpr std::int64_t count = 1 << 22;

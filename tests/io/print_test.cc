@@ -89,6 +89,11 @@ TEST_CASE("bfloat16 prints its own shortest digits") {
   CHECK(to_string(array({BFloat16(0.1), BFloat16(3.14159)})) == "[0.1  3.14]");
 }
 
+TEST_CASE("an array whose edges alone are too many is refused") {
+  CHECK_THROWS_WITH_AS((void)to_string(ones(std::vector(20, 7))), doctest::Contains("would show"),
+                       ShapeError);
+}
+
 TEST_CASE("streams and fmt print the same text") {
   const Array x = array({1.5f, 2.f}).to(Device("reference"));
   std::ostringstream stream;

@@ -37,6 +37,7 @@ TEST_CASE("layout") {
   check_true({
       "\ufeffa = 1\r\nfor k in range(3):\r\n\ta *= 2\r\n\r\na == 8\r\n",
       "a = 1\ra == 1",
+      "a = 1 + \\ \t\r\n  2 \t\r\na == 3  ",
       "a = (1 +  # a comment\n\n  2) * \\\n 3\n   # indented comment\na == 9",
       "a = 1; b = 2;\na + b == 3;",
       "\n    a = 0\n    for k in range(4): a += k; a += 1\n    a == 10\n  ",
@@ -61,12 +62,31 @@ TEST_CASE("layout") {
   });
 }
 
+TEST_CASE("UTF-16 is read after its mark, and named without one") {
+  std::string little;
+  std::string big;
+  for (const char16_t unit :
+       std::u16string_view(u"\ufeff\u03b8 = 2  # \U0001f600\r\n\u03b8 == 2\r\n")) {
+    little += {static_cast<char>(unit), static_cast<char>(unit >> 8)};
+    big += {static_cast<char>(unit >> 8), static_cast<char>(unit)};
+  }
+  check_true({little, big});
+  check_refused<ArgumentError>({{little + "1", "UTF-16"}, {std::string("a\0+\0b\0", 6), "UTF-16"}});
+}
+
 TEST_CASE("pasted characters and other languages' habits are named") {
   check_refused<ArgumentError>({
       {"1 \u2212 2", "1:3: unexpected minus sign (U+2212): write -"},
       {"\u201ca\u201d", "curly quote"},
       {"a\u00a0+ 1", "no-break space"},
       {"a\u00b2", "** 2"},
+      {"'clip\u2019", "1:6: unexpected curly quote"},
+      {"a\u202f+ 1", "narrow no-break space"},
+      {"a\u02c62", "write **"},
+      {"a = 1\n\ufeffa", "byte order mark"},
+      {"2 * \u03c0", "write pi"},
+      {"'\x1b'", "U+001B"},
+      {"'\xe9'", "not UTF-8"},
       {"1 \u2603", "U+2603"},
       {"1 \xff", "not UTF-8"},
       {std::string("1 \0", 3), "U+0000"},

@@ -3,6 +3,7 @@
 
 #include <ingot/array.h>
 #include <ingot/lifted.h>
+#include <ingot/limits.h>
 
 #include <initializer_list>
 #include <memory>
@@ -37,6 +38,16 @@ class Program {
   [[nodiscard]] std::vector<Array> run(std::span<const Input> inputs = {}) const;
   [[nodiscard]] std::vector<Array> run(std::initializer_list<Input> inputs) const {
     return run(std::span(inputs.begin(), inputs.size()));
+  }
+
+  /// The same for a program that is not trusted. The results are evaluated and row-major, and a run
+  /// that would pass a limit throws a `LimitError`. It has a random generator of its own, and only
+  /// the default device and those of its inputs.
+  [[nodiscard]] std::vector<Array> run(std::span<const Input> inputs,
+                                       const RunLimits& limits) const;
+  [[nodiscard]] std::vector<Array> run(std::initializer_list<Input> inputs,
+                                       const RunLimits& limits) const {
+    return run(std::span(inputs.begin(), inputs.size()), limits);
   }
 
  private:

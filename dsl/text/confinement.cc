@@ -1,0 +1,54 @@
+#include "dsl/text/confinement.h"
+
+#include <algorithm>
+
+#include "dsl/text/value.h"
+#include "jit/fail.h"
+#include "jit/philox.h"
+#include "runtime/trace.h"
+
+namespace ingot::text {
+
+Confinement::Confinement(const RunLimits& limits, std::span<const Program::Input> inputs)
+    : Budget(limits), devices_{default_device()} {
+  if (runtime::Trace::current() != nullptr) {
+    fail<ArgumentError>(
+        "Program::run: limits cannot cover the calls of a traced function; run the program itself");
+  }
+  for (const Program::Input& input : inputs) {
+    const auto* const array = std::get_if<Array>(&input.value);
+    if (array != nullptr && std::ranges::count(devices_, array->device()) == 0)
+      devices_.push_back(array->device());
+  }
+}
+
+Device Confinement::device(std::string_view name) const {
+  std::string allowed;
+  for (const Device device : devices_) {
+    if (device.name() == name) return device;
+    allowed += fmt::format("{}'{}'", allowed.empty() ? "" : " or ", device.name());
+  }
+  fail<DeviceError>("this program may use {}, but not '{}'", allowed, name);
+}
+
+void Confinement::seed(random::Key key) {
+  seed_ = key;
+  drawn_ = 0;
+}
+
+random::Key Confinement::next_key() {
+  constexpr std::uint64_t stream_of_default_keys = 2;
+  return random::Key(jit::philox({drawn_++, stream_of_default_keys}, seed_.bits()).low);
+}
+
+void charge_items(std::int64_t count) {
+  const auto items = static_cast<double>(count);
+  runtime::charge(items * runtime::item_work, items * sizeof(Value));
+}
+
+void charge_arrays(std::int64_t count) {
+  const auto arrays = static_cast<double>(count);
+  runtime::charge(arrays * runtime::step_work, arrays * array_bytes);
+}
+
+}  // namespace ingot::text

@@ -1,0 +1,108 @@
+#include "runtime/budget.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "jit/fail.h"
+#include "jit/graph.h"
+
+namespace ingot::runtime {
+namespace {
+
+using jit::GraphNode;
+using jit::NodeKind;
+
+/// A transform of an awkward length becomes a convolution of twice that, in double precision.
+constexpr double transform_bytes = 192;
+/// The other libraries copy what they read and write, and need about as much again.
+constexpr double library_copies = 4;
+
+double size_of(const GraphNode& node) { return static_cast<double>(node.size()); }
+
+double length_of_rows(const jit::Graph& graph, const GraphNode& call) {
+  return static_cast<double>(std::max(graph[call.operands[0]].shape.back(), call.shape.back()));
+}
+
+double library_work(const jit::Graph& graph, const GraphNode& call, bool has_fast_transforms) {
+  const GraphNode& first = graph[call.operands[0]];
+  const jit::Procedure procedure = call.procedure();
+  if (procedure == jit::Procedure::matmul)
+    return size_of(call) * static_cast<double>(first.shape.back());
+  const double elements = size_of(first) + size_of(call);
+  if (jit::core_rank(procedure) == 2) {
+    const auto side = static_cast<double>(std::min(first.shape.end()[-2], first.shape.back()));
+    return elements * side * (procedure >= jit::Procedure::svd ? 10 : 1);
+  }
+  const double length = length_of_rows(graph, call);
+  return elements * (is_sorting(procedure) || has_fast_transforms ? 1 + std::log2(length) : length);
+}
+
+double library_bytes(const jit::Graph& graph, const GraphNode& call) {
+  if (call.procedure() == jit::Procedure::matmul) return 0;
+  if (is_fourier(call.procedure())) return transform_bytes * length_of_rows(graph, call);
+  auto bytes = static_cast<double>(call.bytes());
+  for (const jit::NodeId id : call.operands) bytes += static_cast<double>(graph[id].bytes());
+  return library_copies * bytes;
+}
+
+double kernel_work(const jit::Graph& graph, const GraphNode& node) {
+  if (node.has_routine()) {
+    double steps = 1;
+    for (const std::int64_t extent : node.steps()) steps *= static_cast<double>(extent);
+    return steps * (1 + node.routine().weight.work);
+  }
+  if (node.kind == NodeKind::destination) return 0;
+  if (node.kind == NodeKind::reduce) return size_of(graph[node.operands[0]]);
+  if (node.kind != NodeKind::scatter) return size_of(node);
+  const bool in_place = graph[node.operands[0]].kind == NodeKind::destination;
+  return size_of(graph[node.operands[1]]) + (in_place ? 0 : size_of(node));
+}
+
+}  // namespace
+
+Budget::Budget(const RunLimits& limits) : limits_(limits), outer_(std::exchange(current_, this)) {
+  ++count_;
+}
+
+Budget::~Budget() {
+  --count_;
+  current_ = outer_;
+}
+
+void Budget::require_work(double work) const {
+  if (!limits_.max_work || spent_ + work <= static_cast<double>(*limits_.max_work)) return;
+  fail<LimitError>("the program needs too much work: {:.0f} more after {:.0f}, and the limit is {}",
+                   work, spent_, *limits_.max_work);
+}
+
+void Budget::require_room(double bytes) const {
+  if (!limits_.max_bytes || held_ + bytes <= static_cast<double>(*limits_.max_bytes)) return;
+  fail<LimitError>(
+      "the program needs too much memory: {:.0f} bytes beside {:.0f}, and the limit is {}", bytes,
+      held_, *limits_.max_bytes);
+}
+
+void Budget::spend(double work) {
+  require_work(work);
+  spent_ += work;
+}
+
+void Budget::hold(const Buffer& buffer) {
+  buffers_.insert(&buffer);
+  held_ += static_cast<double>(buffer.held_bytes());
+}
+
+void Budget::let_go(const Buffer& buffer) {
+  if (buffers_.erase(&buffer) > 0) held_ -= static_cast<double>(buffer.held_bytes());
+}
+
+Demand::Demand(const jit::Graph& graph, bool has_fast_transforms) {
+  for (const GraphNode& node : graph.nodes) {
+    const bool is_call = node.kind == NodeKind::library;
+    work += step_work +
+            (is_call ? library_work(graph, node, has_fast_transforms) : kernel_work(graph, node));
+    if (is_call) scratch_bytes = std::max(scratch_bytes, library_bytes(graph, node));
+  }
+}
+
+}  // namespace ingot::runtime
