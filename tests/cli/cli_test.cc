@@ -149,17 +149,18 @@ TEST_CASE_FIXTURE(Shell, "dump describes files as it does types and shapes") {
   CHECK(output("dump 'x + 1' x=x.png --stage graph") == expected);
 }
 
-TEST_CASE_FIXTURE(Shell, "devices and help") {
+TEST_CASE_FIXTURE(Shell, "devices, help and the version") {
   const std::string devices = output("devices");
   CHECK(has(devices, "cpu"));
   CHECK(has(devices, "reference"));
   CHECK(has(output("--help"), "Exit status"));
   CHECK(has(output("run --help"), "--output"));
   CHECK(has(output("dump -h"), "Graphviz"));
+  CHECK(output("--version") == "ingot " + std::string(version()) + '\n');
 }
 
 TEST_CASE_FIXTURE(Shell, "bad usage has status 2") {
-  check_refused(2, "", "expected run");
+  check_refused(2, "", "expected one of run, bench");
   check_refused(2, "rum 1", "'rum'");
   check_refused(2, "run", "PROGRAM");
   check_refused(2, "run 1 --fast", "--fast");
@@ -170,6 +171,8 @@ TEST_CASE_FIXTURE(Shell, "bad usage has status 2") {
   check_refused(2, "run 1 -o out.txt", ".npy or .png");
   check_refused(2, "run 1,2 -o a.npy -o ./a.npy", "two outputs");
   check_refused(2, "dump 1 --stage ir", "'ir'");
+  check_refused(2, "completion", "shell");
+  check_refused(2, "completion csh", "csh");
 }
 
 TEST_CASE_FIXTURE(Shell, "a bad program, input or device has status 1 and changes no file") {

@@ -18,6 +18,13 @@ expect_consumer_works() {
 
 "$prefix/bin/ingot" devices >"$work/devices"
 grep cpu "$work/devices"
+for pair in "bash $prefix/share/bash-completion/completions/ingot" \
+  "fish $prefix/share/fish/vendor_completions.d/ingot.fish" \
+  "zsh $prefix/share/zsh/site-functions/_ingot" \
+  "zsh $work/deb/usr/share/zsh/vendor-completions/_ingot"; do
+  read -r shell script <<<"$pair"
+  "$prefix/bin/ingot" completion "$shell" | cmp - "$script"
+done
 (($(stat --dereference --format=%s "$library") < 60000000))
 
 nm --dynamic --defined-only --without-symbol-versions "$library" >"$work/symbols"

@@ -11,9 +11,11 @@
 #include "dsl/fill.h"
 #include "dsl/recording.h"
 #include "tools/bench/timing.h"
+#include "tools/cli/functions.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/options.h"
 #include "tools/cli/outputs.h"
+#include "tools/cli/progress.h"
 
 namespace ingot::cli {
 namespace {
@@ -23,8 +25,8 @@ Device chosen_device(const Options& options) {
 }
 
 /// Loads the inputs, and starts the counters once they are on the device.
-Inputs settled_inputs(const Options& options, Device device) {
-  Inputs inputs = load_inputs(options);
+Inputs settled_inputs(const Options& options, const Inputs& functions, Device device) {
+  Inputs inputs = load_inputs(options, functions);
   synchronize(device);
   reset_stats();
   return inputs;
@@ -48,10 +50,12 @@ std::string to_json(const Stats& counts, std::string_view more_members = "") {
 void run(const Options& options) {
   check_destinations(options);
   const Program program = read_program(options);
+  const Inputs functions = lift_functions(options);
+  Progress progress;
   const Device device = chosen_device(options);
   const DeviceScope scope(device);
   // The inputs' handles end with this statement, so results may take over their buffers.
-  std::vector<Array> results = program.run(settled_inputs(options, device));
+  std::vector<Array> results = program.run(settled_inputs(options, functions, device));
   check_results(options, results);
   // Printing computes only the elements that it shows.
   if (!options.outputs.empty() || options.stats_file)
@@ -62,16 +66,19 @@ void run(const Options& options) {
   if (options.outputs.empty()) {
     for (const Array& result : results) text += to_string(result) + '\n';
   }
-  deliver(options, results, counts, text);
+  deliver(options, results, counts, text, progress);
 }
 
 void time_runs(const Options& options) {
   check_destinations(options);
   const Program program = read_program(options);
+  const Inputs functions = lift_functions(options);
+  Progress progress;
   const Device device = chosen_device(options);
   const DeviceScope scope(device);
-  const Inputs inputs = settled_inputs(options, device);
+  const Inputs inputs = settled_inputs(options, functions, device);
 
+  progress.hold("timing the first run");
   const auto start = bench::Clock::now();
   std::vector<Array> results = program.run(inputs);
   check_results(options, results);
@@ -79,6 +86,7 @@ void time_runs(const Options& options) {
   const bench::Seconds first = bench::Clock::now() - start;
   const Stats counts = stats();
 
+  progress.hold(fmt::format("timing more runs; the first took {}", bench::to_string(first)));
   bench::Samples samples;
   bench::measure(samples, bench::Seconds(1), [&] {
     results.clear();
@@ -91,16 +99,20 @@ void time_runs(const Options& options) {
           fmt::format("{} on {}: the median of {} runs\n"
                       "first run: {} (launches: {}, kernels compiled: {})\n",
                       bench::to_string(median), device.name(), samples.runs(),
-                      bench::to_string(first), counts.launches, counts.compiles));
+                      bench::to_string(first), counts.launches, counts.compiles),
+          progress);
 }
 
 void dump(const Options& options) {
   const Program program = read_program(options);
+  const Inputs functions = lift_functions(options);
+  Progress progress;
   const dsl::Recording recording(options.target);
   const DeviceScope scope(recording.device());
-  std::vector<Array> results = program.run(record_inputs(options, recording));
+  std::vector<Array> results = program.run(record_inputs(options, functions, recording));
   results = dsl::eval_row_major(std::move(results));
   const std::string text = recording.render(options.stage);
+  progress.clear();
   print(text.empty() ? "no kernel: the results are empty, or lie in their inputs\n" : text);
 }
 
@@ -128,7 +140,7 @@ void manage_cache(const Options& options) {
 
 void execute(const Options& options) {
   switch (options.command) {
-    case Command::help: print(options.help); break;
+    case Command::print: print(options.text); break;
     case Command::run: run(options); break;
     case Command::bench: time_runs(options); break;
     case Command::dump: dump(options); break;

@@ -14,7 +14,6 @@
 #include "dsl/io/npy.h"
 #include "jit/fail.h"
 #include "jit/types.h"
-#include "tools/cli/functions.h"
 
 namespace ingot::cli {
 namespace {
@@ -187,8 +186,8 @@ Description describe(const std::string& input) {
 }
 
 template <class MakeArray>
-Inputs make_inputs(const Options& options, MakeArray make_array) {
-  Inputs inputs = lift_functions(options);
+Inputs make_inputs(const Options& options, const Inputs& functions, MakeArray make_array) {
+  Inputs inputs = functions;
   for (const Binding& binding : options.bindings) {
     if (const auto number = parse_number(binding.input)) {
       inputs.push_back({binding.name, *number});
@@ -221,10 +220,13 @@ Program read_program(const Options& options) {
   return Program(read_all(file.get(), path), path);
 }
 
-Inputs load_inputs(const Options& options) { return make_inputs(options, load_array); }
+Inputs load_inputs(const Options& options, const Inputs& functions) {
+  return make_inputs(options, functions, load_array);
+}
 
-Inputs record_inputs(const Options& options, const dsl::Recording& recording) {
-  return make_inputs(options, [&](const Binding& binding) {
+Inputs record_inputs(const Options& options, const Inputs& functions,
+                     const dsl::Recording& recording) {
+  return make_inputs(options, functions, [&](const Binding& binding) {
     const Description array = describe(binding.input);
     return recording.input(array.shape, array.dtype, array.strides());
   });

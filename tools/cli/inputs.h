@@ -18,10 +18,11 @@ std::string read_all(std::FILE* stream, std::string_view name);
 
 Program read_program(const Options& options);
 
-/// The inputs, on the default device.
-Inputs load_inputs(const Options& options);
+/// `functions`, and the inputs on the default device.
+Inputs load_inputs(const Options& options, const Inputs& functions);
 
 /// Stand-ins with the same shapes, types and layouts, and no memory.
-Inputs record_inputs(const Options& options, const dsl::Recording& recording);
+Inputs record_inputs(const Options& options, const Inputs& functions,
+                     const dsl::Recording& recording);
 
 }  // namespace ingot::cli

@@ -1,6 +1,8 @@
 // The only file that includes CLI11, which is slow to compile.
 #include "tools/cli/options.h"
 
+#include <fmt/format.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -11,6 +13,8 @@
 
 #include <ingot/version.h>
 #include "jit/fail.h"
+#include "runtime/backend.h"
+#include "tools/cli/completion.h"
 
 namespace ingot::cli {
 namespace {
@@ -42,6 +46,12 @@ constexpr const char* dump_examples = R"(Stages:
 
 Example:
   ingot dump 'select(x > 0, x, 0.01 * x)' 'x=float32[1024,768]' --stage kernel)";
+
+constexpr const char* completion_examples =
+    R"(An installed Ingot has these scripts where shells look for them. Otherwise:
+  source <(ingot completion bash)    in ~/.bashrc
+  source <(ingot completion zsh)     in ~/.zshrc, after compinit
+  ingot completion fish | source     in ~/.config/fish/config.fish)";
 
 constexpr const char* main_footer =
     R"(A program is written in a subset of Python's syntax, with NumPy's functions and meaning.
@@ -108,21 +118,45 @@ void assign_positionals(std::span<const std::string> words, Options& options) {
   }
 }
 
-dsl::Stage parse_stage(const std::string& name) {
-  using enum dsl::Stage;
-  const std::map<std::string, dsl::Stage> stages = {{"graph", graph},   {"dot", dot},
-                                                    {"plan", plan},     {"kernel", kernel},
-                                                    {"source", source}, {"asm", assembly}};
-  if (!stages.contains(name)) {
-    fail<UsageError>("--stage is graph, dot, plan, kernel, source or asm, not '{}'", name);
-  }
-  return stages.at(name);
+/// In the order of `dsl::Stage`.
+std::vector<std::string> stage_names() {
+  return {"graph", "dot", "plan", "kernel", "source", "asm"};
 }
 
-template <class Value>
-CLI::Option* add_option(CLI::App& command, const char* name, const char* type, Value& value,
-                        const char* help) {
-  return command.add_option(name, value, help)->type_name(type)->transform(unshielded);
+dsl::Stage parse_stage(const std::string& name) {
+  const std::vector<std::string> names = stage_names();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    fail<UsageError>("--stage is one of {}, not '{}'", fmt::join(names, ", "), name);
+  }
+  return static_cast<dsl::Stage>(found - names.begin());
+}
+
+std::vector<std::string> target_names() {
+  std::vector<std::string> names;
+  for (const runtime::Backend* backend : runtime::backends()) {
+    if (backend->generator != nullptr) names.emplace_back(backend->generator->name);
+  }
+  return names;
+}
+
+/// What to offer for each option and argument that has a value.
+using Offers = std::map<const CLI::Option*, Values>;
+
+CommandSyntax syntax_of(const CLI::App& command, const Offers& offers) {
+  CommandSyntax syntax{.name = command.get_parent() == nullptr ? "" : command.get_name(),
+                       .help = command.get_description()};
+  for (const CLI::Option* option : command.get_options()) {
+    const bool takes_value = option->get_items_expected_max() > 0;
+    const Values values = takes_value ? offers.at(option) : Values();
+    const auto add = [&](const std::string& name) {
+      syntax.options.push_back({name, option->get_description(), takes_value, values});
+    };
+    for (const std::string& name : option->get_snames()) add('-' + name);
+    for (const std::string& name : option->get_lnames()) add("--" + name);
+    if (option->get_positional()) syntax.arguments = values;
+  }
+  return syntax;
 }
 
 }  // namespace
@@ -131,6 +165,22 @@ Options parse_options(std::vector<std::string> arguments) {
   Options options;
   std::vector<std::string> positionals;
   std::string stage = "source";
+  std::string shell;
+
+  Offers offers;
+  const Values files{.kind = Values::Kind::files};
+  const auto add_option = [&](CLI::App& command, const char* name, const char* type,
+                              const Values& values, auto& value, const char* help) {
+    CLI::Option* option = command.add_option(name, value, help);
+    offers[option] = values;
+    return option->type_name(type)->transform(unshielded);
+  };
+  const auto add_choice = [&](CLI::App& command, const char* name,
+                              const std::vector<std::string>& choices, std::string& value) {
+    add_option(command, name, "", {.choices = choices}, value, "")
+        ->required()
+        ->check(CLI::IsMember(choices));
+  };
 
   CLI::App app("Ingot compiles array expressions into fused kernels, and runs them.", "ingot");
   app.require_subcommand(0, 1)->footer(main_footer);
@@ -147,51 +197,62 @@ Options parse_options(std::vector<std::string> arguments) {
   CLI::App* cache =
       add_command("cache", Command::cache, "Describe or empty the cache of compiled kernels")
           ->footer("");
-  add_option(*cache, "action", "", options.cache_action, "info or clear")
-      ->required()
-      ->check(CLI::IsMember({"info", "clear"}));
+  add_choice(*cache, "action", {"info", "clear"}, options.cache_action);
+  CLI::App* completion =
+      add_command("completion", Command::print, "Print a shell's completion script")
+          ->footer(completion_examples);
+  add_choice(*completion, "shell", shell_names(), shell);
   run->footer(std::string(inputs_help) + run_examples);
   bench->footer(std::string(inputs_help) + bench_examples);
   dump->footer(std::string(inputs_help) + dump_examples);
 
   for (CLI::App* command : {run, bench, dump}) {
-    add_option(*command, "arguments", "", positionals, "PROGRAM, then NAME=INPUT for each input");
-    add_option(*command, "--file", "FILE", options.program_file,
+    add_option(*command, "arguments", "", files, positionals,
+               "PROGRAM, then NAME=INPUT for each input");
+    add_option(*command, "--file", "FILE", files, options.program_file,
                "Read PROGRAM from a file, or with - from standard input");
-    add_option(*command, "--functions", "FILE", options.function_files,
+    add_option(*command, "--functions", "FILE", files, options.function_files,
                "Let PROGRAM call the INGOT_FUNCTIONs of a C++ header")
         ->allow_extra_args(false);
   }
   for (CLI::App* command : {run, bench}) {
-    add_option(*command, "-o,--output", "FILE", options.outputs,
+    add_option(*command, "-o,--output", "FILE", files, options.outputs,
                "Save a result as .npy or .png; give one for each result")
         ->allow_extra_args(false);
-    add_option(*command, "--device", "DEVICE", options.device,
+    add_option(*command, "--device", "DEVICE", {.kind = Values::Kind::devices}, options.device,
                "One of 'ingot devices'; by default INGOT_DEVICE or cpu");
-    add_option(*command, "--stats", "FILE", options.stats_file,
+    add_option(*command, "--stats", "FILE", files, options.stats_file,
                "Write counts of launches, kernels and bytes as JSON");
   }
-  add_option(*dump, "--target", "TARGET", options.target, "The back end; by default x86");
-  add_option(*dump, "--stage", "STAGE", stage, "One of the stages below");
+  add_option(*dump, "--target", "TARGET", {.choices = target_names()}, options.target,
+             "The back end; by default x86");
+  add_option(*dump, "--stage", "STAGE", {.choices = stage_names()}, stage,
+             "What to show; by default source");
 
+  std::vector<CommandSyntax> commands;
+  std::string names;
+  for (const CLI::App* command : app.get_subcommands([](CLI::App*) { return true; })) {
+    commands.push_back(syntax_of(*command, offers));
+    names += (names.empty() ? "" : ", ") + command->get_name();
+  }
   if (!arguments.empty() && !is_option(arguments[0]) &&
-      app.get_subcommands([&](CLI::App* command) { return command->get_name() == arguments[0]; })
-          .empty()) {
-    fail<UsageError>("'{}' is not one of run, bench, dump, devices and cache", arguments[0]);
+      std::ranges::count(commands, arguments[0], &CommandSyntax::name) == 0) {
+    fail<UsageError>("'{}' is not one of {}", arguments[0], names);
   }
   add_shields(arguments);
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
   } catch (const CLI::CallForVersion& answer) {
-    return {.command = Command::help, .help = std::string(answer.what()) + '\n'};
+    return {.text = std::string(answer.what()) + '\n'};
   } catch (const CLI::CallForHelp&) {
-    return {.command = Command::help, .help = app.help()};
+    return {.text = app.help()};
   } catch (const CLI::ParseError& error) {
     throw UsageError(unshielded(error.what()));
   }
-  if (options.command == Command::help)
-    throw UsageError("expected run, bench, dump, devices or cache");
+  if (completion->parsed())
+    return {.text = completion_script(shell, syntax_of(app, offers), commands)};
+  if (options.command == Command::print) fail<UsageError>("expected one of {}", names);
   if (options.command < Command::devices) assign_positionals(positionals, options);
   options.stage = parse_stage(stage);
   return options;

@@ -16,7 +16,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Command { help, run, bench, dump, devices, cache };
+enum class Command { print, run, bench, dump, devices, cache };
 
 /// `NAME=INPUT`.
 struct Binding {
@@ -25,8 +25,9 @@ struct Binding {
 };
 
 struct Options {
-  Command command = Command::help;
-  std::string help;
+  Command command = Command::print;
+  /// The help, the version or a completion script.
+  std::string text;
 
   std::string program;
   std::optional<std::string> program_file;

@@ -66,12 +66,13 @@ void check_results(const Options& options, std::span<const Array> results) {
 }
 
 void deliver(const Options& options, std::span<const Array> results, std::string_view stats,
-             std::string_view text) {
+             std::string_view text, Progress& progress) {
   std::list<io::OutputFile> files;
   for (std::size_t k = 0; k < options.outputs.size(); ++k) {
     format_of(options.outputs[k]).write(files.emplace_back(options.outputs[k]), results[k]);
     files.back().close();
   }
+  progress.clear();
   if (options.stats_file) {
     files.emplace_back(*options.stats_file).write(stats);
     files.back().close();

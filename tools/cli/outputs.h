@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "tools/cli/options.h"
+#include "tools/cli/progress.h"
 
 namespace ingot::cli {
 
@@ -18,7 +19,7 @@ void check_results(const Options& options, std::span<const Array> results);
 
 /// Saves the results and `stats` where the options ask for that, and prints `text`.
 void deliver(const Options& options, std::span<const Array> results, std::string_view stats,
-             std::string_view text);
+             std::string_view text, Progress& progress);
 
 /// Writes to standard output, whose reader is free to leave early.
 void print(std::string_view text);

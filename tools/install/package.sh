@@ -17,6 +17,9 @@ mkdir -p "$folder" "$root/DEBIAN"
 tar --create --gzip --owner=0 --group=0 --file="$folder/ingot-$version-linux-x86_64.tar.gz" \
   --directory="$root" --transform="s,^usr,ingot-$version,S" usr
 
+# Under /usr, Debian's zsh looks here instead.
+mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
+
 # The packages that hold the shared libraries which these files name.
 needed_by() {
   objdump --private-headers "$@" | awk '$1 == "NEEDED" { print "*/x86_64-linux-gnu/" $2 }' |

@@ -21,10 +21,13 @@ def _install_prefix(context):
     prefix = context.actions.declare_directory(context.label.name)
     strip = "install -D --strip --strip-program=llvm-strip-22 '%s' '%s/%s'"
     copy = "install -D --mode=644 '%s' '%s/%s'"
+    complete = "{0}/bin/ingot completion {1} | install -D --mode=644 /dev/stdin '{0}/{2}'"
     context.actions.run_shell(
         command = " && ".join(
+            ["set -o pipefail"] +
             [strip % (file.path, prefix.path, path) for path, file in binaries.items()] +
-            [copy % (file.path, prefix.path, path) for path, file in files.items()],
+            [copy % (file.path, prefix.path, path) for path, file in files.items()] +
+            [complete.format(prefix.path, *each) for each in context.attr.completions.items()],
         ),
         inputs = binaries.values() + files.values(),
         outputs = [prefix],
@@ -37,6 +40,7 @@ install_prefix = rule(
     implementation = _install_prefix,
     attrs = {
         "commands": attr.label_list(),
+        "completions": attr.string_dict(doc = "Where each shell's completion script goes."),
         "headers": attr.label(
             doc = "The headers under */include/ingot of this library and its deps are merged.",
             providers = [CcInfo],
