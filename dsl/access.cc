@@ -145,13 +145,13 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
                     to_string(x.dtype()), to_string(dtype));
   }
   if (mode == AccessMode::read_write) dsl::History::refuse(name_of(mode), x);
-  const Request request(mode, device_.implementation(), options.strided);
+  const Request request(mode, runtime::Device::of(device_), options.strided);
   held_ = mode == AccessMode::read ? request.to_read(x) : request.to_write(x);
   // A node that was once pending cannot be guarded.
   if (node_of(held_).kind() != jit::NodeKind::input) {
     held_ = dsl::with_storage(held_, node_of(held_).device(), node_of(held_).placement()->storage);
   }
-  device_.implementation().synchronize();
+  runtime::Device::of(device_).synchronize();
   if (mode != AccessMode::read) x = writes_ ? held_ : Array();
 
   Storage& storage = storage_of(held_);
@@ -173,7 +173,7 @@ RawAccess::~RawAccess() {
 }
 
 void* RawAccess::address() const {
-  if (!device_.implementation().has_addresses()) {
+  if (!runtime::Device::of(device_).has_addresses()) {
     fail<DeviceError>(
         "memory on {} has no pointers; use memory() and byte_offset(), or ask for the host with "
         ".device",
@@ -183,7 +183,7 @@ void* RawAccess::address() const {
 }
 
 void* RawAccess::host_address() const {
-  if (device_.implementation().is_host()) return address();
+  if (runtime::Device::of(device_).is_host()) return address();
   fail<DeviceError>("the host cannot read memory on {}; ask for the host with .device",
                     device_.name());
 }

@@ -55,10 +55,10 @@ Block allocate(std::size_t size, const ArenaOptions& options) {
   }
   if (options.pinned_for && bytes > 0) {
     device->pool().require_room(bytes);
-    if (auto pinned = options.pinned_for->implementation().pin(bytes)) {
+    if (auto pinned = runtime::Device::of(*options.pinned_for).pin(bytes)) {
       Block block(device->pool().enrol(pinned->address, bytes, BufferOrigin::adopted,
                                        std::move(pinned->release)));
-      block.site.buffer->pinned_for = &options.pinned_for->implementation();
+      block.site.buffer->pinned_for = &runtime::Device::of(*options.pinned_for);
       runtime::counters.allocations.add(1);
       return block;
     }
@@ -129,7 +129,7 @@ Arena::~Arena() = default;
 
 Arena::Arena(std::size_t bytes, const ArenaOptions& options)
     : state_(new State{allocate(bytes, options)}) {
-  if (device().implementation().is_host()) {
+  if (runtime::Device::of(device()).is_host()) {
     std::memset(state_->block.site.address(), 0, bytes);
   } else {
     eval_into(view(0, bytes, uint8), 0);
@@ -141,7 +141,7 @@ Arena::State& Arena::state() const {
   return *state_;
 }
 
-Device Arena::device() const { return Device(state().block.site.device()); }
+Device Arena::device() const { return state().block.site.device().handle(); }
 std::size_t Arena::capacity() const { return state().block.bytes(); }
 std::size_t Arena::used() const { return state().used; }
 bool Arena::contains(std::string_view name) const { return state().find(name) != nullptr; }

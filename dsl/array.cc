@@ -70,7 +70,7 @@ Shape Array::shape() const { return node_of(*this).shape(); }
 int Array::ndim() const { return node_of(*this).rank(); }
 std::int64_t Array::size() const { return node_of(*this).size(); }
 DType Array::dtype() const { return node_of(*this).type(); }
-Device Array::device() const { return Device(node_of(*this).device()); }
+Device Array::device() const { return node_of(*this).device().handle(); }
 std::size_t Array::bytes() const { return node_of(*this).bytes(); }
 std::size_t Array::allocated() const { return site_of(*this).buffer->bytes(); }
 Strides Array::strides() const { return runtime::evaluate(node_of(*this)).strides; }
@@ -127,7 +127,7 @@ void Array::read_item(void* out, DType wanted) const {
 
 Array Array::to(Device device) const {
   if (device == this->device()) return *this;
-  runtime::Device& target = device.implementation();
+  runtime::Device& target = runtime::Device::of(device);
   const Array source = dsl::portable(*this, target);
   Array moved = dsl::with_storage(source, target,
                                   runtime::mirror(*node_of(source).placement()->storage, target));
@@ -174,8 +174,8 @@ bool detail::can_adopt(std::size_t count, const Shape& shape, DType dtype,
 
 Array dsl::filled(const Shape& shape, DType dtype, Device device,
                   const std::function<void(std::span<std::byte>)>& write) {
-  Array result = uninitialised(shape, dtype, device.implementation());
-  if (device.implementation().is_host()) {
+  Array result = uninitialised(shape, dtype, runtime::Device::of(device));
+  if (runtime::Device::of(device).is_host()) {
     write({node_of(result).placement()->storage->site.address(), result.bytes()});
   } else {
     const auto staged = std::make_unique_for_overwrite<std::byte[]>(result.bytes());

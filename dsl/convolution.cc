@@ -33,6 +33,11 @@ Pairs for_each_axis(std::string_view caller, const PadWidths& padding, int rank)
   if (pairs.size() != 1 && std::ssize(pairs) != rank)
     fail<ArgumentError>("{}: the padding must be one pair of widths, or one for each of {} axes",
                         caller, rank);
+  for (const auto& [before, after] : pairs) {
+    if (std::min<std::int64_t>(before, after) < 0 ||
+        std::max<std::int64_t>(before, after) > INT32_MAX)
+      fail<ArgumentError>("{}: the padding must be from 0 to {}", caller, INT32_MAX);
+  }
   return pairs.size() == 1 ? Pairs(rank, pairs[0]) : pairs;
 }
 
@@ -111,6 +116,8 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
     return correlates ? flip(conj(swapped)) : swapped;
   }
   for (int k = 0; k < rank; ++k) {
+    if (window[k] > jit::most_elements / dilation[k])
+      refuse("do not go together: the dilated kernel is longer than any array");
     const std::int64_t reach = (window[k] - 1) * dilation[k] + 1;
     if (!options.padding)
       padding.push_back(

@@ -44,7 +44,7 @@ struct detail::Assigner {
     const runtime::Site first =
         placement.storage->site + placement.offset * node_of(view).element_bytes();
     return borrow({.handle = first.address(), .dtype = view.dtype()}, view.shape(),
-                  placement.strides, {.device = Device(device)});
+                  placement.strides, {.device = device.handle()});
   }
 };
 

@@ -51,7 +51,7 @@ void check_integer(std::string_view caller, const Array& index) {
 Shape broadcast_indices(std::span<const Index> indices) {
   Shape shape;
   for (const Index& index : indices) {
-    const auto* array = std::get_if<Array>(&index.value());
+    const auto* array = std::get_if<Array>(&detail::Access::entry(index));
     if (array == nullptr) continue;
     check_integer("index", *array);
     if (const Shape before = shape; !jit::broadcast_into(shape, array->shape())) {
@@ -93,7 +93,7 @@ bool arrays_are_adjacent(std::span<const Index> indices) {
 
 std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Index> indices) {
   const auto axes_of = [](const Index& index) {
-    return is_mask(index) ? std::get<Array>(index.value()).ndim()
+    return is_mask(index) ? std::get<Array>(detail::Access::entry(index)).ndim()
                           : !holds<NewAxis>(index) && !holds<Ellipsis>(index);
   };
   int spare = x.ndim();
@@ -109,7 +109,7 @@ std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Inde
       continue;
     }
     // The mask's axes become one, so that positions need not be taken apart.
-    const auto& mask = std::get<Array>(index.value());
+    const auto& mask = std::get<Array>(detail::Access::entry(index));
     check_same_device("index", node_of(x), node_of(mask));
     // An empty axis of a mask fits any, and chooses none of it.
     for (int k = 0; k < mask.ndim(); ++k) {
@@ -156,13 +156,13 @@ View choose(const Array& x, std::span<const Index> indices) {
 
   int axis = 0;
   for (const Index& index : indices) {
-    if (const auto* position = std::get_if<std::int64_t>(&index.value())) {
+    if (const auto* position = std::get_if<std::int64_t>(&detail::Access::entry(index))) {
       add_position(view, axis, shape[axis], *position);
       ++axis;
-    } else if (const auto* slice = std::get_if<Slice>(&index.value())) {
+    } else if (const auto* slice = std::get_if<Slice>(&detail::Access::entry(index))) {
       add_slice(view, axis, shape[axis], *slice);
       ++axis;
-    } else if (const auto* array = std::get_if<Array>(&index.value())) {
+    } else if (const auto* array = std::get_if<Array>(&detail::Access::entry(index))) {
       place_block();
       const Array aligned = with_trailing_axes(*array, static_cast<int>(following.value_or(0)));
       view.index_with(axis, checked_index(aligned, shape[axis], axis));

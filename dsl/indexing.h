@@ -7,17 +7,18 @@
 #include <span>
 #include <variant>
 
+#include "dsl/node.h"
 #include "dsl/view.h"
 
 namespace ingot::dsl {
 
 template <class T>
 bool holds(const Index& index) {
-  return std::holds_alternative<T>(index.value());
+  return std::holds_alternative<T>(detail::Access::entry(index));
 }
 
 inline bool is_mask(const Index& index) {
-  return holds<Array>(index) && std::get<Array>(index.value()).dtype() == bool_;
+  return holds<Array>(index) && std::get<Array>(detail::Access::entry(index)).dtype() == bool_;
 }
 void check_mask(const Array& mask, jit::Extents covered);
 

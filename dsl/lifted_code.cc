@@ -41,7 +41,7 @@ std::vector<Array> LiftedCode::constant_tables(runtime::Device& device) const {
     };
     const auto upload = [&] {
       const Array values =
-          dsl::filled(table.values.size(), table.named.type, Device(device), write);
+          dsl::filled(table.values.size(), table.named.type, device.handle(), write);
       return std::make_shared<runtime::Placement>(*node_of(values).placement());
     };
     const Shape shape = table.values.size();

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <ingot/array.h>
+#include <ingot/index.h>
 
 #include <optional>
 #include <string_view>
 
 #include "dsl/gradient/history.h"
+#include "runtime/device.h"
 #include "runtime/growth.h"
 #include "runtime/node.h"
 #include "runtime/trace.h"
@@ -15,6 +17,7 @@ namespace ingot {
 
 struct detail::Access {
   static runtime::Node* node(const Array& array) { return array.node_; }
+  static const auto& entry(const Index& index) { return index.value_; }
   static void let_go(const Operand& operand) {
     if (operand.given_up_ != nullptr) *operand.given_up_ = {};
   }
@@ -65,7 +68,7 @@ inline void check_same_device(std::string_view caller, const Node& a, const Node
 }
 
 inline runtime::Device& device_or_default(std::optional<Device> device) {
-  return (device ? *device : default_device()).implementation();
+  return runtime::Device::of(device ? *device : default_device());
 }
 
 }  // namespace dsl

@@ -9,6 +9,7 @@
 #include "dsl/node.h"
 #include "jit/fail.h"
 #include "jit/types.h"
+#include "runtime/device.h"
 
 namespace ingot::dsl {
 namespace {
@@ -84,7 +85,9 @@ Array scatter(jit::Op op, const Array& base, const Array& value, std::span<const
   };
   if (op == jit::Op::add && jit::is_complex(type))
     return make_complex(add(real(base), real(value)), add(imag(base), imag(value)));
-  if (op == jit::Op::add && itemsize(type) < 4) {
+  // A GPU has no narrow atomics, and halves would round at each term.
+  const bool can_be_narrow = jit::is_integer(type) && node_of(base).device().is_host();
+  if (op == jit::Op::add && itemsize(type) < 4 && !can_be_narrow) {
     const DType wide = jit::is_float(type) ? float32 : int32;
     return astype(add(astype(base, wide), astype(value, wide)), type);
   }

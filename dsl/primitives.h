@@ -4,9 +4,9 @@
 
 #include <ingot/array.h>
 
+#include <initializer_list>
 #include <span>
 
-#include <initializer_list>
 #include "jit/library.h"
 #include "jit/op.h"
 

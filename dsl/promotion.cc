@@ -7,6 +7,7 @@
 
 #include "jit/fail.h"
 #include "jit/types.h"
+#include "runtime/device.h"
 #include "runtime/float_mode.h"
 
 namespace ingot::dsl {
@@ -100,9 +101,7 @@ void check_dtype(std::string_view caller, DType type) {
 }
 
 bool is_weak(const Operand& operand) {
-  const runtime::Trace* const trace = runtime::Trace::current();
-  return operand.array() == nullptr ||
-         (trace != nullptr && trace->is_weak(node_of(*operand.array())));
+  return operand.array() == nullptr || runtime::Trace::stands_for_number(node_of(*operand.array()));
 }
 
 DType promote(std::span<const Operand> operands) {
@@ -133,7 +132,7 @@ runtime::Device& common_device(std::string_view caller, std::span<const Operand>
     if (first == nullptr) first = &node;
     check_same_device(caller, *first, node);
   }
-  return first != nullptr ? first->device() : default_device().implementation();
+  return first != nullptr ? first->device() : runtime::Device::of(default_device());
 }
 
 NodeRef scalar_node(std::string_view caller, const Scalar& value, DType type,

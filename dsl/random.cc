@@ -13,6 +13,7 @@
 #include "jit/fail.h"
 #include "jit/philox.h"
 #include "jit/types.h"
+#include "runtime/device.h"
 #include "runtime/fork.h"
 #include "runtime/trace.h"
 
@@ -112,7 +113,7 @@ DType floating_result(std::string_view caller, std::span<const Operand> paramete
 }
 
 Array in_type(const Operand& parameter, DType type, Device device) {
-  return dsl::wrap(dsl::convert("random", parameter, type, device.implementation()));
+  return dsl::wrap(dsl::convert("random", parameter, type, runtime::Device::of(device)));
 }
 
 std::optional<double> on_host(const Operand& parameter) {

@@ -12,7 +12,7 @@ Recording::Recording(std::string_view target)
 
 Recording::~Recording() = default;
 
-Device Recording::device() const { return Device(*recorder_); }
+Device Recording::device() const { return recorder_->handle(); }
 
 Array Recording::input(const Shape& shape, DType dtype, const Strides& strides) const {
   jit::check_shape("input", shape);

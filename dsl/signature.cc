@@ -106,7 +106,7 @@ void Specialised::check(std::span<const Port> destinations) const {
 
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
                        std::span<const Port> arguments, std::span<const Port> destinations) {
-  const DeviceScope scope{Device(device)};
+  const DeviceScope scope(device.handle());
   runtime::Trace trace(device);
   std::vector<Array> placeholders;
   placeholders.reserve(arguments.size());

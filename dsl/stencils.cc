@@ -61,7 +61,7 @@ Array border(const Array& x, int axis, std::int64_t start, std::int64_t count,
 
 }  // namespace
 
-Array roll(const Array& x, const Shape& shift, const AxesOption& options) {
+Array roll(const Array& x, const Shape& shift, const AxisOptions& options) {
   if (options.axis.all()) {
     return reshape(roll(reshape(x, x.size()), shift, {.axis = 0}), x.shape());
   }
@@ -102,7 +102,7 @@ Array pad(const Array& x, const PadWidths& widths, const PadOptions& options) {
   return dsl::as_value(result);
 }
 
-Array sliding_window_view(const Array& x, const Shape& window_shape, const AxesOption& options) {
+Array sliding_window_view(const Array& x, const Shape& window_shape, const AxisOptions& options) {
   constexpr std::string_view caller = "sliding_window_view";
   Shape axes = options.axis.all() ? jit::checked_axes(caller, {}, x.ndim()) : options.axis.list();
   if (axes.size() != window_shape.size()) {

@@ -24,7 +24,8 @@ using Indices = std::span<const Index>;
 
 bool may_repeat(Indices indices) {
   return std::ranges::any_of(indices, [](const Index& index) {
-    return holds<Array>(index) && !is_mask(index) && std::get<Array>(index.value()).size() > 1;
+    return holds<Array>(index) && !is_mask(index) &&
+           std::get<Array>(detail::Access::entry(index)).size() > 1;
   });
 }
 
@@ -78,7 +79,7 @@ Array put_complex(const Array& x, Indices indices, const Array& value) {
 class Masked {
  public:
   Masked(const Array& x, Indices indices)
-      : mask_(std::get<Array>(std::ranges::find_if(indices, is_mask)->value())),
+      : mask_(std::get<Array>(detail::Access::entry(*std::ranges::find_if(indices, is_mask)))),
         adjacent_(arrays_are_adjacent(indices)),
         region_(choose(x, without_mask(indices))) {
     check_same_device("index", node_of(x), node_of(mask_));

@@ -71,7 +71,7 @@ Array moveaxis(const Array& x, const Shape& source, const Shape& destination) {
   return view.build();
 }
 
-Array flip(const Array& x, const AxesOption& options) {
+Array flip(const Array& x, const AxisOptions& options) {
   const Shape axes = jit::checked_axes("flip", options.axis, x.ndim());
   std::vector<Index> indices;
   indices.reserve(x.ndim());

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <memory>
 #include "jit/library.h"
 #include "jit/routine/routine.h"
 #include "jit/tape.h"

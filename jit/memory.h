@@ -2,9 +2,9 @@
 // needed, so a long chain of kernels runs in a few buffers.
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include <span>
 #include "jit/fusion.h"
 #include "jit/strips.h"
 

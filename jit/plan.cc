@@ -71,9 +71,9 @@ std::string to_string(const Plan& plan) {
     for (std::size_t k = 0; k < launch.slots.size(); ++k) {
       if (launch.reads(k)) sources.push_back(slot_name(plan, launch.slots[k]));
     }
-    std::string how =
-        launch.call ? "by " + launch.library
-                    : fmt::format("{} groups of {} lanes", launch.groups, launch.kernel.lanes);
+    std::string how = launch.call ? "by " + launch.library
+                                  : fmt::format("{} group{} of {} lanes", launch.groups,
+                                                launch.groups == 1 ? "" : "s", launch.kernel.lanes);
     for (const Chain& chain : plan.chains) {
       if (chain.holds(number - 1))
         how = fmt::format("{} lanes, in {} strips that each pass through launches {} to {}",

@@ -18,6 +18,8 @@ namespace {
 constexpr std::int64_t smallest_region = 96 << 10;
 constexpr double fair_overhead = 1.08;
 constexpr double most_overhead = 1.3;
+/// The plan lists every strip, and is made before anything finds that its arrays cannot be held.
+constexpr std::int64_t most_strips = 1 << 16;
 
 /// That the rows `box` of a stage read row `index` of another. `variable` counts from the box.
 struct Demand {
@@ -200,9 +202,10 @@ class Finder {
     for (const Stage& stage : stages_of(chain).first(chain.count - 1))
       bytes = std::max(bytes, stage.rows * stage.row_bytes);
     const std::int64_t fewest = std::max<std::int64_t>(2 * fused_.target.processors,
-                                                       16 * bytes / fused_.target.cache_bytes);
-    if (all < fewest) return 0;
-    for (std::int64_t count = std::clamp(bytes / smallest_region, fewest, all);;
+                                                       bytes / (fused_.target.cache_bytes / 16));
+    const std::int64_t most = std::min(all, most_strips);
+    if (most < fewest) return 0;
+    for (std::int64_t count = std::clamp(bytes / smallest_region, fewest, most);;
          count = std::max(count / 2, fewest)) {
       const std::int64_t rows = ceil_divide(all, count);
       const std::int64_t begin = (all - rows) / 2;

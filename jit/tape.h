@@ -8,9 +8,9 @@
 #include <ingot/dtype.h>
 
 #include <cstdint>
+#include <numeric>
 #include <vector>
 
-#include <numeric>
 #include "jit/op.h"
 #include "jit/shape.h"
 

@@ -10,8 +10,8 @@
 namespace ingot {
 
 MemoryReport memory_report(Device device) {
-  MemoryReport report = device.implementation().pool().report();
-  report.spare_bytes = runtime::Mirrors::spare_bytes(device.implementation());
+  MemoryReport report = runtime::Device::of(device).pool().report();
+  report.spare_bytes = runtime::Mirrors::spare_bytes(runtime::Device::of(device));
   return report;
 }
 
@@ -30,12 +30,12 @@ std::ostream& operator<<(std::ostream& out, const MemoryReport& report) {
   return out;
 }
 
-void reset_peak_memory(Device device) { device.implementation().pool().reset_peak(); }
+void reset_peak_memory(Device device) { runtime::Device::of(device).pool().reset_peak(); }
 
-void trim(Device device) { device.implementation().pool().trim(); }
+void trim(Device device) { runtime::Device::of(device).pool().trim(); }
 
 void set_memory_limit(std::optional<std::size_t> bytes, Device device) {
-  device.implementation().pool().set_limit(bytes);
+  runtime::Device::of(device).pool().set_limit(bytes);
 }
 
 }  // namespace ingot

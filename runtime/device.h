@@ -1,6 +1,8 @@
 // What the runtime asks of a device: memory, and a way to run a tape.
 #pragma once
 
+#include <ingot/device.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -74,6 +76,10 @@ class Device {
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   virtual ~Device() = default;
+
+  /// To and from the public handle.
+  [[nodiscard]] ingot::Device handle() { return ingot::Device(*this); }
+  static Device& of(ingot::Device handle) { return *handle.implementation_; }
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] BufferPool& pool() { return pool_; }

@@ -54,22 +54,22 @@ std::vector<DeviceInfo> devices() {
 }
 
 Device default_device() {
-  if (scoped_default != nullptr) return Device(*scoped_default);
+  if (scoped_default != nullptr) return scoped_default->handle();
   if (runtime::Device* unset = nullptr; process_default.load() == unset) {
     process_default.compare_exchange_strong(unset, &device_from_environment());
   }
-  return Device(*process_default.load());
+  return process_default.load()->handle();
 }
 
-void set_default_device(Device device) { process_default = &device.implementation(); }
+void set_default_device(Device device) { process_default = &runtime::Device::of(device); }
 
 DeviceScope::DeviceScope(Device device)
-    : outer_(std::exchange(scoped_default, &device.implementation())) {}
+    : outer_(std::exchange(scoped_default, &runtime::Device::of(device))) {}
 
 DeviceScope::~DeviceScope() { scoped_default = outer_; }
 
-NativeHandles native_handles(Device device) { return device.implementation().native_handles(); }
+NativeHandles native_handles(Device device) { return runtime::Device::of(device).native_handles(); }
 
-void synchronize(Device device) { device.implementation().synchronize(); }
+void synchronize(Device device) { runtime::Device::of(device).synchronize(); }
 
 }  // namespace ingot

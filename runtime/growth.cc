@@ -31,6 +31,9 @@ thread_local std::array<std::uint32_t, 4> familiar;
 /// This thread tries no cut as large as one for which there was no memory.
 thread_local std::int64_t refused_bytes = INT64_MAX;
 
+/// The nodes that this thread's last census found, and the deep ones that it has made since.
+thread_local std::size_t likely_nodes = 0;
+
 bool is_familiar(const Node& node) { return std::ranges::count(familiar, node.signature()) > 0; }
 
 bool is_deep(const Node& node) {
@@ -99,7 +102,7 @@ std::vector<NodeRef> choose_cut(Node& node) {
   walk->add(node);
   refresh_estimates(*walk);
   const bool last_resort = node.depth >= last_resort_depth;
-  if (const std::size_t count = walk->visits().size(); count >= cut_nodes) {
+  if (const std::size_t count = likely_nodes = walk->visits().size(); count >= cut_nodes) {
     node.depth = std::max<int>(node.depth, count >= 2 * cut_nodes ? unfamiliar_depth : cut_depth);
   }
 
@@ -121,7 +124,8 @@ std::vector<NodeRef> choose_cut(Node& node) {
 void consider_cut(Node& node) {
   if (Trace::current() != nullptr) return;
   const int depth = node.depth.load(std::memory_order_relaxed);
-  const bool census = depth > census_interval && depth % census_interval == 0;
+  const bool census =
+      ++likely_nodes >= cut_nodes && depth > census_interval && depth % census_interval == 0;
   if (!census && !is_deep(node) && !is_heavy(node)) return;
   if (node.bytes() >= refused_bytes) return;
   const std::vector<NodeRef> cut = choose_cut(node);

@@ -11,7 +11,7 @@ namespace ingot::runtime {
 
 /// From this depth on, a graph is cut at the next familiar place.
 inline constexpr int cut_depth = 192;
-/// At each multiple of this depth but the first, a graph's nodes are counted, in case it is wide.
+/// At each multiple of this depth but the first, a graph that may be wide has its nodes counted.
 inline constexpr int census_interval = 16;
 /// A graph may keep this much memory alive, beyond twice the size of its result.
 inline constexpr float pinned_allowance = 128 << 20;

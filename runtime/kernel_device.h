@@ -49,13 +49,13 @@ class KernelDevice : public Device {
   /// Without the caches. If `image` is not null it receives what `load` needs, or stays empty.
   virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel,
                                                   std::string* image) = 0;
+  /// A library call, as something to launch.
+  virtual std::shared_ptr<CompiledKernel> bind(const jit::LibraryCall& call) = 0;
 
  private:
   /// Throws an `Error` if the image turns out to be of no use.
   virtual std::shared_ptr<CompiledKernel> load(const jit::Kernel& kernel,
                                                const std::string& image) = 0;
-  /// A library call, as something to launch.
-  virtual std::shared_ptr<CompiledKernel> bind(const jit::LibraryCall& call) = 0;
   /// All outside Ingot that an image depends on: the hardware, and the vendor's compiler.
   [[nodiscard]] virtual std::string fingerprint() const = 0;
   /// What it gives its compiler, and the extension of such a file.

@@ -1,6 +1,7 @@
 #include "runtime/retention.h"
 
 #include <algorithm>
+
 #include "jit/library.h"
 
 namespace ingot::runtime {

@@ -24,19 +24,19 @@ Device share_device(Device hardware, const NativeHandles& handles) {
   static constinit std::mutex mutex;
   static auto* const shared =
       new std::map<std::tuple<std::pair<int, int>, void*, void*>, std::unique_ptr<runtime::Device>>;
-  runtime::Device& model = hardware.implementation();
+  runtime::Device& model = runtime::Device::of(hardware);
   const std::tuple key(model.dlpack_id(), handles.context, handles.queue);
   const std::scoped_lock lock(mutex);
   if (!shared->contains(key))
     shared->emplace(
         key, model.share(fmt::format("{} (shared {})", model.name(), shared->size() + 1), handles));
-  return Device(*shared->at(key));
+  return shared->at(key)->handle();
 }
 
 void set_allocator(std::optional<Allocator> allocator, Device device) {
   if (allocator && (!allocator->allocate || !allocator->release))
     fail<ArgumentError>("set_allocator: one of the functions is empty");
-  device.implementation().pool().set_allocator(std::move(allocator));
+  runtime::Device::of(device).pool().set_allocator(std::move(allocator));
 }
 
 void set_parallel_for(ParallelFor parallel_for) {

@@ -59,14 +59,13 @@ class Trace {
 
   /// Such a node has no memory for a view to lie in.
   static bool stands_for_number(const Node& node) {
-    return current_ != nullptr && current_->is_weak(node);
+    return current_ != nullptr && current_->weak_.contains(&node);
   }
 
   /// The next of the caller's memories, as an array.
   NodeRef add_memory(DType type, jit::Extents shape, jit::Extents strides);
   /// The next of the caller's numbers, as an array of rank 0 that promotes as a number does.
   NodeRef add_number(DType type);
-  [[nodiscard]] bool is_weak(const Node& node) const { return weak_.contains(&node); }
   void make_weak(Node& node);
   /// False unless the node is one of the caller's numbers, which are known before a replay.
   [[nodiscard]] bool require_fit(const Node& node, DType type);

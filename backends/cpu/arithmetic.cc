@@ -1,8 +1,8 @@
 #include "backends/cpu/arithmetic.h"
 
 #include <algorithm>
-
 #include <bit>
+
 #include "jit/fail.h"
 #include "jit/kernel.h"
 #include "jit/types.h"

@@ -72,6 +72,7 @@ struct Loaded {
 struct Linked {
   runtime::BriefMutex mutex;
   std::map<std::string, Loaded> by_name;
+  std::size_t unloaded = 0;
 };
 
 Linked& linked() {
@@ -105,7 +106,13 @@ LinkedCode::LinkedCode(const std::string& object, std::string name) : name_(std:
 LinkedCode::~LinkedCode() {
   const std::scoped_lock lock(linked().mutex);
   const auto found = linked().by_name.find(name_);
-  if (--found->second.users == 0) linked().by_name.erase(found);
+  if (--found->second.users > 0) return;
+  linked().by_name.erase(found);
+  // The session would keep the name of every kernel that it has ever seen.
+  if (++linked().unloaded % 256 == 0) {
+    LLVMOrcSymbolStringPoolClearDeadEntries(
+        LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(session())));
+  }
 }
 
 std::size_t code_size(const std::string& object, const std::string& name) {

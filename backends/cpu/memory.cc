@@ -23,7 +23,8 @@ Memory::Memory(Ir& ir, const jit::Kernel& kernel, Isa isa, LaneValues& values,
       lanes_(kernel.lanes),
       isa_(isa),
       values_(values),
-      buffers_(std::move(buffers)) {
+      buffers_(std::move(buffers)),
+      records_(ir, kernel, values) {
   for (const jit::Instruction& control : kernel.values) {
     if (!has_region(control.code)) continue;
     // A short first step brings stores to a boundary, but would upset what a scan carries.
@@ -34,11 +35,17 @@ Memory::Memory(Ir& ir, const jit::Kernel& kernel, Isa isa, LaneValues& values,
 
 void Memory::find_spans(const jit::Region& region, bool can_align) {
   std::vector<ValueId> accesses;
+  std::vector<ValueId> far_loads;
   for (const ValueId id : region.body) {
     if (kernel_[id].code != Code::load && kernel_[id].code != Code::store) continue;
     const std::int64_t step = values_.form(kernel_[id].operands[0]).step.value_or(0);
-    if (step != 0 && std::abs(step) <= widest_span) accesses.push_back(id);
+    if (step != 0 && std::abs(step) <= widest_span) {
+      accesses.push_back(id);
+    } else if (kernel_[id].code == Code::load) {
+      far_loads.push_back(id);
+    }
   }
+  records_.find(std::move(far_loads));
   const auto base = [&](ValueId id) {
     return std::tuple(kernel_[id].code, kernel_[id].target, kernel_[id].operands[0]);
   };
@@ -223,6 +230,7 @@ Llvm Memory::load_lanes(ValueId id) {
       return in_end ? position + span.stride() - span.width : position;
     });
   }
+  if (Llvm field = records_.load(id, buffers_[kernel_[id].target])) return field;
   Llvm result = ir_.variable(LLVMConstNull(ir_.type(type, lanes_)));
   for_each_lane(id, [&](Llvm lane, Llvm from) {
     Llvm element = ir_.load(ir_.type(type), from, bytes_of(type));

@@ -7,6 +7,7 @@
 
 #include "backends/cpu/isa.h"
 #include "backends/cpu/lane_values.h"
+#include "backends/cpu/records.h"
 
 namespace ingot::cpu {
 
@@ -78,6 +79,7 @@ class Memory {
   Isa isa_;
   LaneValues& values_;
   std::vector<Llvm> buffers_;
+  Records records_;
   std::vector<Span> spans_;
   std::map<jit::ValueId, std::size_t> span_numbers_;
 };

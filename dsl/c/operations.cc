@@ -68,12 +68,23 @@ std::vector<Array> call(const char* name, std::span<const ingot_value> given) {
   ingot_status ingot_##name##suffix(ingot_array* out, A a, B b) { \
     return elementwise(jit::Op::name, out, a, b);                 \
   }
-#define INGOT_OF_2(name)                               \
-  INGOT_FORM(name, , ingot_array, ingot_array)         \
-  INGOT_FORM(name, _scalar_left, double, ingot_array)  \
-  INGOT_FORM(name, _scalar_right, ingot_array, double) \
-  INGOT_FORM(name, _int_left, int64_t, ingot_array)    \
-  INGOT_FORM(name, _int_right, ingot_array, int64_t)
+#define INGOT_WITH(name, suffix, T)                      \
+  INGOT_FORM(name, _scalar_left##suffix, T, ingot_array) \
+  INGOT_FORM(name, _scalar_right##suffix, ingot_array, T)
+#define INGOT_OF_2(name)                       \
+  INGOT_FORM(name, , ingot_array, ingot_array) \
+  INGOT_WITH(name, , double)                   \
+  INGOT_WITH(name, _i64, int64_t)              \
+  INGOT_WITH(name, _u64, uint64_t)
+#define INGOT_SELECT_WITH(suffix, T)                                                     \
+  ingot_status ingot_select_scalar_left##suffix(ingot_array* out, ingot_array cond, T a, \
+                                                ingot_array b) {                         \
+    return give(out, [&] { return select(array_of(cond), a, array_of(b)); });            \
+  }                                                                                      \
+  ingot_status ingot_select_scalar_right##suffix(ingot_array* out, ingot_array cond,     \
+                                                 ingot_array a, T b) {                   \
+    return give(out, [&] { return select(array_of(cond), array_of(a), b); });            \
+  }
 #define INGOT_OF_3(name)                                                                     \
   ingot_status ingot_##name(ingot_array* out, ingot_array a, ingot_array b, ingot_array c) { \
     return elementwise(jit::Op::name, out, a, b, c);                                         \
@@ -86,14 +97,9 @@ ingot_status ingot_select(ingot_array* out, ingot_array cond, ingot_array a, ing
   return give(out, [&] { return select(array_of(cond), array_of(a), array_of(b)); });
 }
 
-ingot_status ingot_select_scalar_left(ingot_array* out, ingot_array cond, double a, ingot_array b) {
-  return give(out, [&] { return select(array_of(cond), a, array_of(b)); });
-}
-
-ingot_status ingot_select_scalar_right(ingot_array* out, ingot_array cond, ingot_array a,
-                                       double b) {
-  return give(out, [&] { return select(array_of(cond), array_of(a), b); });
-}
+INGOT_SELECT_WITH(, double)
+INGOT_SELECT_WITH(_i64, int64_t)
+INGOT_SELECT_WITH(_u64, uint64_t)
 
 ingot_status ingot_astype(ingot_array* out, ingot_array x, ingot_dtype dtype) {
   return give(out, [&] { return astype(array_of(x), type_of(dtype)); });

@@ -17,6 +17,7 @@
 #include "dsl/primitives.h"
 #include "jit/routine/differentiate.h"
 #include "jit/types.h"
+#include "runtime/device.h"
 #include "runtime/fork.h"
 
 namespace ingot::dsl {
@@ -147,8 +148,9 @@ Changes solve_recurrence(const std::vector<DType>& types, const Factors& factors
     inputs.push_back(select(carries, astype(factor, types[place.first]), 0));
   }
   Changes states;
-  for (const Array& state : LiftedCode::of(jit::linear_step(types, places))
-                                .sweep({inputs, {}, device.implementation()}, shape, axis, false))
+  for (const Array& state :
+       LiftedCode::of(jit::linear_step(types, places))
+           .sweep({inputs, {}, runtime::Device::of(device)}, shape, axis, false))
     states.emplace_back(Change{state, any_term->mask ? std::optional(begun) : std::nullopt});
   return states;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+
 #include "dsl/gradient/change.h"
 #include "dsl/gradient/history.h"
 

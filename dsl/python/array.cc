@@ -6,10 +6,10 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
 #include <deque>
 
 #include <ingot/reductions.h>
-#include <algorithm>
 #include "dsl/node.h"
 #include "dsl/placing.h"
 #include "dsl/python/values.h"

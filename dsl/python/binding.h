@@ -6,6 +6,7 @@
 
 #include <optional>
 #include <vector>
+
 #include "runtime/embedder.h"
 
 namespace nb = nanobind;

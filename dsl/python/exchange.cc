@@ -73,7 +73,7 @@ std::optional<Array> borrow_buffer(nb::handle object) {
   return dsl::borrow_until("borrow", {view->buf, *type, 0, view->readonly != 0},
                            std::span(view->shape, view->ndim),
                            view->strides != nullptr ? Layout(strides) : Layout(),
-                           Device(dsl::holder_of_memory({})), [view] {});
+                           dsl::holder_of_memory({}).handle(), [view] {});
 }
 
 /// A producer's deleter may not take the GIL itself.
@@ -140,7 +140,7 @@ nb::object export_dlpack(nb::handle self, nb::handle /*stream*/, Pair max_versio
   dsl::History::refuse("another library", x);
   const bool shares = !copies.value_or(true);
   const bool is_versioned = max_version && max_version->first >= 1;
-  const bool moves = wanted && *wanted != x.device().implementation().dlpack_id();
+  const bool moves = wanted && *wanted != runtime::Device::of(x.device()).dlpack_id();
   if (moves && (shares || wanted->first != dlpack::cpu))
     refuse_buffer(
         fmt::format("the array is on {}, and can only be copied to the host", x.device().name()));
@@ -187,7 +187,7 @@ nb::object to_numpy(nb::handle self, nb::handle type, std::optional<bool> copies
   }
   const Array x = array_of(self);
   dsl::History::refuse("NumPy", x);
-  const bool is_here = x.device().implementation().is_host();
+  const bool is_here = runtime::Device::of(x.device()).is_host();
   if (!is_here && copies == false)
     fail<ArgumentError>("the array is on {}, so NumPy needs a copy", x.device().name());
   if (x.dtype() == bfloat16)
@@ -244,7 +244,7 @@ std::optional<Array> copy_foreign(nb::handle object, std::optional<Device> devic
   dsl::fills_storage(dsl::node_of(*source)) ? source->make_private()
                                             : void(source = dsl::dense_copy(*source));
   return source->to(device.value_or(
-      source->device().implementation().is_host() ? default_device() : source->device()));
+      runtime::Device::of(source->device()).is_host() ? default_device() : source->device()));
 }
 
 int get_buffer(PyObject* self, Py_buffer* view, int flags) {
@@ -257,7 +257,7 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
     if (!asks(PyBUF_FORMAT))
       refuse_buffer("an Ingot array is not plain bytes; use from_dlpack, or memoryview");
     dsl::History::refuse("another library", x);
-    if (!x.device().implementation().is_host() || x.dtype() == bfloat16)
+    if (!runtime::Device::of(x.device()).is_host() || x.dtype() == bfloat16)
       refuse_buffer(
           fmt::format("a {} array on {} has no buffer", to_string(x.dtype()), x.device().name()));
     evaluate_for_buffer(x);
@@ -293,7 +293,7 @@ void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
       .def("__dlpack__", export_dlpack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack_device__",
-           [](const Array& x) { return x.device().implementation().dlpack_id(); })
+           [](const Array& x) { return runtime::Device::of(x.device()).dlpack_id(); })
       .def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__array_ufunc__",
            [](const nb::args& positional, const nb::kwargs& named) {

@@ -1,10 +1,10 @@
 // Living in Python's process: its lock, its signals and its exceptions.
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>
 
 #include <unistd.h>
-#include <algorithm>
 #include "dsl/python/binding.h"
 #include "runtime/embedder.h"
 

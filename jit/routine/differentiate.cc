@@ -1,8 +1,8 @@
 #include "jit/routine/differentiate.h"
 
 #include <algorithm>
-
 #include <utility>
+
 #include "jit/fail.h"
 #include "jit/routine/partials.h"
 #include "jit/routine/term.h"

@@ -128,3 +128,16 @@ TEST_CASE("bad indices, axes and shapes are refused") {
   CHECK_REFUSED(ig::zeros({2, -1}), ShapeError, "negative");
   CHECK_REFUSED(ig::zeros({1LL << 40, 1}) + ig::zeros(1LL << 40), ShapeError, "too large");
 }
+
+DEVICE_TEST("neighbouring fields of wide records are each read from their own place") {
+  for (const ig::DType type : {ig::int32, ig::int64}) {
+    for (const int step : {1, -3}) {
+      CHECK_AGREES([&] {
+        const Array records = sample({203, 11}, type, 1)(ig::Slice{{}, {}, step});
+        Array total = records(ig::Slice{}, 1);
+        for (int field = 2; field < 11; ++field) total = total * 3 + records(ig::Slice{}, field);
+        return total;
+      }());
+    }
+  }
+}

@@ -52,10 +52,13 @@ class Handle {
 DEVICE_TEST("C calls elementwise operations, and any other by name") {
   const Handle x({3, -1, 2});
   CHECK_GIVES(ingot_abs(out, x), 3, 1, 2);
-  CHECK_GIVES(ingot_subtract_int_left(out, 10, x), 7, 11, 8);
+  CHECK_GIVES(ingot_subtract_scalar_left_i64(out, 10, x), 7, 11, 8);
   CHECK_GIVES(ingot_divide_scalar_right(out, x, 0.5), 6, -2, 4);
   Handle positive;
-  ingot_greater_int_right(positive.out(), x, 0);
+  ingot_greater_scalar_right_i64(positive.out(), x, 0);
+  CHECK_GIVES(ingot_select_scalar_right_i64(out, positive, x, -9), 3, -9, 2);
+  CHECK_GIVES(ingot_select_scalar_left_u64(out, positive, 9, x), 9, -1, 9);
+  CHECK_GIVES(ingot_add_scalar_right_u64(out, x, 1), 4, 0, 3);
   CHECK_GIVES(ingot_select_scalar_right(out, positive, x, 9), 3, 9, 2);
 
   const ingot_value twice[] = {ingot_value_array(x), ingot_value_array(x)};

@@ -96,8 +96,8 @@ TEST_CASE("so does one through the C interface") {
           INGOT_OK);
   REQUIRE(ingot_prepared_warm(f, &spec, 1, nullptr, 0) == INGOT_OK);
   int values[] = {1, 2, 0, 0};
-  const ingot_memory in = {values, 0, INGOT_INT32, 1, &length, nullptr, false};
-  const ingot_memory out = {values, 8, INGOT_INT32, 1, &length, nullptr, false};
+  const ingot_memory in = {values, 0, INGOT_INT32, 1, &length, nullptr, false, {}};
+  const ingot_memory out = {values, 8, INGOT_INT32, 1, &length, nullptr, false, {}};
   const ingot_value both[] = {ingot_value_memory(&out), ingot_value_memory(&in)};
   allocations = locks = 0;
   const ingot_status status = ingot_prepared_into(both, 1, f, both + 1, 1);

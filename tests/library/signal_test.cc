@@ -106,3 +106,11 @@ DEVICE_TEST("interpolation is linear inside, and flat beyond the ends") {
   CHECK_REFUSED(ig::interp(at, knots, at), ShapeError, "one length");
   CHECK_REFUSED(ig::resize_linear(knots, {2, 2}), ShapeError, "does not end in 2 axes");
 }
+
+TEST_CASE("a padding or a dilation that would overflow is refused") {
+  const Array x = ig::ones({1, 4});
+  CHECK_REFUSED(ig::correlate(x, x, {.padding = INT64_MAX}), ArgumentError, "the padding");
+  CHECK_REFUSED(ig::correlate(x, x, {.padding = INT64_MIN}), ArgumentError, "the padding");
+  CHECK_REFUSED(ig::convolve(x, ig::ones({1, 1LL << 57}), {.dilation = INT32_MAX}), ShapeError,
+                "the dilated kernel");
+}

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "tests/math/accuracy.h"
+#include "tests/support/devices.h"
 
 namespace ingot::accuracy {
 namespace {
@@ -84,8 +85,7 @@ std::vector<T> special_values() {
 template <class T>
 void append_random(std::vector<T>& values, std::mt19937_64& random) {
   using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  const char* setting = std::getenv("INGOT_SWEEP_SIZE");
-  const std::size_t size = setting == nullptr ? 20'000 : std::stoul(setting);
+  const std::size_t size = ingot::testing::setting("INGOT_SWEEP_SIZE", 20'000);
   const std::vector<T> special = special_values<T>();
   const auto spread = [&](int lowest, int highest) {
     const double unit = std::ldexp(static_cast<double>(static_cast<std::int64_t>(random())), -63);

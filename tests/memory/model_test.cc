@@ -196,11 +196,6 @@ class Sequence {
   std::vector<Slot> slots_{5};
 };
 
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
-
 }  // namespace
 
 DEVICE_TEST("random sequences of memory calls agree with a plain model, and leak nothing") {

@@ -5,7 +5,7 @@
 
 #include "dsl/apply.h"
 #include "tests/support/devices.h"
-#include "tests/support/random_graph.h"
+#include "tests/support/random_script.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;
@@ -105,10 +105,7 @@ DEVICE_TEST("exact ops stay exact under the driver's optimiser") {
 DEVICE_TEST("large random graphs agree with the interpreter") {
   for (std::uint64_t seed = 1000; seed < 1012; ++seed) {
     INFO("seed ", seed);
-    const RandomGraph got = random_graph(seed, 150000);
-    ig::eval(got.results);
-    const auto want = on_interpreter([&] { return random_graph(seed, 150000).results; });
-    for (std::size_t k = 0; k < want.size(); ++k) CHECK_SAME(got.results[k], want[k]);
+    CHECK(report_on(random_script(seed, 150000)) == "");
   }
 }
 

@@ -1,4 +1,5 @@
 #include "tests/opencl/trial.h"
+#include "runtime/device.h"
 
 #include <algorithm>
 #include <cstring>
@@ -6,7 +7,7 @@
 namespace ingot::testing {
 
 runtime::KernelDevice& kernel_device() {
-  return dynamic_cast<runtime::KernelDevice&>(default_device().implementation());
+  return dynamic_cast<runtime::KernelDevice&>(runtime::Device::of(default_device()));
 }
 
 int Trial::input(const Array& values, std::int64_t origin) {

@@ -8,7 +8,7 @@ using namespace ingot::testing;
 using ig::Array;
 
 TEST_CASE("buffers are aligned, and freed ones are used again") {
-  ig::runtime::BufferPool& pool = ig::Device("cpu").implementation().pool();
+  ig::runtime::BufferPool& pool = ig::runtime::Device::of(ig::Device("cpu")).pool();
   for (const std::int64_t bytes : {0, 1, 100, 4097, 3 << 20}) {
     const void* first = pool.allocate(bytes)->memory();
     CHECK(reinterpret_cast<std::uintptr_t>(first) % 64 == 0);

@@ -40,4 +40,9 @@ bool fuses() { return default_device().name() != "reference"; }
 
 bool is_simulated() { return !fuses() || std::getenv("INGOT_TEST_SIMULATED") != nullptr; }
 
+std::uint64_t setting(const char* name, std::uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
+}
+
 }  // namespace ingot::testing

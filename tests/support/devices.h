@@ -23,6 +23,9 @@ bool fuses();
 /// Whether the default device is a simulator, too slow for large arrays.
 bool is_simulated();
 
+/// The number in an environment variable, by which a test is made to do more than CI has it do.
+std::uint64_t setting(const char* name, std::uint64_t otherwise);
+
 }  // namespace ingot::testing
 
 #define INGOT_DEVICE_TEST(name, body)                        \

@@ -203,7 +203,9 @@ Inputs make_inputs(const Options& options, const Inputs& functions, MakeArray ma
 std::string read_all(std::FILE* stream, std::string_view name) {
   std::string text;
   char block[4096];
-  while (stream != nullptr && std::feof(stream) == 0 && std::ferror(stream) == 0) {
+  // An endless stream is cut well past the longest program, which the parser then refuses.
+  while (stream != nullptr && std::feof(stream) == 0 && std::ferror(stream) == 0 &&
+         text.size() < 16 << 20) {
     text.append(block, std::fread(block, 1, sizeof block, stream));
   }
   if (stream == nullptr || std::ferror(stream) != 0) {

@@ -34,7 +34,7 @@ install_packages() {
   local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
   "${apt[@]}" update >&2 || say "could not update every package list; trying with those at hand"
   "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null ||
-    die "could not install ${missing[*]}"
+    die "could not install ${missing[*]}; LLVM 22 comes from the bookworm-security source"
 }
 
 # Gives $cache/NAME the program NAME from conda-forge. Fails if it cannot be had.

@@ -33,8 +33,6 @@ inline constexpr Ellipsis ellipsis;
 /// One entry of an index.
 class Index {
  public:
-  using Value = std::variant<std::int64_t, Slice, NewAxis, Ellipsis, Array>;
-
   template <detail::WholeNumber T>
   Index(T position) : value_(static_cast<std::int64_t>(Integer(position))) {}
   Index(const Slice& slice) : value_(slice) {}
@@ -43,10 +41,10 @@ class Index {
   /// Integer positions, or a bool mask.
   Index(const Array& array) : value_(array) {}
 
-  [[nodiscard]] const Value& value() const { return value_; }
-
  private:
-  Value value_;
+  friend struct detail::Access;
+
+  std::variant<std::int64_t, Slice, NewAxis, Ellipsis, Array> value_;
 };
 
 }  // namespace ingot

@@ -89,15 +89,19 @@ ingot_status ingot_allocated_bytes(size_t* out, ingot_array array);
 
 ingot_status ingot_eval(const ingot_array* arrays, size_t count);
 
-// Elementwise operations. A number promotes as a C++ `double` or `int64_t` does.
+// Elementwise operations. A number promotes as it does in C++. Beside `ingot_add` stand
+// `ingot_add_scalar_left` and `ingot_add_scalar_right` for a `double`, and each of those with
+// `_i64` and `_u64` for exact integers.
 
 #define INGOT_UNARY(name) ingot_status ingot_##name(ingot_array* out, ingot_array x);
-#define INGOT_BINARY(name)                                                             \
-  ingot_status ingot_##name(ingot_array* out, ingot_array a, ingot_array b);           \
-  ingot_status ingot_##name##_scalar_left(ingot_array* out, double a, ingot_array b);  \
-  ingot_status ingot_##name##_scalar_right(ingot_array* out, ingot_array a, double b); \
-  ingot_status ingot_##name##_int_left(ingot_array* out, int64_t a, ingot_array b);    \
-  ingot_status ingot_##name##_int_right(ingot_array* out, ingot_array a, int64_t b);
+#define INGOT_WITH(name, suffix, T)                                                      \
+  ingot_status ingot_##name##_scalar_left##suffix(ingot_array* out, T a, ingot_array b); \
+  ingot_status ingot_##name##_scalar_right##suffix(ingot_array* out, ingot_array a, T b);
+#define INGOT_BINARY(name)                                                   \
+  ingot_status ingot_##name(ingot_array* out, ingot_array a, ingot_array b); \
+  INGOT_WITH(name, , double)                                                 \
+  INGOT_WITH(name, _i64, int64_t)                                            \
+  INGOT_WITH(name, _u64, uint64_t)
 // clang-format off
 INGOT_UNARY(negative) INGOT_UNARY(positive) INGOT_UNARY(abs) INGOT_UNARY(sign) INGOT_UNARY(square)
 INGOT_UNARY(reciprocal) INGOT_UNARY(sqrt) INGOT_UNARY(rsqrt) INGOT_UNARY(cbrt) INGOT_UNARY(ceil)
@@ -119,6 +123,7 @@ INGOT_BINARY(logical_and) INGOT_BINARY(logical_or) INGOT_BINARY(logical_xor)
 INGOT_BINARY(bitwise_and) INGOT_BINARY(bitwise_or) INGOT_BINARY(bitwise_xor)
 INGOT_BINARY(bitwise_left_shift) INGOT_BINARY(bitwise_right_shift)
 #undef INGOT_UNARY
+#undef INGOT_WITH
 #undef INGOT_BINARY
 ingot_status ingot_fma(ingot_array* out, ingot_array a, ingot_array b, ingot_array c);
 // clang-format on
@@ -126,6 +131,14 @@ ingot_status ingot_fma(ingot_array* out, ingot_array a, ingot_array b, ingot_arr
 ingot_status ingot_select(ingot_array* out, ingot_array cond, ingot_array a, ingot_array b);
 ingot_status ingot_select_scalar_left(ingot_array* out, ingot_array cond, double a, ingot_array b);
 ingot_status ingot_select_scalar_right(ingot_array* out, ingot_array cond, ingot_array a, double b);
+ingot_status ingot_select_scalar_left_i64(ingot_array* out, ingot_array cond, int64_t a,
+                                          ingot_array b);
+ingot_status ingot_select_scalar_right_i64(ingot_array* out, ingot_array cond, ingot_array a,
+                                           int64_t b);
+ingot_status ingot_select_scalar_left_u64(ingot_array* out, ingot_array cond, uint64_t a,
+                                          ingot_array b);
+ingot_status ingot_select_scalar_right_u64(ingot_array* out, ingot_array cond, ingot_array a,
+                                           uint64_t b);
 ingot_status ingot_astype(ingot_array* out, ingot_array x, ingot_dtype dtype);
 ingot_status ingot_reshape(ingot_array* out, ingot_array x, int ndim, const int64_t* shape);
 

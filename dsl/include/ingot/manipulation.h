@@ -32,7 +32,7 @@ Array stack(const std::vector<Array>& arrays, const StackOptions& options = {});
 
 /// Moves the elements toward the end of each axis, and those that fall off to its start. There is
 /// one shift, or one for each axis. Without an axis they move through the array in row-major order.
-Array roll(const Array& x, const Shape& shift, const AxesOption& options = {});
+Array roll(const Array& x, const Shape& shift, const AxisOptions& options = {});
 
 /// How many elements to add: `2` on every side, `{1, 2}` before and after along every axis, or
 /// `{{1, 2}, {0, 3}}` along each.
@@ -85,6 +85,6 @@ Array repeat(const Array& x, const Array& repeats, const RepeatOptions& options 
 /// Every window of this shape along the axes, by default all of them. The result's first axes
 /// choose a window, and its last move within it.
 Array sliding_window_view(const Array& x, const Shape& window_shape,
-                          const AxesOption& options = {});
+                          const AxisOptions& options = {});
 
 }  // namespace ingot

@@ -18,12 +18,12 @@ Array matrix_transpose(const Array& x);
 /// Moves axes to new positions, and keeps the order of the others.
 Array moveaxis(const Array& x, const Shape& source, const Shape& destination);
 
-struct AxesOption {
+struct AxisOptions {
   Axes axis = {};
 };
 
 /// Reverses the order along the axes, by default all of them.
-Array flip(const Array& x, const AxesOption& options = {});
+Array flip(const Array& x, const AxisOptions& options = {});
 
 /// Removes axes of extent 1, by default all of them.
 Array squeeze(const Array& x, const Axes& axis = {});

@@ -18,13 +18,14 @@ class Device {
  public:
   /// Finds a device by name, such as "cpu" or "reference"; `devices()` lists them.
   explicit Device(std::string_view name);
-  explicit Device(runtime::Device& implementation) : implementation_(&implementation) {}
 
   [[nodiscard]] std::string name() const;
-  [[nodiscard]] runtime::Device& implementation() const { return *implementation_; }
   friend bool operator==(Device, Device) = default;
 
  private:
+  friend class runtime::Device;
+  explicit Device(runtime::Device& implementation) : implementation_(&implementation) {}
+
   runtime::Device* implementation_;
 };
 

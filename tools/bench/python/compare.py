@@ -18,7 +18,11 @@ from timing import mean_time, median_time
 from workload import WORKLOADS, Maker, Sizing
 
 # Page faults on each fresh result would be most of the peers' time.
-KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 36)}
+KEEP_MEMORY = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(1 << 36),
+}
 SUITE = ["elementwise", "reduction", "stencil", "indexing", "matrix"]
 # Summation order moves a few results across a threshold, or a tie.
 MOST_STRAYS = 1e-3
@@ -61,7 +65,7 @@ def time_apart(contender: str) -> Column:
     environment = os.environ | KEEP_MEMORY | {"INGOT_CACHE_DIR": "off"}
     # conda-forge's PyTorch does not link its kernels with its SLEEF.
     sleef = Path(sys.prefix, "lib/libsleef.so")
-    if contender == "torch" and sleef.exists():
+    if contender.startswith("torch") and sleef.exists():
         environment["LD_PRELOAD"] = str(sleef)
     command = [sys.executable, "-B", *sys.argv, "--worker", contender]
     output = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout

@@ -127,7 +127,7 @@ def _jax(function: Function, inputs: list[Any]) -> Run:
     return lambda: jax.block_until_ready(compiled(*arrays))
 
 
-def _torch(function: Function, inputs: list[Any]) -> Run:
+def _torch(function: Function, inputs: list[Any], options: Any = None) -> Run:
     import torch
 
     namespace = _extended(
@@ -139,7 +139,7 @@ def _torch(function: Function, inputs: list[Any]) -> Run:
         updated=lambda target, place, value: _assign(target.clone(), place, value),
         scatter_add=lambda totals, places, values: totals.index_add(0, places, values),
     )
-    compiled = torch.compile(in_namespace(namespace, function))
+    compiled = torch.compile(in_namespace(namespace, function), options=options)
     return _bound(compiled, [torch.from_numpy(x) for x in inputs])
 
 
@@ -181,6 +181,8 @@ CONTENDERS: dict[str, Contender] = {
     "numba": _numba,
     "jax": _jax,
     "torch": _torch,
+    # It leaves the vectors to g++, which does better on some stencils.
+    "torch-g++": lambda function, inputs: _torch(function, inputs, {"cpp.simdlen": 1}),
     "halide": _halide,
     "opencl": _opencl,
     "ingot": _ingot,

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
-from workload import Maker, workload
+from workload import COMPILERS, Maker, workload
 
 xp: Any = np
+FOR_STENCILS = (*COMPILERS, "torch-g++")
 
 
 @workload("held-out", lambda make: make.each(4, 1 << 22))
@@ -61,7 +62,7 @@ def kernel_density(places: Any, samples: Any) -> Any:
     return xp.mean(xp.exp(-0.5 * gaps * gaps), axis=1)
 
 
-@workload("held-out", lambda make: make.each(1, 160, 200, 200))
+@workload("held-out", lambda make: make.each(1, 160, 200, 200), FOR_STENCILS)
 def heat_in_a_box(heat: Any) -> Any:
     for _ in range(3):
         around = heat[:-2, 1:-1, 1:-1] + heat[2:, 1:-1, 1:-1] + heat[1:-1, :-2, 1:-1]
@@ -70,7 +71,7 @@ def heat_in_a_box(heat: Any) -> Any:
     return heat
 
 
-@workload("held-out", lambda make: make.each(2, 1 << 22))
+@workload("held-out", lambda make: make.each(2, 1 << 22), FOR_STENCILS)
 def ring_wave(now: Any, before: Any) -> Any:
     for _ in range(8):
         bend = xp.roll(now, 1, axis=0) + xp.roll(now, -1, axis=0) - 2.0 * now

@@ -8,7 +8,7 @@ from workload import COMPILERS, Maker, workload
 xp: Any = np
 LARGE = 1 << 24
 AND_OPENCL = (*COMPILERS, "opencl")
-AND_HALIDE = (*COMPILERS, "halide")
+AND_HALIDE = (*COMPILERS, "torch-g++", "halide")
 
 
 @workload("elementwise", lambda make: make.each(1, LARGE, low=-1))
