@@ -46,8 +46,8 @@ std::string identity(const Kernel& kernel) {
     put(static_cast<std::uint32_t>(list.size()));
     for (const auto item : list) put(item);
   };
-  put(kernel.lanes, kernel.prefetch.elements, kernel.prefetch.rows, kernel.index_type, kernel.buffers.size(),
-      kernel.values.size());
+  put(kernel.lanes, kernel.prefetch.elements, kernel.prefetch.rows, kernel.index_type,
+      kernel.buffers.size(), kernel.values.size());
   for (const BufferInfo& buffer : kernel.buffers) {
     put(buffer.type, buffer.access, buffer.scratch_size);
   }

@@ -71,8 +71,7 @@ int runtime::available_processors() {
   cpu_set_t allowed;
   const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
   const int count = known ? CPU_COUNT(&allowed) : most_threads;
-  return std::min(count,
-                  cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
+  return std::min(count, cgroup_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(count));
 }
 
 int threads() {

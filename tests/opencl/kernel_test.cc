@@ -110,7 +110,7 @@ void check_accumulation(ig::DType type, bool in_scratch) {
     const RegionId merge = trial.lane_loop(3);
     const Value bin = trial.counter(merge);
     trial.effect(merge, Code::accumulate, out,
-                  {bin, trial.load(bins, bin, 0, trial.barrier(trial.owner(count)))});
+                 {bin, trial.load(bins, bin, 0, trial.barrier(trial.owner(count)))});
   }
   trial.run(2);
   CHECK_SAME(trial.contents(out), ig::astype(listing<int>({3366, 3234, 3300}), type));
@@ -166,7 +166,7 @@ DEVICE_TEST("idle lanes keep step with a scan, and change nothing") {
   trial.effect(all, Code::accumulate, out, {i, total});
   const int count = trial.output(zeros(1, ig::int32));
   trial.store(Trial::root, count, trial.index(0),
-               trial.across_lanes(Code::lane_reduce, Op::add, {trial.yield(visits, visits + 1)}));
+              trial.across_lanes(Code::lane_reduce, Op::add, {trial.yield(visits, visits + 1)}));
   trial.run();
   CHECK_SAME(trial.contents(out), running_totals(Op::add, counting(75)));
   CHECK_SAME(trial.contents(count), listing<int>({75}));
@@ -183,7 +183,7 @@ DEVICE_TEST("scratch can be filled again in each round of a loop") {
   const Value i = trial.counter(drain);
   const int out = trial.output(zeros(200, ig::int32));
   trial.store(drain, out, start + i,
-               trial.load(scratch, 49 - i, 0, trial.barrier(trial.owner(fill))));
+              trial.load(scratch, 49 - i, 0, trial.barrier(trial.owner(fill))));
   trial.run();
   CHECK_SAME(ig::reshape(trial.contents(out), {4, 50}),
              ig::reshape(counting(200), {4, 50})(Slice{}, Slice{{}, {}, -1}));
@@ -209,8 +209,8 @@ DEVICE_TEST("conditions may differ between lanes, and carried values change all 
   const Values swapped = trial.repeat({i > 0, i, like(i, 1), like(i, -1)}, [](const Values& v) {
     return Values{v[1] > 1, v[1] - 1, v[3], v[2]};
   });
-  const Values scaled = trial.when(
-      {i >= 7, swapped[2], i}, [](const Values& v) { return Values{v[0], v[1] * v[2], v[2]}; });
+  const Values scaled = trial.when({i >= 7, swapped[2], i},
+                                   [](const Values& v) { return Values{v[0], v[1] * v[2], v[2]}; });
   const int out = trial.output(zeros(10, ig::int32));
   trial.store(all, out, i, scaled[1]);
   trial.run();
@@ -241,8 +241,7 @@ DEVICE_TEST("one fault is reported whole, however many lanes have one") {
     const RegionId all = trial.lane_loop(100);
     const Value i = convert(trial.counter(all), ig::int64);
     const int fault = trial.output(zeros(2, ig::int64), 0, Access::fault);
-    trial.effect(all, Code::fault, fault,
-                  {i >= trial.general(ig::int64, first_bad), -i << 33, i});
+    trial.effect(all, Code::fault, fault, {i >= trial.general(ig::int64, first_bad), -i << 33, i});
     trial.run(3);
     const auto words = trial.contents(fault).to_vector<std::int64_t>();
     CHECK(words[0] == -(words[1] << 33));

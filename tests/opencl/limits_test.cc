@@ -62,9 +62,8 @@ DEVICE_TEST("a device without float64 refuses it by name, and another takes it")
 
 DEVICE_TEST("a device without 64-bit atomics refuses them by name") {
   Trial trial(1);
-  trial.effect(Trial::root, ig::jit::Code::accumulate,
-                trial.output(ig::array<std::int64_t>({0})),
-                {trial.index(0), trial.integer(ig::int64, 1)});
+  trial.effect(Trial::root, ig::jit::Code::accumulate, trial.output(ig::array<std::int64_t>({0})),
+               {trial.index(0), trial.integer(ig::int64, 1)});
   CHECK_REFUSED(trial.run(), DeviceError, "no 64-bit atomics");
 }
 

@@ -40,7 +40,7 @@ void store_lanes(int share, int origin) {
   const ig::jit::RegionId all = trial.lane_loop(16);
   const ig::jit::Value i = trial.counter(all);
   trial.store(all, trial.output(ig::array(std::vector<int>(16)), origin),
-               apply(ig::jit::Op::quotient, i, share), i);
+              apply(ig::jit::Op::quotient, i, share), i);
   trial.run();
 }
 

@@ -163,7 +163,7 @@ def _ingot(function: Function, inputs: list[Any]) -> Run:
     )
     own = in_namespace(namespace, function)
     arrays = [ingot.asarray(x) for x in inputs]
-    if ingot.default_device() == "cpu":
+    if str(ingot.default_device()) == "cpu":
         return lambda: ingot.eval(own(*arrays))
 
     def run() -> Any:
