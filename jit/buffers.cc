@@ -97,9 +97,11 @@ Value Buffers::load_staged(int buffer, DType type, Index address) {
   const Index column = algebra_.variable(across.extent);
   const RegionId outer = builder_.open(Code::loop, loops_->outside(), {rows.begin, rows.end},
                                        static_cast<double>(along.block));
-  const RegionId inner = builder_.open(Code::lane_loop, outer, {columns.begin, columns.end},
-                                       static_cast<double>(ceil_divide(across.block, lanes_)),
-                                       fused_.target.is_simd() && across.extent % lanes_ == 0);
+  const bool is_whole =
+      fused_.target.is_simd() && across.extent % lanes_ == 0 && across.block % lanes_ == 0;
+  const RegionId inner =
+      builder_.open(Code::lane_loop, outer, {columns.begin, columns.end},
+                    static_cast<double>(ceil_divide(across.block, lanes_)), is_whole);
   addressing_.bind(row, builder_.counter(outer));
   addressing_.bind(column, builder_.counter(inner));
   IndexAlgebra::Substitution swapped = {{along.variable, row}, {across.variable, column}};

@@ -65,6 +65,23 @@ void add_library_call(Launch& launch, const Fused& fused, NodeId id) {
   launch.work = INT64_MAX;
 }
 
+/// Whether whole steps of the lanes can bring the stores to a boundary. Where an unrolled loop is
+/// part of an axis and a border comes before it, they may always lie between two.
+bool can_stream(const Schedule& schedule, const IndexAlgebra& algebra) {
+  if (schedule.jammed) return false;
+  for (const Nest& nest : schedule.nests) {
+    for (const Loop& loop : nest.loops) {
+      const auto is_shared = [&](Index axis) {
+        return algebra.depends_on(axis, loop.variable) && algebra.variables(axis).size() > 1;
+      };
+      if (schedule.nests.size() > 1 && loop.mode == Loop::Mode::unrolled &&
+          std::ranges::any_of(nest.index, is_shared))
+        return false;
+    }
+  }
+  return true;
+}
+
 /// Lowers each schedule, and keeps the cheapest.
 void add_kernel(Launch& launch, const Fused& fused, const Group& group, const Chain* chain) {
   const std::int64_t cache = fused.target.cache_bytes;
@@ -83,8 +100,9 @@ void add_kernel(Launch& launch, const Fused& fused, const Group& group, const Ch
   BuiltKernel built;
   double fastest = HUGE_VAL;
   for (const Schedule& schedule : schedules(fused, group, chain != nullptr)) {
-    BuiltKernel candidate =
-        lower(fused, group, schedule, {.stream = stream && !schedule.jammed, .prefetch = prefetch});
+    BuiltKernel candidate = lower(
+        fused, group, schedule,
+        {.stream = stream && can_stream(schedule, fused.fusion.algebra), .prefetch = prefetch});
     verify(candidate.kernel);
     const double work =
         group_cost(candidate, fused.target) * static_cast<double>(schedule.groups());

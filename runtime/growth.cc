@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "runtime/census.h"
 #include "runtime/evaluate.h"
 #include "runtime/retention.h"
 #include "runtime/trace.h"
@@ -30,9 +31,6 @@ thread_local std::array<std::uint32_t, 4> familiar;
 
 /// This thread tries no cut as large as one for which there was no memory.
 thread_local std::int64_t refused_bytes = INT64_MAX;
-
-/// The nodes that this thread's last census found, and the deep ones that it has made since.
-thread_local std::size_t likely_nodes = 0;
 
 bool is_familiar(const Node& node) { return std::ranges::count(familiar, node.signature()) > 0; }
 
@@ -125,7 +123,7 @@ void consider_cut(Node& node) {
   if (Trace::current() != nullptr) return;
   const int depth = node.depth.load(std::memory_order_relaxed);
   const bool census =
-      ++likely_nodes >= cut_nodes && depth > census_interval && depth % census_interval == 0;
+      likely_nodes >= cut_nodes && depth > census_interval && depth % census_interval == 0;
   if (!census && !is_deep(node) && !is_heavy(node)) return;
   if (node.bytes() >= refused_bytes) return;
   const std::vector<NodeRef> cut = choose_cut(node);

@@ -5,6 +5,7 @@
 #include <new>
 #include <vector>
 
+#include "runtime/census.h"
 #include "runtime/loans.h"
 
 namespace ingot::runtime {
@@ -89,6 +90,7 @@ NodeRef Node::pending(Device& device, const NodeDescription& description) {
     return pending_on_snapshots(device, description);
   }
   Node* node = allocate(device, description);
+  ++likely_nodes;
   int depth = 0;
   float bytes = 0;
   std::uint32_t below = 0;

@@ -123,3 +123,27 @@ TEST_CASE("rows that are jammed together leave a remainder with loops of its own
   CHECK_AGREES(smooth(noise({1001, 1000})));
   CHECK_AGREES(rotate(ig::astype(noise({4099, 86}), ig::int64)));
 }
+
+TEST_CASE("interleaved results that are too large for the cache may start anywhere") {
+  const ig::DeviceScope scope(ig::Device("cpu"));
+  const Array x = noise({3001, 3001});
+  const Array flat = ig::reshape(x, {-1});
+  for (const int copies : {2, 3, 4}) {
+    CAPTURE(copies);
+    const Array rows = ig::pad(ig::repeat(x, copies, {1}), 1);
+    const Array line = ig::pad(ig::repeat(flat, copies), {1, 2});
+    ig::eval(rows);
+    ig::eval(line);
+    CHECK(ig::all(rows(Slice{1, -1}, Slice{copies, -1, copies}) == x).item<bool>());
+    CHECK(ig::all(line(Slice{1, -2, copies}) == flat).item<bool>());
+  }
+}
+
+TEST_CASE("a wide graph of shallow terms is cut as it grows") {
+  const ig::DeviceScope scope(ig::Device("cpu"));
+  const Array x = noise({8});
+  Array total = x;
+  ig::reset_stats();
+  for (int round = 0; round < 150; ++round) total = total + ((x * round + x * 2) ^ (x * 3 - x * 4));
+  CHECK(ig::stats().launches > 0);
+}

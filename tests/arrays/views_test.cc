@@ -132,12 +132,18 @@ TEST_CASE("bad indices, axes and shapes are refused") {
 DEVICE_TEST("neighbouring fields of wide records are each read from their own place") {
   for (const ig::DType type : {ig::int32, ig::int64}) {
     for (const int step : {1, -3}) {
-      CHECK_AGREES([&] {
+      const auto weighted = [&] {
         const Array records = sample({203, 11}, type, 1)(ig::Slice{{}, {}, step});
         Array total = records(ig::Slice{}, 1);
         for (int field = 2; field < 11; ++field) total = total * 3 + records(ig::Slice{}, field);
         return total;
-      }());
+      };
+      CHECK_AGREES(weighted());
     }
   }
+}
+
+DEVICE_TEST("a transpose is right when its extents are whole vectors but its tiles are not") {
+  for (const ig::DType type : {ig::bool_, ig::int8, ig::int16, ig::float32})
+    CHECK_AGREES(ig::copy(ig::matrix_transpose(sample({33, 128}, type, 1))));
 }

@@ -14,7 +14,10 @@ thread_local Fault armed = Fault::buffer;
 /// Negative when nothing is to fail.
 thread_local std::int64_t successes_left = -1;
 
-bool fails(Fault fault) { return fault == armed && successes_left >= 0 && successes_left-- == 0; }
+bool fails(Fault fault) {
+  if (fault != armed || successes_left < 0) return false;
+  return successes_left-- == 0;
+}
 
 runtime::KernelDevice& processor() {
   return dynamic_cast<runtime::KernelDevice&>(runtime::Device::of(Device("cpu")));
