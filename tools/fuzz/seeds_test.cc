@@ -13,7 +13,8 @@ namespace fs = std::filesystem;
 TEST_CASE("each seed is accepted, unless its name starts with 'bad'") {
   for (const ingot::fuzz::Target& target : ingot::fuzz::targets()) {
     int seeds = 0;
-    for (const fs::path& path : fs::directory_iterator(fs::path("tools/fuzz/seeds") / target.name)) {
+    for (const fs::path& path :
+         fs::directory_iterator(fs::path("tools/fuzz/seeds") / target.name)) {
       CAPTURE(path);
       std::ifstream file(path, std::ios::binary);
       const std::string input(std::istreambuf_iterator<char>(file), {});
