@@ -58,7 +58,7 @@ def _operations(function: Function, inputs: list[Any]) -> tuple[float, Any]:
             return result.view(Counted) if isinstance(result, np.ndarray) else result
 
     namespace = numpy_namespace()
-    namespace.where = lambda keep, a, b: np.where(keep, a, b).view(Counted)
+    namespace.where = lambda *operands: np.asarray(np.where(*operands)).view(Counted)
     result = in_namespace(namespace, function)(*(x.copy().view(Counted) for x in inputs))
     return total, result
 
