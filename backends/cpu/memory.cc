@@ -135,7 +135,7 @@ Memory::LaneReader Memory::lanes_of_index(ValueId id) {
   const ValueId a = value.operands[0];
   const ValueId b = value.operands.back();
   if (value.op == jit::Op::convert && kernel_[a].type == int32) {
-    return [this, narrow = spill(values_[a], int32)](Llvm lane) {
+    return [this, narrow = spill(values_.vector(a), int32)](Llvm lane) {
       return ir_.cast(LLVMSExt, narrow(lane), ir_.type(int64));
     };
   }
