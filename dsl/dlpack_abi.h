@@ -3,14 +3,14 @@
 
 #include <cstdint>
 
+#include "runtime/dlpack_device.h"
+
 namespace ingot::dlpack {
 
 inline constexpr std::uint32_t major_version = 1;
 inline constexpr std::uint64_t read_only = 1;
-
 inline constexpr std::uint64_t is_copied = 2;
 
-enum DeviceType : std::int32_t { cpu = 1, cuda = 2, cuda_host = 3, opencl = 4, cuda_managed = 13 };
 enum TypeCode : std::uint8_t {
   signed_integer = 0,
   unsigned_integer = 1,

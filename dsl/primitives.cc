@@ -8,6 +8,7 @@
 #include "dsl/apply.h"
 #include "dsl/node.h"
 #include "jit/fail.h"
+#include "jit/target.h"
 #include "jit/types.h"
 #include "runtime/device.h"
 
@@ -86,7 +87,8 @@ Array scatter(jit::Op op, const Array& base, const Array& value, std::span<const
   if (op == jit::Op::add && jit::is_complex(type))
     return make_complex(add(real(base), real(value)), add(imag(base), imag(value)));
   // A GPU has no narrow atomics, and halves would round at each term.
-  const bool can_be_narrow = jit::is_integer(type) && node_of(base).device().is_host();
+  const jit::Target* const target = node_of(base).device().plans_for();
+  const bool can_be_narrow = jit::is_integer(type) && (target == nullptr || target->is_simd());
   if (op == jit::Op::add && itemsize(type) < 4 && !can_be_narrow) {
     const DType wide = jit::is_float(type) ? float32 : int32;
     return astype(add(astype(base, wide), astype(value, wide)), type);

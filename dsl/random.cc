@@ -9,6 +9,7 @@
 #include <numbers>
 #include <string>
 
+#include "dsl/key_stream.h"
 #include "dsl/promotion.h"
 #include "jit/fail.h"
 #include "jit/philox.h"
@@ -34,8 +35,7 @@ Key derive(Key key, Stream stream, std::uint64_t position) {
 
 struct DefaultKeys {
   runtime::BriefMutex mutex;
-  Key seed = Key(0);
-  std::uint64_t drawn = 0;
+  KeyStream stream;
 };
 
 DefaultKeys& default_keys() {
@@ -50,7 +50,7 @@ Key next_default_key() {
         "same numbers; give it a key");
   }
   const std::scoped_lock lock(default_keys().mutex);
-  return derive(default_keys().seed, Stream::default_keys, default_keys().drawn++);
+  return default_keys().stream.next();
 }
 
 /// 128 random bits for each element. Make it after the checks, so that a refused call draws no key.
@@ -185,6 +185,8 @@ Wide whole(const Scalar& bound) {
 
 }  // namespace
 
+Key KeyStream::next() { return derive(seed_, Stream::default_keys, drawn_++); }
+
 std::vector<Key> split(Key key, Integer count) {
   if (count < 0 || count > most_keys) {
     fail<ArgumentError>("random.split: the count, {}, is not from 0 to {}", std::int64_t{count},
@@ -198,8 +200,7 @@ std::vector<Key> split(Key key, Integer count) {
 
 void seed(std::uint64_t value) {
   const std::scoped_lock lock(default_keys().mutex);
-  default_keys().seed = Key(value);
-  default_keys().drawn = 0;
+  default_keys().stream = KeyStream(Key(value));
 }
 
 Array uniform(const Operand& low, const Operand& high, const Shape& shape, const Options& options) {

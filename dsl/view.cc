@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dsl/primitives.h"
-#include "jit/strips.h"
+#include "jit/target.h"
 #include "jit/updates.h"
 #include "runtime/evaluate.h"
 #include "runtime/graph_lock.h"
@@ -16,8 +16,9 @@ namespace {
 /// cut, so that each run is the same tape.
 bool is_time_step(const Node& before, const Array& value) {
   const std::scoped_lock lock(runtime::graph_lock());
-  return before.placement() == nullptr && before.device().has_strips() &&
-         before.bytes() >= jit::least_strip_bytes && before.depth < runtime::cut_depth / 2 &&
+  const jit::Target* const target = before.device().plans_for();
+  return before.placement() == nullptr && target != nullptr &&
+         before.bytes() >= target->least_strip_bytes() && before.depth < runtime::cut_depth / 2 &&
          before.operands().size() == 2 &&
          jit::is_large_update(std::min(value.size(), before.operands()[1]->size()), before.size());
 }

@@ -97,8 +97,7 @@ Value Buffers::load_staged(int buffer, DType type, Index address) {
   const Index column = algebra_.variable(across.extent);
   const RegionId outer = builder_.open(Code::loop, loops_->outside(), {rows.begin, rows.end},
                                        static_cast<double>(along.block));
-  const bool is_whole =
-      fused_.target.is_simd() && across.extent % lanes_ == 0 && across.block % lanes_ == 0;
+  const bool is_whole = fused_.target.is_simd() && across.fills(lanes_);
   const RegionId inner =
       builder_.open(Code::lane_loop, outer, {columns.begin, columns.end},
                     static_cast<double>(ceil_divide(across.block, lanes_)), is_whole);

@@ -20,8 +20,7 @@ constexpr double clamped_read_cost = 16;  // Lane by lane, where a vector would 
 constexpr double launch_cost = 2000;
 /// A value much larger than the program's inputs and results is worth this much more recomputing.
 constexpr double oversize_penalty = 64;
-/// A kernel with this many elements is worth several groups.
-constexpr double many_elements = 32768;
+
 // These bound the time that one kernel takes to compile.
 constexpr int most_code = 1600;
 constexpr int most_copies = 20;
@@ -183,7 +182,7 @@ class Fuser {
     const double rows = evaluations(index);
     const double elements = static_cast<double>(element_count(group.shape)) * share;
     return rows < static_cast<double>(target_.parallelism) &&
-           elements > std::max(2 * rows, many_elements);
+           elements > std::max(2 * rows, static_cast<double>(target_.grain));
   }
 
   /// Concats and reshapes add to the arithmetic of every address beneath them.
@@ -228,7 +227,7 @@ class Fuser {
         (total - size) * std::max(result_.costs[id] - free_cost, 0.0) + clamped * clamped_read_cost;
     const double price = size * round_trip_cost * (oversize ? oversize_penalty : 1) + launch_cost;
     if (wasted > price) return Reason::recomputed;
-    if (!counts_on_strips_ || oversize || node.bytes() < least_strip_bytes ||
+    if (!counts_on_strips_ || oversize || node.bytes() < target_.least_strip_bytes() ||
         wasted <= size * cached_trip_cost)
       return std::nullopt;
     result_.stored_for_strips.push_back(id);

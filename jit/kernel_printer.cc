@@ -45,8 +45,7 @@ class Printer {
     if (value.type == float32) {
       return fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(value.immediate)));
     }
-    const int unused = 64 - bits_of(value.type);
-    return is_signed(value.type) ? std::to_string(value.immediate << unused >> unused)
+    return is_signed(value.type) ? std::to_string(sign_extended(value.immediate, value.type))
                                  : std::to_string(static_cast<std::uint64_t>(value.immediate));
   }
 

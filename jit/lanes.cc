@@ -40,8 +40,7 @@ class Analysis {
     if (value.op == Op::multiply && (a.is_uniform() || b.is_uniform())) {
       const Instruction& factor = kernel_[value.operands[a.is_uniform() ? 0 : 1]];
       const std::optional<std::int64_t> step = a.is_uniform() ? b.step : a.step;
-      const int unused = 64 - bits_of(value.type);
-      const std::int64_t constant = factor.immediate << unused >> unused;
+      const std::int64_t constant = sign_extended(factor.immediate, value.type);
       const auto is_small = [](std::int64_t n) { return n >= -1024 && n <= 1024; };
       if (step && factor.code == Code::constant && is_small(constant) && is_small(*step)) {
         result.step = *step * constant;

@@ -117,6 +117,9 @@ void drop_needless_copies(Graph& graph) {
     if (graph[source].is_input() || std::ranges::count(graph.results, source) > 0) continue;
     if (std::ranges::is_sorted(layouts.orders[source])) result = source;
   }
+  while (graph.nodes.back().kind == NodeKind::copy &&
+         std::ranges::count(graph.results, graph.size() - 1) == 0)
+    graph.nodes.pop_back();
 }
 
 Strides dense_strides(Extents shape, const AxisOrder& order) {

@@ -75,8 +75,7 @@ LoopNest::LoopNest(const Nest& nest, Endings endings, int lanes, Value group,
         addressing.bind(algebra.divide(loop.variable, loop.block), addressing.value(blocks[k]));
     }
     const std::int64_t trips = on_lanes ? ceil_divide(count, lanes) : count;
-    const bool whole = on_lanes && endings.whole && loop.extent % lanes == 0 &&
-                       loop.block % lanes == 0 && loop.per_row % lanes == 0;
+    const bool whole = on_lanes && endings.whole && loop.fills(lanes);
     inside_ = builder.open(on_lanes ? Code::lane_loop : Code::loop, inside_,
                            {bounds.begin, bounds.end}, static_cast<double>(trips), whole);
     // A step may go back into another group's block, but not out of a strip or a tile.

@@ -23,6 +23,10 @@ struct Loop {
   std::int64_t per_row = 0;
 
   [[nodiscard]] std::int64_t groups() const { return block == 0 ? 1 : ceil_divide(extent, block); }
+  /// Whether every part of it that a group or a strip takes is a multiple of the lanes.
+  [[nodiscard]] bool fills(int lanes) const {
+    return extent % lanes == 0 && block % lanes == 0 && per_row % lanes == 0;
+  }
 };
 
 /// The loops that cover one box of a kernel's elements.

@@ -179,9 +179,9 @@ Fusion fuse_into_chains(Plan& plan, const Target& target) {
 
 }  // namespace
 
-Plan make_plan(const Tape& tape, const Target& target) {
+Plan make_plan(const Graph& graph, const Target& target) {
   Plan plan;
-  plan.graph = simplify(narrow_to_slices(simplify(generate_products(decode(tape), target))));
+  plan.graph = simplify(narrow_to_slices(simplify(generate_products(graph, target))));
   complete_checks(plan.graph);
   plan.graph = plan_updates(plan.graph, target);
   plan.graph = split_long_axes(plan.graph, target);

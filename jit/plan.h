@@ -64,8 +64,8 @@ struct Plan {
   int fault_slot = -1;
 };
 
-/// The whole compiler, from a tape to kernels that a back end can translate.
-Plan make_plan(const Tape& tape, const Target& target);
+/// The whole compiler, from a graph to kernels that a back end can translate.
+Plan make_plan(const Graph& graph, const Target& target);
 
 /// Throws an `InternalError` that shows the plan if it reads a slot that holds nothing, or leaves a
 /// result unwritten.

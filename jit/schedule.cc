@@ -18,13 +18,9 @@ constexpr std::int64_t most_unrolled_reduction = 32;
 /// A stride from which each element costs a cache line or a memory transaction of its own.
 constexpr std::int64_t far_stride = 16;
 constexpr int warp = 32;
-/// The simple instructions in one x86 group: enough to hide the cost of starting it.
-constexpr double group_work = 32768;
 /// From this many instructions for each element, a kernel waits on arithmetic and not on memory.
 constexpr double heavy_element = 28;
 constexpr double long_element = 128;
-/// The elements from which a kernel is worth more code.
-constexpr std::int64_t large_kernel = 1 << 16;
 constexpr std::int64_t jammed_rows = 4;
 
 /// Which loop gets the lanes: 0 for the innermost, 1 for the next, or none of them.
@@ -77,6 +73,10 @@ class Scheduler {
  private:
   [[nodiscard]] bool has_reductions() const { return longest_ > most_unrolled; }
   [[nodiscard]] bool scans() const { return first_.runs_in_order(); }
+  /// Whether it has enough elements to be worth more code.
+  [[nodiscard]] bool is_large() const {
+    return element_count(group_.shape) >= 2 * fused_.target.grain;
+  }
 
   void mark_rows(Domain& domain) const {
     const Range rows = domain.box[row_axis(group_)];
@@ -103,8 +103,7 @@ class Scheduler {
   [[nodiscard]] bool can_jam() const {
     const std::vector<Loop>& loops = domains_[0].nest.loops;
     return simd_ && !in_strips_ && first_.kind != NodeKind::scatter && !group_.diverges &&
-           element_work_ >= heavy_element && element_count(group_.shape) >= large_kernel &&
-           loops.size() >= 2 &&
+           element_work_ >= heavy_element && is_large() && loops.size() >= 2 &&
            std::min(loops.back().extent, loops[loops.size() - 2].extent) >= 4 * jammed_rows;
   }
 
@@ -228,8 +227,7 @@ class Scheduler {
     const int per_register = bytes / group_.widest;
     // Each register is another copy of the code, and a long kernel on few elements would not repay
     // it.
-    const bool mostly_compiling = !has_reductions() && element_work_ >= long_element &&
-                                  element_count(group_.shape) < large_kernel;
+    const bool mostly_compiling = !has_reductions() && element_work_ >= long_element && !is_large();
 
     if (jammed_) return std::max(per_register, 4);
     // More lanes would wait on the slowest of them, and a loop's state would not fit the registers.
@@ -262,7 +260,8 @@ class Scheduler {
 
   [[nodiscard]] std::int64_t group_elements(int lanes, bool has_lane_loop) const {
     if (simd_ || serial_)
-      return power_of_two_above(static_cast<std::int64_t>(group_work / element_work_));
+      return power_of_two_above(
+          static_cast<std::int64_t>(static_cast<double>(fused_.target.grain) / element_work_));
     // Enough for each work-item to move 16 bytes of the narrowest type, or 4 elements.
     const int each = has_reductions() ? 1 : std::max(16 / group_.narrowest, 4);
     return std::max<std::int64_t>(has_lane_loop ? lanes * each : 1,

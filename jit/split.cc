@@ -10,8 +10,6 @@
 namespace ingot::jit {
 namespace {
 
-/// The elements of a block, which is about what one group should do.
-constexpr std::int64_t block_elements = 16384;
 /// The fewest rows in a block of columns. A processor's prefetcher follows about this many streams.
 constexpr std::int64_t least_rows = 16;
 
@@ -54,8 +52,9 @@ class Splitter {
  private:
   /// How many elements a block should combine, or 0 if one level will do.
   [[nodiscard]] std::int64_t block_size(std::int64_t outputs, std::int64_t columns) const {
-    if (columns == 1 || !in_memory_) return outputs < target_.parallelism ? block_elements : 0;
-    const std::int64_t rows = std::max(least_rows, block_elements / columns);
+    if (columns == 1 || !in_memory_)
+      return outputs < target_.parallelism ? target_.block_elements() : 0;
+    const std::int64_t rows = std::max(least_rows, target_.block_elements() / columns);
     if (target_.is_simd()) return rows;
     // Each work-item takes a column, or if there are few columns a group shares them.
     if (outputs >= target_.parallelism * target_.group_size) return 0;

@@ -15,7 +15,7 @@ namespace ingot::jit {
 namespace {
 
 /// Strips start small enough for the second-level cache, and grow while they repeat this much work.
-constexpr std::int64_t smallest_region = 96 << 10;
+constexpr std::int64_t region_bytes_per_grain = 3;
 constexpr double fair_overhead = 1.08;
 constexpr double most_overhead = 1.3;
 /// The plan lists every strip, and is made before anything finds that its arrays cannot be held.
@@ -104,7 +104,7 @@ class Finder {
   }
 
   [[nodiscard]] bool is_divisible(const Group& group) const {
-    return 2 * bytes_of_widest(group) >= least_strip_bytes &&
+    return 2 * bytes_of_widest(group) >= fused_.target.least_strip_bytes() &&
            std::ranges::all_of(group.stored,
                                [&](NodeId id) { return fused_.graph[id].is_written_afresh(); });
   }
@@ -205,6 +205,7 @@ class Finder {
                                                        bytes / (fused_.target.cache_bytes / 16));
     const std::int64_t most = std::min(all, most_strips);
     if (most < fewest) return 0;
+    const std::int64_t smallest_region = region_bytes_per_grain * fused_.target.grain;
     for (std::int64_t count = std::clamp(bytes / smallest_region, fewest, most);;
          count = std::max(count / 2, fewest)) {
       const std::int64_t rows = ceil_divide(all, count);

@@ -17,9 +17,6 @@ struct Graph;
 struct Group;
 struct Target;
 
-/// From this size, a value is worth keeping out of memory.
-inline constexpr std::int64_t least_strip_bytes = 2 << 20;
-
 /// The `Argument::scalar` of the first row that a launch computes, and of the one after its last.
 inline constexpr int strip_begin = -2;
 inline constexpr int strip_end = -3;

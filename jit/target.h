@@ -22,6 +22,9 @@ struct Target {
   std::int64_t most_groups = std::int64_t{1} << 62;
   /// The most threads that could run at once. No result depends on it.
   int processors = 1;
+  /// The simple instructions in one group on a processor: enough to hide the cost of starting it.
+  /// The sizes from which work is split, jammed or taken in strips are multiples of it.
+  std::int64_t grain = 32768;
 
   /// The memory that one group may use as scratch.
   std::int64_t scratch_bytes = 0;
@@ -40,6 +43,12 @@ struct Target {
   std::string (*library_for)(Procedure procedure) = nullptr;
 
   [[nodiscard]] bool is_simd() const { return vector_bytes > 0; }
+  /// The elements of a block of a long reduction, scan or scatter.
+  [[nodiscard]] std::int64_t block_elements() const { return grain / 2; }
+  /// From this size, a value is worth keeping out of memory. See "jit/strips.h".
+  [[nodiscard]] std::int64_t least_strip_bytes() const {
+    return cache_bytes > 0 ? 64 * grain : INT64_MAX;
+  }
 };
 
 }  // namespace ingot::jit

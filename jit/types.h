@@ -47,6 +47,12 @@ constexpr DType machine_type(DType type) { return is_half(type) ? uint16 : part_
 
 constexpr int parts_of(DType type) { return is_complex(type) ? 2 : 1; }
 
+/// The low bits that a type holds, read as a signed number.
+constexpr std::int64_t sign_extended(std::uint64_t bits, DType type) {
+  const int unused = 64 - bits_of(type);
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
 constexpr std::uint64_t highest(DType integer) {
   return ~std::uint64_t{0} >> (64 - bits_of(integer) + is_signed(integer));
 }

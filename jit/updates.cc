@@ -93,8 +93,8 @@ NodeId plan_scatter(Rewriter& graph, const GraphNode& scatter, const Target& tar
   if (target.is_simd() && scatter.op == Op::add &&
       std::max<int>(scatter.rank(), shape.size()) < max_rank) {
     // A block has enough values to repay a thread, and the clearing and adding up of its bins.
-    const std::int64_t blocks =
-        std::min(target.parallelism, values / std::max<std::int64_t>(8 * scatter.size(), 16384));
+    const std::int64_t blocks = std::min(
+        target.parallelism, values / std::max(8 * scatter.size(), target.block_elements()));
     for (int axis = 0; blocks > 1 && axis < std::ssize(shape); ++axis) {
       if (graph.graph().view(scatter).step(axis) != 0 || shape[axis] < blocks) continue;
       return with_private_bins(graph, scatter, axis, blocks);

@@ -58,28 +58,52 @@ double kernel_work(const jit::Graph& graph, const GraphNode& node) {
   return size_of(graph[node.operands[1]]) + (in_place ? 0 : size_of(node));
 }
 
+double checked_limit(std::string_view name, std::optional<double> limit) {
+  if (!limit) return HUGE_VAL;
+  if (*limit < 0 || std::isnan(*limit))
+    fail<ArgumentError>("{} must be 0 or more, not {}", name, *limit);
+  return *limit;
+}
+
 }  // namespace
 
-Budget::Budget(const RunLimits& limits) : limits_(limits), outer_(std::exchange(current_, this)) {
+Budget::Budget(const RunLimits& limits, RunUsage* usage)
+    : max_bytes_(checked_limit("max_bytes", limits.max_bytes)),
+      max_work_(checked_limit("max_work", limits.max_work)),
+      usage_(usage),
+      outer_(std::exchange(current_, this)) {
   ++count_;
 }
 
 Budget::~Budget() {
+  if (usage_ != nullptr) *usage_ = {static_cast<std::int64_t>(std::min(peak_, 0x1p62)), spent_};
   --count_;
   current_ = outer_;
 }
 
 void Budget::require_work(double work) const {
-  if (!limits_.max_work || spent_ + work <= static_cast<double>(*limits_.max_work)) return;
-  fail<LimitError>("the program needs too much work: {:.0f} more after {:.0f}, and the limit is {}",
-                   work, spent_, *limits_.max_work);
+  if (spent_ + work <= max_work_) return;
+  fail<WorkLimitError>(
+      "the program needs too much work: {:.0f} more after {:.0f}, and the limit is {:.0f}", work,
+      spent_, max_work_);
 }
 
-void Budget::require_room(double bytes) const {
-  if (!limits_.max_bytes || held_ + bytes <= static_cast<double>(*limits_.max_bytes)) return;
-  fail<LimitError>(
-      "the program needs too much memory: {:.0f} bytes beside {:.0f}, and the limit is {}", bytes,
-      held_, *limits_.max_bytes);
+void Budget::require_room(double bytes) {
+  if (held_ + bytes > max_bytes_) {
+    fail<MemoryLimitError>(
+        "the program needs too much memory: {:.0f} bytes beside {:.0f}, and the limit is {:.0f}",
+        bytes, held_, max_bytes_);
+  }
+  peak_ = std::max(peak_, held_ + bytes);
+}
+
+void Budget::require_results(double bytes) {
+  if (bytes > max_bytes_) {
+    fail<MemoryLimitError>(
+        "the results need too much memory: {:.0f} bytes, and the limit is {:.0f}", bytes,
+        max_bytes_);
+  }
+  peak_ = std::max(peak_, bytes);
 }
 
 void Budget::spend(double work) {

@@ -24,7 +24,8 @@ inline constexpr double compiling_work = 1e7;
 /// extents overflows.
 class Budget {
  public:
-  explicit Budget(const RunLimits& limits);
+  /// `usage`, which may be null, is set when the budget ends.
+  Budget(const RunLimits& limits, RunUsage* usage);
   Budget(const Budget&) = delete;
   Budget& operator=(const Budget&) = delete;
   ~Budget();
@@ -36,7 +37,9 @@ class Budget {
 
   /// Each throws a `LimitError` if so much more would pass the limit.
   void require_work(double work) const;
-  void require_room(double bytes) const;
+  void require_room(double bytes);
+  /// The same for results, which are counted apart: a view may show far more than it holds.
+  void require_results(double bytes);
   void spend(double work);
 
   /// Counts bytes for which there is room, or with a negative number frees them.
@@ -49,10 +52,13 @@ class Budget {
   static inline constinit std::atomic<int> count_ = 0;
   static inline constinit thread_local Budget* current_ = nullptr;
 
-  RunLimits limits_;
+  double max_bytes_;
+  double max_work_;
+  RunUsage* usage_;
   Budget* outer_;
   double spent_ = 0;
   double held_ = 0;
+  double peak_ = 0;
   std::unordered_set<const Buffer*> buffers_;
 };
 

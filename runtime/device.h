@@ -13,7 +13,12 @@
 #include "jit/tape.h"
 #include "runtime/buffer.h"
 #include "runtime/cache.h"
+#include "runtime/dlpack_device.h"
 #include "runtime/storage.h"
+
+namespace ingot::jit {
+struct Target;
+}
 
 namespace ingot::runtime {
 
@@ -89,15 +94,15 @@ class Device {
   /// Whether it is an address at all, if only for the device.
   [[nodiscard]] virtual bool has_addresses() const { return true; }
   /// Its kind, as DLPack numbers them, and its number among those.
-  [[nodiscard]] virtual std::pair<int, int> dlpack_id() const { return {1, 0}; }
+  [[nodiscard]] virtual std::pair<int, int> dlpack_id() const { return {dlpack::cpu, 0}; }
   /// The same hardware on the application's queue.
   virtual std::unique_ptr<Device> share(const std::string& name, const NativeHandles& handles);
   [[nodiscard]] virtual NativeHandles native_handles() const { return {}; }
 
   /// Whether its tapes may hold a `destination`.
   [[nodiscard]] virtual bool updates_in_place() const { return true; }
-  /// Whether it can run several launches strip by strip. See "jit/strips.h".
-  [[nodiscard]] virtual bool has_strips() const { return false; }
+  /// Null if it interprets.
+  [[nodiscard]] virtual const jit::Target* plans_for() const { return nullptr; }
 
   /// Memory aligned to at least 128 bytes, or null if there is not enough. `bytes` is never 0.
   virtual void* allocate(std::int64_t bytes) = 0;
@@ -126,6 +131,9 @@ class Device {
   std::shared_ptr<Executable> executable(const jit::Tape& tape) {
     return plans_.get(tape, [&] { return prepare(tape); });
   }
+
+ protected:
+  void forget_plans() { plans_.clear(); }
 
  private:
   virtual std::shared_ptr<Executable> prepare(const jit::Tape& tape) = 0;

@@ -90,8 +90,9 @@ void dump(const std::string& file_name, const std::function<std::string()>& sour
                                      std::generic_category().message(errno)));
 }
 
+bool wants_perf_names() { return PerfMap::get() != nullptr; }
+
 void name_for_perf(const void* code, std::size_t bytes, std::string_view name) {
-  if (PerfMap::get() == nullptr) return;
   const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
   const std::string line =
       fmt::format("{:x} {:x} {}\n", reinterpret_cast<std::uintptr_t>(code), bytes, name);

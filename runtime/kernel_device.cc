@@ -21,6 +21,11 @@ void CompiledKernel::count_use() {
   if (counted_in_.exchange(period) != period) counters.kernels.add(1);
 }
 
+void KernelDevice::retarget(jit::Target target) {
+  target_ = std::move(target);
+  forget_plans();
+}
+
 std::shared_ptr<CompiledKernel> KernelDevice::obtain(const jit::Kernel& kernel,
                                                      const std::string& identity) {
   poll_embedder();
@@ -95,7 +100,7 @@ std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
     budget->require_room(demand.scratch_bytes);
     budget->spend(written.size() * (planning_work + step_work * written.size()));
   }
-  jit::Plan plan = jit::make_plan(tape, target_);
+  jit::Plan plan = jit::make_plan(written, target_);
   for (const jit::GraphNode& node : plan.graph.nodes) {
     const bool inside = node.has_routine() && jit::uses_type(node.routine().body, float64);
     if (target_.float64 || (jit::part_type(node.type) != float64 && !inside)) continue;

@@ -45,7 +45,9 @@ class KernelDevice : public Device {
       : Device(std::move(name)), target_(std::move(target)) {}
 
   [[nodiscard]] const jit::Target& target() const { return target_; }
-  [[nodiscard]] bool has_strips() const final { return target_.cache_bytes > 0; }
+  [[nodiscard]] const jit::Target* plans_for() const final { return &target_; }
+  /// Plans for another target from here on, and forgets its plans. No evaluation may be under way.
+  void retarget(jit::Target target);
   /// Without the caches. If `image` is not null it receives what `load` needs, or stays empty.
   virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel,
                                                   std::string* image) = 0;

@@ -5,6 +5,7 @@
 #include <new>
 #include <vector>
 
+#include "runtime/budget.h"
 #include "runtime/census.h"
 #include "runtime/loans.h"
 
@@ -34,6 +35,9 @@ struct Drain {
   }
 };
 
+std::size_t block_bytes(std::size_t words) { return sizeof(Node) + 8 * words; }
+
+// A budget counts only the blocks that pass the pool, which keeps it off the usual path.
 void* allocate_block(std::size_t words) {
   FreeBlocks& pool = free_blocks;
   if (words < FreeBlocks::most_words && pool.lists[words] != nullptr) {
@@ -44,11 +48,19 @@ void* allocate_block(std::size_t words) {
     thread_local const Drain drain;
     pool.room = FreeBlocks::capacity;
   }
-  return operator new(sizeof(Node) + 8 * words);
+  if (Budget* const budget = Budget::current()) {
+    budget->require_room(static_cast<double>(block_bytes(words)));
+    budget->hold(static_cast<double>(block_bytes(words)));
+  }
+  return operator new(block_bytes(words));
 }
 
 void free_block(FreeBlocks& pool, void* block, std::size_t words) {
-  if (words >= FreeBlocks::most_words || pool.room == 0) return operator delete(block);
+  if (words >= FreeBlocks::most_words || pool.room == 0) {
+    if (Budget* const budget = Budget::current())
+      budget->hold(-static_cast<double>(block_bytes(words)));
+    return operator delete(block);
+  }
   --pool.room;
   new (block) void*(std::exchange(pool.lists[words], block));
 }

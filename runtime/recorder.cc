@@ -40,7 +40,9 @@ class DryRun final : public Executable {
 }  // namespace
 
 Recorder::Recorder(std::string_view target)
-    : Device(fmt::format("dump:{}", target)), generator_(find_generator(target)) {}
+    : Device(fmt::format("dump:{}", target)),
+      generator_(find_generator(target)),
+      target_(generator_.target()) {}
 
 void Recorder::download(void* /*to*/, const Site& /*from*/, std::int64_t /*bytes*/,
                         HostMemory /*kind*/) {
@@ -48,7 +50,7 @@ void Recorder::download(void* /*to*/, const Site& /*from*/, std::int64_t /*bytes
 }
 
 std::shared_ptr<Executable> Recorder::prepare(const jit::Tape& tape) {
-  plans_.push_back(jit::make_plan(tape, generator_.target()));
+  plans_.push_back(jit::make_plan(jit::decode(tape), target_));
   return std::make_shared<DryRun>(*this, plans_.back());
 }
 

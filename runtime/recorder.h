@@ -23,7 +23,7 @@ class Recorder final : public Device {
   /// One for each distinct tape evaluated.
   [[nodiscard]] const std::vector<jit::Plan>& plans() const { return plans_; }
 
-  [[nodiscard]] bool has_strips() const override { return generator_.target().cache_bytes > 0; }
+  [[nodiscard]] const jit::Target* plans_for() const override { return &target_; }
   void* allocate(std::int64_t /*bytes*/) override { return this; }
   void release(void* /*memory*/, std::int64_t /*bytes*/) noexcept override {}
   void upload(const Site& /*to*/, const void* /*from*/, std::int64_t /*bytes*/,
@@ -35,6 +35,7 @@ class Recorder final : public Device {
   std::shared_ptr<Executable> prepare(const jit::Tape& tape) override;
 
   const CodeGenerator& generator_;
+  jit::Target target_;
   std::vector<jit::Plan> plans_;
 };
 

@@ -53,6 +53,7 @@ class CpuKernel final : public runtime::CompiledKernel {
  public:
   CpuKernel(const jit::Kernel& kernel, const std::string& object, const std::string& symbol)
       : code_(object, symbol) {
+    if (!runtime::wants_perf_names()) return;
     runtime::name_for_perf(reinterpret_cast<const void*>(code_.function()),
                            code_size(object, symbol),
                            name_of(kernel) + " " + kernel.summary.substr(0, 120));

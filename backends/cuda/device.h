@@ -29,15 +29,12 @@ class Gpu final : public runtime::KernelDevice {
   [[nodiscard]] NativeHandles native_handles() const override {
     return {context_.handle(), context_.stream()};
   }
-  [[nodiscard]] std::pair<int, int> dlpack_id() const override { return {dlpack_type, ordinal_}; }
+  [[nodiscard]] std::pair<int, int> dlpack_id() const override { return {dlpack::cuda, ordinal_}; }
   std::unique_ptr<runtime::Device> share(const std::string& name,
                                          const NativeHandles& handles) override;
   void synchronize() override { context_.synchronize(); }
 
  private:
-  /// DLPack's kDLCUDA.
-  static constexpr int dlpack_type = 2;
-
   std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
                                                    std::string* image) override;
   std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,

@@ -15,9 +15,6 @@
 namespace ingot::opencl {
 namespace {
 
-/// DLPack's kDLOpenCL.
-constexpr int dlpack_type = 4;
-
 Owned<cl_context> create_context(const Hardware& hardware) {
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(hardware.platform), 0};
@@ -52,7 +49,7 @@ class OpenclDevice final : public runtime::KernelDevice {
   }
 
   [[nodiscard]] std::pair<int, int> dlpack_id() const override {
-    return {dlpack_type, static_cast<int>(&hardware_ - all_hardware().data())};
+    return {dlpack::opencl, static_cast<int>(&hardware_ - all_hardware().data())};
   }
 
   void* allocate(std::int64_t bytes) override {

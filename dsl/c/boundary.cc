@@ -12,7 +12,8 @@ static_assert(INGOT_MAX_RANK == max_rank);
 static_assert(sizeof(ingot_status) == 4 && sizeof(ingot_memory) == 64 &&
               sizeof(ingot_value) == 32 && sizeof(ingot_index) == 40 &&
               sizeof(ingot_device_info) == 96 && sizeof(ingot_memory_totals) == 64 &&
-              sizeof(ingot_spec) == 72);
+              sizeof(ingot_spec) == 72 && sizeof(ingot_run_limits) == 64 &&
+              sizeof(ingot_run_usage) == 64);
 
 /// Whether each has the number of its place, as C's constants do.
 constexpr bool count_up(auto... values) {
@@ -38,15 +39,17 @@ ingot_status keep(const char* text, ingot_status status) noexcept {
 
 }  // namespace
 
-#define INGOT_FAILURES(ROW)    \
-  ROW(ArgumentError, ARGUMENT) \
-  ROW(TypeError, TYPE)         \
-  ROW(ShapeError, SHAPE)       \
-  ROW(IndexError, INDEX)       \
-  ROW(DeviceError, DEVICE)     \
-  ROW(MemoryError, MEMORY)     \
-  ROW(FileError, FILE)         \
-  ROW(LinAlgError, LINALG)
+#define INGOT_FAILURES(ROW)           \
+  ROW(ArgumentError, ARGUMENT)        \
+  ROW(TypeError, TYPE)                \
+  ROW(ShapeError, SHAPE)              \
+  ROW(IndexError, INDEX)              \
+  ROW(DeviceError, DEVICE)            \
+  ROW(MemoryError, MEMORY)            \
+  ROW(FileError, FILE)                \
+  ROW(LinAlgError, LINALG)            \
+  ROW(MemoryLimitError, MEMORY_LIMIT) \
+  ROW(WorkLimitError, WORK_LIMIT)
 
 ingot_status failure() noexcept {
   try {

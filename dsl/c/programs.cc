@@ -40,6 +40,11 @@ CompileOptions options_of(ingot_device device, std::uint32_t flags) {
   return {chosen_device(device), flags == INGOT_SINGLE_THREAD};
 }
 
+RunLimits limits_of(const ingot_run_limits* given) {
+  if (given == nullptr) return {};
+  return {understood(given, "the limits").max_bytes, given->max_work};
+}
+
 Prepared& function_of(ingot_prepared handle) {
   return not_null(handle, "the prepared function")->function;
 }
@@ -113,6 +118,18 @@ ingot_status ingot_program_run(ingot_array* out, size_t out_count, ingot_program
   return give_all(out, out_count, [&] {
     return not_null(program, "the program")->program.run(inputs_of(inputs, count));
   });
+}
+
+ingot_status ingot_program_run_limited(ingot_array* out, size_t out_count, ingot_program program,
+                                       const ingot_value* inputs, size_t count,
+                                       const ingot_run_limits* limits, ingot_run_usage* usage) {
+  RunUsage used;
+  const ingot_status status = give_all(out, out_count, [&] {
+    return not_null(program, "the program")
+        ->program.run(inputs_of(inputs, count), limits_of(limits), &used);
+  });
+  if (usage != nullptr) *usage = {used.peak_bytes, used.work, {}};
+  return status;
 }
 
 ingot_status ingot_compile(ingot_prepared* out, ingot_body body, void* user, size_t argument_count,

@@ -4,13 +4,13 @@
 
 #include "dsl/text/value.h"
 #include "jit/fail.h"
-#include "jit/philox.h"
 #include "runtime/trace.h"
 
 namespace ingot::text {
 
-Confinement::Confinement(const RunLimits& limits, std::span<const Program::Input> inputs)
-    : Budget(limits), devices_{default_device()} {
+Confinement::Confinement(const RunLimits& limits, RunUsage* usage,
+                         std::span<const Program::Input> inputs)
+    : Budget(limits, usage), devices_{default_device()} {
   if (runtime::Trace::current() != nullptr) {
     fail<ArgumentError>(
         "Program::run: limits cannot cover the calls of a traced function; run the program itself");
@@ -29,16 +29,6 @@ Device Confinement::device(std::string_view name) const {
     allowed += fmt::format("{}'{}'", allowed.empty() ? "" : " or ", device.name());
   }
   fail<DeviceError>("this program may use {}, but not '{}'", allowed, name);
-}
-
-void Confinement::seed(random::Key key) {
-  seed_ = key;
-  drawn_ = 0;
-}
-
-random::Key Confinement::next_key() {
-  constexpr std::uint64_t stream_of_default_keys = 2;
-  return random::Key(jit::philox({drawn_++, stream_of_default_keys}, seed_.bits()).low);
 }
 
 void charge_items(std::int64_t count) {

@@ -2,20 +2,20 @@
 #pragma once
 
 #include <ingot/program.h>
-#include <ingot/random.h>
 
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "dsl/key_stream.h"
 #include "runtime/budget.h"
 
 namespace ingot::text {
 
 /// The thread's run is confined for as long as this lives.
-class Confinement final : private runtime::Budget {
+class Confinement final : public runtime::Budget {
  public:
-  Confinement(const RunLimits& limits, std::span<const Program::Input> inputs);
+  Confinement(const RunLimits& limits, RunUsage* usage, std::span<const Program::Input> inputs);
 
   /// Nothing else makes a budget.
   static Confinement* current() { return static_cast<Confinement*>(Budget::current()); }
@@ -24,13 +24,11 @@ class Confinement final : private runtime::Budget {
   [[nodiscard]] Device device(std::string_view name) const;
 
   /// The run's own generator, which gives the keys that the process's would.
-  void seed(random::Key key);
-  random::Key next_key();
+  random::KeyStream& keys() { return keys_; }
 
  private:
   std::vector<Device> devices_;
-  random::Key seed_ = random::Key(0);
-  std::uint64_t drawn_ = 0;
+  random::KeyStream keys_;
 };
 
 /// Charges for items of a tuple or list that are about to be made, or for arrays.

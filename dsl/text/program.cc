@@ -23,17 +23,14 @@ std::vector<Array> Program::run(std::span<const Input> inputs) const {
   return text::interpret(*code_, inputs);
 }
 
-std::vector<Array> Program::run(std::span<const Input> inputs, const RunLimits& limits) const {
-  const text::Confinement confinement(limits, inputs);
+std::vector<Array> Program::run(std::span<const Input> inputs, const RunLimits& limits,
+                                RunUsage* usage) const {
+  text::Confinement confinement(limits, usage, inputs);
   std::vector<Array> results = run(inputs);
   try {
-    // A view may show far more than it holds, and the caller will read every result whole.
     double bytes = 0;
     for (const Array& result : results) bytes += static_cast<double>(result.bytes());
-    if (limits.max_bytes && bytes > static_cast<double>(*limits.max_bytes)) {
-      fail<LimitError>("the results need too much memory: {:.0f} bytes, and the limit is {}", bytes,
-                       *limits.max_bytes);
-    }
+    confinement.require_results(bytes);
     return dsl::eval_row_major(std::move(results));
   } catch (...) {
     code_->source.rethrow_at(code_->instructions.back().position);

@@ -18,7 +18,7 @@ random::Key to_key(Whole key) { return random::Key(static_cast<std::uint64_t>(ke
 std::optional<random::Key> to_key(OptionalKey key) {
   if (key) return to_key(*key);
   Confinement* const confinement = Confinement::current();
-  return confinement != nullptr ? std::optional(confinement->next_key()) : std::nullopt;
+  return confinement != nullptr ? std::optional(confinement->keys().next()) : std::nullopt;
 }
 
 Shape shape_of(const Operand& x) { return x.array() != nullptr ? x.array()->shape() : Shape(); }
@@ -51,8 +51,11 @@ Value split(Whole key, std::int64_t count) {
 }
 
 None seed(Whole value) {
-  Confinement* const confinement = Confinement::current();
-  confinement != nullptr ? confinement->seed(to_key(value)) : random::seed(to_key(value).bits());
+  if (Confinement* const confinement = Confinement::current()) {
+    confinement->keys() = random::KeyStream(to_key(value));
+  } else {
+    random::seed(to_key(value).bits());
+  }
   return {};
 }
 

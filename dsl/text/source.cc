@@ -114,8 +114,8 @@ void Source::rethrow_at(Position position) const {
     throw;
   } catch (const Error& error) {
     throw_like<OverflowError, AxisError, ArgumentError, TypeError, ShapeError, IndexError,
-               DeviceError, MemoryError, FileError, LinAlgError, LimitError, InternalError>(
-        error, locate(position, error.what()));
+               DeviceError, MemoryError, FileError, LinAlgError, MemoryLimitError, WorkLimitError,
+               InternalError>(error, locate(position, error.what()));
   } catch (const std::bad_alloc&) {
     throw MemoryError(locate(position, "out of memory"));
   }

@@ -106,8 +106,7 @@ std::optional<Wide> bound(Value value, int depth) {
 std::optional<std::int64_t> constant_of(Value value) {
   const Instruction& made = (*value.builder)[value];
   if (made.code != Code::constant || is_float(made.type)) return std::nullopt;
-  const int unused = is_signed(made.type) ? 64 - bits_of(made.type) : 0;
-  return made.immediate << unused >> unused;
+  return is_signed(made.type) ? sign_extended(made.immediate, made.type) : made.immediate;
 }
 
 Value compute(Op op, DType type, const Values& operands, const Target& target) {

@@ -19,9 +19,7 @@ std::string number_text(DType type, std::uint64_t bits) {
   };
   if (type == float32) return shortest(std::bit_cast<float>(static_cast<std::uint32_t>(bits)));
   if (type == float64) return shortest(std::bit_cast<double>(bits));
-  const int unused = 64 - bits_of(type);
-  return is_signed(type) ? std::to_string(static_cast<std::int64_t>(bits << unused) >> unused)
-                         : std::to_string(bits);
+  return is_signed(type) ? std::to_string(sign_extended(bits, type)) : std::to_string(bits);
 }
 
 std::string list_text(const std::vector<Routine::Named>& list) {

@@ -1,4 +1,5 @@
 #include "tests/support/devices.h"
+#include "tests/support/miniature.h"
 #include "tests/support/random_script.h"
 
 using namespace ingot::testing;
@@ -11,6 +12,17 @@ DEVICE_TEST("random graphs agree with the interpreter") {
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const std::int64_t most = seed % 256 == 0 ? 600'000 : seed % 16 == 0 ? 70'000 : 2500;
     const std::string report = report_on(random_script(seed, is_simulated() ? 2500 : most));
+    CHECK_MESSAGE(report.empty(), "seed ", seed, ": ", report);
+  }
+}
+
+DEVICE_TEST("random graphs agree with the interpreter on the paths of large arrays") {
+  if (!fuses()) return;
+  const std::uint64_t first = setting("INGOT_TEST_SEED", 0) + (1ULL << 32);
+  const std::uint64_t count = setting("INGOT_TEST_PROGRAMS", 400) / 2;
+  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+    const Miniature miniature(seed);
+    const std::string report = report_on(random_script(seed, is_simulated() ? 2500 : 12'000));
     CHECK_MESSAGE(report.empty(), "seed ", seed, ": ", report);
   }
 }

@@ -116,6 +116,7 @@ TEST_CASE_FIXTURE(Shell, "--stats counts the program's work") {
   CHECK(figure("s.json", "bytes_written") == 5000);
   CHECK(figure("s.json", "peak_bytes") <= 9000);
   CHECK(figure("s.json", "transfers") == 0);
+  CHECK(figure("s.json", "allocations") > 0);
   CHECK(output("run 5 --stats /dev/stdout").ends_with("}\n5\n"));
 }
 

@@ -153,6 +153,28 @@ DEVICE_TEST("C runs programs, and prepares a callback") {
   ingot_prepared_release(f);
 }
 
+TEST_CASE("C caps a program, and reads what it took") {
+  ingot_program program = nullptr;
+  REQUIRE(ingot_program_parse(&program, "arange(n)") == INGOT_OK);
+  ingot_run_usage usage = {};
+  const auto run = [&](std::int64_t n, const ingot_run_limits* limits) {
+    const ingot_value input = ingot_named("n", ingot_value_int(n));
+    Handle result;
+    return ingot_program_run_limited(result.out(), 1, program, &input, 1, limits, &usage);
+  };
+  CHECK(run(1000, nullptr) == INGOT_OK);
+  CHECK(usage.peak_bytes >= 8000);
+  CHECK(usage.work >= 1000);
+  CHECK(run(1LL << 28, nullptr) == INGOT_ERROR_MEMORY_LIMIT);
+  for (const auto& [limits, status] : {std::pair(ingot_run_limits{INT64_MAX, 1e300, {}}, INGOT_OK),
+                                       {{4000, 1e9, {}}, INGOT_ERROR_MEMORY_LIMIT},
+                                       {{1 << 20, 500, {}}, INGOT_ERROR_WORK_LIMIT},
+                                       {{-1, 1e9, {}}, INGOT_ERROR_ARGUMENT},
+                                       {{1 << 20, 1e9, {1}}, INGOT_ERROR_ARGUMENT}})
+    CHECK(run(1000, &limits) == status);
+  ingot_program_release(program);
+}
+
 TEST_CASE("the library gives its versions, and refuses what a later one would add") {
   CHECK(ingot_interface_version() == INGOT_INTERFACE_VERSION);
   CHECK(std::string_view(ingot_version()) == ig::version());

@@ -18,6 +18,7 @@ expect_consumer_works() {
 
 "$prefix/bin/ingot" devices >"$work/devices"
 grep cpu "$work/devices"
+[[ $("$prefix/bin/ingot" --version) == "ingot $(pkg-config --modversion "$prefix/lib/pkgconfig/ingot.pc")" ]]
 for pair in "bash $prefix/share/bash-completion/completions/ingot" \
   "fish $prefix/share/fish/vendor_completions.d/ingot.fish" \
   "zsh $prefix/share/zsh/site-functions/_ingot" \

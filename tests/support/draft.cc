@@ -36,7 +36,7 @@ Shape Draft::any_shape() {
     if (std::ranges::count(result, 65537) > 1) continue;
     const std::int64_t size = jit::element_count(result);
     // Where large arrays are allowed, they are wanted.
-    if (size > most_elements_ || (most_elements_ > 100'000 && size < most_elements_ / 4)) continue;
+    if (size > most_elements_ || (most_elements_ > 10'000 && size < most_elements_ / 4)) continue;
     if (!result.empty() && one_in(30)) result[below(result.size())] = 0;
     return result;
   }

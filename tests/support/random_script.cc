@@ -264,6 +264,12 @@ class Generator : Draft {
     list.resize(distinct ? 1 + below(extent) : list.size());
     std::string index;
     for (int before = 0; before < axis; ++before) index += one_in(4) ? "::-2, " : ":, ";
+    if (one_in(4)) {
+      const std::int64_t first = extent > 1 ? below(2) : 0;
+      const std::int64_t step = 1 + below(3);
+      return index + format("arange({}, {}, {}, dtype={})", first, extent, step,
+                            one_in(2) ? "int32" : "int64");
+    }
     return index + format(fmt::runtime(one_in(2) ? "{}" : "int32({})"), given(array(list)));
   }
 
@@ -300,9 +306,30 @@ class Generator : Draft {
     return let("scatter_add({}, {}, {})", summable(moved), at, summable(terms));
   }
 
+  /// What a library may compute, from operands that it reads in place where it can.
+  Variable library_call(const Variable& x, int axis) {
+    if (one_in(3))
+      return let("{}({}, axis={})", one_in(2) ? "sort" : "argsort", comparable(x), axis);
+    const Variable left = let("{}", summable(x));
+    const std::int64_t terms = x.shape[x.rank() - 1];
+    const Variable right = spread({terms, std::min(any_extent(), 2 * terms)}, x.type);
+    if (x.size * right.shape[1] > 64 * most_elements_) return left;
+    const Variable moved = let("moveaxis(eval(copy(moveaxis({0}, {1}, 0))), 0, {1})", left, axis);
+    return let("{} @ ({}) + 0", one_in(2) ? left : moved, summable(right));
+  }
+
+  Variable convolved(const Variable& x) {
+    Shape window;
+    for (int axis = std::max(0, x.rank() - 1 - one_in(2)); axis < x.rank(); ++axis)
+      window.push_back(std::min(1 + below(5), x.shape[axis]));
+    const Variable kernel = spread(window, x.type);
+    return let("convolve({}, {}, '{}') + 0", summable(x), summable(kernel),
+               pick(std::array{"full", "same", "valid"}));
+  }
+
   Variable along_axes(const Variable& x) {
     const int axis = axis_of(x);
-    switch (below(x.size == 0 ? 11 : 15)) {
+    switch (below(x.size == 0 ? 11 : 17)) {
       case 0:
       case 1:
       case 2: {
@@ -317,6 +344,8 @@ class Generator : Draft {
       case 12:
       case 13: return updated(x, axis);
       case 14: return accumulated(x, axis);
+      case 15: return library_call(x, axis);
+      case 16: return convolved(x);
       default: return rearranged(x, axis);
     }
   }

@@ -15,6 +15,7 @@ std::vector<Array> capped(std::string_view source, const RunLimits& limits = mod
   return Program(source).run(inputs, limits);
 }
 
+template <class Refusal>
 void check_stopped(std::initializer_list<std::string> sources, const RunLimits& limits,
                    const char* cause) {
   for (const char* const device : {"cpu", "reference"}) {
@@ -22,7 +23,7 @@ void check_stopped(std::initializer_list<std::string> sources, const RunLimits& 
     const std::size_t before = memory_report().live_bytes;
     for (const std::string& source : sources) {
       INFO(source, " on ", std::string(device));
-      CHECK_THROWS_WITH_AS(capped(source, limits), Contains(cause), LimitError);
+      CHECK_THROWS_WITH_AS(capped(source, limits), Contains(cause), Refusal);
     }
     CHECK(memory_report().live_bytes == before);
   }
@@ -63,14 +64,14 @@ TEST_CASE("a capped run gives evaluated, dense results") {
 TEST_CASE("work is capped, whatever kind it is") {
   std::string einsum = "einsum('" + std::string(99, ',') + "'";
   for (int k = 0; k < 100; ++k) einsum += ", 1";
-  check_stopped(
+  check_stopped<WorkLimitError>(
       {"for i in range(10**9): pass\n1", "for i in range(999):\n  for j in range(999): pass\n1",
        "a = [0] * 10**4\nfor i in range(999): 1 in a\n1", "sum(ones((2**28, 2**28)))",
        "int(max(arange(2**50)))", "sum(arange(10**5)[:, None] * arange(10**5))",
        "a = ones((400, 400)); a @ a", "linalg.eigvals(eye(200))", "fft.fft([1], 2**40)[0]",
        "sort(ones(2**40))[0]", "convolve(ones(10**5), ones(10**5))",
        "diff(zeros((0, 2**50)), 2**49)", einsum + ")"},
-      {.max_work = 50'000'000}, "too much work");
+      {.max_bytes = std::nullopt, .max_work = 50'000'000}, "too much work");
 }
 
 TEST_CASE("compiling is work, and a cached plan is still charged") {
@@ -85,14 +86,45 @@ TEST_CASE("compiling is work, and a cached plan is still charged") {
 }
 
 TEST_CASE("memory is capped, in buffers and on the host") {
-  check_stopped({"arange(10**6)", "broadcast_to(eval(ones(1)), 2**50)",
-                 "a = eval(arange(300000)); b = eval(a + 1); a[0] + b[0]", "len([0] * 10**6)",
-                 "a = []\nfor k in range(100): a = a + [[k] * 10**4]\nlen(a)",
-                 "asarray([[0] * 1000] * 1000, int8)", "len(unstack(zeros(10**5)))",
-                 "repeat(ones(2**50), ones(2**50, int8))", "concat([[0]] * 10**5)",
-                 "len(random.split(1, 10**7))", "fft.fft([1], 10**5)[0]",
-                 "a = eval(ones(10**5)); (a,) * 100"},
-                {.max_bytes = 4 << 20}, "too much memory");
+  check_stopped<MemoryLimitError>(
+      {"arange(10**6)", "broadcast_to(eval(ones(1)), 2**50)",
+       "a = eval(arange(300000)); b = eval(a + 1); a[0] + b[0]", "len([0] * 10**6)",
+       "a = []\nfor k in range(100): a = a + [[k] * 10**4]\nlen(a)",
+       "asarray([[0] * 1000] * 1000, int8)", "len(unstack(zeros(10**5)))",
+       "repeat(ones(2**50), ones(2**50, int8))", "concat([[0]] * 10**5)",
+       "len(random.split(1, 10**7))", "fft.fft([1], 10**5)[0]",
+       "a = eval(ones(10**5)); (a,) * 100"},
+      {.max_bytes = 4 << 20, .max_work = std::nullopt}, "too much memory");
+}
+
+TEST_CASE("the pending graph counts as memory") {
+  const std::string chains =
+      "a = []\nfor k in range(2000):\n  y = ones(1)\n  for j in range(40): y = y + 1\n";
+  const RunLimits limits = {.max_bytes = 4 << 20};
+  CHECK(capped(chains + "  a = [y]\nlen(a)", limits)[0].item<std::int64_t>() == 1);
+  check_stopped<MemoryLimitError>({chains + "  a = a + [y]\nlen(a)"}, limits, "too much memory");
+}
+
+TEST_CASE("limits that are left out have defaults, and senseless ones are refused") {
+  CHECK_THROWS_AS(capped("arange(2**28)", {.max_work = std::nullopt}), MemoryLimitError);
+  CHECK_THROWS_AS(capped("sum(arange(2**40))", {}), WorkLimitError);
+  CHECK_THROWS_AS(capped("1", {.max_work = 0}), WorkLimitError);
+  CHECK_THROWS_WITH_AS(capped("1", {.max_bytes = -1}), Contains("max_bytes"), ArgumentError);
+  CHECK_THROWS_WITH_AS(capped("1", {.max_work = NAN}), Contains("max_work"), ArgumentError);
+}
+
+TEST_CASE("a run's usage is the least limits that it passes") {
+  const Program program("a = eval(arange(10**5) * 3); a + a[::-1]");
+  RunUsage usage;
+  for (int round = 0; round < 2; ++round) (void)program.run({}, modest, &usage);
+  CHECK(usage.peak_bytes >= 1'600'000);
+  CHECK_NOTHROW((void)program.run({}, {usage.peak_bytes, usage.work}));
+  CHECK_THROWS_AS((void)program.run({}, {usage.peak_bytes - 1, usage.work}), MemoryLimitError);
+  RunUsage stopped;
+  CHECK_THROWS_AS((void)program.run({}, {usage.peak_bytes, usage.work - 1}, &stopped),
+                  WorkLimitError);
+  CHECK(stopped.work > 100'000);
+  CHECK(stopped.work < usage.work);
 }
 
 TEST_CASE("inputs and freed memory do not count") {

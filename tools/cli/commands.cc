@@ -41,10 +41,10 @@ std::vector<Array> evaluate(std::vector<Array> pending, Device device) {
 std::string to_json(const Stats& counts, std::string_view more_members = "") {
   return fmt::format(
       R"({{"launches": {}, "kernels": {}, "compiles": {}, "peak_bytes": {}, "bytes_written": {}, )"
-      R"("transfers": {}{}}})"
+      R"("transfers": {}, "allocations": {}{}}})"
       "\n",
       counts.launches, counts.kernels, counts.compiles, counts.peak_bytes, counts.bytes_written,
-      counts.transfers, more_members);
+      counts.transfers, counts.allocations, more_members);
 }
 
 void run(const Options& options) {

@@ -31,7 +31,9 @@ typedef enum ingot_status {
   INGOT_ERROR_MEMORY,
   INGOT_ERROR_FILE,
   INGOT_ERROR_LINALG,
-  INGOT_ERROR_INTERNAL
+  INGOT_ERROR_INTERNAL,
+  INGOT_ERROR_MEMORY_LIMIT,
+  INGOT_ERROR_WORK_LIMIT
 } ingot_status;
 
 /// The message of the calling thread's last failure, valid until its next one.
@@ -308,6 +310,25 @@ ingot_status ingot_program_release(ingot_program program);
 /// Each input has a name, and is an array, a number or a function.
 ingot_status ingot_program_run(ingot_array* out, size_t out_count, ingot_program program,
                                const ingot_value* inputs, size_t count);
+
+/// `INT64_MAX` and `INFINITY` lift them. See docs/limits.md.
+typedef struct ingot_run_limits {
+  int64_t max_bytes;
+  double max_work;
+  uint64_t reserved[6];
+} ingot_run_limits;
+
+typedef struct ingot_run_usage {
+  int64_t peak_bytes;
+  double work;
+  uint64_t reserved[6];
+} ingot_run_usage;
+
+/// For a program that is not trusted. Null `limits` are the defaults. `usage`, unless it is null,
+/// is set whether or not the run succeeds.
+ingot_status ingot_program_run_limited(ingot_array* out, size_t out_count, ingot_program program,
+                                       const ingot_value* inputs, size_t count,
+                                       const ingot_run_limits* limits, ingot_run_usage* usage);
 
 // Prepared functions. Their arguments are arrays, numbers and host memory.
 

@@ -42,12 +42,12 @@ class Program {
 
   /// The same for a program that is not trusted. The results are evaluated and row-major, and a run
   /// that would pass a limit throws a `LimitError`. It has a random generator of its own, and only
-  /// the default device and those of its inputs.
-  [[nodiscard]] std::vector<Array> run(std::span<const Input> inputs,
-                                       const RunLimits& limits) const;
-  [[nodiscard]] std::vector<Array> run(std::initializer_list<Input> inputs,
-                                       const RunLimits& limits) const {
-    return run(std::span(inputs.begin(), inputs.size()), limits);
+  /// the default device and those of its inputs. `usage` is set whether or not the run succeeds.
+  [[nodiscard]] std::vector<Array> run(std::span<const Input> inputs, const RunLimits& limits,
+                                       RunUsage* usage = nullptr) const;
+  [[nodiscard]] std::vector<Array> run(std::initializer_list<Input> inputs, const RunLimits& limits,
+                                       RunUsage* usage = nullptr) const {
+    return run(std::span(inputs.begin(), inputs.size()), limits, usage);
   }
 
  private:
