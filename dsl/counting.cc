@@ -8,6 +8,7 @@
 #include <ingot/sorting.h>
 #include <ingot/views.h>
 
+#include <cfloat>
 #include <cmath>
 
 #include "dsl/accumulation.h"
@@ -146,9 +147,11 @@ HistogramResult histogram(const Array& x, Integer bins, const HistogramOptions& 
   if (low == high) std::tie(low, high) = std::pair(low - 0.5, high + 0.5);
   const Array edges =
       linspace(low, high, bins + 1, {.dtype = values.dtype(), .device = x.device()});
-  const double spacing =
-      std::max(std::abs(low), std::abs(high)) * (values.dtype() == float32 ? 0x1p-22 : 0x1p-51);
-  if ((high - low) / static_cast<double>(bins) < spacing)
+  const bool is_single = values.dtype() == float32;
+  const double largest = std::max(std::abs(low), std::abs(high));
+  const double spacing = largest * (is_single ? 0x1p-22 : 0x1p-51);
+  if ((high - low) / static_cast<double>(bins) < spacing ||
+      (is_single && std::max(largest, high - low) > FLT_MAX))
     fail<ArgumentError>("histogram: {} has no room for {} bins from {} to {}",
                         to_string(values.dtype()), std::int64_t{bins}, low, high);
   // The edges are rounded, so the estimate may be one bin out.

@@ -58,8 +58,10 @@ Array limited(Op op, const Array& x, const Operand& limit) {
   if (limit.array() == nullptr && jit::is_integer(type) &&
       jit::is_integer(limit.scalar().dtype())) {
     const double value = dsl::to_double(limit.scalar());
-    const bool beyond = op == Op::maximum ? value < static_cast<double>(jit::lowest(type))
-                                          : value > static_cast<double>(jit::highest(type));
+    // A double cannot tell 2^63 from the highest int64.
+    const bool beyond = op == Op::maximum
+                            ? value < static_cast<double>(jit::lowest(type))
+                            : value > 0 && limit.scalar().integer() > jit::highest(type);
     if (beyond) return x;
   }
   const DType given = limit.array() != nullptr ? limit.array()->dtype() : limit.scalar().dtype();

@@ -29,6 +29,13 @@ std::optional<DType> foreign_type(nb::handle object) {
   fail<TypeError>("Ingot has no type for NumPy's {}", name);
 }
 
+std::string_view utf8_of(PyObject* string) {
+  Py_ssize_t size = 0;
+  const char* const bytes = PyUnicode_AsUTF8AndSize(string, &size);
+  if (bytes == nullptr) throw nb::python_error();
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
 }  // namespace
 
 Value Converter::noting(Value value, DType type) {
@@ -65,7 +72,7 @@ Value Converter::try_convert(nb::handle object, int depth) {
   if (PyComplex_CheckExact(raw))
     return noting(text::Complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)),
                   complex128);
-  if (PyUnicode_Check(raw)) return std::string_view(nb::borrow<nb::str>(object).c_str());
+  if (PyUnicode_Check(raw)) return utf8_of(raw);
   if (PyTuple_Check(raw) || PyList_Check(raw) || PyRange_Check(raw)) {
     if (depth > max_rank) fail<ShapeError>("the lists nest more than {} deep", max_rank);
     std::vector<Value> items;

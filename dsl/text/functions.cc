@@ -142,7 +142,9 @@ Table host_functions() {
        [](const Scalar& real, const Scalar& imag) {
          const Complex a = Value(real).complex();
          const Complex b = Value(imag).complex();
-         return Complex(a.real() - b.imag(), a.imag() + b.real());
+         // Adding the 0 of a real first argument would lose the sign of a -0.
+         return Complex(a.real() - b.imag(),
+                        Value(real).is<Complex>() ? a.imag() + b.real() : b.real());
        }},
       {"result_type", "dtype1, dtype2", result_type},
   };

@@ -212,7 +212,9 @@ void Parser::subscript_entries(Places& operands) {
   const auto part = [&] {
     return at_expression() ? expression() : code_.constant(None{}, peek().position);
   };
-  advance();
+  const Position position = advance().position;
+  const std::size_t first = operands.size();
+  bool comma = false;
   do {
     operands.push_back(at(":") ? part() : expression());
     if (accept(":")) {
@@ -220,8 +222,12 @@ void Parser::subscript_entries(Places& operands) {
       operands.push_back(part());
       operands.push_back(accept(":") ? part() : code_.constant(None{}, peek().position));
     }
-    if (!at("]") && !accept(",")) expected("',' or ']'");
+    comma = accept(",");
+    if (!comma && !at("]")) expected("',' or ']'");
   } while (!accept("]"));
+  // `x[t,]` has the one entry `t`, whereas the entries of `x[t]` are the items of a tuple `t`.
+  if (comma && operands.size() == first + 1)
+    operands.back() = sequence(Opcode::tuple, position, {operands.back()});
 }
 
 Place Parser::attribute(const Place& base, std::string_view base_name) {

@@ -161,6 +161,8 @@ DEVICE_TEST("NaN wins in minimum, maximum and clip") {
   CHECK_SAME(ig::maximum(array({0.f, -0.f}), array({-0.f, 0.f})), array({0.f, -0.f}));
   CHECK_SAME(ig::clip(a, 0, 2), array({1.f, NAN, 2.f}));
   CHECK_SAME(ig::clip(array<std::uint8_t>({0, 200}), -5, 100), array<std::uint8_t>({0, 100}));
+  CHECK_SAME(ig::clip(array<std::int64_t>({-1, INT64_MAX}), 0, std::uint64_t{1} << 63),
+             array<std::int64_t>({0, INT64_MAX}));
 }
 
 DEVICE_TEST("int64 and uint64 compare exactly") {

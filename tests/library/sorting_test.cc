@@ -116,4 +116,5 @@ DEVICE_TEST("distinct elements are found and counted") {
   CHECK_REFUSED(ig::bincount(weights), TypeError, "takes integers");
   CHECK_REFUSED(ig::histogram(x), ArgumentError, "must be finite");
   CHECK_REFUSED(ig::histogram(x, n), ArgumentError, "must not decrease");
+  CHECK_REFUSED(ig::histogram(ig::array({-3e38f, 3e38f})), ArgumentError, "float32 has no room");
 }

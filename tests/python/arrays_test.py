@@ -202,6 +202,13 @@ def test_a_method_refuses_another_object():
         ig.Array.item(3)
 
 
+def test_a_string_is_taken_whole_or_refused():
+    with pytest.raises(UnicodeEncodeError):
+        ig.pad(ig.ones(2), 1, "\udc80")
+    with pytest.raises(ValueError, match="the mode"):
+        ig.pad(ig.ones(2), 1, "edge\0")
+
+
 def test_a_name_serves_as_a_device():
     assert ig.ones(1).to_device("reference").device == "reference"
     for use in (ig.ones(1).to_device, ig.set_default_device, ig.synchronize):

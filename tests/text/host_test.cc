@@ -51,6 +51,7 @@ TEST_CASE("host floats and complex numbers follow Python") {
               "((-4) ** 0.5).imag == 2", "complex(1, 2) == 1 + 2j", "1 + 0j == 1"});
   CHECK(std::signbit(run("-0.0").item<double>()));
   CHECK(std::signbit(run("0 / -1").item<double>()));
+  CHECK(std::signbit(run("complex(-1, -0.0).imag").item<double>()));
   CHECK(std::signbit(run("4.0 % -2").item<double>()));
   check_refused<TypeError>({{"1j < 2", "'<'"},
                             {"1j // 2", "'//'"},

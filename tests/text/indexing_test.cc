@@ -19,6 +19,8 @@ TEST_CASE("lists and arrays are indices") {
   CHECK(integers("m[[1, 0], ::2]") == Integers{3, 5, 0, 2});
   CHECK(integers("m[(0, 1), range(1, 3)]") == Integers{1, 5});
   CHECK(integers("place = ([1], 2); m[place]") == Integers{5});
+  CHECK(integers("m[(1, 0),]") == Integers{3, 4, 5, 0, 1, 2});
+  CHECK(integers("rows = (1,); m[rows,] += 1; m[1,]") == Integers{4, 5, 6});
   CHECK(integers("m[[]]").empty());
   CHECK(integers("take(m, [7, -1], mode='wrap')") == Integers{1, 5});
   CHECK(integers("take(m, [7], axis=1, mode='clip')") == Integers{2, 5});
