@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "dsl/apply.h"
+#include "dsl/positions.h"
 #include "dsl/promotion.h"
 #include "jit/fail.h"
 #include "jit/types.h"
@@ -28,7 +29,7 @@ Array constant(std::string_view caller, const Shape& shape, const Scalar& value,
 Array iota(std::string_view caller, std::int64_t count, std::optional<Device> device) {
   const Shape shape = count;
   jit::check_shape(caller, shape);
-  const DType type = count >> 31 == 0 ? int32 : int64;
+  const DType type = dsl::position_type(count);
   return dsl::wrap(dsl::make_node(dsl::device_or_default(device),
                                   {.kind = jit::NodeKind::iota, .type = type, .shape = shape}));
 }

@@ -115,8 +115,8 @@ Array frequencies(std::string_view caller, std::int64_t n, bool halved,
   if (!jit::is_float(options.dtype))
     fail<TypeError>("{}: {} is not a real floating type", caller, to_string(options.dtype));
   const Array k = arange(halved ? n / 2 + 1 : n, int64, options.device);
-  const Array cycles = dsl::widened(astype(halved ? k : select(k > (n - 1) / 2, k - n, k),
-                                           options.dtype == float64 ? float64 : float32));
+  const Array cycles = astype(halved ? k : select(k > (n - 1) / 2, k - n, k),
+                              options.dtype == float64 ? float64 : float32);
   return astype(cycles * (1 / (static_cast<double>(n) * options.d)), options.dtype);
 }
 

@@ -6,8 +6,9 @@
 #include <algorithm>
 
 #include "dsl/apply.h"
+#include "dsl/matrices.h"
+#include "dsl/positions.h"
 #include "dsl/view.h"
-#include "jit/fail.h"
 
 namespace ingot {
 namespace {
@@ -17,7 +18,7 @@ using jit::Op;
 /// Compares the diagonal of each element of a matrix with diagonal `k`.
 Array compare_diagonals(Op comparison, std::int64_t rows, std::int64_t columns, std::int64_t k,
                         std::optional<Device> device) {
-  const DType type = rows + columns <= INT32_MAX ? int32 : int64;
+  const DType type = dsl::position_type(rows + columns);
   const Array column = arange(columns, type, device);
   const Array crossing = expand_dims(arange(rows, type, device), 1) + std::clamp(k, -rows, columns);
   const Operand operands[] = {column, crossing};
@@ -25,11 +26,9 @@ Array compare_diagonals(Op comparison, std::int64_t rows, std::int64_t columns, 
 }
 
 Array triangle(std::string_view caller, Op kept, const Array& x, std::int64_t k) {
-  const Shape shape = x.shape();
-  const int rank = shape.size();
-  if (rank < 2) fail<ShapeError>("{}: shape {} has fewer than two axes", caller, to_string(shape));
+  dsl::check_matrices(caller, x);
   // `false` is the zero that takes every array's type.
-  return select(compare_diagonals(kept, shape[rank - 2], shape[rank - 1], k, x.device()), x, false);
+  return select(compare_diagonals(kept, x.shape()[-2], x.shape()[-1], k, x.device()), x, false);
 }
 
 }  // namespace

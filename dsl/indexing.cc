@@ -65,7 +65,7 @@ Shape broadcast_indices(std::span<const Index> indices) {
 /// An index array as positions that are in range.
 Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mode) {
   if (mode == IndexMode::raise || extent == 0) return checked_index(index, extent, axis);
-  const DType type = extent <= INT32_MAX ? int32 : int64;
+  const DType type = position_type(extent);
   if (mode == IndexMode::clip) {
     return astype(clip(index, 0, extent - 1), type);
   }
@@ -215,7 +215,8 @@ Array take_along_axis(const Array& x, const Array& indices, const TakeAlongAxisO
   }
   dsl::View view(x);
   for (int k = 0; k < x.ndim(); ++k) {
-    k != axis&& own[k] == shape[k] ? view.keep_axis(k) : view.repeat_axis(shape[k]);
+    const bool is_kept = k != axis && own[k] == shape[k];
+    is_kept ? view.keep_axis(k) : view.repeat_axis(shape[k]);
   }
   view.index_with(axis, dsl::positions(indices, own[axis], axis, options.mode));
   return view.build();

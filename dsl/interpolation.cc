@@ -108,7 +108,7 @@ Array interpolate(const Array& x, const std::vector<Array>& positions) {
     const Array position =
         dsl::widened(astype(given, result_type(given.dtype(), jit::part_type(type))));
     const Array inside = select(position < 0, 0, select(position > last, last, position));
-    const Array low = minimum(astype(inside, last < INT32_MAX ? int32 : int64), last);
+    const Array low = minimum(astype(inside, dsl::position_type(last + 1)), last);
     axes.push_back({low, minimum(low + 1, last),
                     astype(inside - floor(inside), jit::part_type(values.dtype()))});
   }
@@ -127,7 +127,7 @@ Array resize_linear(const Array& x, const Shape& extents) {
     const std::int64_t unit = 2 * std::max<std::int64_t>(extents[k], 1);
     if (static_cast<double>(unit) * static_cast<double>(old[k]) >= 0x1p62)
       fail<ShapeError>("resize_linear: the extents {} are too large", to_string(extents));
-    const DType whole = unit * old[k] < INT32_MAX ? int32 : int64;
+    const DType whole = dsl::position_type(unit * old[k] + 1);
     const Array steps =
         dsl::with_trailing_axes(arange(extents[k], whole, x.device()), extents.size() - 1 - k);
     const Array place = clip((2 * steps + 1) * old[k] - extents[k], 0, (old[k] - 1) * unit);

@@ -20,13 +20,9 @@ namespace ingot::linalg {
 namespace {
 
 using dsl::batch_of;
+using dsl::check_matrices;
 using dsl::fraction_type;
 using jit::Procedure;
-
-void check_matrices(std::string_view caller, const Array& x) {
-  if (x.ndim() < 2)
-    fail<ShapeError>("{}: shape {} has fewer than two axes", caller, to_string(x.shape()));
-}
 
 std::int64_t side_of_squares(std::string_view caller, const Array& x) {
   check_matrices(caller, x);

@@ -15,6 +15,11 @@ Shape joined(Shape first, const Shape& second) {
   return first;
 }
 
+void check_matrices(std::string_view caller, const Array& x) {
+  if (x.ndim() < 2)
+    fail<ShapeError>("{}: shape {} has fewer than two axes", caller, to_string(x.shape()));
+}
+
 Shape batch_of(const Array& x, int core) { return node_of(x).shape().first(x.ndim() - core); }
 
 Shape extents_along(const Array& x, const Shape& axes) {

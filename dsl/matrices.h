@@ -12,6 +12,8 @@
 namespace ingot::dsl {
 
 Shape joined(Shape first, const Shape& second);
+/// Throws unless `x` has two axes or more.
+void check_matrices(std::string_view caller, const Array& x);
 /// The extents before the last `core`.
 Shape batch_of(const Array& x, int core = 2);
 Shape extents_along(const Array& x, const Shape& axes);

@@ -49,8 +49,7 @@ Array diagonal(const Array& x, std::int64_t offset) {
   offset = std::clamp(offset, -rows, columns);
   const std::int64_t count = std::min(rows + std::min<std::int64_t>(offset, 0),
                                       columns - std::max<std::int64_t>(offset, 0));
-  const Array steps =
-      arange(count, std::max(rows, columns) <= INT32_MAX ? int32 : int64, x.device());
+  const Array steps = arange(count, position_type(std::max(rows, columns)), x.device());
   View view = indexed(x, x.ndim() - 2, count);
   view.index_with(x.ndim() - 2, offset < 0 ? steps - offset : steps);
   view.index_with(x.ndim() - 1, offset > 0 ? steps + offset : steps);
@@ -58,7 +57,7 @@ Array diagonal(const Array& x, std::int64_t offset) {
 }
 
 Array true_positions(const Array& mask) {
-  const DType type = mask.size() < INT32_MAX ? int32 : int64;
+  const DType type = position_type(mask.size() + 1);
   if (mask.size() == 0) return zeros(0, type, mask.device());
   const Array seen = scan(jit::Op::add, astype(mask, type), 0);
   eval(seen, mask);

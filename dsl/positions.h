@@ -4,9 +4,13 @@
 
 #include <ingot/array.h>
 
+#include <cstdint>
 #include <vector>
 
 namespace ingot::dsl {
+
+/// The narrower type that holds every position from 0 to `largest`.
+constexpr DType position_type(std::int64_t largest) { return largest <= INT32_MAX ? int32 : int64; }
 
 // On an array of one axis. A value has the shape of the positions.
 Array look_up(const Array& table, const Array& positions);

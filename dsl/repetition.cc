@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "dsl/positions.h"
 #include "dsl/primitives.h"
 #include "dsl/view.h"
 #include "jit/fail.h"
@@ -20,11 +21,8 @@ void check_count(std::string_view caller, std::int64_t count) {
 
 /// For each of `total` places, which of the runs of these lengths it is in.
 Array run_numbers(const Array& lengths, std::int64_t total) {
-  const Array places = zeros(total + 1, int64, lengths.device());
-  dsl::View ends(places);
-  ends.repeat_axis(lengths.size());
-  ends.index_with(0, dsl::scan(jit::Op::add, lengths, 0));
-  const Array ending_here = ends.scatter(jit::Op::add, ones_like(lengths));
+  const Array ending_here = dsl::add_at(zeros(total + 1, int64, lengths.device()),
+                                        dsl::scan(jit::Op::add, lengths, 0), ones_like(lengths));
   return dsl::scan(jit::Op::add, ending_here(Slice{0, total}), 0);
 }
 

@@ -185,7 +185,7 @@ Array searchsorted(const Array& sorted, const Operand& values, const SearchSorte
     return options.side == Side::left ? precedes(element, wanted) : !precedes(wanted, element);
   };
   // Every search takes the same steps, so the lanes stay together.
-  Array first = zeros(wanted.shape(), table.size() <= INT32_MAX ? int32 : int64, sorted.device());
+  Array first = zeros(wanted.shape(), dsl::position_type(table.size()), sorted.device());
   for (std::int64_t count = table.size(); count > 1; count -= count / 2) {
     const Array middle = first + count / 2;
     first = select(is_passed(middle), middle, first);

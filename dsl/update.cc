@@ -10,6 +10,7 @@
 
 #include "dsl/apply.h"
 #include "dsl/indexing.h"
+#include "dsl/positions.h"
 #include "dsl/primitives.h"
 #include "dsl/promotion.h"
 #include "jit/fail.h"
@@ -68,7 +69,7 @@ Array put(View& view, const Array& value) {
 /// The parts of a complex number are stored apart, so racing writers could mix them. They write
 /// their own positions instead, and each element is then fetched from the one that won.
 Array put_complex(const Array& x, Indices indices, const Array& value) {
-  const DType type = value.size() <= INT32_MAX ? int32 : int64;
+  const DType type = position_type(value.size());
   const Array nobody = full(x.shape(), -1, type, x.device());
   const Array writers = reshape(arange(value.size(), type, x.device()), value.shape());
   const Array winners = choose(nobody, indices).scatter(Op::positive, writers);
@@ -148,7 +149,7 @@ class Masked {
   /// Gives each true element of the mask the next of `count` entries. This evaluates the mask, so
   /// that a wrong count is refused by the call that causes it.
   [[nodiscard]] Array deal(const Array& entries, std::int64_t count) const {
-    const DType type = mask_.size() <= INT32_MAX ? int32 : int64;
+    const DType type = position_type(mask_.size());
     const Array seen = scan(Op::add, astype(reshape(mask_, mask_.size()), type), 0);
     eval(seen);
     const std::int64_t trues = seen.size() == 0 ? 0 : astype(seen(-1), int64).item<std::int64_t>();

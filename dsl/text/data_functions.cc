@@ -19,12 +19,6 @@ Array sorted(const Array& x, std::int64_t axis, bool descending, bool /*stable*/
   return function(x, {axis, descending});
 }
 
-template <auto function>
-Arrays both(const Array& x) {
-  const auto [values, other] = function(x);
-  return {values, other};
-}
-
 Arrays count_in_bins(const Array& x, const Value& bins,
                      const std::optional<std::vector<double>>& range, bool density,
                      OptionalArray weights) {
@@ -85,8 +79,8 @@ std::vector<Function> counting_functions() {
   return {
       {"nonzero", "x", nonzero},
       {"unique_values", "x", unique_values},
-      {"unique_counts", "x", both<unique_counts>},
-      {"unique_inverse", "x", both<unique_inverse>},
+      {"unique_counts", "x", as_pair<unique_counts>},
+      {"unique_inverse", "x", as_pair<unique_inverse>},
       {"unique_all", "x",
        [](const Array& x) {
          const auto [values, indices, inverse, counts] = unique_all(x);

@@ -34,12 +34,6 @@ Array matrix_norm(const Array& x, bool keepdims, const Value& ord) {
   return linalg::matrix_norm(x, {keepdims, static_cast<double>(ord.real())});
 }
 
-template <auto function>
-Arrays decomposition(const Array& x) {
-  const auto [first, second] = function(x);
-  return {first, second};
-}
-
 fft::Norm norm_of(const Value& name) {
   return named<fft::Norm>("the norm", name, {"backward", "ortho", "forward"});
 }
@@ -86,8 +80,8 @@ std::vector<Function> linalg_functions() {
        [](const Array& a, const Array& b, std::int64_t axis) { return cross(a, b, {axis}); }},
       {"linalg.det", "x", det},
       {"linalg.diagonal", "x, *, offset=0", with_options<diagonal, std::int64_t>},
-      {"linalg.eig", "x", decomposition<eig>},
-      {"linalg.eigh", "x", decomposition<eigh>},
+      {"linalg.eig", "x", as_pair<eig>},
+      {"linalg.eigh", "x", as_pair<eigh>},
       {"linalg.eigvals", "x", eigvals},
       {"linalg.eigvalsh", "x", eigvalsh},
       {"linalg.inv", "x", inv},
@@ -104,7 +98,7 @@ std::vector<Function> linalg_functions() {
          const auto [q, r] = qr(x, {named<QrMode>("qr: the mode", mode, {"reduced", "complete"})});
          return Arrays{q, r};
        }},
-      {"linalg.slogdet", "x", decomposition<slogdet>},
+      {"linalg.slogdet", "x", as_pair<slogdet>},
       {"linalg.solve", "x1, x2", solve},
       {"linalg.svd", "x, full_matrices=True",
        [](const Array& x, bool full) {

@@ -8,8 +8,7 @@ namespace {
 [[noreturn]] void refuse_widths(const Value& value) {
   fail<TypeError>(
       "widths of padding are an integer, a pair (before, after), or a pair for each axis; {} does "
-      "not "
-      "fit",
+      "not fit",
       describe(value));
 }
 

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "dsl/text/value.h"
 #include "jit/fail.h"
@@ -16,6 +17,13 @@ namespace ingot::text {
 template <auto function, class... Fields>
 Array with_options(const Array& x, const Fields&... fields) {
   return function(x, {fields...});
+}
+
+/// Makes a pair out of the two fields of a function's result.
+template <auto function>
+std::vector<Array> as_pair(const Array& x) {
+  const auto [first, second] = function(x);
+  return {first, second};
 }
 
 /// Which of the names a string is.
