@@ -64,6 +64,12 @@ struct Description {
   }
 };
 
+std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
 /// Reads `float32[1024,768]`. Text with no type before a bracket and none at its end is a path.
 std::optional<Description> parse_description(const std::string& text) {
   const std::size_t bracket = text.find('[');
@@ -76,12 +82,12 @@ std::optional<Description> parse_description(const std::string& text) {
   }
   if (!text.ends_with(']')) fail<ArgumentError>("'{}' lacks its closing ']'", text);
 
-  std::string extents = text.substr(bracket + 1, text.size() - bracket - 2);
-  std::erase(extents, ' ');
+  const std::string_view extents =
+      trimmed(std::string_view(text).substr(bracket + 1, text.size() - bracket - 2));
   Shape shape;
   for (std::size_t start = 0; start < extents.size();) {
     const std::size_t end = std::min(extents.find(',', start), extents.size());
-    const std::string word = extents.substr(start, end - start);
+    const std::string_view word = trimmed(extents.substr(start, end - start));
     const auto extent = parse<std::uint64_t>(word);
     if (!extent) fail<ArgumentError>("'{}' in '{}' is not an extent of 0 or more", word, text);
     shape.push_back(*extent);
@@ -200,12 +206,11 @@ Inputs make_inputs(const Options& options, const Inputs& functions, MakeArray ma
 
 }  // namespace
 
-std::string read_all(std::FILE* stream, std::string_view name) {
+std::string read_all(std::FILE* stream, std::string_view name, std::size_t enough) {
   std::string text;
   char block[4096];
-  // An endless stream is cut well past the longest program, which the parser then refuses.
   while (stream != nullptr && std::feof(stream) == 0 && std::ferror(stream) == 0 &&
-         text.size() < 16 << 20) {
+         text.size() < enough) {
     text.append(block, std::fread(block, 1, sizeof block, stream));
   }
   if (stream == nullptr || std::ferror(stream) != 0) {
@@ -217,9 +222,11 @@ std::string read_all(std::FILE* stream, std::string_view name) {
 Program read_program(const Options& options) {
   if (!options.program_file) return Program(options.program);
   const std::string& path = *options.program_file;
-  if (path == "-") return Program(read_all(stdin, path));
+  // An endless stream is cut well past the longest program, which the parser then refuses.
+  constexpr std::size_t enough = 16 << 20;
+  if (path == "-") return Program(read_all(stdin, path, enough));
   const io::Stream file(std::fopen(path.c_str(), "r"));
-  return Program(read_all(file.get(), path), path);
+  return Program(read_all(file.get(), path, enough), path);
 }
 
 Inputs load_inputs(const Options& options, const Inputs& functions) {

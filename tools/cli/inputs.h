@@ -3,6 +3,7 @@
 
 #include <ingot/program.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <vector>
 
@@ -13,8 +14,8 @@ namespace ingot::cli {
 
 using Inputs = std::vector<Program::Input>;
 
-/// `name` is for the error if it cannot be read.
-std::string read_all(std::FILE* stream, std::string_view name);
+/// Reads to the end, or until it has `enough` bytes. `name` is for the error if it cannot be read.
+std::string read_all(std::FILE* stream, std::string_view name, std::size_t enough = SIZE_MAX);
 
 Program read_program(const Options& options);
 

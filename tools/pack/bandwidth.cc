@@ -83,7 +83,7 @@ void report(Device device, std::int64_t bytes) {
 }  // namespace
 
 int bandwidth_main(int argc, char** argv) {
-  int mebibytes = 512;
+  int mebibytes = 0;
   const std::string_view size = argc == 3 ? argv[2] : "512";
   const bool parsed = std::from_chars(size.begin(), size.end(), mebibytes).ptr == size.end();
   if (argc < 2 || argc > 3 || !parsed || mebibytes < 1) {
