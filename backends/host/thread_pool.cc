@@ -24,6 +24,22 @@ namespace {
 /// A thread waits this long for the next launch before it sleeps, since waking takes about as long.
 constexpr std::chrono::microseconds patience{100};
 
+/// Blocks this thread's signals while it lives. A thread that is started meanwhile inherits that.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_ = {};
+};
+
 class Pool {
  public:
   /// A forked child has none of its parent's threads, so it starts a pool of its own.
@@ -67,18 +83,17 @@ class Pool {
   /// Starts threads until there are enough, or the system refuses. They take no signals.
   int hire(int wanted) {
     while (std::ssize(shares_) < wanted) {
-      sigset_t all;
-      sigset_t before;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before);
+      const SignalsBlocked blocked;
+      shares_.emplace_back();
       try {
-        shares_.emplace_back();
         std::thread(&Pool::serve, this, shares_.size() - 1).detach();
       } catch (const std::system_error&) {
         shares_.pop_back();
         wanted = static_cast<int>(shares_.size());
+      } catch (const std::bad_alloc&) {
+        shares_.pop_back();
+        throw;
       }
-      pthread_sigmask(SIG_SETMASK, &before, nullptr);
     }
     return wanted;
   }
