@@ -1,4 +1,4 @@
-// The x86 back end: vector LLVM IR, compiled by ORC and run on a pool of threads.
+// The x86 back end: vector LLVM IR, linked by ORC and run on a pool of threads.
 #pragma once
 
 #include "runtime/backend.h"

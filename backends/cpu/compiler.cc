@@ -25,10 +25,10 @@ Machine new_machine(Isa isa) {
   LLVMTargetRef target = LLVMGetTargetFromName("x86-64");
   constexpr std::array levels = {"x86-64-v2", "x86-64-v3", "x86-64-v4"};
   const bool native = isa == host_isa();
-  const Message features(native ? LLVMGetHostCPUFeatures() : LLVMCreateMessage(""));
+  const std::string features = native ? host_features() : "";
   return Machine(LLVMCreateTargetMachine(
       target, triple, native ? host_processor().c_str() : levels[static_cast<int>(isa)],
-      features.get(), LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
+      features.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
 /// A target machine serves one compilation at a time and is slow to set up, so idle ones are kept.
@@ -67,6 +67,7 @@ class MachineLoan {
   Machine machine_;
 };
 
+/// `message` is a reference, since the call that gives `succeeded` sets it.
 void require(bool succeeded, char* const& message, const jit::Kernel& kernel) {
   const Message owned(message);
   if (!succeeded) fail<InternalError>("internal error: LLVM: {}\n{}", message, to_string(kernel));

@@ -85,8 +85,8 @@ class Libraries::Product final : public runtime::CompiledKernel {
   void launch(const runtime::LaunchArguments& arguments) const override {
     const DType type = call_.result.type;
     const auto gemm =
-        std::array{cublas()->real32, cublas()->real64, cublas()->complex32,
-                   cublas()->complex64}[static_cast<int>(type) - static_cast<int>(float32)];
+        std::array{cublas()->sgemm, cublas()->dgemm, cublas()->cgemm,
+                   cublas()->zgemm}[static_cast<int>(type) - static_cast<int>(float32)];
     // The first part of a complex number serves as a real one.
     alignas(16) static constexpr float single_one[] = {1, 0};
     alignas(16) static constexpr double double_one[] = {1, 0};

@@ -18,10 +18,10 @@ using BlasHandle = struct OpaqueBlas*;
 #define INGOT_CUBLAS_FUNCTIONS(ROW)                                    \
   ROW(create,     cublasCreate_v2,           BlasHandle*)              \
   ROW(set_stream, cublasSetStream_v2,        BlasHandle, Stream)       \
-  ROW(real32,     cublasSgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
-  ROW(real64,     cublasDgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
-  ROW(complex32,  cublasCgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
-  ROW(complex64,  cublasZgemmStridedBatched, INGOT_GEMM_PARAMETERS)
+  ROW(sgemm,      cublasSgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
+  ROW(dgemm,      cublasDgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
+  ROW(cgemm,      cublasCgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
+  ROW(zgemm,      cublasZgemmStridedBatched, INGOT_GEMM_PARAMETERS)
 
 #define INGOT_CUFFT_FUNCTIONS(ROW)                                                             \
   ROW(create,         cufftCreate,            int*)                                            \

@@ -9,7 +9,7 @@
 namespace ingot::host {
 
 bool has_fftw();
-/// Null if it is missing for this precision, or cannot take this length.
+/// Null if it is missing for either precision, or cannot take this length.
 std::unique_ptr<Transform> fftw_transform(const jit::LibraryCall& call);
 
 }  // namespace ingot::host

@@ -24,8 +24,8 @@ inline int useful_threads(std::int64_t work, int threads) {
   return static_cast<int>(std::min<std::int64_t>(work / 40000, threads));
 }
 
-/// The same for a task that may throw, of about `work` instructions for each count. The exception
-/// from the lowest range is thrown on.
+/// `run_parallel` on the useful threads, for a task that may throw, of about `work` instructions
+/// for each count. The exception from the lowest range is thrown on.
 void for_each_range(std::int64_t count, double work, int threads,
                     const std::function<void(std::int64_t begin, std::int64_t end)>& task);
 

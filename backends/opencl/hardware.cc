@@ -32,17 +32,16 @@ std::int64_t largest_group(cl_device_id id) {
   return std::bit_floor(std::min(query<std::size_t>(id, CL_DEVICE_MAX_WORK_GROUP_SIZE), sizes[0]));
 }
 
-bool has_extension(cl_device_id id, std::string_view name) {
-  const std::string all = " " + query_text(api().clGetDeviceInfo, id, CL_DEVICE_EXTENSIONS) + " ";
-  return all.find(fmt::format(" {} ", name)) != std::string::npos;
+bool has_word(const std::string& words, std::string_view word) {
+  return (" " + words + " ").find(fmt::format(" {} ", word)) != std::string::npos;
 }
 
-std::string find_obstacle(cl_device_id id) {
+std::string find_obstacle(cl_device_id id, const std::string& extensions) {
   if (query<cl_bool>(id, CL_DEVICE_AVAILABLE) == 0) return "its driver says it is not available";
   if (query<cl_bool>(id, CL_DEVICE_COMPILER_AVAILABLE) == 0) return "its driver has no compiler";
   if (query<cl_bool>(id, CL_DEVICE_ENDIAN_LITTLE) == 0) return "it is big-endian";
   if (query_text(api().clGetDeviceInfo, id, CL_DEVICE_PROFILE) == "EMBEDDED_PROFILE" &&
-      !has_extension(id, "cles_khr_int64"))
+      !has_word(extensions, "cles_khr_int64"))
     return "it has no 64-bit integers";
   const std::string language = query_text(api().clGetDeviceInfo, id, CL_DEVICE_OPENCL_C_VERSION);
   if (language < "OpenCL C 1.2") return "it has only " + language + "; install a driver for 1.2";
@@ -56,13 +55,14 @@ Hardware describe(cl_platform_id platform, cl_device_id id) {
   const auto size = [&](cl_device_info what) {
     return static_cast<std::int64_t>(query<cl_ulong>(id, what));
   };
+  const std::string extensions = text(CL_DEVICE_EXTENSIONS);
   const auto floats = query<cl_device_fp_config>(id, CL_DEVICE_SINGLE_FP_CONFIG);
   return {.platform = platform,
           .id = id,
           .model = fmt::format("{} ({})", text(CL_DEVICE_NAME),
                                query_text(api().clGetPlatformInfo, platform, CL_PLATFORM_NAME)),
           .is_gpu = (query<cl_device_type>(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
-          .obstacle = find_obstacle(id),
+          .obstacle = find_obstacle(id, extensions),
           .compute_units = query<cl_uint>(id, CL_DEVICE_MAX_COMPUTE_UNITS),
           .group_size = largest_group(id),
           .local_bytes = size(CL_DEVICE_LOCAL_MEM_SIZE),
@@ -71,8 +71,8 @@ Hardware describe(cl_platform_id platform, cl_device_id id) {
           .memory_bytes = size(CL_DEVICE_GLOBAL_MEM_SIZE),
           .allocation_bytes = size(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
           .address_bits = static_cast<int>(query<cl_uint>(id, CL_DEVICE_ADDRESS_BITS)),
-          .float64 = has_extension(id, "cl_khr_fp64"),
-          .atomics64 = has_extension(id, "cl_khr_int64_base_atomics"),
+          .float64 = has_word(extensions, "cl_khr_fp64"),
+          .atomics64 = has_word(extensions, "cl_khr_int64_base_atomics"),
           .subnormals = (floats & CL_FP_DENORM) != 0,
           .exact_division = (floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
 }
@@ -82,6 +82,11 @@ jit::Value expand_math(jit::Op op, const jit::Values& operands) {
   if (op != jit::Op::tanh) return {};
   const jit::Value x = operands[0];
   return select(abs(x) > 20, apply(jit::Op::copysign, like(x, 1), x), apply(op, x));
+}
+
+jit::Value expand_for_processor(jit::Op op, const jit::Values& operands) {
+  const jit::Value inlined = cpu::expand_math(op, operands);
+  return inlined ? inlined : expand_math(op, operands);
 }
 
 std::vector<cl_platform_id> platforms() {
@@ -121,11 +126,6 @@ std::vector<Hardware> find_hardware() {
   }
   std::ranges::stable_partition(all, &Hardware::is_gpu);
   return all;
-}
-
-jit::Value expand_for_processor(jit::Op op, const jit::Values& operands) {
-  const jit::Value inlined = cpu::expand_math(op, operands);
-  return inlined ? inlined : expand_math(op, operands);
 }
 
 }  // namespace

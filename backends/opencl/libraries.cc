@@ -35,10 +35,10 @@ struct Gemm {
 
 struct Clblast {
   backends::SharedLibrary library{"CLBlast", {"libclblast.so.1"}, ""};
-  Gemm<float> real32{library, 'S'};
-  Gemm<double> real64{library, 'D'};
-  Gemm<cl_float2> complex32{library, 'C'};
-  Gemm<cl_double2> complex64{library, 'Z'};
+  Gemm<float> sgemm{library, 'S'};
+  Gemm<double> dgemm{library, 'D'};
+  Gemm<cl_float2> cgemm{library, 'C'};
+  Gemm<cl_double2> zgemm{library, 'Z'};
   /// Before version 1.6.1, it fails if two threads compile the same kernels.
   mutable std::mutex mutex;
 };
@@ -54,10 +54,10 @@ class Product final : public runtime::CompiledKernel {
 
   void launch(const runtime::LaunchArguments& arguments) const override {
     switch (call_.result.type) {
-      case float32: return multiply(clblast()->real32, 1.F, arguments);
-      case float64: return multiply(clblast()->real64, 1.0, arguments);
-      case complex64: return multiply(clblast()->complex32, cl_float2{{1, 0}}, arguments);
-      default: return multiply(clblast()->complex64, cl_double2{{1, 0}}, arguments);
+      case float32: return multiply(clblast()->sgemm, 1.F, arguments);
+      case float64: return multiply(clblast()->dgemm, 1.0, arguments);
+      case complex64: return multiply(clblast()->cgemm, cl_float2{{1, 0}}, arguments);
+      default: return multiply(clblast()->zgemm, cl_double2{{1, 0}}, arguments);
     }
   }
 
