@@ -1,4 +1,4 @@
-"""The stencils in Halide, scheduled by hand: strips in parallel, rolling rows, and vectors."""
+"""The stencils in Halide, scheduled as strips in parallel, rolling rows, and vectors."""
 
 from collections.abc import Callable
 from typing import Any

@@ -1,4 +1,4 @@
-// A workload of each group, written by hand for a processor's OpenCL.
+// A workload of each group, written for a processor's OpenCL.
 
 kernel void gelu(global const float* v, global float* out) {
   const float8 x = vload8(get_global_id(0), v);
