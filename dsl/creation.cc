@@ -67,7 +67,12 @@ Array integer_range(const Scalar& start, Wide stop, Wide step, DType type,
 
 Array floating_range(double start, double stop, double step, DType type,
                      std::optional<Device> device) {
-  const double count = std::max(std::ceil((stop - start) / step), 0.0);
+  const double steps = (stop - start) / step;
+  // A step so long that the quotient vanishes still leaves the start.
+  if (steps == 0 && stop != start && !std::signbit(steps)) {
+    return astype(full(1, start, float64, device), type);
+  }
+  const double count = std::max(std::ceil(steps), 0.0);
   if (!(count <= static_cast<double>(jit::most_elements))) {
     fail<ArgumentError>("arange: from {} to {} in steps of {} has no end", start, stop, step);
   }

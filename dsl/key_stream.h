@@ -5,16 +5,16 @@
 
 #include <cstdint>
 
-namespace ingot::random {
+namespace ingot::dsl {
 
 class KeyStream {
  public:
-  explicit KeyStream(Key seed = Key(0)) : seed_(seed) {}
-  Key next();
+  explicit KeyStream(random::Key seed = random::Key(0)) : seed_(seed) {}
+  random::Key next();
 
  private:
-  Key seed_;
+  random::Key seed_;
   std::uint64_t drawn_ = 0;
 };
 
-}  // namespace ingot::random
+}  // namespace ingot::dsl

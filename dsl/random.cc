@@ -35,7 +35,7 @@ Key derive(Key key, Stream stream, std::uint64_t position) {
 
 struct DefaultKeys {
   runtime::BriefMutex mutex;
-  KeyStream stream;
+  dsl::KeyStream stream;
 };
 
 DefaultKeys& default_keys() {
@@ -185,8 +185,6 @@ Wide whole(const Scalar& bound) {
 
 }  // namespace
 
-Key KeyStream::next() { return derive(seed_, Stream::default_keys, drawn_++); }
-
 std::vector<Key> split(Key key, Integer count) {
   if (count < 0 || count > most_keys) {
     fail<ArgumentError>("random.split: the count, {}, is not from 0 to {}", std::int64_t{count},
@@ -200,7 +198,7 @@ std::vector<Key> split(Key key, Integer count) {
 
 void seed(std::uint64_t value) {
   const std::scoped_lock lock(default_keys().mutex);
-  default_keys().stream = KeyStream(Key(value));
+  default_keys().stream = dsl::KeyStream(Key(value));
 }
 
 Array uniform(const Operand& low, const Operand& high, const Shape& shape, const Options& options) {
@@ -276,3 +274,7 @@ Array bernoulli(const Operand& probability, const Shape& shape, const BernoulliO
 }
 
 }  // namespace ingot::random
+
+ingot::random::Key ingot::dsl::KeyStream::next() {
+  return random::derive(seed_, random::Stream::default_keys, drawn_++);
+}

@@ -184,17 +184,17 @@ Arrays dsl::reduce_with(const Function& f, std::span<const Operand> initial,
 }
 
 Array scan(const Function& f, const Operand& initial, const Operands& inputs, Integer axis,
-           const RecurrenceOptions& options) {
+           const ScanOptions& options) {
   return dsl::scan_with(f, {&initial, 1}, inputs, axis, options.reverse)[0];
 }
 
 Arrays scan(const Function& f, std::initializer_list<Operand> initial, const Operands& inputs,
-            Integer axis, const RecurrenceOptions& options) {
+            Integer axis, const ScanOptions& options) {
   return dsl::scan_with(f, initial, inputs, axis, options.reverse);
 }
 
 Arrays scan(const Function& f, const Arrays& initial, const Operands& inputs, Integer axis,
-            const RecurrenceOptions& options) {
+            const ScanOptions& options) {
   return dsl::scan_with(f, Operands(initial), inputs, axis, options.reverse);
 }
 

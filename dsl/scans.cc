@@ -9,6 +9,7 @@
 #include "dsl/along.h"
 #include "dsl/apply.h"
 #include "dsl/joining.h"
+#include "dsl/node.h"
 #include "dsl/primitives.h"
 
 namespace ingot {
@@ -63,7 +64,8 @@ Array running_total(std::string_view caller, Op op, const Array& x,
   return dsl::join(parts, axis);
 }
 
-Array running_limit(std::string_view caller, Op op, const Array& x, const ScanOptions& options) {
+Array running_limit(std::string_view caller, Op op, const Array& x,
+                    const CumulativeOptions& options) {
   dsl::check_ordered(caller, x);
   const Array values = with_an_axis(x);
   return scan(op, values, scanned_axis(caller, values, options.axis));
@@ -91,11 +93,11 @@ Array cumulative_prod(const Array& x, const CumulativeSumOptions& options) {
   return running_total("cumulative_prod", Op::multiply, x, options);
 }
 
-Array cumulative_min(const Array& x, const ScanOptions& options) {
+Array cumulative_min(const Array& x, const CumulativeOptions& options) {
   return running_limit("cumulative_min", Op::minimum, x, options);
 }
 
-Array cumulative_max(const Array& x, const ScanOptions& options) {
+Array cumulative_max(const Array& x, const CumulativeOptions& options) {
   return running_limit("cumulative_max", Op::maximum, x, options);
 }
 
@@ -103,6 +105,7 @@ Array diff(const Array& x, const DiffOptions& options) {
   const int axis = jit::checked_axis("diff", options.axis, x.ndim());
   const std::int64_t times = options.n;
   if (times < 0) fail<ArgumentError>("diff: n, {}, is negative", times);
+  if (times == 0) return dsl::as_value(x);
   std::vector<Array> pieces;
   if (options.prepend) pieces.push_back(end_piece(x, axis, *options.prepend));
   pieces.push_back(x);

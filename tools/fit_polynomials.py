@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes backends/cpu/math/coefficients.h to standard output. Needs NumPy and mpmath.
+"""Writes backends/math/coefficients.h to standard output. Needs NumPy and mpmath.
 
 Each polynomial minimises the largest weighted error on a Chebyshev grid, by Lawson's reweighted
 least squares on residuals taken at 200 bits. The coefficients are rounded one at a time from the
@@ -142,7 +142,7 @@ def fits(dtype: str) -> list[Fit]:
 
 def main() -> None:
     print("// Minimax polynomials, lowest coefficient first. Written by tools/fit_polynomials.py.")
-    print("#pragma once\n\nnamespace ingot::cpu::coefficients {\n// clang-format off")
+    print("#pragma once\n\nnamespace ingot::math::coefficients {\n// clang-format off")
     for dtype, precision in PRECISION.items():
         for fit in fits(dtype):
             coefficients, error = solve(fit)
@@ -152,7 +152,7 @@ def main() -> None:
             for start in range(0, len(texts), 3):
                 print("    " + " ".join(texts[start : start + 3]))
             print("};")
-    print("\n// clang-format on\n}  // namespace ingot::cpu::coefficients")
+    print("\n// clang-format on\n}  // namespace ingot::math::coefficients")
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@
 
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/linker.h"
-#include "backends/cpu/math/inline.h"
 #include "backends/host/procedures.h"
 #include "backends/host/thread_pool.h"
+#include "backends/math/inline.h"
 #include "jit/fail.h"
 #include "jit/hash.h"
 #include "runtime/events.h"
@@ -40,7 +40,7 @@ jit::Target target_for(Isa isa) {
           .cache_bytes = cache_bytes(),
           .most_parameters = runtime::most_kernel_arguments,
           .half_conversions = isa != Isa::sse42,
-          .expand_math = isa != Isa::sse42 ? expand_math : nullptr,
+          .expand_math = isa != Isa::sse42 ? math::expand_math : nullptr,
           .library_for = host::library_for};
 }
 

@@ -9,7 +9,7 @@
 
 #include "backends/cpu/arithmetic.h"
 #include "backends/cpu/compiler.h"
-#include "backends/cpu/math/library.h"
+#include "backends/cpu/math_library.h"
 #include "jit/fail.h"
 #include "runtime/fork.h"
 

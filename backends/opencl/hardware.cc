@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "backends/c/printer.h"
-#include "backends/cpu/math/inline.h"
+#include "backends/math/inline.h"
 #include "backends/opencl/libraries.h"
 #include "jit/fail.h"
 #include "jit/value.h"
@@ -85,7 +85,7 @@ jit::Value expand_math(jit::Op op, const jit::Values& operands) {
 }
 
 jit::Value expand_for_processor(jit::Op op, const jit::Values& operands) {
-  const jit::Value inlined = cpu::expand_math(op, operands);
+  const jit::Value inlined = math::expand_math(op, operands);
   return inlined ? inlined : expand_math(op, operands);
 }
 

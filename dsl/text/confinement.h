@@ -24,11 +24,11 @@ class Confinement final : public runtime::Budget {
   [[nodiscard]] Device device(std::string_view name) const;
 
   /// The run's own generator, which gives the keys that the process's would.
-  random::KeyStream& keys() { return keys_; }
+  dsl::KeyStream& keys() { return keys_; }
 
  private:
   std::vector<Device> devices_;
-  random::KeyStream keys_;
+  dsl::KeyStream keys_;
 };
 
 /// Charges for items of a tuple or list that are about to be made, or for arrays.

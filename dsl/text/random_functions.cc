@@ -52,7 +52,7 @@ Value split(Whole key, std::int64_t count) {
 
 None seed(Whole value) {
   if (Confinement* const confinement = Confinement::current()) {
-    confinement->keys() = random::KeyStream(to_key(value));
+    confinement->keys() = dsl::KeyStream(to_key(value));
   } else {
     random::seed(to_key(value).bits());
   }

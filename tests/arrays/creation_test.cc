@@ -59,6 +59,8 @@ DEVICE_TEST("arange and linspace match NumPy") {
   if (fuses()) CHECK(ig::arange(1LL << 40)(-1).item<std::int64_t>() == (1LL << 40) - 1);
   CHECK_SAME(ig::linspace(0, 1, 5), array({0.0, 0.25, 0.5, 0.75, 1.0}));
   CHECK_SAME(ig::linspace(0, 1, 2, {.dtype = ig::float32, .endpoint = false}), array({0.f, 0.5f}));
+  CHECK(ig::arange(2, 3, HUGE_VAL).to_vector<double>() == std::vector{2.0});
+  CHECK(ig::arange(3, 2, HUGE_VAL).size() == 0);
   CHECK_REFUSED(ig::arange(0, 5, 0), ArgumentError, "step");
   CHECK_REFUSED(ig::arange(300, ig::uint8), TypeError, "299");
 }

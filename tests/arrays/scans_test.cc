@@ -80,6 +80,7 @@ DEVICE_TEST("diff gives NumPy's answers") {
       {ig::diff(x, {.axis = 0}), ig::array(std::vector{1, 6, -4}, {1, 3})},
       {ig::diff(x, {.n = 2}), ig::array(std::vector{7, -8}, {2, 1})},
       {ig::diff(x, {.n = 0}), x},
+      {ig::diff(x, {.n = 0, .prepend = 1}), x},
       {ig::diff(x, {.n = INT64_MAX}), ig::zeros({2, 0}, ig::int32)},
       {ig::diff(x(0), {.prepend = 0, .append = x(1)}), ig::array({3, -4, 3, 2, 1, -7})},
       {ig::diff(x(0), {.append = 0.5}), ig::array({-4.0, 3.0, -1.5})},

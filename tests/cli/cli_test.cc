@@ -100,6 +100,8 @@ TEST_CASE_FIXTURE(Shell, "random inputs depend on their names alone") {
   CHECK((abs(a) <= 1).to_vector<bool>() == std::vector(600, true));
   check_refused(1, "run a 'a=float[3]'", "'float'");
   check_refused(1, "run a 'a=float32[3,-1]'", "'-1'");
+  check_refused(1, "run a 'a=float32[3 4]'", "'3 4'");
+  check_refused(1, "run a a=+-3", "+-3");
   check_refused(1, "run a 'a=float32[3'", "']'");
 }
 

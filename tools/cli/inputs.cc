@@ -30,7 +30,7 @@ std::optional<T> parse(std::string_view text) {
 
 std::optional<Scalar> parse_number(std::string_view text) {
   if (text == "True" || text == "False") return text == "True";
-  if (text.starts_with('+')) text.remove_prefix(1);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   if (const auto natural = parse<std::uint64_t>(text)) return *natural;
   if (const auto negative = parse<std::int64_t>(text)) return *negative;
   if (const auto real = parse<double>(text)) return *real;

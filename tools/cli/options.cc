@@ -21,6 +21,7 @@ namespace {
 
 constexpr const char* inputs_help = R"(Inputs:
   x=signal.npy          a NumPy file
+  x=data.npz:NAME       that array of an archive
   x=photo.jpg           a PNG or JPEG, as (height, width) or (height, width, channels)
   x=0.5                 a number, such as 3, -1e-3, 2j, nan or True
   'x=float32[1024,768]' seeded random values: floats from -1 to 1, integers from 0 to 99

@@ -22,6 +22,7 @@ INGOT_INTERNAL {
     _ZN5ingot4host*; _ZN[KRO]5ingot4host*; _ZT[ISV]N5ingot4host*;
     _ZN5ingot2io*; _ZN[KRO]5ingot2io*; _ZT[ISV]N5ingot2io*;
     _ZN5ingot3jit*; _ZN[KRO]5ingot3jit*; _ZT[ISV]N5ingot3jit*;
+    _ZN5ingot4math*; _ZN[KRO]5ingot4math*; _ZT[ISV]N5ingot4math*;
     _ZN5ingot6opencl*; _ZN[KRO]5ingot6opencl*; _ZT[ISV]N5ingot6opencl*;
     _ZN5ingot9reference*; _ZN[KRO]5ingot9reference*; _ZT[ISV]N5ingot9reference*;
     _ZN5ingot7runtime*; _ZN[KRO]5ingot7runtime*; _ZT[ISV]N5ingot7runtime*;

@@ -56,7 +56,7 @@ class Function {
   const detail::LiftedCode* code_;
 };
 
-struct RecurrenceOptions {
+struct ScanOptions {
   /// Runs from the end of the axis to its start.
   bool reverse = false;
 };
@@ -64,14 +64,14 @@ struct RecurrenceOptions {
 /// Runs `state = f(state, inputs...)` in order along an axis of the inputs, which broadcast, and
 /// gives the state after each step. `initial` broadcasts to their shape without that axis.
 Array scan(const Function& f, const Operand& initial, const Operands& inputs, Integer axis,
-           const RecurrenceOptions& options = {});
+           const ScanOptions& options = {});
 /// The same for a state of several members, with an array for each.
 [[nodiscard]] std::vector<Array> scan(const Function& f, std::initializer_list<Operand> initial,
                                       const Operands& inputs, Integer axis,
-                                      const RecurrenceOptions& options = {});
+                                      const ScanOptions& options = {});
 [[nodiscard]] std::vector<Array> scan(const Function& f, const std::vector<Array>& initial,
                                       const Operands& inputs, Integer axis,
-                                      const RecurrenceOptions& options = {});
+                                      const ScanOptions& options = {});
 
 /// Combines `initial` and the elements, in row-major order, with an associative `f(a, b)`. It need
 /// not be commutative, nor `initial` its identity. The grouping is the same on every device.

@@ -8,7 +8,7 @@
 
 namespace ingot {
 
-struct ScanOptions {
+struct CumulativeOptions {
   /// It may be left out for an array of one axis.
   std::optional<Integer> axis = {};
 };
@@ -26,8 +26,8 @@ Array cumulative_sum(const Array& x, const CumulativeSumOptions& options = {});
 Array cumulative_prod(const Array& x, const CumulativeSumOptions& options = {});
 
 // The limit so far, of a real array. NaN wins.
-Array cumulative_min(const Array& x, const ScanOptions& options = {});
-Array cumulative_max(const Array& x, const ScanOptions& options = {});
+Array cumulative_min(const Array& x, const CumulativeOptions& options = {});
+Array cumulative_max(const Array& x, const CumulativeOptions& options = {});
 
 struct DiffOptions {
   /// A number, or an array that matches `x` but along the axis.

@@ -1,9 +1,9 @@
-#include "backends/cpu/math/floats.h"
+#include "backends/math/floats.h"
 
 #include <cmath>
 #include <cstddef>
 
-namespace ingot::cpu {
+namespace ingot::math {
 namespace {
 
 /// Horner's rule in `x * x` on pairs of terms, whose chain of dependences is half as long.
@@ -71,4 +71,4 @@ Value or_library(Value usual, Value rare, jit::Op op, const jit::Values& operand
   })[1];
 }
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math

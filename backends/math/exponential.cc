@@ -1,10 +1,10 @@
 // The exponentials, and the functions that level off like them.
 #include <numbers>
 
-#include "backends/cpu/math/coefficients.h"
-#include "backends/cpu/math/functions.h"
+#include "backends/math/coefficients.h"
+#include "backends/math/functions.h"
 
-namespace ingot::cpu {
+namespace ingot::math {
 namespace {
 
 using std::numbers::ln2;
@@ -90,4 +90,4 @@ Value erf(Value x) {
   return with_sign_of(select(size < 1, near, fma(-root, root, 1)), x);
 }
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math

@@ -1,8 +1,8 @@
-#include "backends/cpu/math/inline.h"
+#include "backends/math/inline.h"
 
-#include "backends/cpu/math/functions.h"
+#include "backends/math/functions.h"
 
-namespace ingot::cpu {
+namespace ingot::math {
 
 Value expand_math(jit::Op op, const jit::Values& operands) {
   using jit::Op;
@@ -29,4 +29,4 @@ Value expand_math(jit::Op op, const jit::Values& operands) {
   }
 }
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math

@@ -1,6 +1,6 @@
 // SLEEF's vector functions, with libm in the next wider type for the lanes where they lose
 // accuracy.
-#include "backends/cpu/math/library.h"
+#include "backends/cpu/math_library.h"
 
 #include <array>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Minimax polynomials, lowest coefficient first. Written by tools/fit_polynomials.py.
 #pragma once
 
-namespace ingot::cpu::coefficients {
+namespace ingot::math::coefficients {
 // clang-format off
 
 /// exp(r) = 1 + r + r^2 P(r) on [-0.3467, 0.3467], to 3.1e-09.
@@ -159,4 +159,4 @@ inline constexpr double short_exp2_float64[] = {
 };
 
 // clang-format on
-}  // namespace ingot::cpu::coefficients
+}  // namespace ingot::math::coefficients

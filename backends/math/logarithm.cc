@@ -4,10 +4,10 @@
 #include <limits>
 #include <numbers>
 
-#include "backends/cpu/math/coefficients.h"
-#include "backends/cpu/math/functions.h"
+#include "backends/math/coefficients.h"
+#include "backends/math/functions.h"
 
-namespace ingot::cpu {
+namespace ingot::math {
 namespace {
 
 using jit::Op;
@@ -109,4 +109,4 @@ Value float32_pow(Value x, Value y) {
   return or_library(select(x < 0, size * if_negative, size), rare, Op::pow, {x, y});
 }
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math

@@ -2,10 +2,10 @@
 #include <array>
 #include <numbers>
 
-#include "backends/cpu/math/coefficients.h"
-#include "backends/cpu/math/functions.h"
+#include "backends/math/coefficients.h"
+#include "backends/math/functions.h"
 
-namespace ingot::cpu {
+namespace ingot::math {
 namespace {
 
 using jit::Op;
@@ -77,4 +77,4 @@ Value hypot(Value x, Value y) {
   return or_library(apply(Op::sqrt, sum), rare, Op::hypot, {x, y});
 }
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math

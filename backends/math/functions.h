@@ -1,9 +1,9 @@
 // The inline functions, for float32 and float64. Each is within 2 ulp over the whole range.
 #pragma once
 
-#include "backends/cpu/math/floats.h"
+#include "backends/math/floats.h"
 
-namespace ingot::cpu {
+namespace ingot::math {
 
 // exponential.cc
 Value exp(Value x);
@@ -27,4 +27,4 @@ Value atan(Value x);
 Value atan2(Value y, Value x);
 Value hypot(Value x, Value y);
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math

@@ -8,7 +8,7 @@
 
 #include "jit/value.h"
 
-namespace ingot::cpu {
+namespace ingot::math {
 
 using jit::Value;
 using Coefficients = std::span<const double>;
@@ -62,9 +62,9 @@ Value polynomial(Value x, Coefficients coefficients);
 /// `usual`, but the library's `op` of `operands` in the lanes where `rare` holds.
 Value or_library(Value usual, Value rare, jit::Op op, const jit::Values& operands);
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math
 
-/// The polynomial of that name in "backends/cpu/math/coefficients.h", for the type of `x`.
+/// The polynomial of that name in "backends/math/coefficients.h", for the type of `x`.
 #define INGOT_POLYNOMIAL(name, x) \
   polynomial(x,                   \
              by_type<Coefficients>(x, coefficients::name##_float32, coefficients::name##_float64))

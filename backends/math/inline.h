@@ -3,9 +3,9 @@
 
 #include "jit/builder.h"
 
-namespace ingot::cpu {
+namespace ingot::math {
 
 /// A `Target::expand_math` for processors with FMA.
 jit::Value expand_math(jit::Op op, const jit::Values& operands);
 
-}  // namespace ingot::cpu
+}  // namespace ingot::math
