@@ -310,7 +310,7 @@ class Generator : Draft {
   Variable library_call(const Variable& x, int axis) {
     if (one_in(3))
       return let("{}({}, axis={})", one_in(2) ? "sort" : "argsort", comparable(x), axis);
-    const Variable left = let("{}", summable(x));
+    Variable left = let("{}", summable(x));
     const std::int64_t terms = x.shape[x.rank() - 1];
     const Variable right = spread({terms, std::min(any_extent(), 2 * terms)}, x.type);
     if (x.size * right.shape[1] > 64 * most_elements_) return left;
