@@ -58,17 +58,16 @@ double kernel_work(const jit::Graph& graph, const GraphNode& node) {
   return size_of(graph[node.operands[1]]) + (in_place ? 0 : size_of(node));
 }
 
-double checked_limit(std::string_view name, std::optional<double> limit) {
-  if (!limit) return HUGE_VAL;
-  if (*limit < 0 || std::isnan(*limit))
-    fail<ArgumentError>("{} must be 0 or more, not {}", name, *limit);
-  return *limit;
+double checked_limit(std::string_view name, double limit) {
+  if (limit < 0 || std::isnan(limit))
+    fail<ArgumentError>("{} must be 0 or more, not {}", name, limit);
+  return limit;
 }
 
 }  // namespace
 
 Budget::Budget(const RunLimits& limits, RunUsage* usage)
-    : max_bytes_(checked_limit("max_bytes", limits.max_bytes)),
+    : max_bytes_(checked_limit("max_bytes", static_cast<double>(limits.max_bytes))),
       max_work_(checked_limit("max_work", limits.max_work)),
       usage_(usage),
       outer_(std::exchange(current_, this)) {
@@ -84,15 +83,15 @@ Budget::~Budget() {
 void Budget::require_work(double work) const {
   if (spent_ + work <= max_work_) return;
   fail<WorkLimitError>(
-      "the program needs too much work: {:.0f} more after {:.0f}, and the limit is {:.0f}", work,
-      spent_, max_work_);
+      "the program needs too much work: at least {:.0f} operations, and the limit is {:.0f}",
+      spent_ + work, max_work_);
 }
 
 void Budget::require_room(double bytes) {
   if (held_ + bytes > max_bytes_) {
     fail<MemoryLimitError>(
-        "the program needs too much memory: {:.0f} bytes beside {:.0f}, and the limit is {:.0f}",
-        bytes, held_, max_bytes_);
+        "the program needs too much memory: at least {:.0f} bytes, and the limit is {:.0f}",
+        held_ + bytes, max_bytes_);
   }
   peak_ = std::max(peak_, held_ + bytes);
 }

@@ -41,8 +41,12 @@ CompileOptions options_of(ingot_device device, std::uint32_t flags) {
 }
 
 RunLimits limits_of(const ingot_run_limits* given) {
-  if (given == nullptr) return {};
-  return {understood(given, "the limits").max_bytes, given->max_work};
+  RunLimits limits;
+  if (given == nullptr) return limits;
+  understood(given, "the limits");
+  if (given->max_bytes != 0) limits.max_bytes = given->max_bytes;
+  if (given->max_work != 0) limits.max_work = given->max_work;
+  return limits;
 }
 
 Prepared& function_of(ingot_prepared handle) {

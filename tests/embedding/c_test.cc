@@ -166,6 +166,12 @@ TEST_CASE("C caps a program, and reads what it took") {
   CHECK(usage.peak_bytes >= 8000);
   CHECK(usage.work >= 1000);
   CHECK(run(1LL << 28, nullptr) == INGOT_ERROR_MEMORY_LIMIT);
+  const ingot_run_limits only_bytes = {.max_bytes = INT64_MAX};
+  const ingot_run_limits only_work = {.max_work = 1e300};
+  CHECK(run(1000, &only_bytes) == INGOT_OK);
+  CHECK(run(1000, &only_work) == INGOT_OK);
+  CHECK(run(1LL << 40, &only_bytes) == INGOT_ERROR_WORK_LIMIT);
+  CHECK(run(1LL << 28, &only_work) == INGOT_ERROR_MEMORY_LIMIT);
   for (const auto& [limits, status] : {std::pair(ingot_run_limits{INT64_MAX, 1e300, {}}, INGOT_OK),
                                        {{4000, 1e9, {}}, INGOT_ERROR_MEMORY_LIMIT},
                                        {{1 << 20, 500, {}}, INGOT_ERROR_WORK_LIMIT},

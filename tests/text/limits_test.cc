@@ -71,7 +71,7 @@ TEST_CASE("work is capped, whatever kind it is") {
        "a = ones((400, 400)); a @ a", "linalg.eigvals(eye(200))", "fft.fft([1], 2**40)[0]",
        "sort(ones(2**40))[0]", "convolve(ones(10**5), ones(10**5))",
        "diff(zeros((0, 2**50)), 2**49)", einsum + ")"},
-      {.max_bytes = std::nullopt, .max_work = 50'000'000}, "too much work");
+      {.max_bytes = INT64_MAX, .max_work = 50'000'000}, "too much work");
 }
 
 TEST_CASE("compiling is work, and a cached plan is still charged") {
@@ -94,7 +94,7 @@ TEST_CASE("memory is capped, in buffers and on the host") {
        "repeat(ones(2**50), ones(2**50, int8))", "concat([[0]] * 10**5)",
        "len(random.split(1, 10**7))", "fft.fft([1], 10**5)[0]",
        "a = eval(ones(10**5)); (a,) * 100"},
-      {.max_bytes = 4 << 20, .max_work = std::nullopt}, "too much memory");
+      {.max_bytes = 4 << 20, .max_work = INFINITY}, "too much memory");
 }
 
 TEST_CASE("the pending graph counts as memory") {
@@ -106,9 +106,9 @@ TEST_CASE("the pending graph counts as memory") {
 }
 
 TEST_CASE("limits that are left out have defaults, and senseless ones are refused") {
-  CHECK_THROWS_AS(capped("arange(2**28)", {.max_work = std::nullopt}), MemoryLimitError);
+  CHECK_THROWS_AS(capped("arange(2**28)", {.max_work = INFINITY}), MemoryLimitError);
   CHECK_THROWS_AS(capped("sum(arange(2**40))", {}), WorkLimitError);
-  CHECK_THROWS_AS(capped("1", {.max_work = 0}), WorkLimitError);
+  CHECK_THROWS_AS(capped("1", {.max_work = {}}), WorkLimitError);
   CHECK_THROWS_WITH_AS(capped("1", {.max_bytes = -1}), Contains("max_bytes"), ArgumentError);
   CHECK_THROWS_WITH_AS(capped("1", {.max_work = NAN}), Contains("max_work"), ArgumentError);
 }

@@ -311,7 +311,7 @@ ingot_status ingot_program_release(ingot_program program);
 ingot_status ingot_program_run(ingot_array* out, size_t out_count, ingot_program program,
                                const ingot_value* inputs, size_t count);
 
-/// `INT64_MAX` and `INFINITY` lift them. See docs/limits.md.
+/// A limit of 0 is the default one. `INT64_MAX` and `INFINITY` lift them. See docs/limits.md.
 typedef struct ingot_run_limits {
   int64_t max_bytes;
   double max_work;

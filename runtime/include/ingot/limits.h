@@ -2,18 +2,18 @@
 #pragma once
 
 #include <ingot/error.h>
+#include <ingot/shape.h>
 
 #include <cstdint>
-#include <optional>
 
 namespace ingot {
 
-/// `std::nullopt` lifts a limit, and a negative one is refused.
+/// `INT64_MAX` and `INFINITY` lift them, and a negative one is refused.
 struct RunLimits {
   /// The most that the run's own buffers, graph, tuples and lists may hold at once.
-  std::optional<std::int64_t> max_bytes = 1 << 30;
+  Integer max_bytes = 1 << 30;
   /// The most work in all. One operation on one element counts 1.
-  std::optional<double> max_work = 1e10;
+  double max_work = 1e10;
 };
 
 /// What a run took, as its limits count it.
