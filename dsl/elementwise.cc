@@ -51,6 +51,15 @@ Array select_between(const Array& condition, const Operand& a, const Operand& b)
   return dsl::wrap(dsl::map_node("select", Op::select, type, nodes));
 }
 
+/// Integers as the nearest ones of another integer type.
+Array saturated(const Array& x, DType type) {
+  if (x.dtype() == type) return x;
+  const bool raises = jit::lowest(x.dtype()) < jit::lowest(type);
+  const bool lowers = jit::highest(x.dtype()) > jit::highest(type);
+  const Array above = raises ? maximum(x, jit::lowest(type)) : x;
+  return astype(lowers ? minimum(above, jit::highest(type)) : above, type);
+}
+
 /// A limit of `clip` in the array's type. A host integer beyond that type limits nothing.
 Array limited(Op op, const Array& x, const Operand& limit) {
   const DType type = x.dtype();
@@ -63,12 +72,15 @@ Array limited(Op op, const Array& x, const Operand& limit) {
                             ? value < static_cast<double>(jit::lowest(type))
                             : value > 0 && limit.scalar().integer() > jit::highest(type);
     if (beyond) return x;
+    dsl::check_fits("clip", limit.scalar(), type);
   }
   const DType given = limit.array() != nullptr ? limit.array()->dtype() : limit.scalar().dtype();
   if (jit::kind_of(given) > jit::kind_of(type)) {
     fail<TypeError>("clip: an array of {} cannot take a limit of {}; convert it with astype",
                     to_string(type), to_string(given));
   }
+  if (jit::is_integer(type) && jit::is_integer(given) && !dsl::is_weak(limit))
+    return apply_to(op, x, saturated(*limit.array(), type));
   return astype(apply_to(op, x, limit), type);
 }
 

@@ -165,6 +165,19 @@ DEVICE_TEST("NaN wins in minimum, maximum and clip") {
              array<std::int64_t>({0, INT64_MAX}));
 }
 
+DEVICE_TEST("clip takes an array's limits as the nearest values of its own type") {
+  CHECK_SAME(ig::clip(array<std::int8_t>({0, 0, 5}), array({200, -200, 7}), array({300, 300, 7})),
+             array<std::int8_t>({127, 0, 7}));
+  CHECK_SAME(ig::clip(array<std::uint8_t>({1, 200}), {}, array({-1, 256})),
+             array<std::uint8_t>({0, 200}));
+  CHECK_SAME(
+      ig::clip(array<std::int64_t>({INT64_MAX - 1, 0}), array<std::uint64_t>({1, UINT64_MAX})),
+      array<std::int64_t>({INT64_MAX - 1, INT64_MAX}));
+  CHECK_SAME(ig::clip(array<std::uint64_t>({UINT64_MAX - 1, 0}), array<std::int8_t>({-1, -1})),
+             array<std::uint64_t>({UINT64_MAX - 1, 0}));
+  CHECK_REFUSED(ig::clip(array<std::uint8_t>({1}), 300), TypeError, "clip: 300 does not fit");
+}
+
 DEVICE_TEST("int64 and uint64 compare exactly") {
   const Array a = array<std::int64_t>({-1, INT64_MAX, INT64_MAX});
   const Array b = array<std::uint64_t>({UINT64_MAX, 1ULL << 63, INT64_MAX});
