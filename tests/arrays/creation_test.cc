@@ -27,6 +27,8 @@ DEVICE_TEST("host data goes in and comes out") {
   float too_small[5];
   CHECK_REFUSED(x.to_host(too_small, sizeof too_small), ArgumentError, "24 bytes");
   CHECK_REFUSED(array(std::vector<int>{1, 2, 3}, {2, 2}), ShapeError, "3 values");
+  CHECK_REFUSED(array({1, 2, 3}, {2, 2}), ShapeError, "3 values");
+  CHECK_SAME(array({1, 2, 3, 4}, {2, 2}), ig::reshape(array({1, 2, 3, 4}), {2, 2}));
 }
 
 DEVICE_TEST("arrays move between devices") {

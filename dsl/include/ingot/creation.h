@@ -36,6 +36,11 @@ Array array(const std::vector<T>& values) {
   return array(values, values.size());
 }
 template <Element T>
+Array array(std::initializer_list<T> values, const Shape& shape,
+            std::optional<Device> device = {}) {
+  return detail::array(values.begin(), values.size(), shape, dtype_of<T>, device);
+}
+template <Element T>
 Array array(std::initializer_list<T> values) {
   return array(values.begin(), values.size(), dtype_of<T>);
 }
