@@ -37,8 +37,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+// A prefix such as `linalg.` earns no more mistakes.
 Speller::Speller(std::string_view written)
-    : written_(written), distance_(((written.size() + 1) / 3) + 1) {}
+    : written_(written), distance_(((written.substr(written.rfind('.') + 1).size() + 1) / 3) + 1) {}
 
 void Speller::consider(std::string_view candidate) {
   if (std::max(written_.size(), candidate.size()) > longest_name) return;

@@ -170,6 +170,8 @@ TEST_CASE_FIXTURE(Shell, "bad usage has status 2") {
   check_refused(2, "run 1 -o", "--output");
   check_refused(2, "run x + 1", "quotes");
   check_refused(2, "run x 2x=1", "'2x'");
+  check_refused(2, "run x \u2018x=1\u2019", "curly quote (U+2018)");
+  check_refused(2, "run 1 \u2013o a.npy", "en dash (U+2013)");
   check_refused(2, "run x x=1 x=2", "twice");
   check_refused(2, "run 1 -o out.txt", ".npy or .png");
   check_refused(2, "run 1,2 -o a.npy -o ./a.npy", "two outputs");
@@ -188,6 +190,11 @@ TEST_CASE_FIXTURE(Shell, "a bad program, input or device has status 1 and change
   check_refused(1, run + "'x +' x=x.npy", "1:4");
   check_refused(1, run + "'x + arange(3)' x=x.npy", "(100,) and (3,)");
   check_refused(1, run + "x x=none.npy", "'none.npy': No such file");
+  check_refused(1, run + "x x=\u22121", "minus sign (U+2212)");
+  check_refused(1, run + "x 'x=[1,2]'", "goes in the program");
+  check_refused(1, run + "notes.txt", "write --file notes.txt");
+  write("a\u2013b.npy", read("cut.npy"));
+  check_refused(1, run + "x x=a\u2013b.npy", "truncated");
   check_refused(1, run + "x x=cut.npy", "truncated");
   check_refused(1, run + "x x=pickle.npy", "a Python pickle");
   check_refused(1, run + "x x=notes.txt", "not a .npy file, a PNG or a JPEG");

@@ -96,6 +96,8 @@ TEST_CASE("pasted characters and other languages' habits are named") {
       {"np.sin(a)", "write sin for np.sin"},
       {"a.sum(axis=0)", "write sum(a, ...)"},
       {"a.shpe", "did you mean 'shape'"},
+      {"linalg.slove(a, a)", "did you mean 'linalg.solve'"},
+      {"linalg.norm(a)", "'linalg.norm'\n"},
       {"import numpy\n1", "already in scope"},
       {"while 1: pass", "'for step in range(n):'"},
       {"f = lambda a=1: a", "cannot define functions"},

@@ -6,12 +6,14 @@
 #include <cerrno>
 #include <charconv>
 #include <cstring>
+#include <filesystem>
 #include <system_error>
 
 #include <fmt/ranges.h>
 #include "dsl/fill.h"
 #include "dsl/io/image.h"
 #include "dsl/io/npy.h"
+#include "dsl/text/slips.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -74,6 +76,8 @@ std::string_view trimmed(std::string_view text) {
 std::optional<Description> parse_description(const std::string& text) {
   const std::size_t bracket = text.find('[');
   if (bracket == std::string::npos) return {};
+  if (bracket == 0 && text.ends_with(']'))
+    fail<ArgumentError>("'{}' has no type before it; a list of values goes in the program", text);
   const std::string name = text.substr(0, bracket);
   const auto* type = std::ranges::find(jit::all_types, name, [](DType t) { return to_string(t); });
   if (type == jit::all_types.end()) {
@@ -191,6 +195,28 @@ Description describe(const std::string& input) {
   return {header.shape, header.dtype, header.fortran_order};
 }
 
+bool names_file(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+/// A file's name may hold any character, but elsewhere these come from pasting.
+void refuse_pasted(const std::string& input) {
+  const text::Slip* slip = text::find_pasted(input);
+  if (slip == nullptr || names_file(input) || input.find(".npz:") != std::string::npos) return;
+  fail<ArgumentError>("'{}' names no file, and holds a pasted {}: {}", input, slip->name,
+                      slip->fix);
+}
+
+Program parse_argument(const std::string& source) {
+  try {
+    return Program(source);
+  } catch (const Error&) {
+    if (!names_file(source)) throw;
+    fail<ArgumentError>("'{0}' is a file, not a program; write --file {0}", source);
+  }
+}
+
 template <class MakeArray>
 Inputs make_inputs(const Options& options, const Inputs& functions, MakeArray make_array) {
   Inputs inputs = functions;
@@ -198,6 +224,7 @@ Inputs make_inputs(const Options& options, const Inputs& functions, MakeArray ma
     if (const auto number = parse_number(binding.input)) {
       inputs.push_back({binding.name, *number});
     } else {
+      refuse_pasted(binding.input);
       inputs.push_back({binding.name, make_array(binding)});
     }
   }
@@ -220,7 +247,7 @@ std::string read_all(std::FILE* stream, std::string_view name, std::size_t enoug
 }
 
 Program read_program(const Options& options) {
-  if (!options.program_file) return Program(options.program);
+  if (!options.program_file) return parse_argument(options.program);
   const std::string& path = *options.program_file;
   // An endless stream is cut well past the longest program, which the parser then refuses.
   constexpr std::size_t enough = 16 << 20;

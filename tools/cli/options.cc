@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include <ingot/version.h>
+#include "dsl/text/slips.h"
 #include "jit/fail.h"
 #include "runtime/backend.h"
 #include "tools/cli/completion.h"
@@ -93,6 +94,8 @@ std::string unshielded(std::string text) {
 
 Binding parse_binding(const std::string& argument) {
   const std::size_t equals = argument.find('=');
+  if (const text::Slip* slip = text::find_pasted(std::string_view(argument).substr(0, equals)))
+    fail<UsageError>("'{}' holds a pasted {}: {}", argument, slip->name, slip->fix);
   if (equals == std::string::npos || equals + 1 == argument.size()) {
     fail<UsageError>("expected NAME=INPUT, not '{}'; a program with spaces needs quotes", argument);
   }
