@@ -20,14 +20,7 @@ namespace {
 void add_slice(View& view, int axis, std::int64_t extent, const Slice& slice) {
   if (slice.step == 0) fail<ArgumentError>("index: the step of a slice is 0");
   const std::int64_t step = std::clamp(slice.step, -extent - 1, extent + 1);
-  // Going backward, -1 is the place before the first element.
-  const std::int64_t low = step > 0 ? 0 : -1;
-  const std::int64_t high = extent + low;
-  const auto place = [&](std::optional<std::int64_t> end, std::int64_t otherwise) {
-    return end ? std::clamp(*end < 0 ? *end + extent : *end, low, high) : otherwise;
-  };
-  const std::int64_t start = place(slice.start, step > 0 ? low : high);
-  const std::int64_t stop = place(slice.stop, step > 0 ? high : low);
+  const auto [start, stop] = ends_of(slice, extent);
   const std::int64_t span = std::max<std::int64_t>(step > 0 ? stop - start : start - stop, 0);
   const std::int64_t count = jit::ceil_divide(span, std::abs(step));
   view.start_at(axis, count > 0 ? start : 0);
@@ -74,6 +67,16 @@ Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mod
 }
 
 }  // namespace
+
+std::pair<std::int64_t, std::int64_t> ends_of(const Slice& slice, std::int64_t extent) {
+  const bool forward = slice.step > 0;
+  const std::int64_t low = forward ? 0 : -1;
+  const std::int64_t high = extent + low;
+  const auto place = [&](std::optional<std::int64_t> end, std::int64_t otherwise) {
+    return end ? std::clamp(*end < 0 ? *end + extent : *end, low, high) : otherwise;
+  };
+  return {place(slice.start, forward ? low : high), place(slice.stop, forward ? high : low)};
+}
 
 Array with_trailing_axes(const Array& x, int count) {
   if (count == 0 || x.ndim() == 0) return x;

@@ -17,6 +17,10 @@ bool holds(const Index& index) {
   return std::holds_alternative<T>(detail::Access::entry(index));
 }
 
+/// Where a slice starts and stops among `extent` elements. Going backward, -1 is the place before
+/// the first.
+std::pair<std::int64_t, std::int64_t> ends_of(const Slice& slice, std::int64_t extent);
+
 inline bool is_mask(const Index& index) {
   return holds<Array>(index) && std::get<Array>(detail::Access::entry(index)).dtype() == bool_;
 }

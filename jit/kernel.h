@@ -21,6 +21,9 @@ namespace ingot::jit {
 using ValueId = std::int32_t;
 using RegionId = std::int32_t;
 
+/// The type in which memory and arguments hold a value: a bool is a byte.
+constexpr DType stored_type(DType type) { return type == bool_ ? uint8 : type; }
+
 enum class Code : std::uint8_t {
   constant,   ///< `immediate` holds the bits, zero-extended.
   parameter,  ///< Parameter number `immediate`.

@@ -1,12 +1,12 @@
 // Finding devices by name, and the default one.
 #include <ingot/device.h>
 
-#include <cstdlib>
 #include <ostream>
 
 #include "jit/fail.h"
 #include "runtime/backend.h"
 #include "runtime/device.h"
+#include "runtime/environment.h"
 
 namespace ingot {
 namespace {
@@ -28,10 +28,10 @@ runtime::Device& open_device(std::string_view name) {
 }
 
 runtime::Device& device_from_environment() {
-  const char* name = std::getenv("INGOT_DEVICE");
-  if (name == nullptr || *name == '\0') return runtime::host_device();
+  const auto name = runtime::environment("INGOT_DEVICE");
+  if (!name) return runtime::host_device();
   try {
-    return open_device(name);
+    return open_device(*name);
   } catch (const DeviceError& error) {
     fail<DeviceError>("INGOT_DEVICE: {}", error.what());
   }

@@ -4,13 +4,13 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <vector>
 
 #include "jit/fail.h"
 #include "jit/hash.h"
 #include "runtime/build_id.h"
+#include "runtime/environment.h"
 #include "runtime/events.h"
 #include "runtime/file.h"
 #include "runtime/setting.h"
@@ -41,13 +41,11 @@ std::shared_ptr<const std::string> initial_folder() {
 }
 
 std::shared_ptr<const std::size_t> initial_limit() {
-  std::size_t bytes = 256 << 20;
-  if (const auto text = environment("INGOT_CACHE_BYTES")) {
-    const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), bytes);
-    if (error != std::errc() || *end != '\0')
-      fail<ArgumentError>("INGOT_CACHE_BYTES is '{}', but must be a whole number", *text);
-  }
-  return std::make_shared<const std::size_t>(bytes);
+  const auto text = environment("INGOT_CACHE_BYTES");
+  if (!text) return std::make_shared<const std::size_t>(256 << 20);
+  const auto bytes = whole_number<std::size_t>(*text);
+  if (!bytes) fail<ArgumentError>("INGOT_CACHE_BYTES is '{}', but must be a whole number", *text);
+  return std::make_shared<const std::size_t>(*bytes);
 }
 
 using Folder = Setting<const std::string, initial_folder>;

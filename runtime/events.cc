@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "jit/fail.h"
+#include "runtime/environment.h"
 #include "runtime/file.h"
 #include "runtime/setting.h"
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "jit/fail.h"
+#include "runtime/environment.h"
 #include "runtime/setting.h"
 
 namespace ingot {

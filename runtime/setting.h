@@ -2,20 +2,11 @@
 #pragma once
 
 #include <atomic>
-#include <cstdlib>
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "runtime/fork.h"
 
 namespace ingot::runtime {
-
-/// A variable that is empty counts as unset.
-inline std::optional<std::string> environment(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
-}
 
 /// `initial` gives the value, or null, at the first use. While it throws, each use tries again.
 template <class T, std::shared_ptr<T> (*initial)()>

@@ -5,13 +5,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <string>
 
 #include "jit/fail.h"
 #include "jit/shape.h"
+#include "runtime/environment.h"
 
 namespace ingot {
 namespace {
@@ -33,13 +32,11 @@ std::optional<int> quota_in(const std::filesystem::path& group) {
 }
 
 int threads_from_environment() {
-  const char* setting = std::getenv("INGOT_THREADS");
-  if (setting == nullptr || *setting == '\0') return runtime::available_processors();
-  const std::string_view text = setting;
-  int count = 0;
-  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||
-      count > most_threads) {
-    fail<ArgumentError>("INGOT_THREADS is '{}', but must be a whole number from 1 to {}", text,
+  const auto text = runtime::environment("INGOT_THREADS");
+  if (!text) return runtime::available_processors();
+  const int count = runtime::whole_number<int>(*text).value_or(0);
+  if (count < 1 || count > most_threads) {
+    fail<ArgumentError>("INGOT_THREADS is '{}', but must be a whole number from 1 to {}", *text,
                         most_threads);
   }
   return count;

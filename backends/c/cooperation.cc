@@ -155,7 +155,7 @@ std::string across_lanes(Prelude& prelude, const jit::Instruction& instruction, 
                          const std::string& x) {
   if (lanes == 1) return x;
   const Dialect& dialect = prelude.dialect();
-  const DType type = stored_type(instruction.type);
+  const DType type = jit::stored_type(instruction.type);
   const Op op = instruction.type == bool_ ? on_bools(instruction.op) : instruction.op;
   const int warp = std::min(dialect.warp, lanes);
   const std::string element = prelude.type(type);

@@ -19,9 +19,6 @@ using Blanks = std::initializer_list<std::pair<std::string_view, std::string_vie
 /// `text` with each `$name` of `blanks` replaced.
 std::string fill(std::string_view text, Blanks blanks);
 
-/// The type in which memory and arguments hold a value.
-constexpr DType stored_type(DType type) { return type == bool_ ? uint8 : type; }
-
 class Prelude {
  public:
   explicit Prelude(const Dialect& dialect) : dialect_(dialect) { pragma(dialect.pragma); }

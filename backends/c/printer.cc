@@ -266,7 +266,7 @@ class Printer {
   }
 
   DType element_type(const Span& span) const {
-    return stored_type(kernel_.buffers[kernel_[span.accesses[0]].target].type);
+    return jit::stored_type(kernel_.buffers[kernel_[span.accesses[0]].target].type);
   }
 
   std::string run_name(const Span& span) const {

@@ -56,7 +56,7 @@ std::string open_function(Prelude& prelude, const jit::Kernel& kernel, bool with
   };
   for (std::size_t k = 0; k < names.size(); ++k) {
     const jit::BufferInfo& buffer = kernel.buffers[k];
-    const std::string type = prelude.type(stored_type(buffer.type));
+    const std::string type = prelude.type(jit::stored_type(buffer.type));
     if (buffer.access == Access::scratch) {
       locals += fmt::format("  {}{} {}[{}];\n", dialect.shared_array, type, names[k],
                             buffer.scratch_size);
@@ -69,7 +69,8 @@ std::string open_function(Prelude& prelude, const jit::Kernel& kernel, bool with
     locals += fmt::format("  {0} += {0}_offset;\n", names[k]);
   }
   for (int number = 0; const DType type : kernel.parameters) {
-    add_argument(fmt::format("{} {}", prelude.type(stored_type(type)), parameter_name(number++)));
+    add_argument(
+        fmt::format("{} {}", prelude.type(jit::stored_type(type)), parameter_name(number++)));
   }
   if (with_exchange) {
     locals += fmt::format("  {}{} exchange[{}];\n", dialect.shared_array, prelude.type(uint64),

@@ -54,7 +54,7 @@ class Emitter {
       if (value.code == Code::constant)
         values_.define(id, ir_.constant(value.type, value.immediate));
       if (value.code != Code::parameter) continue;
-      LLVMTypeRef stored = ir_.type(value.type == bool_ ? uint8 : value.type);
+      LLVMTypeRef stored = ir_.type(jit::stored_type(value.type));
       Llvm word = argument(ir_, stored, first_parameter + value.immediate);
       values_.define(id, LLVMBuildTruncOrBitCast(ir_.builder(), word, ir_.type(value.type), ""));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "jit/kernel.h"
 #include "jit/types.h"
 
 // LLVM's handles hide that these functions change the module.
@@ -136,7 +137,7 @@ Llvm Ir::get(Llvm variable) { return load(LLVMGetAllocatedType(variable), variab
 void Ir::set(Llvm variable, Llvm value) { store(value, variable, 64); }
 
 Llvm Ir::offset(DType element, Llvm pointer, Llvm count) {
-  return LLVMBuildGEP2(builder(), type(element == bool_ ? uint8 : element), pointer, &count, 1, "");
+  return LLVMBuildGEP2(builder(), type(jit::stored_type(element)), pointer, &count, 1, "");
 }
 
 Llvm Ir::load(LLVMTypeRef type, Llvm pointer, int alignment) {

@@ -84,10 +84,8 @@ std::optional<ValueId> Memory::streamed_store(const jit::Region& loop) const {
   return std::nullopt;
 }
 
-/// The type of the elements in memory, where a bool is a byte.
 DType Memory::type_of(ValueId id) const {
-  const DType type = kernel_.buffers[kernel_[id].target].type;
-  return type == bool_ ? uint8 : type;
+  return jit::stored_type(kernel_.buffers[kernel_[id].target].type);
 }
 
 bool Memory::can_mask(const Span& span, DType type) const {

@@ -1,12 +1,12 @@
 #include "backends/cuda/backend.h"
 
-#include <charconv>
 #include <map>
 #include <mutex>
 
 #include "backends/c/printer.h"
 #include "backends/cuda/device.h"
 #include "jit/fail.h"
+#include "runtime/environment.h"
 
 namespace ingot::cuda {
 namespace {
@@ -30,10 +30,8 @@ const Nvrtc& compiler_for_driver() {
 /// "cuda" is "cuda:0".
 runtime::Device& open(std::string_view variant) {
   const int count = device_count();
-  int ordinal = 0;
-  const auto [end, error] = std::from_chars(variant.begin(), variant.end(), ordinal);
-  const bool parsed = variant.empty() || (error == std::errc() && end == variant.end());
-  if (!parsed || ordinal < 0 || ordinal >= count) {
+  const int ordinal = variant.empty() ? 0 : runtime::whole_number<int>(variant).value_or(-1);
+  if (ordinal < 0 || ordinal >= count) {
     fail<DeviceError>("there is no device 'cuda:{}'; this machine has {}, numbered from 0",
                       variant.empty() ? "0" : variant, count);
   }

@@ -2,7 +2,7 @@
 
 #include "backends/shared_library.h"
 #include "jit/fail.h"
-#include "runtime/setting.h"
+#include "runtime/environment.h"
 
 namespace ingot::cuda {
 namespace {

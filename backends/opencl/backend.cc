@@ -1,7 +1,6 @@
 #include "backends/opencl/backend.h"
 
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <map>
 
@@ -11,6 +10,7 @@
 #include "backends/opencl/program.h"
 #include "backends/opencl/staging.h"
 #include "jit/fail.h"
+#include "runtime/environment.h"
 
 namespace ingot::opencl {
 namespace {
@@ -213,9 +213,9 @@ std::string device_name(std::size_t number) { return fmt::format("opencl:{}", nu
 
 runtime::Device& open(std::string_view variant) {
   const std::vector<Hardware>& all = all_hardware();
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(variant.begin(), variant.end(), number);
-  if (!variant.empty() && (error != std::errc() || end != variant.end() || number >= all.size())) {
+  const std::size_t number =
+      variant.empty() ? 0 : runtime::whole_number<std::size_t>(variant).value_or(all.size());
+  if (number >= all.size()) {
     fail<DeviceError>("there is no device 'opencl:{}'; the last OpenCL device is '{}'", variant,
                       device_name(all.size() - 1));
   }

@@ -9,6 +9,7 @@
 #include <limits>
 #include <memory_resource>
 
+#include "dsl/indexing.h"
 #include "dsl/text/convert.h"
 #include "dsl/update.h"
 #include "jit/fail.h"
@@ -78,14 +79,7 @@ Value to_operand(const Value& value, const Array& target) {
 
 Value slice_sequence(const Sequence& items, const Slice& slice) {
   if (slice.step == 0) fail<ArgumentError>("a slice's step cannot be 0");
-  const bool forward = slice.step > 0;
-  const std::int64_t low = forward ? 0 : -1;
-  const std::int64_t high = items.size() + low;
-  const auto place = [&](std::optional<std::int64_t> end, std::int64_t open) {
-    return end ? std::clamp(*end < 0 ? *end + items.size() : *end, low, high) : open;
-  };
-  const std::int64_t start = place(slice.start, forward ? low : high);
-  const std::int64_t stop = place(slice.stop, forward ? high : low);
+  const auto [start, stop] = dsl::ends_of(slice, items.size());
   const std::int64_t count = Sequence::range(start, stop, slice.step).size();
   Sequence::check_size(count);
   std::vector<Value> chosen(count);
