@@ -61,6 +61,8 @@ find_bazel() {
     bazel=bazel
   elif install_from_conda bazel 7.7.1; then
     bazel=$cache/bazel/bin/bazel
+    # This is a script that passes on `$*`, which splits arguments at blanks.
+    ! grep -q ' \$\*$' "$bazel" || sed --in-place 's/ \$\*$/ "$@"/' "$bazel"
   else
     install_packages bazel-bootstrap bazel-rules-java
     bazel=/usr/bin/bazel
