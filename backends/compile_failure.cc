@@ -8,14 +8,14 @@
 #include <system_error>
 
 #include "jit/fail.h"
+#include "runtime/environment.h"
 
 namespace ingot::backends {
 namespace {
 
 /// Says where the source went, or why it did not.
 std::string save(std::string_view source, std::string_view extension) {
-  const char* const setting = std::getenv("TMPDIR");
-  const std::string_view folder = setting != nullptr && *setting != '\0' ? setting : "/tmp";
+  const std::string folder = runtime::environment("TMPDIR").value_or("/tmp");
   const auto failure = [&] {
     return fmt::format("its source could not be saved in {} ({})", folder,
                        std::generic_category().message(errno));

@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 
 #include "backends/compile_failure.h"
+#include "backends/cuda/toolkit.h"
 #include "backends/shared_library.h"
 #include "jit/fail.h"
 
@@ -35,12 +35,10 @@ std::vector<std::string> Nvrtc::files(int driver_major) {
   std::ranges::stable_partition(releases, [&](Release release) {
     return driver_major == 0 || release.major <= driver_major;
   });
-  const char* const home = std::getenv("CUDA_HOME");
-  const std::string_view toolkit = home != nullptr && *home != '\0' ? home : "/usr/local/cuda";
   std::vector<std::string> all;
   for (const Release release : releases) {
     all.push_back(fmt::format("libnvrtc.so{}", release.suffix));
-    all.push_back(fmt::format("{}/lib64/libnvrtc.so{}", toolkit, release.suffix));
+    all.push_back(in_toolkit(all.back()));
   }
   return all;
 }

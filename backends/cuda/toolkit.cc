@@ -16,16 +16,19 @@ backends::SharedLibrary open(std::string_view name, int newest) {
   } catch (const DeviceError&) {
     release = 13;  // A plan is being shown, on a machine with no driver.
   }
-  const std::string toolkit = runtime::environment("CUDA_HOME").value_or("/usr/local/cuda");
   std::vector<std::string> files;
   for (; release >= 11; --release) {
     files.push_back(fmt::format("lib{}.so.{}", name, newest - 13 + release));
-    files.push_back(fmt::format("{}/lib64/{}", toolkit, files.back()));
+    files.push_back(in_toolkit(files.back()));
   }
   return {name, files, ""};
 }
 
 }  // namespace
+
+std::string in_toolkit(const std::string& library) {
+  return runtime::environment("CUDA_HOME").value_or("/usr/local/cuda") + "/lib64/" + library;
+}
 
 #define INGOT_BIND(name, symbol, ...) library.bind(name, #symbol);
 

@@ -3,10 +3,14 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "backends/cuda/driver.h"
 
 namespace ingot::cuda {
+
+/// The path that a library has if the CUDA toolkit is installed.
+std::string in_toolkit(const std::string& library);
 
 using BlasHandle = struct OpaqueBlas*;
 
