@@ -1,0 +1,26 @@
+#!/bin/bash
+# `tools/dev bazel` passes arguments on whole, and a build from the shared cache leaves the files
+# that a real one would: lint reads generated headers, and coverage reads objects.
+set -euxo pipefail
+
+: "${INGOT_TEST_CACHES:?names the caches; tools/dev sets it}"
+root=$(dirname "$(readlink -f tests/devtools/bazel_test.sh)")/../..
+work=$(mktemp -d)
+export XDG_CACHE_HOME=$INGOT_TEST_CACHES PATH=$INGOT_TEST_PATH HOME=$work TEST_TMPDIR=$work/bazel
+
+"$root/tests/install/snapshot.sh" "$work/ingot"
+cd "$work/ingot"
+trap 'tools/dev bazel clean --expunge; chmod -R u+w "$work"; rm -rf "$work"' EXIT
+
+mkdir chain
+cat >chain/BUILD <<END
+genrule(name = "first", outs = ["first.txt"], cmd = "echo '\$(words)' >\$@; echo ran >>$work/runs")
+genrule(name = "second", srcs = [":first"], outs = ["second.txt"], cmd = "cp \$< \$@")
+END
+
+for _ in cold warm; do
+  tools/dev bazel clean
+  tools/dev bazel build "--define=words=two words" //chain:second
+  [[ $(<bazel-bin/chain/first.txt) == "two words" ]]
+  [[ $(<"$work/runs") == ran ]]
+done
