@@ -49,17 +49,15 @@ def _version(program: str) -> bytes:
 
 @cache
 def _included_by(file: str) -> list[str]:
-    folders = [ROOT, (ROOT / file).parent]
+    folders = [ROOT, ROOT / "bazel-bin", (ROOT / file).parent]
     folders += [ROOT / folder for folder in compile_commands.public_include_folders()]
     names = _INCLUDE.findall((ROOT / file).read_bytes())
-    # What a lifted header declares follows from its source.
-    names += [name.replace(b".ingot.h", b".h") for name in names if name.endswith(b".ingot.h")]
     candidates = (folder / name.decode() for name in names for folder in folders)
     return [os.path.relpath(path, ROOT) for path in candidates if path.is_file()]
 
 
 def _project_headers(file: str) -> set[str]:
-    """Every file of the project that `file` may include, directly or not."""
+    """Every file of the project, written or generated, that `file` may include, directly or not."""
     found: set[str] = set()
     pending = [file]
     while pending:
