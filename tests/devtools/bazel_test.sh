@@ -3,14 +3,10 @@
 # that a real one would: lint reads generated headers, and coverage reads objects.
 set -euxo pipefail
 
-: "${INGOT_TEST_CACHES:?names the caches; tools/dev sets it}"
-root=$(dirname "$(readlink -f tests/devtools/bazel_test.sh)")/../..
-work=$(mktemp -d)
-export XDG_CACHE_HOME=$INGOT_TEST_CACHES PATH=$INGOT_TEST_PATH HOME=$work TEST_TMPDIR=$work/bazel
-
-"$root/tests/install/snapshot.sh" "$work/ingot"
+source tests/install/checkout.sh
+export TEST_TMPDIR=$work/bazel
 cd "$work/ingot"
-trap 'tools/dev bazel clean --expunge; chmod -R u+w "$work"; rm -rf "$work"' EXIT
+trap 'tools/dev bazel clean --expunge; remove_work' EXIT
 
 mkdir chain
 cat >chain/BUILD <<END

@@ -2,10 +2,7 @@
 # Another Bazel workspace fetches the working tree from a git URL, and builds against it.
 set -euxo pipefail
 
-: "${INGOT_TEST_CACHES:?names the caches; tools/dev sets it}"
-root=$(dirname "$(readlink -f tests/install/bazel_test.sh)")/../..
-work=$(mktemp -d)
-export XDG_CACHE_HOME=$INGOT_TEST_CACHES PATH=$INGOT_TEST_PATH HOME=$work
+source tests/install/checkout.sh
 # Bazel keeps its own files under this folder too, if it is set.
 export TEST_TMPDIR=$work/bazel
 
@@ -13,9 +10,7 @@ cache=$XDG_CACHE_HOME/ingot
 # shellcheck source=tools/devtools/setup.sh
 source "$root/tools/devtools/setup.sh"
 find_bazel
-trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 
-"$root/tests/install/snapshot.sh" "$work/ingot"
 mkdir "$work/app"
 
 cp tests/install/{consumer.cc,leaky.h} "$work/app"

@@ -2,18 +2,13 @@
 # pip builds a wheel from a git URL, which then works in a clean environment with no checkout.
 set -euxo pipefail
 
-: "${INGOT_TEST_CACHES:?names the caches; tools/dev sets it}"
-root=$(dirname "$(readlink -f tests/python/pip_test.sh)")/../..
-work=$(mktemp -d)
-trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
-export XDG_CACHE_HOME=$INGOT_TEST_CACHES PATH=$INGOT_TEST_PATH HOME=$work
+source tests/install/checkout.sh
 unset INGOT_PYTHON LD_LIBRARY_PATH
 
-"$root/tests/install/snapshot.sh" "$work/source"
 cd "$work"
 /usr/bin/python3 -m venv clean
-clean/bin/pip wheel --quiet --no-index --find-links "$XDG_CACHE_HOME/ingot/python/wheels" "git+file://$work/source"
-rm -rf source
+clean/bin/pip wheel --quiet --no-index --find-links "$XDG_CACHE_HOME/ingot/python/wheels" "git+file://$work/ingot"
+rm -rf ingot
 clean/bin/pip install --quiet --no-index ./ingot-*.whl
 
 [[ $(clean/bin/python -c 'import ingot; print(ingot.sum(ingot.sort(ingot.arange(5)) * 2))') == 20 ]]
