@@ -37,9 +37,10 @@ install_packages() {
     die "could not install ${missing[*]}; LLVM 22 comes from the bookworm-security source"
 }
 
-# Gives $cache/NAME the program NAME from conda-forge. Fails if it cannot be had.
+# usage: install_from_conda NAME VERSION [FOLDER]
+# Gives $cache/FOLDER, by default $cache/NAME, that program of conda-forge. Fails if it cannot be had.
 install_from_conda() {
-  local name=$1 version=$2 prefix=$cache/$1
+  local name=$1 version=$2 prefix=$cache/${3:-$1}
   [[ ! -x $prefix/bin/$name || -e $prefix.partial ]] || return 0
   have micromamba || return 1
   say "installing $name $version into $prefix"
@@ -126,4 +127,14 @@ set_up_peers() {
   [[ -z ${INGOT_PYTHON:-} ]] || return 0
   install_requirements "$cache/peers" "$root/tools/bench/python/requirements.txt"
   export INGOT_PYTHON=$cache/peers/bin/python
+}
+
+# The same for the pack, whose module is for the GPU machine's Python.
+set_up_pack_python() {
+  [[ -z ${INGOT_PYTHON:-} ]] || return 0
+  install_from_conda python 3.12 pack-python ||
+    die "set INGOT_PYTHON to a Python of the GPU machine's version that has nanobind"
+  export INGOT_PYTHON=$cache/pack-python/bin/python
+  "$INGOT_PYTHON" -m pip install --quiet --root-user-action=ignore \
+    --constraint "$root/tools/devtools/requirements.txt" nanobind >&2 || die "could not install nanobind"
 }

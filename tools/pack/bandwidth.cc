@@ -20,7 +20,7 @@ using Action = std::function<void()>;
 Seconds time_of(const Action& start, const Action& wait) {
   constexpr int batch = 8;
   Samples samples;
-  measure(samples, Seconds(0.5), [&] {
+  measure(samples, Seconds(0.1), [&] {
     for (int run = 0; run < batch; ++run) start();
     wait();
   });
@@ -77,6 +77,7 @@ void report(Device device, std::int64_t bytes) {
   time("select(a > 3, b, c)", float32, 3);
   time("a * b + c", float64, 3);
   time("a + b", float16, 2);
+  time("a * b + c", bfloat16, 3);
   time("a + b", uint8, 2);
 }
 

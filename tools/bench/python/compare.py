@@ -8,14 +8,13 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
 
 import chart
-import numpy as np
+from answers import check
 from contenders import CONTENDERS, UnsupportedError
 from floors import floor_of
 from timing import mean_time, median_time
-from workload import WORKLOADS, Maker, Sizing
+from workload import SUITE, WORKLOADS, Maker, Sizing, choose
 
 # Page faults on each fresh result would be most of the peers' time.
 KEEP_MEMORY = {
@@ -23,18 +22,8 @@ KEEP_MEMORY = {
     "MALLOC_MMAP_MAX_": "0",
     "MALLOC_TRIM_THRESHOLD_": str(1 << 36),
 }
-SUITE = ["elementwise", "reduction", "stencil", "indexing", "matrix"]
-# Summation order moves a few results across a threshold, or a tie.
-MOST_STRAYS = 1e-3
 
 Column = dict[str, float]
-
-
-def check(name: str, got: Any, want: Any) -> None:
-    for own, right in zip(*(x if isinstance(x, tuple) else [x] for x in (got, want)), strict=True):
-        close = np.isclose(np.asarray(own), right, 1e-3, 1e-3 * np.abs(right).mean())
-        if np.shape(own) != np.shape(right) or 1 - close.mean() > MOST_STRAYS:
-            sys.exit(f"{name}: only {close.mean():.2%} of the answer is right")
 
 
 def time_here(contender: str, names: list[str], options: argparse.Namespace) -> Column:
@@ -110,13 +99,7 @@ def parse() -> tuple[list[str], argparse.Namespace]:
     add("--chart", type=Path, help="draw the ratios in this SVG file")
     add("--worker", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    for module in ("suite", "held_out", "everyday"):
-        importlib.import_module(module)
-    names = [
-        name
-        for name, workload in WORKLOADS.items()
-        if any(part == workload.group or part in name for part in options.names)
-    ]
+    names = choose(options.names)
     if not names:
         groups = dict.fromkeys(workload.group for workload in WORKLOADS.values())
         parser.error(f"the groups are {', '.join(groups)}; the workloads, {', '.join(WORKLOADS)}")

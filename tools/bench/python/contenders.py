@@ -1,5 +1,6 @@
 """How each library runs a workload: compiled where it compiles, and with its defaults otherwise."""
 
+import dataclasses
 import types
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,19 @@ Contender = Callable[[Function, list[Any]], Run]
 
 class UnsupportedError(Exception):
     """The library cannot express the function."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Queued:
+    """A run on a device with a queue. Calling it starts the work and waits for it."""
+
+    start: Run
+    wait: Callable[[Any], object]
+
+    def __call__(self) -> Any:
+        result = self.start()
+        self.wait(result)
+        return result
 
 
 def in_namespace(namespace: object, function: Function) -> Function:
@@ -31,15 +45,35 @@ def _assign(target: Any, place: Any, value: Any) -> Any:
 
 def numpy_namespace() -> types.SimpleNamespace:
     """Its `updated` works in place, as a NumPy user's would."""
+    import scipy.ndimage
     import scipy.special
 
+    # NumPy has no BLAS for float16, and would take minutes.
+    def matmul(a: Any, b: Any) -> Any:
+        return (a.astype(np.float32) @ b.astype(np.float32)).astype(a.dtype)
+
+    return _like_numpy(np, scipy, matmul=matmul)
+
+
+def _like_numpy(numpy: Any, scipy: Any, **extras: object) -> types.SimpleNamespace:
     def scatter_add(totals: Any, places: Any, values: Any) -> Any:
         totals = totals.copy()
-        np.add.at(totals, places, values)
+        numpy.add.at(totals, places, values)
         return totals
 
+    # The fastest of its convolutions for a small kernel. The mode is that of the workload.
+    def convolve(image: Any, kernel: Any, mode: str) -> Any:
+        return scipy.ndimage.convolve(image, kernel, mode={"same": "constant"}[mode])
+
     return _extended(
-        np, fft=np.fft, erf=scipy.special.erf, updated=_assign, scatter_add=scatter_add
+        numpy,
+        fft=numpy.fft,
+        linalg=numpy.linalg,
+        erf=scipy.special.erf,
+        updated=_assign,
+        scatter_add=scatter_add,
+        convolve=convolve,
+        **extras,
     )
 
 
@@ -53,15 +87,26 @@ def _numpy(function: Function, inputs: list[Any]) -> Run:
 
 def _scipy(function: Function, inputs: list[Any]) -> Run:
     import scipy.fft
-    import scipy.ndimage
 
-    # The fastest of its convolutions for a small kernel. The mode is that of the workload.
-    def convolve(image: Any, kernel: Any, mode: str) -> Any:
-        return scipy.ndimage.convolve(image, kernel, mode={"same": "constant"}[mode])
+    return _bound(in_namespace(_extended(numpy_namespace(), fft=scipy.fft), function), inputs)
 
-    return _bound(
-        in_namespace(types.SimpleNamespace(fft=scipy.fft, convolve=convolve), function), inputs
+
+def _cupy(function: Function, inputs: list[Any]) -> Run:
+    import cupy
+    import cupyx.scipy.ndimage
+    import cupyx.scipy.special
+
+    namespace = _like_numpy(
+        cupy,
+        cupyx.scipy,
+        astype=lambda x, dtype: x.astype(dtype),
+        atan2=cupy.arctan2,
+        clip=lambda x, min: cupy.maximum(x, min),
+        cumulative_sum=cupy.cumsum,
     )
+    start = _bound(in_namespace(namespace, function), [cupy.asarray(x) for x in inputs])
+    stream = cupy.cuda.get_current_stream()
+    return Queued(start, lambda _: stream.synchronize())
 
 
 class _Formula:
@@ -112,27 +157,39 @@ def _numba(function: Function, inputs: list[Any]) -> Run:
     return _bound(numba.njit(function, parallel=inputs[0].size > 10_000), inputs)
 
 
-def _jax(function: Function, inputs: list[Any]) -> Run:
+def _jax(function: Function, inputs: list[Any], device: str = "cpu") -> Run:
     import jax
+    import jax.scipy.signal
 
+    jax.config.update("jax_platforms", device)
     jax.config.update("jax_enable_x64", True)
+    # On a GPU it would round the operands of a float32 product to 11 bits, as no other does.
+    jax.config.update("jax_default_matmul_precision", "float32")
     namespace = _extended(
         jax.numpy,
         erf=jax.lax.erf,
+        convolve=jax.scipy.signal.convolve,
         updated=lambda target, place, value: target.at[place].set(value),
         scatter_add=lambda totals, places, values: totals.at[places].add(values),
     )
     compiled = jax.jit(in_namespace(namespace, function))
     arrays = [jax.device_put(x) for x in inputs]
-    return lambda: jax.block_until_ready(compiled(*arrays))
+    return Queued(_bound(compiled, arrays), jax.block_until_ready)
 
 
-def _torch(function: Function, inputs: list[Any], options: Any = None) -> Run:
+def _torch(function: Function, inputs: list[Any], device: str = "cpu", options: Any = None) -> Run:
     import torch
+
+    def convolve(image: Any, kernel: Any, mode: str) -> Any:
+        weights = kernel.flip(0, 1)[None, None]
+        return torch.nn.functional.conv2d(image[None], weights, padding=mode)[0]
 
     namespace = _extended(
         torch,
         max=torch.amax,
+        sort=lambda x: x.sort().values,
+        nonzero=lambda x: x.nonzero(as_tuple=True),
+        convolve=convolve,
         astype=lambda x, dtype: x.to(dtype),
         roll=lambda x, shift, axis: x.roll(shift, axis),
         cumulative_sum=lambda x, axis: x.cumsum(axis),
@@ -140,7 +197,8 @@ def _torch(function: Function, inputs: list[Any], options: Any = None) -> Run:
         scatter_add=lambda totals, places, values: totals.index_add(0, places, values),
     )
     compiled = torch.compile(in_namespace(namespace, function), options=options)
-    return _bound(compiled, [torch.from_numpy(x) for x in inputs])
+    start = _bound(compiled, [torch.from_numpy(x).to(device) for x in inputs])
+    return start if device == "cpu" else Queued(start, lambda _: torch.cuda.synchronize())
 
 
 def _halide(function: Function, inputs: list[Any]) -> Run:
@@ -163,15 +221,12 @@ def _ingot(function: Function, inputs: list[Any]) -> Run:
     )
     own = in_namespace(namespace, function)
     arrays = [ingot.asarray(x) for x in inputs]
-    if str(ingot.default_device()) == "cpu":
-        return lambda: ingot.eval(own(*arrays))
 
-    def run() -> Any:
-        result = ingot.eval(own(*arrays))
-        ingot.synchronize()
-        return result
+    def start() -> Any:
+        return ingot.eval(own(*arrays))
 
-    return run
+    is_here = str(ingot.default_device()) == "cpu"
+    return start if is_here else Queued(start, lambda _: ingot.synchronize())
 
 
 CONTENDERS: dict[str, Contender] = {
@@ -182,8 +237,16 @@ CONTENDERS: dict[str, Contender] = {
     "jax": _jax,
     "torch": _torch,
     # It leaves the vectors to g++, which does better on some stencils.
-    "torch-g++": lambda function, inputs: _torch(function, inputs, {"cpp.simdlen": 1}),
+    "torch-g++": lambda function, inputs: _torch(function, inputs, options={"cpp.simdlen": 1}),
     "halide": _halide,
     "opencl": _opencl,
+    "ingot": _ingot,
+}
+
+# Ingot runs on its default device, whichever that is.
+ON_CUDA: dict[str, Contender] = {
+    "torch": lambda function, inputs: _torch(function, inputs, "cuda"),
+    "jax": lambda function, inputs: _jax(function, inputs, "cuda"),
+    "cupy": _cupy,
     "ingot": _ingot,
 }

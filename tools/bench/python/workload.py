@@ -1,6 +1,7 @@
 """A workload is a Python function that every library runs as it is, with its namespace as `xp`."""
 
 import dataclasses
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -55,6 +56,7 @@ class Workload:
 
 
 WORKLOADS: dict[str, Workload] = {}
+SUITE = ["elementwise", "reduction", "stencil", "indexing", "matrix"]
 COMPILERS = ("numpy", "jax", "torch")
 
 
@@ -66,3 +68,14 @@ def workload(
         return function
 
     return add
+
+
+def choose(parts: list[str]) -> list[str]:
+    """The workloads that are in one of these groups, or have one of these in their names."""
+    for module in ("suite", "held_out", "everyday", "awkward"):
+        importlib.import_module(module)
+    return [
+        name
+        for name, each in WORKLOADS.items()
+        if any(part == each.group or part in name for part in parts)
+    ]
