@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "jit/fail.h"
+
 namespace ingot::jit {
 
 std::string_view to_string(Procedure procedure) {
@@ -25,6 +27,21 @@ std::int64_t Window::offset_of(std::int64_t problem, int core) const {
   return total;
 }
 
+void refuse_matrix(const LibraryCall& call, std::int64_t problem, std::string_view fault) {
+  const Window& a = call.operands[0];
+  Shape place = Extents(a.shape).first(a.shape.size() - 2);
+  for (std::int64_t axis = place.size(); axis-- > 0; problem /= a.shape[axis])
+    place[axis] = problem % a.shape[axis];
+  const bool inverts = call.procedure == Procedure::solve && call.option;
+  fail<LinAlgError>("{}: the {} by {} matrix{} {}", inverts ? "inv" : to_string(call.procedure),
+                    a.extent(-2), a.extent(-1),
+                    place.empty() ? "" : " at " + ingot::to_string(place), fault);
+}
+
+std::string not_positive_definite(int leading_side) {
+  return fmt::format("is not positive definite: its leading {0} by {0} block is not", leading_side);
+}
+
 std::optional<BlasMatrix> as_blas_matrix(const Window& window) {
   for (const auto [outer, inner] : {std::pair(-2, -1), std::pair(-1, -2)}) {
     const std::int64_t width = window.extent(inner);
@@ -33,6 +50,13 @@ std::optional<BlasMatrix> as_blas_matrix(const Window& window) {
       return BlasMatrix{inner == -2, static_cast<int>(leading)};
   }
   return std::nullopt;
+}
+
+bool suits_blas(const Window& window) {
+  for (int axis = -2; window.type == int8 && -axis <= std::ssize(window.shape); --axis) {
+    if (window.extent(axis) > 1 && window.stride(axis) % int8_tile != 0) return false;
+  }
+  return as_blas_matrix(window).has_value();
 }
 
 ProductRun longest_run(const LibraryCall& product) {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +18,8 @@ namespace ingot::jit {
 /// are the same for all. Nothing is empty. Where there are several answers they lie one after
 /// another, each row-major, along the result's last axis.
 enum class Procedure : std::uint8_t {
+  /// The option is "the right operand is transposed", as it always is for int8, which gives int32.
+  /// 16-bit floats are summed in float32, and give that or their own type.
   matmul,
   // Stable, with NaN the greatest, for real types of 16 bits or more. The option is "descending".
   sort,
@@ -67,6 +70,13 @@ struct LibraryCall {
   Window result;
 };
 
+/// Throws the `LinAlgError` for one matrix of a factorisation, with a `fault` such as those below.
+[[noreturn]] void refuse_matrix(const LibraryCall& call, std::int64_t problem,
+                                std::string_view fault);
+inline constexpr std::string_view singular = "is singular";
+inline constexpr std::string_view not_finite = "holds a NaN or an infinity";
+std::string not_positive_definite(int leading_side);
+
 /// Of a Fourier transform: how many samples there are on its side that is not halved.
 inline std::int64_t transform_length(const LibraryCall& call) {
   return (call.procedure == Procedure::irfft ? call.result : call.operands[0]).extent(-1);
@@ -78,6 +88,12 @@ struct BlasMatrix {
   int leading;
 };
 std::optional<BlasMatrix> as_blas_matrix(const Window& window);
+
+/// The terms and the columns of an int8 product are multiples of this, and so are the strides of
+/// its operands, but for those along the terms, which are 1.
+inline constexpr std::int64_t int8_tile = 16;
+/// Whether BLAS can read an operand of a product where it lies.
+bool suits_blas(const Window& window);
 
 /// A matrix product as calls of `count` evenly spaced problems, one for each `count` in all.
 struct ProductRun {

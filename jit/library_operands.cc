@@ -54,7 +54,7 @@ Reading find_reading(const Graph& graph, const Layouts& layouts, NodeId id) {
 /// A kernel transposes much faster than a library gathers, and cuFFT wants rows without gaps.
 /// LAPACK's operands are copied anyway.
 bool can_read(Procedure procedure, const Window& window) {
-  if (procedure == Procedure::matmul) return as_blas_matrix(window).has_value();
+  if (procedure == Procedure::matmul) return suits_blas(window);
   if (is_fourier(procedure)) return is_row_major(window.shape, window.strides);
   return core_rank(procedure) == 2 || window.extent(-1) == 1 || window.stride(-1) == 1;
 }

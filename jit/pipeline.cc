@@ -55,7 +55,9 @@ std::string summary(const Fused& fused, const Group& group) {
 void add_library_call(Launch& launch, const Fused& fused, NodeId id) {
   const GraphNode& node = fused.graph[id];
   launch.call = *node.call;
-  launch.library = fused.target.library_for(node.procedure());
+  launch.library = fused.target.library_for_call != nullptr
+                       ? fused.target.library_for_call(*node.call)
+                       : fused.target.library_for(node.procedure());
   for (std::size_t k = 0; k < node.operands.size(); ++k) {
     const Place& place = fused.memory.places[node.operands[k]];
     launch.call->operands[k].offset += place.offset;

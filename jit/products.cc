@@ -13,15 +13,111 @@ namespace {
 constexpr double least_library_work = 24 * 24 * 24;
 /// With an extent this small, each element is used too seldom for packing to pay.
 constexpr std::int64_t thin = 3;
+/// Tensor cores may saturate where Ingot wraps. Fewer products of int8 than this cannot overflow.
+constexpr std::int64_t overflowing_terms = 1 << 17;
 
-bool suits_library(const Graph& graph, const GraphNode& product, const Target& target) {
+bool is_large(const Graph& graph, const GraphNode& product) {
   const std::int64_t rows = product.shape.end()[-2];
   const std::int64_t columns = product.shape.back();
   const std::int64_t terms = graph[product.operands[0]].shape.back();
   const auto [least, most] = std::minmax({rows, columns, terms});
-  return kind_of(product.type) >= Kind::floating && least > thin && most <= INT_MAX &&
-         static_cast<double>(rows * columns) * static_cast<double>(terms) >= least_library_work &&
-         !target.library_for(Procedure::matmul).empty();
+  return least > thin && most <= INT_MAX - int8_tile &&
+         static_cast<double>(rows * columns) * static_cast<double>(terms) >= least_library_work;
+}
+
+bool is_conversion(const GraphNode& node) {
+  return node.kind == NodeKind::map && node.op == Op::astype;
+}
+
+bool only_moves(const GraphNode& node) {
+  return node.kind == NodeKind::view || node.kind == NodeKind::reshape ||
+         node.kind == NodeKind::copy;
+}
+
+/// The type that a node's elements were converted from, or else their own.
+DType original_type(const Graph& graph, NodeId id) {
+  while (only_moves(graph[id])) id = graph[id].operands[0];
+  return graph[is_conversion(graph[id]) ? graph[id].operands[0] : id].type;
+}
+
+/// The narrow type in which the library can read both operands, if there is one.
+std::optional<DType> narrow_type(const Graph& graph, const GraphNode& product,
+                                 const Target& target) {
+  DType type = original_type(graph, product.operands[0]);
+  if (is_integer(product.type) && bytes_of(product.type) == 1) {
+    type = int8;  // The low 8 bits of a product do not depend on signs.
+  } else if (type != original_type(graph, product.operands[1])) {
+    return std::nullopt;
+  }
+  const bool keeps_meaning =
+      type == int8
+          ? is_integer(product.type) && graph[product.operands[0]].shape.back() < overflowing_terms
+          : product.type == float32;
+  if (keeps_meaning && std::ranges::count(target.narrow_factors, type) > 0) return type;
+  return std::nullopt;
+}
+
+/// For each node, the type that it is converted to before any use but a reshape, or else its own.
+std::vector<DType> types_at_use(const Graph& graph) {
+  std::vector<std::optional<DType>> wanted(graph.size());
+  for (const NodeId id : graph.results) wanted[id] = graph[id].type;
+  std::vector<DType> types(graph.size());
+  for (NodeId id = graph.size(); id-- > 0;) {
+    const GraphNode& node = graph[id];
+    types[id] = wanted[id].value_or(node.type);
+    for (const NodeId operand : node.operands) {
+      const DType own = graph[operand].type;
+      const DType type = is_conversion(node)              ? node.type
+                         : node.kind == NodeKind::reshape ? types[id]
+                                                          : own;
+      wanted[operand] = wanted[operand].value_or(type) == type ? type : own;
+    }
+  }
+  return types;
+}
+
+NodeId converted(Rewriter& graph, NodeId id, DType type) {
+  if (graph[id].type == type) return id;
+  return graph.add({.op = Op::astype, .type = type, .operands = {id}, .shape = graph[id].shape});
+}
+
+/// The same elements in a type that holds them, or their low bits, by the same views.
+NodeId narrowed(Rewriter& graph, NodeId id, DType type) {
+  GraphNode node = graph[id];
+  if (node.type == type) return id;
+  if (is_conversion(node) && graph[node.operands[0]].type == type) return node.operands[0];
+  if (!only_moves(node)) return converted(graph, id, type);
+  node.type = type;
+  node.operands = {narrowed(graph, node.operands[0], type)};
+  return graph.add(std::move(node));
+}
+
+/// Adds zeros up to whole tiles along an axis that counts from the end.
+NodeId padded(Rewriter& graph, NodeId id, int axis) {
+  std::vector<std::int64_t> shape = graph[id].shape;
+  std::int64_t& extent = shape.end()[axis];
+  if (extent % int8_tile == 0) return id;
+  extent = int8_tile - extent % int8_tile;
+  const NodeId zeros = graph.identity(Op::add, int8, shape);
+  return graph.concat({id, zeros}, graph[id].rank() + axis);
+}
+
+/// Of a product whose operands are now int8.
+NodeId multiply_in_tiles(Rewriter& graph, const GraphNode& product) {
+  std::vector<Rewriter::Axis> axes = graph.axes_of(product.operands[1]);
+  std::swap(axes.end()[-1], axes.end()[-2]);
+  const NodeId left = padded(graph, product.operands[0], -1);
+  const NodeId right = padded(graph, padded(graph, graph.view(product.operands[1], axes), -1), -2);
+
+  GraphNode call = product;
+  call.type = int32;
+  call.operands = {left, right};
+  call.shape.back() = graph[right].shape.end()[-2];
+  call.attributes[1] = 1;
+  NodeId sums = graph.add(std::move(call));
+  if (graph[sums].shape != product.shape)
+    sums = graph.slice(sums, product.rank() - 1, 0, product.shape.back());
+  return converted(graph, sums, product.type);
 }
 
 class Expansion {
@@ -76,10 +172,24 @@ class Expansion {
 }  // namespace
 
 Graph generate_products(const Graph& graph, const Target& target) {
+  const std::vector<DType> used_as = types_at_use(graph);
   return Rewriter::run(graph, [&](Rewriter& rewriter, GraphNode node, NodeId id) {
-    const bool is_product = node.kind == NodeKind::library && node.procedure() == Procedure::matmul;
-    return is_product && !suits_library(graph, graph[id], target) ? Expansion(rewriter, node).run()
-                                                                  : rewriter.add(std::move(node));
+    // These two follow a product that the library has rounded already.
+    if (node.kind == NodeKind::reshape) node.type = rewriter[node.operands[0]].type;
+    if (is_conversion(node)) return converted(rewriter, node.operands[0], node.type);
+    if (node.kind != NodeKind::library || node.procedure() != Procedure::matmul)
+      return rewriter.add(std::move(node));
+
+    const std::optional<DType> narrow = narrow_type(graph, graph[id], target);
+    const bool has_type = narrow || kind_of(node.type) >= Kind::floating;
+    if (!has_type || !is_large(graph, graph[id]) || target.library_for(Procedure::matmul).empty())
+      return Expansion(rewriter, node).run();
+    if (!narrow) return rewriter.add(std::move(node));
+
+    for (NodeId& operand : node.operands) operand = narrowed(rewriter, operand, *narrow);
+    if (narrow == int8) return multiply_in_tiles(rewriter, node);
+    if (narrow == used_as[id]) node.type = *narrow;
+    return rewriter.add(std::move(node));
   });
 }
 

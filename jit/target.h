@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "jit/builder.h"
 #include "jit/library.h"
@@ -41,6 +42,10 @@ struct Target {
   Value (*expand_math)(Op op, const Values& operands) = nullptr;
   /// What runs a procedure, in words for a plan. Only a product may have nothing.
   std::string (*library_for)(Procedure procedure) = nullptr;
+  /// The same for one call, on a target where that depends on its shapes.
+  std::string (*library_for_call)(const LibraryCall& call) = nullptr;
+  /// Which of float16, bfloat16 and int8 the library multiplies as they are, summing in 32 bits.
+  std::vector<DType> narrow_factors = {};
 
   [[nodiscard]] bool is_simd() const { return vector_bytes > 0; }
   /// The elements of a block of a long reduction, scan or scatter.

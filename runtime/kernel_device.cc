@@ -53,6 +53,11 @@ std::shared_ptr<CompiledKernel> KernelDevice::obtain(const jit::Kernel& kernel,
   return compiled;
 }
 
+std::shared_ptr<CompiledKernel> KernelDevice::cached(const jit::Kernel& kernel) {
+  const std::string identity = jit::identity(kernel);
+  return kernels_.get(identity, [&] { return obtain(kernel, identity); });
+}
+
 // Those that must be compiled are compiled side by side, the longest first.
 std::vector<std::shared_ptr<CompiledKernel>> KernelDevice::obtain_all(const jit::Plan& plan) {
   std::vector<std::shared_ptr<CompiledKernel>> kernels(plan.launches.size());

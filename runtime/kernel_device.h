@@ -51,6 +51,8 @@ class KernelDevice : public Device {
   /// Without the caches. If `image` is not null it receives what `load` needs, or stays empty.
   virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel,
                                                   std::string* image) = 0;
+  /// Through the caches, for a kernel that is no launch of a plan.
+  std::shared_ptr<CompiledKernel> cached(const jit::Kernel& kernel);
   /// A library call, as something to launch.
   virtual std::shared_ptr<CompiledKernel> bind(const jit::LibraryCall& call) = 0;
 

@@ -8,6 +8,7 @@
 
 #include "jit/fail.h"
 #include "runtime/environment.h"
+#include "runtime/events.h"
 #include "runtime/setting.h"
 
 namespace ingot {
@@ -16,7 +17,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 std::shared_ptr<const Names> checked(std::string_view origin, const Names& names) {
-  constexpr std::string_view known[] = {"blas", "fftw", "cublas", "cufft", "clblast"};
+  constexpr std::string_view known[] = {"blas", "fftw", "cublas", "cufft", "cusolver", "clblast"};
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) > 0) continue;
     fail<ArgumentError>("{}: '{}' is none of {}", origin, name, fmt::join(known, ", "));
@@ -38,6 +39,20 @@ using Disabled = runtime::Setting<const Names, from_environment>;
 
 bool runtime::is_library_enabled(std::string_view name) {
   return std::ranges::count(*Disabled::get(), name) == 0;
+}
+
+bool runtime::OptionalLibrary::request() {
+  if (is_library_enabled(name) && load()) return true;
+  if (!has_warned.exchange(true))
+    log(LogLevel::warning, fmt::format("{}, so {}", status(), otherwise));
+  return false;
+}
+
+std::string runtime::OptionalLibrary::status() const {
+  const std::string_view state = !is_library_enabled(name) ? "disabled"
+                                 : load()                  ? "found"
+                                                           : "missing";
+  return fmt::format("{} {}", title, state);
 }
 
 void set_disabled_libraries(const Names& names) {

@@ -51,9 +51,10 @@ DeviceInfo describe(int ordinal) {
     const bool native = compiler.output_for(gpu.architecture).format == Output::Format::cubin;
     const int version = driver_version();
     return {gpu.name, true,
-            fmt::format("{}, sm_{}, {} multiprocessors, float64, driver for CUDA {}.{}, {}{}",
+            fmt::format("{}, sm_{}, {} multiprocessors, float64, driver for CUDA {}.{}, {}{}, {}",
                         gpu.model, gpu.architecture, gpu.multiprocessors, version / 1000,
-                        version % 1000 / 10, compiler.name(), native ? "" : " through PTX"),
+                        version % 1000 / 10, compiler.name(), native ? "" : " through PTX",
+                        library_status()),
             gpu.memory_bytes};
   } catch (const DeviceError& error) {
     return {gpu.name, false, fmt::format("{}: {}", gpu.model, error.what()), gpu.memory_bytes};
@@ -81,7 +82,7 @@ std::string assembly(const jit::Kernel& kernel) {
 
 constexpr runtime::CodeGenerator generator = {
     .name = "cuda",
-    .target = [] { return target_for(shown_multiprocessors); },
+    .target = [] { return target_for(shown_multiprocessors, shown_architecture); },
     .source = source,
     .assembly = assembly};
 

@@ -72,7 +72,7 @@ auto with_room(runtime::BufferPool& pool, auto make) {
 
 }  // namespace
 
-jit::Target target_for(int multiprocessors) {
+jit::Target target_for(int multiprocessors, int architecture) {
   return {.name = "cuda",
           .group_size = 256,
           .parallelism = 4 * multiprocessors,
@@ -80,12 +80,15 @@ jit::Target target_for(int multiprocessors) {
           .scratch_bytes = shared_bytes - c::exchange_bytes,
           .most_parameters = 4096 / 8,
           .half_conversions = true,
-          .library_for = library_for};
+          .library_for = library_for,
+          .library_for_call = library_for_call,
+          .narrow_factors = tensor_core_types(architecture)};
 }
 
 Gpu::Gpu(const Properties& properties, const Nvrtc& compiler,
          const std::optional<NativeHandles>& shared)
-    : KernelDevice(properties.name, target_for(properties.multiprocessors)),
+    : KernelDevice(properties.name,
+                   target_for(properties.multiprocessors, properties.architecture)),
       compiler_(compiler),
       output_(compiler.output_for(properties.architecture)),
       ordinal_(properties.ordinal),

@@ -9,7 +9,7 @@
 
 namespace ingot::cuda {
 
-jit::Target target_for(int multiprocessors);
+jit::Target target_for(int multiprocessors, int architecture);
 
 class Gpu final : public runtime::KernelDevice {
  public:

@@ -1,4 +1,5 @@
-// Library calls on a GPU: cuBLAS and cuFFT where they are installed, and the rest on the host.
+// Library calls on a GPU: cuBLAS, cuFFT and cuSOLVER where they are installed, and the rest on the
+// host.
 #pragma once
 
 #include <mutex>
@@ -9,24 +10,40 @@
 
 namespace ingot::cuda {
 
+/// See `jit::Target`.
 std::string library_for(jit::Procedure procedure);
+std::string library_for_call(const jit::LibraryCall& call);
+std::vector<DType> tensor_core_types(int architecture);
 
+/// Which of the three are there, in words. It loads them.
+std::string library_status();
+
+/// What the calls of one device share.
 class Libraries {
  public:
-  Libraries(runtime::Device& device, const Context& context) : device_(device), context_(context) {}
+  struct Solver {
+    SolverHandle handle = nullptr;
+    JacobiOptions for_eigh = nullptr;
+    JacobiOptions for_svd = nullptr;
+  };
+
+  Libraries(runtime::KernelDevice& device, const Context& context)
+      : device(device), context(context) {}
 
   std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call);
 
- private:
-  class Operand;
-  class Product;
-  class Transform;
+  /// Each is made when it is first asked for, and queues its work on the device's stream.
+  BlasHandle blas();
+  Solver solver();
 
-  runtime::Device& device_;
-  const Context& context_;
+  runtime::KernelDevice& device;
+  const Context& context;
   /// One thread at a time may use a handle or a plan.
-  std::mutex mutex_;
+  std::mutex mutex;
+
+ private:
   BlasHandle blas_ = nullptr;
+  Solver solver_;
 };
 
 }  // namespace ingot::cuda

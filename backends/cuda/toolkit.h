@@ -1,7 +1,10 @@
-// The functions of cuBLAS and cuFFT that Ingot calls, found at run time. Each returns 0 for
-// success.
+// The functions of cuBLAS, cuFFT and cuSOLVER that Ingot calls, found at run time. Each returns 0
+// for success.
 #pragma once
 
+#include <ingot/dtype.h>
+
+#include <array>
 #include <cstddef>
 #include <string>
 
@@ -13,19 +16,88 @@ namespace ingot::cuda {
 std::string in_toolkit(const std::string& library);
 
 using BlasHandle = struct OpaqueBlas*;
+using SolverHandle = struct OpaqueSolver*;
+using JacobiOptions = struct OpaqueJacobi*;
 
+/// The values of `cudaDataType`, `cublasComputeType_t` and `cublasFillMode_t`.
+enum class DataType : int {
+  float32 = 0,
+  float64 = 1,
+  float16 = 2,
+  int8 = 3,
+  complex64 = 4,
+  complex128 = 5,
+  int32 = 10,
+  bfloat16 = 14,
+};
+enum class ComputeType : int { float32 = 68, float64 = 70, int32 = 72 };
+enum class Fill : int { lower = 0 };
+
+// A typed row stands for four functions: a prefix, then S or D and the real name, or C or Z and the
+// complex name.
 // clang-format off
-#define INGOT_GEMM_PARAMETERS                                                      \
-  BlasHandle, int, int, int, int, int, const void*, const void*, int, long long,  \
-  const void*, int, long long, const void*, void*, int, long long, int
+#define INGOT_CUBLAS_FUNCTIONS(ROW)                                                               \
+  ROW(create,     cublasCreate_v2,            BlasHandle*)                                        \
+  ROW(set_stream, cublasSetStream_v2,         BlasHandle, Stream)                                 \
+  ROW(set_math,   cublasSetMathMode,          BlasHandle, int)                                    \
+  ROW(gemm,       cublasGemmStridedBatchedEx, BlasHandle, int, int, int, int, int, const void*,   \
+                                              const void*, DataType, int, long long,              \
+                                              const void*, DataType, int, long long, const void*, \
+                                              void*, DataType, int, long long, int,               \
+                                              ComputeType, int)
 
-#define INGOT_CUBLAS_FUNCTIONS(ROW)                                    \
-  ROW(create,     cublasCreate_v2,           BlasHandle*)              \
-  ROW(set_stream, cublasSetStream_v2,        BlasHandle, Stream)       \
-  ROW(sgemm,      cublasSgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
-  ROW(dgemm,      cublasDgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
-  ROW(cgemm,      cublasCgemmStridedBatched, INGOT_GEMM_PARAMETERS)    \
-  ROW(zgemm,      cublasZgemmStridedBatched, INGOT_GEMM_PARAMETERS)
+#define INGOT_CUBLAS_TYPED_FUNCTIONS(ROW)                                  \
+  ROW(getrf_batched, cublas, getrfBatched, getrfBatched,                   \
+      BlasHandle, int, void*, int, void*, void*, int)                      \
+  ROW(getrs_batched, cublas, getrsBatched, getrsBatched,                   \
+      BlasHandle, int, int, int, void*, int, void*, void*, int, int*, int)
+
+#define INGOT_CUSOLVER_FUNCTIONS(ROW)                                        \
+  ROW(create,              cusolverDnCreate,           SolverHandle*)        \
+  ROW(set_stream,          cusolverDnSetStream,        SolverHandle, Stream) \
+  ROW(create_eigh_options, cusolverDnCreateSyevjInfo,  JacobiOptions*)       \
+  ROW(create_svd_options,  cusolverDnCreateGesvdjInfo, JacobiOptions*)
+
+#define INGOT_CUSOLVER_TYPED_FUNCTIONS(ROW)                                                      \
+  ROW(potrf_size, cusolverDn, potrf_bufferSize, potrf_bufferSize,                                \
+      SolverHandle, Fill, int, void*, int, int*)                                                 \
+  ROW(potrf, cusolverDn, potrf, potrf,                                                           \
+      SolverHandle, Fill, int, void*, int, void*, int, void*)                                    \
+  ROW(potrf_batched, cusolverDn, potrfBatched, potrfBatched,                                     \
+      SolverHandle, Fill, int, void*, int, void*, int)                                           \
+  ROW(getrf_size, cusolverDn, getrf_bufferSize, getrf_bufferSize,                                \
+      SolverHandle, int, int, void*, int, int*)                                                  \
+  ROW(getrf, cusolverDn, getrf, getrf,                                                           \
+      SolverHandle, int, int, void*, int, void*, void*, void*)                                   \
+  ROW(getrs, cusolverDn, getrs, getrs,                                                           \
+      SolverHandle, int, int, int, void*, int, void*, void*, int, void*)                         \
+  ROW(geqrf_size, cusolverDn, geqrf_bufferSize, geqrf_bufferSize,                                \
+      SolverHandle, int, int, void*, int, int*)                                                  \
+  ROW(geqrf, cusolverDn, geqrf, geqrf,                                                           \
+      SolverHandle, int, int, void*, int, void*, void*, int, void*)                              \
+  ROW(orgqr_size, cusolverDn, orgqr_bufferSize, ungqr_bufferSize,                                \
+      SolverHandle, int, int, int, void*, int, void*, int*)                                      \
+  ROW(orgqr, cusolverDn, orgqr, ungqr,                                                           \
+      SolverHandle, int, int, int, void*, int, void*, void*, int, void*)                         \
+  ROW(gesvd_size, cusolverDn, gesvd_bufferSize, gesvd_bufferSize,                                \
+      SolverHandle, int, int, int*)                                                              \
+  ROW(gesvd, cusolverDn, gesvd, gesvd,                                                           \
+      SolverHandle, signed char, signed char, int, int, void*, int, void*, void*, int, void*,    \
+      int, void*, int, void*, void*)                                                             \
+  ROW(gesvdj_batched_size, cusolverDn, gesvdjBatched_bufferSize, gesvdjBatched_bufferSize,       \
+      SolverHandle, int, int, int, void*, int, void*, void*, int, void*, int, int*,              \
+      JacobiOptions, int)                                                                        \
+  ROW(gesvdj_batched, cusolverDn, gesvdjBatched, gesvdjBatched,                                  \
+      SolverHandle, int, int, int, void*, int, void*, void*, int, void*, int, void*, int, void*, \
+      JacobiOptions, int)                                                                        \
+  ROW(syevd_size, cusolverDn, syevd_bufferSize, heevd_bufferSize,                                \
+      SolverHandle, int, Fill, int, void*, int, void*, int*)                                     \
+  ROW(syevd, cusolverDn, syevd, heevd,                                                           \
+      SolverHandle, int, Fill, int, void*, int, void*, void*, int, void*)                        \
+  ROW(syevj_batched_size, cusolverDn, syevjBatched_bufferSize, heevjBatched_bufferSize,          \
+      SolverHandle, int, Fill, int, void*, int, void*, int*, JacobiOptions, int)                 \
+  ROW(syevj_batched, cusolverDn, syevjBatched, heevjBatched,                                     \
+      SolverHandle, int, Fill, int, void*, int, void*, void*, int, void*, JacobiOptions, int)
 
 #define INGOT_CUFFT_FUNCTIONS(ROW)                                                             \
   ROW(create,         cufftCreate,            int*)                                            \
@@ -49,20 +121,43 @@ enum class FftType : int {
 };
 inline constexpr int cufft_out_of_memory = 2;
 inline constexpr int cublas_out_of_memory = 3;
+inline constexpr int cusolver_out_of_memory = 2;
+inline constexpr int cublas_default_algorithm = -1;
+/// The math mode in which the parts of a long sum are not rounded to the result's type.
+inline constexpr int cublas_full_precision_sums = 16;
+
+/// A function for each of float32, float64, complex64 and complex128.
+template <class Function>
+struct Typed {
+  std::array<Function*, 4> of_type = {};
+
+  Function* operator[](DType type) const {
+    return of_type[static_cast<int>(type) - static_cast<int>(float32)];
+  }
+};
 
 #define INGOT_ROW(name, symbol, ...) int (*name)(__VA_ARGS__) = nullptr;
+#define INGOT_TYPED_ROW(name, prefix, real, complex, ...) Typed<int(__VA_ARGS__)> name;
 struct Cublas {
   Cublas();
   INGOT_CUBLAS_FUNCTIONS(INGOT_ROW)
+  INGOT_CUBLAS_TYPED_FUNCTIONS(INGOT_TYPED_ROW)
 };
 struct Cufft {
   Cufft();
   INGOT_CUFFT_FUNCTIONS(INGOT_ROW)
 };
+struct Cusolver {
+  Cusolver();
+  INGOT_CUSOLVER_FUNCTIONS(INGOT_ROW)
+  INGOT_CUSOLVER_TYPED_FUNCTIONS(INGOT_TYPED_ROW)
+};
 #undef INGOT_ROW
+#undef INGOT_TYPED_ROW
 
 /// Null if it is not installed.
 const Cublas* cublas();
 const Cufft* cufft();
+const Cusolver* cusolver();
 
 }  // namespace ingot::cuda

@@ -96,14 +96,7 @@ class Solver {
   }
 
   [[noreturn]] void refuse(std::string_view fault) const {
-    const std::vector<std::int64_t>& shape = problems_.call.operands[0].shape;
-    Shape place = jit::Extents(shape).first(shape.size() - 2);
-    for (std::int64_t axis = place.size(), rest = problem_; axis-- > 0; rest /= shape[axis])
-      place[axis] = rest % shape[axis];
-    const bool inverts = problems_.call.procedure == Procedure::solve && problems_.call.option;
-    fail<LinAlgError>("{}: the {} by {} matrix{} {}",
-                      inverts ? "inv" : to_string(problems_.call.procedure), m_, n_,
-                      place.empty() ? "" : " at " + to_string(place), fault);
+    refuse_matrix(problems_.call, problem_, fault);
   }
 
   /// The iterative methods may print, or never end, on anything else.
@@ -111,7 +104,7 @@ class Solver {
     const auto is_finite = [](T x) {
       return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
     };
-    if (!std::ranges::all_of(a_.values, is_finite)) refuse("holds a NaN or an infinity");
+    if (!std::ranges::all_of(a_.values, is_finite)) refuse(jit::not_finite);
   }
 
   void clear_upper_triangle() {
@@ -136,8 +129,7 @@ class Solver {
 
   void cholesky() {
     lapack_.potrf('L', n_, a_.data(), n_, &info_);
-    if (info_ != 0)
-      refuse(fmt::format("is not positive definite: its leading {0} by {0} block is not", info_));
+    if (info_ != 0) refuse(jit::not_positive_definite(info_));
     clear_upper_triangle();
     give(a_);
   }
@@ -150,7 +142,7 @@ class Solver {
 
   void solve() {
     std::vector<int> pivots = factor();
-    if (info_ != 0) refuse("is singular");
+    if (info_ != 0) refuse(jit::singular);
     Matrix<T> b = load(1);
     lapack_.getrs('N', n_, b.columns, a_.data(), n_, pivots.data(), b.data(), n_, &info_);
     give(b);

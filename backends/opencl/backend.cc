@@ -234,8 +234,9 @@ std::vector<DeviceInfo> list() {
   try {
     std::vector<DeviceInfo> devices;
     for (const Hardware& hardware : all_hardware()) {
-      devices.push_back({device_name(devices.size()), hardware.obstacle.empty(),
-                         hardware.description(),
+      const bool usable = hardware.obstacle.empty();
+      devices.push_back({device_name(devices.size()), usable,
+                         hardware.description() + (usable ? ", " + library_status() : ""),
                          static_cast<std::uint64_t>(hardware.memory_bytes)});
     }
     return devices;

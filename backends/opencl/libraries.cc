@@ -48,6 +48,10 @@ const Clblast* clblast() {
   return loaded;
 }
 
+constinit runtime::OptionalLibrary for_products = {
+    "clblast", "CLBlast", [] { return clblast() != nullptr; },
+    "large matrix products run as generated kernels, which are much slower"};
+
 class Product final : public runtime::CompiledKernel {
  public:
   Product(jit::LibraryCall call, cl_command_queue queue) : call_(std::move(call)), queue_(queue) {}
@@ -142,9 +146,10 @@ class Product final : public runtime::CompiledKernel {
 
 }  // namespace
 
+std::string library_status() { return for_products.status(); }
+
 std::string library_for(jit::Procedure procedure) {
-  const bool is_own = procedure == jit::Procedure::matmul &&
-                      runtime::is_library_enabled("clblast") && clblast() != nullptr;
+  const bool is_own = procedure == jit::Procedure::matmul && for_products.request();
   return is_own ? "CLBlast" : host::staged_library_for(procedure);
 }
 

@@ -6,6 +6,9 @@
 
 namespace ingot::opencl {
 
+/// Whether CLBlast is there, in words.
+std::string library_status();
+
 std::string library_for(jit::Procedure procedure);
 std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call,
                                               runtime::Device& device);

@@ -22,6 +22,8 @@ expect 0 'div\.rn\.f32' $ingot dump --target cuda --stage asm 'sqrt(a) / a' 'a=f
 
 stand_in=(env "LD_LIBRARY_PATH=$PWD/tests/cuda/stand_in" "$ingot")
 expect 0 '^cuda:0 .*stand-in.*sm_90.*8\.0 GiB' "${stand_in[@]}" devices
+expect 0 '^cuda:0 .*cuBLAS found, cuFFT disabled, cuSOLVER found' \
+  env INGOT_DISABLED_LIBRARIES=cufft "${stand_in[@]}" devices
 expect 0 '^cuda:1 .*through PTX' "${stand_in[@]}" devices
 expect 0 '\[0 2 4\]' "${stand_in[@]}" run --device cuda 'arange(3) * 2'
 
@@ -43,5 +45,7 @@ expect 0 '^cuda:0 +unavailable: .*NVRTC was not found' "${bare[@]}" devices
 
 rm "$TEST_TMPDIR/hidden/libnvrtc.so.13"
 cp tests/cuda/stand_in/libnvrtc.so.13 "$TEST_TMPDIR/hidden"
+touch "$TEST_TMPDIR"/hidden/libcu{blas,fft,solver}.so.{10,11,12,13}
+expect 0 '^cuda:0 .*cuBLAS missing, cuFFT missing, cuSOLVER missing' "${bare[@]}" devices
 expect 1 'NVRTC 13.0 is too new for this driver.*install NVRTC 12' \
   env INGOT_STAND_IN_VERSION=12040 "${bare[@]}" run --device cuda 'arange(3)'

@@ -11,10 +11,11 @@
 #include "backends/cuda/toolkit.h"
 
 #if __has_include( \
-    <cuda.h>) && __has_include(<nvrtc.h>) && __has_include(<cublas_v2.h>) && __has_include(<cufftXt.h>)
+    <cuda.h>) && __has_include(<nvrtc.h>) && __has_include(<cublas_v2.h>) && __has_include(<cufftXt.h>) && __has_include(<cusolverDn.h>)
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cufftXt.h>
+#include <cusolverDn.h>
 #include <nvrtc.h>
 
 using namespace ingot::cuda;
@@ -51,6 +52,15 @@ constexpr bool same(Ours ours, Theirs theirs) {
   return static_cast<int>(ours) == static_cast<int>(theirs);
 }
 
+/// A function's type. The header overloads one name for C++, and this picks what cuBLAS exports.
+template <class Function>
+Function* exported(Function*);
+using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                            const void*, const void*, cudaDataType, int, long long, const void*,
+                            cudaDataType, int, long long, const void*, void*, cudaDataType, int,
+                            long long, int, cublasComputeType_t, cublasGemmAlgo_t);
+[[maybe_unused]] Gemm* exported(Gemm* gemm) { return gemm; }
+
 }  // namespace
 
 #define QUOTE(symbol) #symbol
@@ -61,13 +71,39 @@ constexpr bool same(Ours ours, Theirs theirs) {
   CHECK(layouts(static_cast<int (*)(__VA_ARGS__)>(nullptr)) == layouts(decltype(&::symbol){}));
 #define CHECK_UNTYPED_ROW(name, symbol, ...)                           \
   CHECK(untyped_layouts(static_cast<int (*)(__VA_ARGS__)>(nullptr)) == \
-        untyped_layouts(decltype(&::symbol){}));
+        untyped_layouts(decltype(exported(::symbol)){}));
+#define CHECK_TYPED_ROW(name, prefix, real, complex, ...)  \
+  CHECK_UNTYPED_ROW(name, prefix##S##real, __VA_ARGS__)    \
+  CHECK_UNTYPED_ROW(name, prefix##D##real, __VA_ARGS__)    \
+  CHECK_UNTYPED_ROW(name, prefix##C##complex, __VA_ARGS__) \
+  CHECK_UNTYPED_ROW(name, prefix##Z##complex, __VA_ARGS__)
 
 TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
   INGOT_DRIVER_FUNCTIONS(CHECK_ROW)
   INGOT_NVRTC_FUNCTIONS(CHECK_ROW)
   INGOT_CUFFT_FUNCTIONS(CHECK_ROW)
   INGOT_CUBLAS_FUNCTIONS(CHECK_UNTYPED_ROW)
+  INGOT_CUBLAS_TYPED_FUNCTIONS(CHECK_TYPED_ROW)
+  INGOT_CUSOLVER_FUNCTIONS(CHECK_ROW)
+  INGOT_CUSOLVER_TYPED_FUNCTIONS(CHECK_TYPED_ROW)
+  CHECK(same(DataType::int8, CUDA_R_8I));
+  CHECK(same(DataType::int32, CUDA_R_32I));
+  CHECK(same(DataType::float16, CUDA_R_16F));
+  CHECK(same(DataType::bfloat16, CUDA_R_16BF));
+  CHECK(same(DataType::float32, CUDA_R_32F));
+  CHECK(same(DataType::float64, CUDA_R_64F));
+  CHECK(same(DataType::complex64, CUDA_C_32F));
+  CHECK(same(DataType::complex128, CUDA_C_64F));
+  CHECK(same(ComputeType::int32, CUBLAS_COMPUTE_32I));
+  CHECK(same(ComputeType::float32, CUBLAS_COMPUTE_32F));
+  CHECK(same(ComputeType::float64, CUBLAS_COMPUTE_64F));
+  CHECK(same(Fill::lower, CUBLAS_FILL_MODE_LOWER));
+  CHECK(same(cublas_default_algorithm, CUBLAS_GEMM_DEFAULT));
+  CHECK(same(cublas_full_precision_sums, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
+  CHECK(same(cusolver_out_of_memory, CUSOLVER_STATUS_ALLOC_FAILED));
+  CHECK(same(true, CUSOLVER_EIG_MODE_VECTOR));
+  CHECK(same(false, CUSOLVER_EIG_MODE_NOVECTOR));
+  CHECK(same(false, CUBLAS_OP_N));
   CHECK(same(FftType::real_to_complex, CUFFT_R2C));
   CHECK(same(FftType::complex_to_real, CUFFT_C2R));
   CHECK(same(FftType::complex, CUFFT_C2C));

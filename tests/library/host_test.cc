@@ -25,8 +25,8 @@ TEST_CASE("a plan names the library of each call, and says when it goes through 
   CHECK(plan_of("x86", "sort(x)").starts_with("launch 1: sort, by Highway\n"));
   CHECK(plan_of("x86", "fft.rfft(x)").starts_with("launch 1: rfft, by FFTW\n"));
   CHECK(plan_of("opencl", "x @ x").starts_with("launch 1: matmul, by CLBlast\n"));
-  CHECK(
-      plan_of("cuda", "linalg.det(x)").starts_with("launch 1: det, by LAPACK, through the host\n"));
+  CHECK(plan_of("opencl", "linalg.det(x)")
+            .starts_with("launch 1: det, by LAPACK, through the host\n"));
 }
 
 TEST_CASE("results have the same bits with any number of threads, and BLAS keeps its own count") {

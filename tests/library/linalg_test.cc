@@ -27,6 +27,34 @@ void for_types(void (*body)(ig::DType, double)) {
   }
 }
 
+/// Whether the default device has factorisations of its own, to compare with the host's.
+bool has_solver() { return ig::default_device().name().starts_with("cuda"); }
+
+Array on_host(const Array& x) { return x.to(ig::Device("cpu")); }
+
+/// Evaluates the arrays, which must take no copy between devices, and gives them on the host.
+std::vector<Array> in_place(std::vector<Array> arrays) {
+  const std::int64_t before = ig::stats().transfers;
+  ig::eval(arrays);
+  CHECK(ig::stats().transfers == before);
+  for (Array& x : arrays) x = on_host(x);
+  return arrays;
+}
+
+/// Made on the host, with singular values near 1, and in need of pivoting.
+Array well_conditioned(const ig::Shape& shape, ig::DType type) {
+  const ig::DeviceScope scope(ig::Device("cpu"));
+  const double side = static_cast<double>(std::max(shape[-2], shape[-1]));
+  const Array ones = ig::eye(shape[-2], shape[-1], {.dtype = type});
+  return ig::roll(ones, 1, {.axis = -2}) + sample(shape, type, 1) / (32 * std::sqrt(side));
+}
+
+Array on_device(const Array& x) {
+  const Array moved = x.to(ig::default_device());
+  ig::eval(moved);
+  return moved;
+}
+
 }  // namespace
 
 DEVICE_TEST("square matrices are solved, inverted and diagonalised") {
@@ -69,6 +97,104 @@ DEVICE_TEST("tall and wide matrices have their QR, SVD and pseudo-inverse") {
       CHECK_SAME(matmul(a, matmul(pinv(a), a)), a, tolerance);
     }
   });
+}
+
+DEVICE_TEST("a device's solver agrees with the host's, for one matrix, a few and very many") {
+  if (!has_solver()) return;
+  for_types([](ig::DType type, double tolerance) {
+    const std::vector<ig::Shape> shapes =
+        is_simulated()
+            ? std::vector<ig::Shape>{{6, 6}, {3, 2, 4, 4}, {2, 66, 66}}
+            : std::vector<ig::Shape>{{1, 1},       {5, 1, 1},     {300, 300}, {2, 10'000, 3, 3},
+                                     {20, 32, 32}, {3, 130, 130}, {8, 70, 70}};
+    for (const ig::Shape& shape : shapes) {
+      CAPTURE(ig::to_string(shape));
+      const Array a = well_conditioned(shape, type);
+      const Array positive = matmul(a, adjoint(a));
+      // Only the lower triangle may be read.
+      const Array lower = ig::tril(positive) + ig::triu(ig::full_like(a, NAN), {1});
+      const Array x = on_device(a);
+      const Array p = on_device(lower);
+      const Array b = x(ig::ellipsis, Slice{{}, {}, -2});
+      const auto [sign, logarithm] = slogdet(x);
+      const auto [w, v] = eigh(p);
+      const std::vector<Array> got = in_place(
+          {cholesky(p), solve(matrix_transpose(x), b), det(x), sign, logarithm, eigvalsh(p), w, v});
+      CHECK_SAME(got[0], cholesky(positive), tolerance);
+      CHECK_SAME(got[1], solve(matrix_transpose(a), on_host(b)), tolerance);
+      CHECK_SAME(got[2], det(a), tolerance);
+      CHECK_SAME(got[3], slogdet(a).sign, tolerance);
+      CHECK_SAME(got[4], slogdet(a).logabsdet, tolerance);
+      CHECK_SAME(got[5], eigvalsh(positive), tolerance);
+      CHECK_SAME(got[6], eigvalsh(positive), tolerance);
+      CHECK_SAME(matmul(got[7] * as_row(got[6]), adjoint(got[7])), positive, tolerance);
+    }
+  });
+}
+
+DEVICE_TEST("a device's QR and SVD multiply back, for tall, wide and rank-deficient matrices") {
+  if (!has_solver()) return;
+  for_types([](ig::DType type, double tolerance) {
+    const std::vector<ig::Shape> shapes =
+        is_simulated() ? std::vector<ig::Shape>{{7, 4}, {2, 3, 5}, {2, 2, 33}}
+                       : std::vector<ig::Shape>{{1, 1},     {1, 9},    {200, 130},    {3, 40, 90},
+                                                {8, 32, 7}, {4, 1, 5}, {20'000, 2, 3}};
+    for (const ig::Shape& shape : shapes) {
+      CAPTURE(ig::to_string(shape));
+      const Array whole = well_conditioned(shape, type);
+      const Slice k = {0, std::min(shape[-2], shape[-1])};
+      for (const bool full : {false, true}) {
+        const Array a = full ? whole : ig::broadcast_to(whole(ig::ellipsis, Slice{0, 1}), shape);
+        const Array x = on_device(a);
+        const auto [u, s, vh] = svd(x, {full});
+        const std::vector<Array> got = in_place({u, s, vh, svdvals(x)});
+        CHECK_SAME(
+            matmul(got[0](ig::ellipsis, k) * as_row(got[1]), got[2](ig::ellipsis, k, Slice{})), a,
+            tolerance);
+        check_orthonormal(got[0], tolerance);
+        check_orthonormal(adjoint(got[2]), tolerance);
+        CHECK_SAME(got[3], svdvals(a), tolerance);
+
+        const auto [q, r] = qr(x, {full ? QrMode::complete : QrMode::reduced});
+        if (shape[0] <= 200) in_place({q, r});
+        CHECK_SAME(matmul(on_host(q), on_host(r)), a, tolerance);
+        CHECK_SAME(on_host(r), ig::triu(on_host(r)));
+        check_orthonormal(on_host(q), tolerance);
+      }
+    }
+  });
+}
+
+DEVICE_TEST("a device's solver names the first matrix that has no answer") {
+  if (!has_solver()) return;
+  const std::int64_t many = is_simulated() ? 40 : 40'000;
+  for (const auto& [count, n] : {std::pair(many, 3), std::pair(std::int64_t{3}, 100)}) {
+    const Array is_bad = ig::reshape(ig::arange(count) >= count - 2, {-1, 1, 1});
+    const Array last = ig::arange(n) == n - 1;
+    const auto with_corner = [&](double x) {
+      return ig::select(is_bad && last && ig::expand_dims(last, 1), x, ig::eye(n));
+    };
+    const std::string which = "matrix at (" + std::to_string(count - 2) + ",) ";
+    const std::string block = std::to_string(n) + " by " + std::to_string(n) + " block";
+    CHECK_REFUSED(ig::eval(inv(with_corner(0))), LinAlgError, (which + "is singular").c_str());
+    CHECK_REFUSED(ig::eval(cholesky(with_corner(-1))), LinAlgError,
+                  (which + "is not positive definite: its leading " + block).c_str());
+    CHECK_REFUSED(ig::eval(eigvalsh(with_corner(NAN))), LinAlgError, (which + "holds").c_str());
+    CHECK_REFUSED(ig::eval(svd(with_corner(HUGE_VAL)).u), LinAlgError, (which + "holds").c_str());
+    CHECK_SAME(det(with_corner(0)), ig::astype(ig::arange(count) < count - 2, ig::float64));
+  }
+}
+
+DEVICE_TEST("a determinant overflows only if its answer does") {
+  const auto diagonal = [](double a, double b, double c) {
+    return ig::eye(3) * ig::array({a, b, c});
+  };
+  const Array x =
+      ig::stack({diagonal(0x1p1023, 0x1p-1000, -4), diagonal(0x1p-1000, 0x1p-70, 1),
+                 diagonal(0x1p1000, -0x1p1000, 0x1p1000), diagonal(0x1p-900, 0x1p-900, 0x1p-900)});
+  CHECK_SAME(det(x), ig::array({-0x1p25, 0x1p-1070, -HUGE_VAL, 0.0}));
+  CHECK_SAME(slogdet(x).logabsdet, ig::array({25.0, -1070.0, 3000.0, -2700.0}) * std::log(2.0),
+             1e-14);
 }
 
 DEVICE_TEST("one matrix serves a batch of right sides") {

@@ -17,6 +17,24 @@ Array whole(const ig::Shape& shape, ig::DType type, int seed) {
   return x;
 }
 
+/// Only this device's library takes narrow types.
+bool has_tensor_cores() { return ig::default_device().name().starts_with("cuda"); }
+
+/// The product in float64, where sums of whole numbers are exact, and then in `type`.
+Array exact_product(const Array& a, const Array& b, ig::DType type) {
+  const auto on_host = [](const Array& x) {
+    return ig::astype(x.to(ig::Device("cpu")), ig::float64);
+  };
+  const Array sums = ig::matmul(on_host(a), on_host(b));
+  return ig::astype(ig::jit::is_integer(type) ? ig::astype(sums, ig::int64) : sums, type);
+}
+
+std::int64_t bytes_written_for(const Array& x) {
+  const std::int64_t before = ig::stats().bytes_written;
+  ig::eval(x);
+  return ig::stats().bytes_written - before;
+}
+
 }  // namespace
 
 DEVICE_TEST("matmul gives NumPy's shapes and values") {
@@ -83,6 +101,94 @@ DEVICE_TEST("large products copy nothing, and small ones fuse") {
             {ig::matmul(ig::reshape(a, {-1, 5, 4}) + 1, ig::reshape(a, {-1, 4, 5})) * 2}) == 1);
   const Array h = a * 3;
   CHECK(launches_for({ig::einsum("ij,kj", h, h)}) <= 2);
+}
+
+DEVICE_TEST("products of 16-bit floats are summed in float32, and rounded once") {
+  if (!has_tensor_cores()) return;
+  // The long sum invites a library to split it, and its parts pass 2^11.
+  const std::int64_t side = is_simulated() ? 12 : 136;
+  const std::int64_t terms = is_simulated() ? 1001 : 6001;
+  for (const ig::DType type : {ig::float16, ig::bfloat16}) {
+    CAPTURE(ig::to_string(type));
+    const Array a = whole({2, side, terms}, type, 1);
+    const Array b = whole({side + 3, terms}, type, 2);
+    const Array c = whole({2, side + 3, 96}, type, 3);
+    const auto wide = [](const Array& x) { return ig::astype(x, ig::float32); };
+    for (const Slice part : {Slice{1, {}}, Slice{0, terms - 1}}) {
+      const Array left = a(ig::ellipsis, part);
+      const Array right = ig::matrix_transpose(b(Slice{}, part));
+      const Array rounded = ig::matmul(left, right);
+      CHECK(bytes_written_for(rounded) == rounded.bytes());
+      CHECK_SAME(rounded, exact_product(left, right, type));
+      const Array sums = ig::matmul(wide(left), ig::matrix_transpose(wide(b)(Slice{}, part)));
+      CHECK(bytes_written_for(sums) == sums.bytes());
+      CHECK_SAME(sums, exact_product(left, right, ig::float32));
+    }
+    // A product that is wanted both ways is not rounded for the other's sake.
+    const Array turned = ig::matrix_transpose(c);
+    const Array sums = ig::matmul(wide(c), wide(turned));
+    const std::vector<Array> both = {sums + 1, ig::astype(sums, type)};
+    ig::eval(both);
+    CHECK_SAME(both[0], exact_product(c, turned, ig::float32) + 1);
+    CHECK_SAME(both[1], exact_product(c, turned, type));
+    const Array other = whole({96, 24}, type == ig::float16 ? ig::bfloat16 : ig::float16, 4);
+    CHECK_SAME(ig::matmul(c, other), exact_product(c, other, ig::float32));
+  }
+}
+
+DEVICE_TEST("products of 8-bit integers wrap, whatever their shapes and alignments") {
+  if (!has_tensor_cores()) return;
+  const std::int64_t n = is_simulated() ? 32 : 512;
+  const Array bytes = ig::astype(sample({3, n + 16, 2 * n}, ig::int32, 1) * 37, ig::int8);
+  ig::eval(bytes);
+  const auto part = [&](int which, Slice rows, Slice columns) {
+    return bytes(which, rows, columns);
+  };
+  const auto wide = [](const Array& x) { return ig::astype(x, ig::int32); };
+  const Array a = part(0, {0, n}, {0, n});
+  const Array b = ig::matrix_transpose(part(1, {0, n}, {n, {}}));
+  const Array in_place = ig::matmul(wide(a), wide(b));
+  CHECK(bytes_written_for(in_place) == in_place.bytes());
+
+  const std::pair<Array, Array> cases[] = {
+      {a, b},
+      {part(0, {0, n}, {1, n + 1}), ig::matrix_transpose(part(1, {0, n}, {3, n + 3}))},
+      {ig::matrix_transpose(part(0, {1, n}, {0, n + 5})), part(2, {1, n}, {2, n - 1})},
+      {part(0, {0, 5}, {}), ig::matrix_transpose(part(1, {}, {}))},
+      {a, bytes(Slice{{}, {}, -1}, Slice{0, n}, Slice{0, n - 2})}};
+  for (const auto& [left, right] : cases) {
+    CAPTURE(ig::to_string(right.shape()));
+    CHECK_SAME(ig::matmul(wide(left), wide(right)), exact_product(left, right, ig::int32));
+  }
+  const auto& [left, right] = cases[2];
+  const auto as = [&](ig::DType type) {
+    return ig::matmul(ig::astype(left, type), ig::astype(right, type));
+  };
+  for (const ig::DType type : {ig::int8, ig::uint8, ig::int16, ig::uint64})
+    CHECK_SAME(as(type), exact_product(left, right, type));
+  // These have the same bits, but are other numbers.
+  const Array positive = ig::astype(a, ig::uint8);
+  CHECK_SAME(ig::matmul(wide(positive), wide(positive)),
+             exact_product(positive, positive, ig::int32));
+}
+
+DEVICE_TEST("the longest sums of 8-bit integers are exact, and then wrap") {
+  if (!has_tensor_cores() || is_simulated()) return;
+  for (const std::int64_t terms : {(1 << 17) - 1, (1 << 17) + 16}) {
+    const auto wide = [](const Array& x) { return ig::astype(x, ig::int32); };
+    const Array lowest = ig::full({20, terms}, -128, ig::int8);
+    for (const Array& a : {lowest, lowest + whole({20, terms}, ig::int8, 1)}) {
+      const Array b = ig::matrix_transpose(a);
+      CHECK_SAME(ig::matmul(wide(a), wide(b)), exact_product(a, b, ig::int32));
+    }
+  }
+}
+
+DEVICE_TEST("a product of float32 keeps every bit of its factors") {
+  if (!has_tensor_cores()) return;
+  const std::int64_t n = is_simulated() ? 24 : 512;
+  const Array a = sample({n, n}, ig::float32, 1);
+  CHECK_SAME(ig::matmul(a, ig::eye(n, {.dtype = ig::float32})), a);
 }
 
 DEVICE_TEST("einsum has diagonals, ellipses, broadcasting and any number of operands") {

@@ -1,5 +1,6 @@
 // Failures on demand: while INGOT_STAND_IN_FAIL is "cuMemAlloc_v2=2", that function returns 2.
-// The name "kernel" stands for a kernel that has been queued and now runs.
+// The name "kernel" stands for a kernel that has been queued and now runs, and "convergence" for
+// the status of each of cuSOLVER's iterations.
 #pragma once
 
 #include <cstdlib>

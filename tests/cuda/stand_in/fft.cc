@@ -1,74 +1,17 @@
-// The calls of cuBLAS and cuFFT that Ingot makes, from their definitions and with their documented
-// demands. They reach the pretended GPU as any application would.
-#include <dlfcn.h>
-
+// The calls of cuFFT that Ingot makes, from their definitions and with their documented demands.
 #include <complex>
-#include <cstdint>
-#include <cstring>
 #include <map>
 #include <mutex>
 #include <numbers>
-#include <vector>
 
+#include "tests/cuda/stand_in/application.h"
 #include "tests/cuda/stand_in/injection.h"
 
 namespace {
 
+using stand_in::are_aligned;
+using stand_in::transfer;
 using Number = std::complex<double>;
-
-template <class... Arguments>
-bool driver(const char* name, Arguments... arguments) {
-  return reinterpret_cast<int (*)(Arguments...)>(dlsym(dlopen("libcuda.so.1", RTLD_NOW), name))(
-             arguments...) == 0;
-}
-
-/// Copies in either direction, in the stream's order.
-template <class T>
-bool transfer(std::vector<T>& host, const void* device, void* stream, bool to_device) {
-  const std::size_t bytes = host.size() * sizeof(T);
-  void* pinned = nullptr;
-  if (!driver("cuMemHostAlloc", &pinned, bytes, 0U)) return false;
-  std::memcpy(pinned, host.data(), bytes);
-  const bool copied = to_device ? driver("cuMemcpyHtoDAsync_v2", device, pinned, bytes, stream)
-                                : driver("cuMemcpyDtoHAsync_v2", pinned, device, bytes, stream);
-  const bool done = copied && driver("cuStreamSynchronize", stream);
-  std::memcpy(host.data(), pinned, bytes);
-  return driver("cuMemFreeHost", pinned) && done;
-}
-
-bool are_aligned(std::size_t bytes, const auto*... pointers) {
-  return (reinterpret_cast<std::uintptr_t>(pointers) | ...) % bytes == 0;
-}
-
-struct Blas {
-  void* stream = nullptr;
-};
-
-template <class T>
-int gemm(Blas* blas, int turn_a, int turn_b, int m, int n, int k, const T* alpha, const T* a,
-         int lda, long long a_step, const T* b, int ldb, long long b_step, const T* beta, T* c,
-         int ldc, long long c_step, int count) {
-  constexpr int invalid_value = 7;
-  constexpr int execution_failed = 13;
-  if (lda < (turn_a ? k : m) || ldb < (turn_b ? n : k) || ldc != m || *beta != T{})
-    return invalid_value;
-  if (!are_aligned(sizeof(T), a, b, c)) return execution_failed;
-  for (long long problem = 0; problem < count; ++problem) {
-    std::vector<T> left(turn_a ? (m - 1) * lda + k : (k - 1) * lda + m);
-    std::vector<T> right(turn_b ? (k - 1) * ldb + n : (n - 1) * ldb + k);
-    std::vector<T> product(m * n);
-    if (!transfer(left, a + problem * a_step, blas->stream, false) ||
-        !transfer(right, b + problem * b_step, blas->stream, false))
-      return execution_failed;
-    for (int at = 0; at < m * n * k; ++at) {
-      const int i = at % m, j = at / m % n, term = at / m / n;
-      product[j * m + i] += *alpha * left[turn_a ? i * lda + term : term * lda + i] *
-                            right[turn_b ? term * ldb + j : j * ldb + term];
-    }
-    if (!transfer(product, c + problem * c_step, blas->stream, true)) return execution_failed;
-  }
-  return 0;
-}
 
 struct Plan {
   int length = 0;
@@ -123,34 +66,7 @@ bool transform(const Plan& plan, void* from, void* to, int direction) {
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define GEMM(letter, T)                                                                           \
-  int cublas##letter##gemmStridedBatched(Blas* blas, int turn_a, int turn_b, int m, int n, int k, \
-                                         const T* alpha, const T* a, int lda, long long a_step,   \
-                                         const T* b, int ldb, long long b_step, const T* beta,    \
-                                         T* c, int ldc, long long c_step, int count) {            \
-    return gemm(blas, turn_a, turn_b, m, n, k, alpha, a, lda, a_step, b, ldb, b_step, beta, c,    \
-                ldc, c_step, count);                                                              \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
-
 extern "C" {
-
-GEMM(S, float)
-GEMM(D, double)
-GEMM(C, std::complex<float>)
-GEMM(Z, Number)
-
-int cublasCreate_v2(Blas** blas) {
-  if (const int error = stand_in::injected_error(__func__)) return error;
-  *blas = new Blas;
-  return 0;
-}
-
-int cublasSetStream_v2(Blas* blas, void* stream) {
-  blas->stream = stream;
-  return 0;
-}
 
 int cufftCreate(int* plan) {
   static int latest = 0;
