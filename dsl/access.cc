@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "dsl/export.h"
 #include "dsl/placing.h"
 #include "jit/fail.h"
 #include "runtime/device.h"
@@ -90,6 +91,7 @@ class Request {
     const std::string_view reason = obstacle(leaf);
     if (storage.loan == nullptr) {
       if (!reason.empty() || !storage.withdraw(device_)) return std::nullopt;
+      if (mode_ == AccessMode::write) storage.site.buffer->verdict = nullptr;
       return x;
     }
     if (mode_ == AccessMode::scratch) return std::nullopt;
@@ -151,6 +153,7 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
   if (node_of(held_).kind() != jit::NodeKind::input) {
     held_ = dsl::with_storage(held_, node_of(held_).device(), node_of(held_).placement()->storage);
   }
+  runtime::nearest_site(storage_of(held_), runtime::Device::of(device_)).buffer->lose_track();
   runtime::Device::of(device_).synchronize();
   if (mode != AccessMode::read) x = writes_ ? held_ : Array();
 
@@ -189,3 +192,7 @@ void* RawAccess::host_address() const {
 }
 
 }  // namespace ingot::detail
+
+ingot::Array ingot::dsl::readable_as_it_lies(const Array& x) {
+  return detail::Request(detail::AccessMode::read, node_of(x).device(), true).to_read(x);
+}

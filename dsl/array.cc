@@ -35,7 +35,8 @@ Array uninitialised(const Shape& shape, DType dtype, runtime::Device& device) {
   jit::check_shape("array", shape);
   const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(dtype));
   runtime::Placement placement =
-      runtime::Placement::filling(device.pool().allocate(bytes), jit::row_major_strides(shape));
+      runtime::Placement::filling(device.pool().allocate(bytes, runtime::BufferPool::Filler::copy),
+                                  jit::row_major_strides(shape));
   runtime::counters.bytes_written.add(bytes);
   return dsl::wrap(Node::evaluated(device, dtype, shape, std::move(placement)));
 }

@@ -1,11 +1,10 @@
-#include <ingot/access.h>
 #include <ingot/dlpack.h>
 
 #include <algorithm>
 
 #include "dsl/dlpack_abi.h"
+#include "dsl/export.h"
 #include "dsl/foreign.h"
-#include "dsl/untyped_access.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 #include "runtime/device.h"
@@ -50,10 +49,15 @@ Device device_of(const dlpack::Tensor& tensor, std::optional<Device> chosen) {
 }
 
 struct Export {
-  explicit Export(const Array& x) : access(x, detail::AccessMode::read, {.strided = true}) {
-    const auto [type, id] = runtime::Device::of(x.device()).dlpack_id();
+  explicit Export(const Array& x) : held(dsl::readable_as_it_lies(x)) {
+    const dsl::Node& node = dsl::node_of(held);
+    site = runtime::nearest_site(*node.placement()->storage, node.device()) +
+           node.placement()->offset * node.element_bytes();
+    const auto [type, id] = node.device().dlpack_id();
     // Many consumers take a pointer's offset to be 0.
-    const auto [data, offset] = x.size() > 0 ? dsl::folded(access) : dsl::Place{};
+    const auto [data, offset] =
+        x.size() > 0 ? dsl::folded(node.device(), site.buffer->memory(), site.byte_offset)
+                     : dsl::Place{};
     managed.tensor = {data,
                       type,
                       id,
@@ -66,22 +70,36 @@ struct Export {
                       static_cast<std::uint64_t>(offset)};
   }
 
-  dsl::UntypedAccess access;
-  Shape shape = access.shape();
-  Strides strides = access.strides();
-  dlpack::Managed managed = {
-      dlpack::major_version,
-      0,
-      this,
-      [](dlpack::Managed* self) { delete static_cast<Export*>(self->context); },
-      dlpack::read_only,
-      {}};
+  /// The consumer's kernels may still be queued, and Ingot's next ones may overwrite the memory.
+  static void end(dlpack::Managed* self) {
+    const std::unique_ptr<Export> ended(static_cast<Export*>(self->context));
+    ended->site.device().follow_others();
+  }
+
+  Array held;
+  /// Held apart from the array, which `make_private` may move.
+  runtime::Site site;
+  Shape shape = held.shape();
+  Strides strides = held.strides();
+  dlpack::Managed managed = {dlpack::major_version, 0, this, end, dlpack::read_only, {}};
 };
 
 }  // namespace
 
+dlpack::Managed* dsl::export_tensor(const Array& x, std::optional<std::intptr_t> stream) {
+  auto exported = std::make_unique<Export>(x);
+  runtime::Buffer& buffer = *exported->site.buffer;
+  if (!stream) {
+    buffer.device().synchronize();
+  } else if (*stream != no_stream) {
+    buffer.device().hand_over(buffer, *stream);
+  }
+  buffer.lose_track();
+  return &exported.release()->managed;
+}
+
 DLManagedTensorVersioned* to_dlpack(const Array& x) {
-  return reinterpret_cast<DLManagedTensorVersioned*>(&(new Export(x))->managed);
+  return reinterpret_cast<DLManagedTensorVersioned*>(dsl::export_tensor(x, std::nullopt));
 }
 
 Array from_dlpack(DLManagedTensorVersioned* tensor, std::optional<Device> device) {

@@ -63,6 +63,7 @@ class Replayer::Turn {
     owner_.ports_.clear();
     owner_.memories_.clear();
     owner_.numbers_.clear();
+    for (const runtime::Site& site : owner_.held_) site.buffer->note_write();
     owner_.held_.clear();
     owner_.busy_.store(false, std::memory_order_release);
   }
@@ -245,6 +246,7 @@ void Replayer::replay(const dsl::Specialised& plan) {
     dsl::check_fits("a prepared function's argument",
                     is_signed ? Scalar(static_cast<std::int64_t>(bits)) : Scalar(bits), type);
   }
+  for (const runtime::Site& site : held_) site.buffer->verify();
   inputs_.resize(traced.inputs.size());
   for (auto input = inputs_.begin(); const auto& [memory, site] : traced.inputs) {
     *input++ = memory < 0

@@ -23,6 +23,23 @@ bool covers(const Graph& graph, const GraphNode& node, int position) {
   return position > 0 || (node.kind != NodeKind::gather && node.kind != NodeKind::scatter);
 }
 
+/// Calls `visit` with a node and with all that it is computed from.
+void for_each_source(const Graph& graph, NodeId root, const auto& visit) {
+  std::vector<bool> reached(root + 1);
+  reached[root] = true;
+  for (NodeId id = root; id >= 0; --id) {
+    if (!reached[id]) continue;
+    visit(graph[id]);
+    for (const NodeId operand : graph[id].operands) reached[operand] = true;
+  }
+}
+
+bool needs_sound_operands(const GraphNode& node) {
+  if (node.kind != NodeKind::library) return node.kind == NodeKind::assign;
+  const Procedure procedure = node.procedure();
+  return procedure != Procedure::matmul && !is_sorting(procedure) && !is_fourier(procedure);
+}
+
 }  // namespace
 
 bool may_fault(const GraphNode& node) {
@@ -54,6 +71,26 @@ std::map<std::int64_t, std::string> describe_faults(const Graph& graph) {
     }
   }
   return texts;
+}
+
+std::optional<std::vector<Lineage>> trace_lineages(const Graph& written, const Graph& planned) {
+  if (std::ranges::any_of(written.nodes, needs_sound_operands)) return std::nullopt;
+  const std::int64_t checks = std::ranges::count_if(planned.nodes, may_fault);
+  std::vector<Lineage> lineages(written.results.size());
+  for (std::size_t k = 0; k < lineages.size(); ++k) {
+    Lineage& lineage = lineages[k];
+    for_each_source(written, written.results[k], [&](const GraphNode& node) {
+      if (node.is_input()) lineage.inputs.push_back(node.slot());
+      if (node.kind == NodeKind::destination) lineage.destination = node.slot();
+    });
+    std::int64_t own = 0;
+    for_each_source(planned, planned.results[k],
+                    [&](const GraphNode& node) { own += may_fault(node); });
+    if (own != 0 && own != checks) return std::nullopt;
+    lineage.is_checked = own > 0;
+  }
+  if (checks > 0 && std::ranges::none_of(lineages, &Lineage::is_checked)) return std::nullopt;
+  return lineages;
 }
 
 void complete_checks(Graph& graph) {

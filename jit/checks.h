@@ -3,7 +3,9 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "jit/graph.h"
 
@@ -21,5 +23,22 @@ std::int64_t fault_tag(const Graph& graph, NodeId id);
 
 /// For each tag, what its index is out of range for.
 std::map<std::int64_t, std::string> describe_faults(const Graph& graph);
+
+/// What can spoil one result.
+struct Lineage {
+  /// The slots of the inputs that it is computed from.
+  std::vector<int> inputs;
+  /// Whether it depends on the graph's own checks.
+  bool is_checked = false;
+  /// The input that it overwrites, or -1.
+  int destination = -1;
+};
+
+/// A lineage for each result of a graph, as it was written and as it is planned. Nothing if the
+/// checks must pass before the evaluation returns, because:
+///   - it writes memory that others see;
+///   - a factorisation might refuse the values that stand in for those out of range; or
+///   - a result depends on just some of the checks, of which the fault buffer names only one.
+std::optional<std::vector<Lineage>> trace_lineages(const Graph& written, const Graph& planned);
 
 }  // namespace ingot::jit

@@ -10,6 +10,7 @@
 #include "runtime/device.h"
 #include "runtime/graph_lock.h"
 #include "runtime/mirrors.h"
+#include "runtime/verdicts.h"
 
 namespace ingot::runtime {
 namespace {
@@ -45,6 +46,22 @@ void Buffer::release() {
   if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) device_->pool().recycle(this);
 }
 
+void Buffer::verify() const {
+  if (verdict != nullptr) verdict->enforce();
+}
+
+void Buffer::note_use() {
+  const Moment now = device_->now();
+  for (Moment known = last_use_; known < now;) {
+    if (last_use_.compare_exchange_weak(known, now)) return;
+  }
+}
+
+void Buffer::note_write() {
+  note_use();
+  last_write_.store(device_->now(), std::memory_order_release);
+}
+
 void BufferPool::make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity) {
   if (capacity <= limit_ - live_bytes_) return;
   lock.unlock();
@@ -66,6 +83,8 @@ void BufferPool::acquire(Buffer& buffer, const std::shared_ptr<const Allocator>&
   const auto bytes = static_cast<std::size_t>(buffer.held_bytes_);
   void* const memory = buffer.memory_ =
       allocator != nullptr ? allocator->allocate(bytes) : device_.allocate(buffer.held_bytes_);
+  // The application's allocator may hand out memory that queued work still uses.
+  buffer.last_use_ = allocator != nullptr ? device_.now() : before_all_work;
   if (allocator == nullptr || memory == nullptr) return;
   buffer.deleter_ = [=] { allocator->release(memory, bytes); };
   if (!device_.has_addresses() || reinterpret_cast<std::uintptr_t>(memory) % 128 == 0) return;
@@ -131,19 +150,27 @@ Ref<Buffer> BufferPool::make_live(Buffer* buffer, std::int64_t bytes) {
   return Ref<Buffer>::adopt(buffer);
 }
 
-Ref<Buffer> BufferPool::allocate(std::int64_t bytes) {
+Buffer* BufferPool::take_cached(int size_class, Filler filler) {
+  Buffer** chosen = &free_[size_class];
+  int tries = filler == Filler::copy ? 8 : 0;
+  for (Buffer** link = chosen; tries-- > 0 && *link != nullptr; link = &(*link)->older_) {
+    if ((*link)->last_use() >= device_.now()) continue;
+    chosen = link;
+    break;
+  }
+  if (*chosen == nullptr) return nullptr;
+  cached_bytes_ -= (*chosen)->held_bytes_;
+  return std::exchange(*chosen, (*chosen)->older_);
+}
+
+Ref<Buffer> BufferPool::allocate(std::int64_t bytes, Filler filler) {
   const SizeClass size = size_class(bytes);
   Budget* const budget = Budget::current();
   if (budget != nullptr) budget->require_room(static_cast<double>(size.capacity));
   Lock lock(mutex_);
   make_room(lock, bytes, size.capacity);
-  Buffer* buffer = free_[size.number];
-  if (buffer != nullptr) {
-    free_[size.number] = buffer->older_;
-    cached_bytes_ -= size.capacity;
-  } else {
-    buffer = allocate_fresh(lock, bytes, size.capacity);
-  }
+  Buffer* buffer = take_cached(size.number, filler);
+  if (buffer == nullptr) buffer = allocate_fresh(lock, bytes, size.capacity);
   counters.allocations.add(1);
   Ref<Buffer> live = make_live(buffer, bytes);
   lock.unlock();
@@ -168,6 +195,10 @@ Ref<Buffer> BufferPool::enrol(void* memory, std::int64_t bytes, BufferOrigin ori
 void BufferPool::recycle(Buffer* buffer) {
   if (Budget* const budget = Budget::current()) budget->let_go(*buffer);
   if (buffer->origin_ != BufferOrigin::borrowed) counters.live_bytes.add(-buffer->bytes_);
+  buffer->verdict = nullptr;
+  // Whatever used it is queued by now, noted or not.
+  buffer->last_use_.store(device_.now(), std::memory_order_relaxed);
+  buffer->last_write_.store(unknown_moment, std::memory_order_relaxed);
   Lock lock(mutex_);
   (buffer->newer_ != nullptr ? buffer->newer_->older_ : newest_) = buffer->older_;
   if (buffer->older_ != nullptr) buffer->older_->newer_ = buffer->newer_;

@@ -20,6 +20,12 @@ namespace ingot::runtime {
 
 class BufferPool;
 class Device;
+class Verdict;
+
+/// A place in a device's queue. Work that is queued later never has an earlier one.
+using Moment = std::int64_t;
+inline constexpr Moment before_all_work = -1;
+inline constexpr Moment unknown_moment = INT64_MAX;
 
 class Buffer {
  public:
@@ -41,10 +47,33 @@ class Buffer {
   /// The device that can copy this host memory with no staging, if any.
   const Device* pinned_for = nullptr;
 
+  /// On the index checks that its contents depend on, or null if they are known to have passed.
+  /// Only a thread that may overwrite the buffer may change it.
+  std::shared_ptr<const Verdict> verdict;
+  /// Comes before anything outside the device's kernels sees the contents. It may wait, and throws
+  /// an `IndexError` if they came from an index out of range.
+  void verify() const;
+
+  // A copy may overtake the work that was queued after these moments.
+  [[nodiscard]] Moment last_use() const { return last_use_; }
+  [[nodiscard]] Moment last_write() const {
+    return last_use_ == unknown_moment ? unknown_moment : last_write_.load();
+  }
+  /// Each follows the queueing of such work.
+  void note_use();
+  void note_write();
+  /// Until the next `note_write`, as in a new buffer, any queued work may be writing it.
+  void forget_last_write() { last_write_ = unknown_moment; }
+  /// For the rest of its life, work that nobody notes may use it.
+  void lose_track() { last_use_ = unknown_moment; }
+  void assume_idle_since(Moment moment) { last_use_ = last_write_ = moment; }
+
  private:
   friend class BufferPool;
 
   std::atomic<std::int64_t> references_ = 0;
+  std::atomic<Moment> last_use_ = unknown_moment;
+  std::atomic<Moment> last_write_ = unknown_moment;
   std::int64_t bytes_ = 0;
   std::int64_t held_bytes_ = 0;
   void* memory_ = nullptr;
@@ -77,8 +106,12 @@ class BufferPool {
  public:
   explicit BufferPool(Device& device) : device_(device) {}
 
+  /// A kernel is best given the memory that was used last, and a copy memory that it need not wait
+  /// for.
+  enum class Filler : std::uint8_t { kernel, copy };
+
   /// Trims and tries again before it throws a `MemoryError`.
-  Ref<Buffer> allocate(std::int64_t bytes);
+  Ref<Buffer> allocate(std::int64_t bytes, Filler filler = Filler::kernel);
   /// Memory from elsewhere, which is never refused. `deleter` is called when nothing uses it any
   /// more.
   Ref<Buffer> enrol(void* memory, std::int64_t bytes, BufferOrigin origin,
@@ -98,6 +131,7 @@ class BufferPool {
   using Lock = std::unique_lock<std::mutex>;
 
   void make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity);
+  Buffer* take_cached(int size_class, Filler filler);
   Buffer* allocate_fresh(Lock& lock, std::int64_t bytes, std::int64_t capacity);
   void acquire(Buffer& buffer, const std::shared_ptr<const Allocator>& allocator);
   void dispose(Buffer* buffer);

@@ -3,6 +3,7 @@
 
 #include <ingot/device.h>
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -52,10 +53,10 @@ class Executable {
  public:
   virtual ~Executable() = default;
   /// Appends a placement for each result, or null for one that lies in an input. The work may still
-  /// be queued on return.
+  /// be queued on return, and so may its index checks: see `Buffer::verdict`.
   virtual void run(const Arguments& arguments, Results& results) const = 0;
 
-  /// On a device that runs kernels, this allocates nothing and takes no lock of Ingot's.
+  /// Waits for its index checks. On the processor, it allocates nothing and takes no lock.
   virtual void replay(const Replay& arguments) const = 0;
   [[nodiscard]] virtual std::int64_t scratch_bytes() const { return 0; }
 };
@@ -73,8 +74,8 @@ struct ForeignMemory {
   bool writable = true;
 };
 
-/// Work on a device happens in the order in which it was asked for, so memory that is released may
-/// be used again at once.
+/// Work on a device takes effect in the order in which it was asked for, so memory that is released
+/// may be used again at once. Only a copy may overtake, as far as `Buffer::last_use` allows.
 class Device {
  public:
   explicit Device(std::string name) : name_(std::move(name)) {}
@@ -112,6 +113,10 @@ class Device {
   virtual void download(void* to, const Site& from, std::int64_t bytes, HostMemory kind) = 0;
   /// Between bytes of this device that do not overlap.
   virtual void copy(const Site& to, const Site& from, std::int64_t bytes) = 0;
+  /// Queues a copy from another device that is not the host. False if there is no direct way.
+  virtual bool fetch(const Site& /*to*/, const Site& /*from*/, std::int64_t /*bytes*/) {
+    return false;
+  }
   /// Host memory, aligned alike, that it can copy with no staging. A device may need none.
   virtual std::optional<PinnedMemory> pin(std::int64_t /*bytes*/) { return std::nullopt; }
   /// Finds memory that may be the application's. Throws if it can tell that these bytes are not its
@@ -120,6 +125,15 @@ class Device {
     return {{nullptr, reinterpret_cast<std::intptr_t>(memory) + byte_offset}};
   }
   virtual void synchronize() {}
+
+  /// The moment of all the work that was queued last. It stands still unless copies can overtake.
+  [[nodiscard]] Moment now() const { return now_; }
+  /// Comes before the launches of a plan, which take about as long as moving so many bytes.
+  virtual void expect_work(std::int64_t /*bytes*/) {}
+  /// Makes another library's queue, as DLPack numbers it, wait for the buffer's contents.
+  virtual void hand_over(const Buffer& /*buffer*/, std::intptr_t /*queue*/) { synchronize(); }
+  /// Makes later work wait for what other libraries have queued on the hardware, if it can.
+  virtual void follow_others() noexcept {}
 
   /// Calls `work` with some of the numbers below `most`, on as many threads. It must not throw.
   virtual void run_side_by_side(int /*most*/, const std::function<void(int)>& work) { work(0); }
@@ -134,11 +148,13 @@ class Device {
 
  protected:
   void forget_plans() { plans_.clear(); }
+  std::atomic<Moment>& clock() { return now_; }
 
  private:
   virtual std::shared_ptr<Executable> prepare(const jit::Tape& tape) = 0;
 
   std::string name_;
+  std::atomic<Moment> now_ = 0;
   BufferPool pool_{*this};
   Cache<jit::Tape, Executable> plans_{1024};
   Cache<jit::Tape, Placement> constants_{256};

@@ -12,6 +12,8 @@
 #include "runtime/embedder.h"
 #include "runtime/events.h"
 #include "runtime/float_mode.h"
+#include "runtime/recordings.h"
+#include "runtime/verdicts.h"
 
 namespace ingot::runtime {
 
@@ -20,6 +22,14 @@ void CompiledKernel::count_use() {
   if (counted_in_.load(std::memory_order_relaxed) == period) return;
   if (counted_in_.exchange(period) != period) counters.kernels.add(1);
 }
+
+KernelDevice::KernelDevice(std::string name, jit::Target target)
+    : Device(std::move(name)),
+      target_(std::move(target)),
+      recordings_(std::make_unique<Recordings>()),
+      verdicts_(std::make_unique<Verdicts>(*this)) {}
+
+KernelDevice::~KernelDevice() = default;
 
 void KernelDevice::retarget(jit::Target target) {
   target_ = std::move(target);
@@ -121,7 +131,8 @@ std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape) {
     steps.push_back({launch.call ? bind(*launch.call) : std::move(kernels[steps.size()]),
                      std::move(step_name), std::move(launch)});
   }
-  return std::make_shared<Metered<CompiledPlan>>(demand, *this, std::move(plan), std::move(steps));
+  return std::make_shared<Metered<CompiledPlan>>(demand, *this, written, std::move(plan),
+                                                 std::move(steps));
 }
 
 }  // namespace ingot::runtime

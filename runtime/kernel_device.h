@@ -39,10 +39,27 @@ class CompiledKernel {
   std::atomic<std::int64_t> counted_in_ = -1;
 };
 
+struct KernelLaunch {
+  /// From `compile` or `load`.
+  std::shared_ptr<CompiledKernel> kernel;
+  LaunchArguments arguments;
+};
+
+/// Launches with fixed arguments, which one call queues.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+  /// Any number of threads may call it at once.
+  virtual void launch() const = 0;
+};
+
+class Recordings;
+class Verdicts;
+
 class KernelDevice : public Device {
  public:
-  KernelDevice(std::string name, jit::Target target)
-      : Device(std::move(name)), target_(std::move(target)) {}
+  KernelDevice(std::string name, jit::Target target);
+  ~KernelDevice() override;
 
   [[nodiscard]] const jit::Target& target() const { return target_; }
   [[nodiscard]] const jit::Target* plans_for() const final { return &target_; }
@@ -55,6 +72,14 @@ class KernelDevice : public Device {
   std::shared_ptr<CompiledKernel> cached(const jit::Kernel& kernel);
   /// A library call, as something to launch.
   virtual std::shared_ptr<CompiledKernel> bind(const jit::LibraryCall& call) = 0;
+
+  [[nodiscard]] virtual bool can_record() const { return false; }
+  /// It launches nothing.
+  virtual std::shared_ptr<Recording> record(std::span<const KernelLaunch> /*launches*/) {
+    return nullptr;
+  }
+  [[nodiscard]] Recordings& recordings() { return *recordings_; }
+  [[nodiscard]] Verdicts& verdicts() { return *verdicts_; }
 
  private:
   /// Throws an `Error` if the image turns out to be of no use.
@@ -73,6 +98,8 @@ class KernelDevice : public Device {
 
   jit::Target target_;
   Cache<std::string, CompiledKernel> kernels_{2048};
+  std::unique_ptr<Recordings> recordings_;
+  std::unique_ptr<Verdicts> verdicts_;
 };
 
 }  // namespace ingot::runtime

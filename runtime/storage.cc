@@ -31,9 +31,12 @@ Placement Placement::filling(Ref<Buffer> buffer, jit::Extents strides) {
 }
 
 Site nearest_site(Storage& storage, const Device& device) {
-  const std::scoped_lock lock(graph_lock());
+  std::unique_lock lock(graph_lock());
   storage.check_readable();
-  return storage.mirrors != nullptr ? storage.mirrors->nearest(device) : storage.site;
+  Site site = storage.mirrors != nullptr ? storage.mirrors->nearest(device) : storage.site;
+  lock.unlock();
+  site.buffer->verify();
+  return site;
 }
 
 std::shared_ptr<Storage> mirror(Storage& storage, Device& device) {

@@ -81,7 +81,8 @@ struct Placement {
 
 // These take the graph lock themselves, and do not hold it while they copy.
 
-/// The storage's copy on the device. Failing that, the one that is the quickest to copy from.
+/// The storage's copy on the device. Failing that, the one that is the quickest to copy from. It is
+/// for reading, so this verifies it.
 Site nearest_site(Storage& storage, const Device& device);
 
 /// The same bytes as a storage of the device. They are copied only if they are not there yet.

@@ -154,6 +154,9 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
   walk->finish();
   traced.scalars = walk->arguments.scalars;
   const Unlocked unlocked;
+  for (const Traced::Source& source : traced.inputs) {
+    if (source.memory < 0) source.site.buffer->verify();
+  }
   traced.executable = device_.executable(walk->tape);
   return traced;
 }

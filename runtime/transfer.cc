@@ -27,18 +27,22 @@ void copy_through_host(const Site& to, const Site& from, std::int64_t bytes) {
 }  // namespace
 
 void copy_bytes(const Site& to, const Site& from, std::int64_t bytes) {
+  from.buffer->verify();
   if (bytes == 0) return;
   Device& source = from.device();
   Device& target = to.device();
   const Event event(&source == &target ? "copy" : "transfer", source.name(), target.name(), bytes,
                     bytes);
+  const bool is_borrowed = from.buffer->origin() == BufferOrigin::borrowed;
   if (&source == &target) {
     target.copy(to, from, bytes);
-    if (from.buffer->origin() == BufferOrigin::borrowed) target.synchronize();
+    if (is_borrowed) target.synchronize();
   } else if (source.is_host()) {
     target.upload(to, from.address(), bytes, kind_of(from, target));
   } else if (target.is_host()) {
     source.download(to.address(), from, bytes, kind_of(to, source));
+  } else if (target.fetch(to, from, bytes)) {
+    if (is_borrowed) source.synchronize();
   } else {
     copy_through_host(to, from, bytes);
   }
@@ -47,7 +51,7 @@ void copy_bytes(const Site& to, const Site& from, std::int64_t bytes) {
 }
 
 Site duplicate(const Site& from, std::int64_t bytes, Device& device) {
-  Site copy = {device.pool().allocate(bytes)};
+  Site copy = {device.pool().allocate(bytes, BufferPool::Filler::copy)};
   copy_bytes(copy, from, bytes);
   return copy;
 }

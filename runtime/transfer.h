@@ -5,7 +5,8 @@
 
 namespace ingot::runtime {
 
-/// It may still be queued on return, but is done with host memory and with borrowed memory.
+/// Verifies the source. It may still be queued on return, but is done with host memory and with
+/// borrowed memory.
 void copy_bytes(const Site& to, const Site& from, std::int64_t bytes);
 
 /// The bytes in a new buffer on the device.

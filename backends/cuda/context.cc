@@ -13,7 +13,7 @@ Context::Context(const Properties& gpu, const std::optional<NativeHandles>& shar
   if (handle_ == nullptr) check(driver().retain_context(&handle_, gpu.handle), "open the device");
   const Scope api(*this);
   if (!shared) {
-    check(api->create_stream(&stream_, stream_non_blocking), "create a stream");
+    stream_ = create_stream();
     return;
   }
   DeviceHandle owner = 0;
@@ -32,6 +32,18 @@ Context::Context(const Properties& gpu, const std::optional<NativeHandles>& shar
 void Context::synchronize() const {
   const Scope api(*this);
   check(api->wait_for_stream(stream_), "wait for its work");
+}
+
+Stream Context::create_stream() const {
+  Stream stream = nullptr;
+  check(Scope(*this)->create_stream(&stream, stream_non_blocking), "create a stream");
+  return stream;
+}
+
+Event Context::create_event() const {
+  Event event = nullptr;
+  check(Scope(*this)->create_event(&event, event_without_timing), "create an event");
+  return event;
 }
 
 Context::Scope::Scope(const Context& context) : driver_(driver()) {

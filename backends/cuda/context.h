@@ -35,6 +35,9 @@ class Context {
   [[nodiscard]] Stream stream() const { return stream_; }
   void check(Result result, std::string_view action) const { cuda::check(result, name_, action); }
   void synchronize() const;
+  /// These last as long as the context. The stream does not wait for the default one.
+  [[nodiscard]] Stream create_stream() const;
+  [[nodiscard]] Event create_event() const;
 
   /// Calls `destroy(scope)` once the queued work, which may use the thing, is done. If the driver
   /// can no longer be used, the thing is left for it to reclaim.

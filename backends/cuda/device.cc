@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "backends/c/printer.h"
+#include "backends/cuda/graph.h"
 #include "jit/fail.h"
 
 namespace ingot::cuda {
@@ -26,8 +27,9 @@ class GpuKernel final : public runtime::CompiledKernel {
     context.check(api->find_function(&function_, loaded, name_of(kernel).c_str()), "load a kernel");
   }
 
-  // The driver reads as many bytes as each parameter has, and those are the low ones of its word.
-  void launch(const runtime::LaunchArguments& arguments) const override {
+  /// Calls `use` with the launch in the driver's terms, unless there is nothing to do. The driver
+  /// reads as many bytes as each parameter has, and those are the low ones of its word.
+  void translate(const runtime::LaunchArguments& arguments, const auto& use) const {
     if (arguments.groups == 0) return;
     std::array<std::uint64_t, runtime::most_kernel_arguments> words;
     std::array<void*, runtime::most_kernel_arguments> pointers;
@@ -40,10 +42,21 @@ class GpuKernel final : public runtime::CompiledKernel {
     // Too many groups must be refused by the driver, and not wrap around.
     const auto blocks = static_cast<unsigned>(
         std::min<std::int64_t>(arguments.groups, std::numeric_limits<unsigned>::max()));
-    const Context::Scope api(context_);
-    context_.check(api->launch(function_, blocks, 1, 1, threads_, 1, 1, 0, context_.stream(),
-                               pointers.data(), nullptr),
-                   "launch a kernel");
+    use(KernelNode{.function = function_,
+                   .blocks = {blocks, 1, 1},
+                   .threads = {threads_, 1, 1},
+                   .parameters = pointers.data()});
+  }
+
+  void launch(const runtime::LaunchArguments& arguments) const override {
+    translate(arguments, [&](const KernelNode& node) {
+      const Context::Scope api(context_);
+      context_.check(
+          api->launch(node.function, node.blocks[0], node.blocks[1], node.blocks[2],
+                      node.threads[0], node.threads[1], node.threads[2], node.dynamic_shared_bytes,
+                      context_.stream(), node.parameters, node.extra),
+          "launch a kernel");
+    });
   }
 
  private:
@@ -92,7 +105,8 @@ Gpu::Gpu(const Properties& properties, const Nvrtc& compiler,
       compiler_(compiler),
       output_(compiler.output_for(properties.architecture)),
       ordinal_(properties.ordinal),
-      context_(properties, shared) {}
+      context_(properties, shared),
+      timeline_(context_, clock(), shared.has_value()) {}
 
 std::unique_ptr<runtime::Device> Gpu::share(const std::string& name, const NativeHandles& handles) {
   Properties properties = properties_of(ordinal_);
@@ -113,33 +127,35 @@ void Gpu::release(void* memory, std::int64_t /*bytes*/) noexcept {
   context_.dispose([&](const Context::Scope& api) { api->free(address_of(memory)); });
 }
 
-void Gpu::upload(const runtime::Site& to, const void* from, std::int64_t bytes,
-                 runtime::HostMemory kind) {
-  const Address target = address_of(to.address());
-  if (kind == runtime::HostMemory::ordinary) {
-    return staging_.upload(target, static_cast<const std::byte*>(from), bytes);
-  }
-  const Context::Scope api(context_);
-  context_.check(api->copy_to_device(target, from, bytes, context_.stream()), "copy to the device");
-  synchronize();
+bool Gpu::fetch(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) {
+  auto* const source = dynamic_cast<Gpu*>(&from.device());
+  if (source != nullptr) copies_.fetch(to, source->copies_, from, bytes);
+  return source != nullptr;
 }
 
-void Gpu::download(void* to, const runtime::Site& from, std::int64_t bytes,
-                   runtime::HostMemory kind) {
-  const Address source = address_of(from.address());
-  if (kind == runtime::HostMemory::ordinary) {
-    return staging_.download(static_cast<std::byte*>(to), source, bytes);
-  }
-  const Context::Scope api(context_);
-  context_.check(api->copy_to_host(to, source, bytes, context_.stream()), "copy from the device");
-  synchronize();
+// DLPack's numbers for the two default streams are the driver's handles on them.
+void Gpu::hand_over(const runtime::Buffer& buffer, std::intptr_t queue) {
+  timeline_.precede(context_, reinterpret_cast<Stream>(queue), buffer.last_write());
 }
 
-void Gpu::copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) {
-  const Context::Scope api(context_);
-  context_.check(api->copy_on_device(address_of(to.address()), address_of(from.address()), bytes,
-                                     context_.stream()),
-                 "copy on the device");
+void Gpu::follow_others() noexcept {
+  try {
+    timeline_.follow_context();
+  } catch (const std::exception&) {
+    return;  // A GPU that has failed, or a driver that has closed, does no more work.
+  }
+}
+
+bool Gpu::can_record() const { return has_graphs(); }
+
+std::shared_ptr<runtime::Recording> Gpu::record(std::span<const runtime::KernelLaunch> launches) {
+  auto graph = std::make_shared<Graph>(context_);
+  for (const runtime::KernelLaunch& each : launches) {
+    static_cast<const GpuKernel&>(*each.kernel)
+        .translate(each.arguments, [&](const KernelNode& node) { graph->add(node, each.kernel); });
+  }
+  graph->finish();
+  return graph;
 }
 
 std::optional<runtime::PinnedMemory> Gpu::pin(std::int64_t bytes) {

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "backends/cuda/context.h"
+#include "backends/cuda/copies.h"
 #include "backends/cuda/libraries.h"
 #include "backends/cuda/nvrtc.h"
-#include "backends/cuda/staging.h"
+#include "backends/cuda/timeline.h"
 #include "runtime/kernel_device.h"
 
 namespace ingot::cuda {
@@ -19,10 +20,17 @@ class Gpu final : public runtime::KernelDevice {
   void* allocate(std::int64_t bytes) override;
   void release(void* memory, std::int64_t bytes) noexcept override;
   void upload(const runtime::Site& to, const void* from, std::int64_t bytes,
-              runtime::HostMemory kind) override;
+              runtime::HostMemory kind) override {
+    copies_.upload(to, from, bytes, kind);
+  }
   void download(void* to, const runtime::Site& from, std::int64_t bytes,
-                runtime::HostMemory kind) override;
-  void copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) override;
+                runtime::HostMemory kind) override {
+    copies_.download(to, from, bytes, kind);
+  }
+  void copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) override {
+    copies_.copy(to, from, bytes);
+  }
+  bool fetch(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) override;
   std::optional<runtime::PinnedMemory> pin(std::int64_t bytes) override;
   runtime::ForeignMemory locate(void* memory, std::int64_t byte_offset,
                                 std::int64_t bytes) override;
@@ -33,6 +41,12 @@ class Gpu final : public runtime::KernelDevice {
   std::unique_ptr<runtime::Device> share(const std::string& name,
                                          const NativeHandles& handles) override;
   void synchronize() override { context_.synchronize(); }
+  void expect_work(std::int64_t bytes) override { timeline_.expect_work(bytes); }
+  void hand_over(const runtime::Buffer& buffer, std::intptr_t queue) override;
+  void follow_others() noexcept override;
+  [[nodiscard]] bool can_record() const override;
+  std::shared_ptr<runtime::Recording> record(
+      std::span<const runtime::KernelLaunch> launches) override;
 
  private:
   std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
@@ -48,7 +62,8 @@ class Gpu final : public runtime::KernelDevice {
   Output output_;
   int ordinal_;
   Context context_;
-  Staging staging_{context_};
+  Timeline timeline_;
+  Copies copies_{context_, timeline_};
   Libraries libraries_{*this, context_};
 };
 

@@ -37,6 +37,9 @@ Driver load() {
 #define INGOT_ROW(name, symbol, ...) library.bind(api.name, #symbol);
   INGOT_DRIVER_FUNCTIONS(INGOT_ROW)
 #undef INGOT_ROW
+#define INGOT_ROW(name, symbol, ...) library.bind_if_present(api.name, #symbol);
+  INGOT_NEWER_DRIVER_FUNCTIONS(INGOT_ROW)
+#undef INGOT_ROW
 
   const Result result = api.initialize(0);
   if (result == Result::stub_library) {

@@ -1,6 +1,7 @@
 // The part of the CUDA driver API that Ingot uses, declared here so that it builds with no toolkit.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -33,6 +34,21 @@ using Stream = struct OpaqueStream*;
 using Event = struct OpaqueEvent*;
 using Module = struct OpaqueModule*;
 using Function = struct OpaqueFunction*;
+using GraphDraft = struct OpaqueGraph*;
+using GraphNode = struct OpaqueGraphNode*;
+using GraphInstance = struct OpaqueGraphInstance*;
+
+/// One launch, as `CUDA_KERNEL_NODE_PARAMS_v2`.
+struct KernelNode {
+  Function function;
+  std::array<unsigned, 3> blocks;
+  std::array<unsigned, 3> threads;
+  unsigned dynamic_shared_bytes = 0;
+  void** parameters = nullptr;
+  void** extra = nullptr;
+  void* library_kernel = nullptr;
+  ContextHandle context = nullptr;
+};
 
 // clang-format off
 #define INGOT_DRIVER_FUNCTIONS(ROW)                                                                \
@@ -49,9 +65,12 @@ using Function = struct OpaqueFunction*;
   ROW(push_context,      cuCtxPushCurrent_v2,      ContextHandle)                                  \
   ROW(pop_context,       cuCtxPopCurrent_v2,       ContextHandle*)                                 \
   ROW(context_device,    cuCtxGetDevice,           DeviceHandle*)                                  \
+  ROW(wait_for_context,  cuCtxSynchronize,         void)                                           \
+  ROW(reach_peer,        cuCtxEnablePeerAccess,    ContextHandle, unsigned)                        \
   ROW(create_stream,     cuStreamCreate,           Stream*, unsigned)                              \
   ROW(stream_context,    cuStreamGetCtx,           Stream, ContextHandle*)                         \
   ROW(wait_for_stream,   cuStreamSynchronize,      Stream)                                         \
+  ROW(follow_event,      cuStreamWaitEvent,        Stream, Event, unsigned)                        \
   ROW(create_event,      cuEventCreate,            Event*, unsigned)                               \
   ROW(record_event,      cuEventRecord,            Event, Stream)                                  \
   ROW(wait_for_event,    cuEventSynchronize,       Event)                                          \
@@ -63,19 +82,34 @@ using Function = struct OpaqueFunction*;
   ROW(copy_to_device,    cuMemcpyHtoDAsync_v2,     Address, const void*, std::size_t, Stream)      \
   ROW(copy_to_host,      cuMemcpyDtoHAsync_v2,     void*, Address, std::size_t, Stream)            \
   ROW(copy_on_device,    cuMemcpyDtoDAsync_v2,     Address, Address, std::size_t, Stream)          \
+  ROW(copy_from_peer,    cuMemcpyPeerAsync,        Address, ContextHandle, Address, ContextHandle, \
+                                                   std::size_t, Stream)                            \
   ROW(fill_words,        cuMemsetD2D32Async,       Address, std::size_t, unsigned, std::size_t,    \
                                                    std::size_t, Stream)                            \
+  ROW(create_graph,      cuGraphCreate,            GraphDraft*, unsigned)                          \
+  ROW(destroy_graph,     cuGraphDestroy,           GraphDraft)                                     \
+  ROW(launch_graph,      cuGraphLaunch,            GraphInstance, Stream)                          \
+  ROW(destroy_instance,  cuGraphExecDestroy,       GraphInstance)                                  \
   ROW(load_module,       cuModuleLoadData,         Module*, const void*)                           \
   ROW(unload_module,     cuModuleUnload,           Module)                                         \
   ROW(find_function,     cuModuleGetFunction,      Function*, Module, const char*)                 \
   ROW(launch,            cuLaunchKernel,           Function, unsigned, unsigned, unsigned,         \
                                                    unsigned, unsigned, unsigned, unsigned, Stream, \
                                                    void**, void**)
+
+/// These are null if the driver is older than CUDA 11.4, 12.0 and 12.5.
+#define INGOT_NEWER_DRIVER_FUNCTIONS(ROW)                                                          \
+  ROW(instantiate_graph, cuGraphInstantiateWithFlags, GraphInstance*, GraphDraft,                  \
+                                                      unsigned long long)                          \
+  ROW(add_kernel_node,   cuGraphAddKernelNode_v2,     GraphNode*, GraphDraft, const GraphNode*,    \
+                                                      std::size_t, const KernelNode*)              \
+  ROW(record_context,    cuCtxRecordEvent,            ContextHandle, Event)
 // clang-format on
 
 struct Driver {
 #define INGOT_ROW(name, symbol, ...) Result (*name)(__VA_ARGS__);
   INGOT_DRIVER_FUNCTIONS(INGOT_ROW)
+  INGOT_NEWER_DRIVER_FUNCTIONS(INGOT_ROW)
 #undef INGOT_ROW
 };
 

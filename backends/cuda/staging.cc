@@ -7,11 +7,7 @@ namespace ingot::cuda {
 
 void Staging::allocate_pages(const Context::Scope& api) {
   for (Page& page : pages_) {
-    if (page.idle == nullptr) {
-      Event event = nullptr;
-      context_.check(api->create_event(&event, event_without_timing), "create an event");
-      page.idle = event;
-    }
+    if (page.idle == nullptr) page.idle = context_.create_event();
     if (page.memory == nullptr) {
       void* memory = nullptr;
       context_.check(api->allocate_pinned(&memory, page_bytes, 0), "pin host memory");
@@ -21,7 +17,7 @@ void Staging::allocate_pages(const Context::Scope& api) {
 }
 
 void Staging::turn_page(const Context::Scope& api) {
-  context_.check(api->record_event(pages_[0].idle, context_.stream()), "copy to the device");
+  context_.check(api->record_event(pages_[0].idle, stream_), "copy to the device");
   context_.check(api->wait_for_event(pages_[1].idle), "copy to the device");
   std::swap(pages_[0], pages_[1]);
   used_ = 0;
@@ -37,8 +33,7 @@ void Staging::upload(Address to, const std::byte* from, std::size_t bytes) {
     const std::size_t piece = std::min(bytes - done, page_bytes - used_);
     std::byte* const staged = pages_[0].memory + used_;
     std::memcpy(staged, from + done, piece);
-    context_.check(api->copy_to_device(to + done, staged, piece, context_.stream()),
-                   "copy to the device");
+    context_.check(api->copy_to_device(to + done, staged, piece, stream_), "copy to the device");
     used_ += (piece + alignment - 1) / alignment * alignment;
     done += piece;
   }
@@ -54,8 +49,8 @@ void Staging::download(std::byte* to, Address from, std::size_t bytes) {
   const auto piece_at = [&](std::size_t start) { return std::min(bytes - start, page_bytes); };
   const auto request = [&](std::size_t start) {
     const Page page = page_at(start);
-    check(api->copy_to_host(page.memory, from + start, piece_at(start), context_.stream()));
-    check(api->record_event(page.idle, context_.stream()));
+    check(api->copy_to_host(page.memory, from + start, piece_at(start), stream_));
+    check(api->record_event(page.idle, stream_));
   };
 
   used_ = page_bytes;  // After a failure, the next upload must wait for a page.

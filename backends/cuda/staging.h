@@ -1,5 +1,6 @@
-// Copies between the host and a GPU. They pass through two pinned pages, so that the host fills or
-// drains one while the GPU works on the other, and an upload need not wait for queued kernels.
+// One stream's copies between the host and a GPU. They pass through two pinned pages, so that the
+// host fills or drains one while the GPU works on the other, and an upload need not wait for queued
+// kernels.
 #pragma once
 
 #include <array>
@@ -12,7 +13,7 @@ namespace ingot::cuda {
 
 class Staging {
  public:
-  explicit Staging(const Context& context) : context_(context) {}
+  Staging(const Context& context, Stream stream) : context_(context), stream_(stream) {}
 
   /// Both are done with the host's memory on return.
   void upload(Address to, const std::byte* from, std::size_t bytes);
@@ -31,6 +32,7 @@ class Staging {
   void turn_page(const Context::Scope& api);
 
   const Context& context_;
+  Stream stream_;
   std::mutex mutex_;
   std::array<Page, 2> pages_;
   /// Uploads fill the first page up to here.

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "dsl/dlpack_abi.h"
+#include "dsl/export.h"
 #include "dsl/foreign.h"
 #include "dsl/placing.h"
 #include "dsl/python/values.h"
@@ -133,8 +134,19 @@ nb::object capsule_of(Managed* managed) {
 
 using Pair = std::optional<std::pair<int, int>>;
 
+/// Only CUDA numbers its streams. Any other device is waited for.
+std::optional<std::intptr_t> consumers_stream(const Array& x, nb::handle given) {
+  if (runtime::Device::of(x.device()).dlpack_id().first != dlpack::cuda) return std::nullopt;
+  std::intptr_t stream = dsl::default_stream;
+  if (!given.is_none() && (!nb::try_cast(given, stream) || stream < dsl::no_stream)) {
+    fail<ArgumentError>("__dlpack__: stream is None, -1 or the number of a CUDA stream, not {}",
+                        nb::repr(given).c_str());
+  }
+  return stream;
+}
+
 // PyTorch writes to a tensor that is marked read-only, so without `copy=False` it gets a copy.
-nb::object export_dlpack(nb::handle self, nb::handle /*stream*/, Pair max_version, Pair wanted,
+nb::object export_dlpack(nb::handle self, nb::handle stream, Pair max_version, Pair wanted,
                          std::optional<bool> copies) {
   Array x = array_of(self);
   dsl::History::refuse("another library", x);
@@ -145,7 +157,7 @@ nb::object export_dlpack(nb::handle self, nb::handle /*stream*/, Pair max_versio
     refuse_buffer(
         fmt::format("the array is on {}, and can only be copied to the host", x.device().name()));
   if (!shares) x = dsl::dense_copy(moves ? x.to(Device("cpu")) : x);
-  auto* const managed = reinterpret_cast<dlpack::Managed*>(to_dlpack(x));
+  dlpack::Managed* const managed = dsl::export_tensor(x, consumers_stream(x, stream));
   if (!shares) managed->flags = dlpack::is_copied;
   if (is_versioned) return capsule_of(managed);
   return capsule_of(new Legacy{managed->tensor, managed, [](Legacy* ended) {

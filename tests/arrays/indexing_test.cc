@@ -1,5 +1,7 @@
 // Reading through index arrays. The literal answers are NumPy's.
 #include <climits>
+#include <filesystem>
+#include <thread>
 
 #include "jit/types.h"
 #include "tests/support/devices.h"
@@ -21,6 +23,15 @@ Array counting(const Shape& shape) {
   const Array x = ig::reshape(ig::arange(count, ig::int32), shape);
   ig::eval(x);
   return x;
+}
+
+/// The host throws here, and a device that queues its work only when a value is read.
+void start(const std::vector<Array>& arrays) {
+  try {
+    ig::eval(arrays);
+  } catch (const ig::IndexError&) {
+    return;
+  }
 }
 
 }  // namespace
@@ -106,10 +117,7 @@ DEVICE_TEST("a gather fuses with its index, its source and its consumer") {
 
 DEVICE_TEST("an index out of range is reported, however far out it is") {
   const Array table = counting(50);
-  const auto read = [&](const Array& index) {
-    ig::eval(table(index) + 1);
-    ig::synchronize();
-  };
+  const auto read = [&](const Array& index) { return (table(index) + 1).to_vector<int>(); };
   CHECK_REFUSED(read(ig::array({3, 50})), IndexError, "50");
   CHECK_REFUSED(read(ig::array({-51, 3})), IndexError, "-51");
   CHECK_REFUSED(read(ig::array({INT_MIN, 3})), IndexError, "50");
@@ -137,12 +145,106 @@ DEVICE_TEST("an index error sticks to its result and its dependants, and to noth
   const Array bad = table(i);
   const Array earlier = bad + 1;
   const Array innocent = i * 2;
-  CHECK_THROWS_AS(ig::eval(innocent, bad), ig::IndexError);
+  start({innocent, bad});
   CHECK_REFUSED(bad.to_vector<int>(), IndexError, "70");
   CHECK_REFUSED(earlier.to_vector<int>(), IndexError, "70");
   CHECK_REFUSED((bad(0) * 2).item<int>(), IndexError, "70");
   CHECK_SAME(innocent, ig::array({6, 140}));
   CHECK_SAME(table(i % 50), ig::array({4, 21}));
+}
+
+DEVICE_TEST("an index error comes by every way of reading, each time") {
+  const Array table = counting(50);
+  const auto spoiled = [&] {
+    Array bad = table(ig::array({3, 70}));
+    start({bad});
+    return bad;
+  };
+  const ig::Device other(ig::default_device().name() == "reference" ? "cpu" : "reference");
+  const std::string path = std::filesystem::temp_directory_path() / "ingot_never_saved.npy";
+  ig::Prepared twice = ig::compile([](const Array& x) { return x * 2; });
+  ig::Arena arena(128);
+  const std::function<void(Array&)> reads[] = {
+      [](Array& x) { std::ignore = x(0).item<int>(); },
+      [](Array& x) { std::ignore = ig::to_string(x); },
+      [&](Array& x) { ig::save(path, x); },
+      [](Array& x) { const ig::ReadAccess<int> access(x); },
+      [](Array& x) { const ig::ReadWriteAccess<int> access(x); },
+      [&](Array& x) { const ig::ReadAccess<int> access(x, {.device = other}); },
+      [](Array& x) { std::ignore = ig::to_dlpack(x); },
+      [&](Array& x) { std::ignore = x.to(other); },
+      [&](Array& x) { ig::eval_into(arena.view(0, 2, ig::int32), x + 1); },
+      [&](Array& x) { std::ignore = twice({x}); },
+      [&](Array& x) { std::ignore = ig::compile([&](const Array& y) { return x + y; })({1}); }};
+  for (int number = 0; const auto& read : reads) {
+    CAPTURE(number++);
+    Array bad = spoiled();
+    for (int attempt = 0; attempt < 2; ++attempt) CHECK_REFUSED(read(bad), IndexError, "index 70");
+  }
+  CHECK(!std::filesystem::exists(path));
+
+  Array renewed = spoiled();
+  std::ranges::fill(ig::WriteAccess<int>(renewed, {.device = other}).span(), 4);
+  CHECK_SAME(renewed, ig::array({4, 4}));
+  renewed = spoiled();
+  std::ignore = ig::WriteAccess<int>(renewed).size();
+  CHECK(renewed.to_vector<int>().size() == 2);
+}
+
+DEVICE_TEST("results of one evaluation fail only for the indices that they depend on") {
+  const Array table = counting(50);
+  const Array fine = table(ig::array({3, 4}));
+  const Array bad = table(ig::array({3, 70}));
+  const Array worse = table(ig::array({80, 3}));
+  start({fine, bad, worse});
+  start({bad});
+  const Array from_fine = fine + 1;
+  const Array from_bad = bad + 1;
+  const Array from_both = fine * bad;
+  start({from_fine, from_bad, from_both});
+  CHECK_SAME(from_fine, ig::array({4, 5}));
+  CHECK_REFUSED(from_bad.to_vector<int>(), IndexError, "index 70");
+  CHECK_REFUSED(from_both.to_vector<int>(), IndexError, "index 70");
+  CHECK_REFUSED(worse.to_vector<int>(), IndexError, "index 80");
+  CHECK_SAME(fine, ig::array({3, 4}));
+}
+
+DEVICE_TEST("one bad index in a long loop spoils the later steps, and none before") {
+  const int steps = is_simulated() ? 40 : 3000;
+  const Array turn = ig::array({1, 2, 0});
+  Array x = counting(3);
+  Array before;
+  for (int step = 0; step < 2 * steps && step < steps + 600; ++step) {
+    if (step == steps) before = x;
+    x = x(step == steps ? ig::array({1, 3, 0}) : turn);
+    start({x});
+  }
+  CHECK_REFUSED(x.to_vector<int>(), IndexError, "index 3");
+  CHECK(before.to_vector<int>() == std::vector{steps % 3, (steps + 1) % 3, (steps + 2) % 3});
+}
+
+DEVICE_TEST("threads are told only of their own bad indices") {
+  const ig::Device device = ig::default_device();
+  const Array table = counting(50);
+  const int steps = is_simulated() ? 6 : 300;
+  std::array<int, 4> right = {};
+  std::vector<std::jthread> threads;
+  threads.reserve(right.size());
+  for (int k = 0; k < std::ssize(right); ++k) {
+    threads.emplace_back([&, k] {
+      const ig::DeviceScope scope(device);
+      for (int step = 0; step < steps; ++step) {
+        const int index = step % 2 == 0 ? k : 60 + k;
+        try {
+          right[k] += table(ig::array({0, index})).to_vector<int>() == std::vector{0, k};
+        } catch (const ig::IndexError& error) {
+          right[k] += std::string(error.what()).starts_with("index " + std::to_string(index));
+        }
+      }
+    });
+  }
+  threads.clear();
+  CHECK(right == std::array{steps, steps, steps, steps});
 }
 
 TEST_CASE("a bad index is refused by the call that makes it") {

@@ -265,9 +265,13 @@ DEVICE_TEST("a bad index in an update sticks to its result, and nothing else is 
 DEVICE_TEST("a failed plan leaves a dead buffer as it was") {
   const Array bad = ig::array({1, 6});
   const Array once = ig::scatter_add(counting(6), ig::array({0, 0}), 10);
-  CHECK_THROWS_AS(ig::eval(once, ig::scatter_add(counting(6), bad, 1)), ig::IndexError);
-  CHECK_THROWS_AS(ig::eval(once, counting(6)(bad)), ig::IndexError);
-  CHECK_THROWS_AS(ig::eval(once(bad)), ig::IndexError);
+  const auto read_beside = [&](const Array& other) {
+    ig::eval(once, other);
+    return other.to_vector<int>();
+  };
+  CHECK_THROWS_AS(read_beside(ig::scatter_add(counting(6), bad, 1)), ig::IndexError);
+  CHECK_THROWS_AS(read_beside(counting(6)(bad)), ig::IndexError);
+  CHECK_THROWS_AS(once(bad).to_vector<int>(), ig::IndexError);
   CHECK_SAME(once, ig::array({20, 1, 2, 3, 4, 5}));
 
   // The index comes from the buffer that it would overwrite, so a partial write would hide it.

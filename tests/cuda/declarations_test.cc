@@ -80,6 +80,7 @@ using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t
 
 TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
   INGOT_DRIVER_FUNCTIONS(CHECK_ROW)
+  INGOT_NEWER_DRIVER_FUNCTIONS(CHECK_ROW)
   INGOT_NVRTC_FUNCTIONS(CHECK_ROW)
   INGOT_CUFFT_FUNCTIONS(CHECK_ROW)
   INGOT_CUBLAS_FUNCTIONS(CHECK_UNTYPED_ROW)
@@ -128,6 +129,10 @@ TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
   CHECK(same(stream_non_blocking, CU_STREAM_NON_BLOCKING));
   CHECK(stream_per_thread == reinterpret_cast<std::uintptr_t>(CU_STREAM_PER_THREAD));
   CHECK(same(event_without_timing, CU_EVENT_DISABLE_TIMING));
+  CHECK(sizeof(KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS));
+  CHECK(offsetof(KernelNode, blocks) == offsetof(CUDA_KERNEL_NODE_PARAMS, gridDimX));
+  CHECK(offsetof(KernelNode, threads) == offsetof(CUDA_KERNEL_NODE_PARAMS, blockDimX));
+  CHECK(offsetof(KernelNode, parameters) == offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams));
 }
 
 #else

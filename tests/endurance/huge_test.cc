@@ -43,7 +43,8 @@ void check_past(std::int64_t boundary) {
 
   const std::vector<std::uint8_t> gathered = x(ig::array(places)).to_vector<std::uint8_t>();
   for (std::size_t k = 0; k < places.size(); ++k) CHECK(gathered[k] == expected(places[k]));
-  CHECK_REFUSED(ig::eval(x(ig::array({size}))), IndexError, std::to_string(size).c_str());
+  CHECK_REFUSED(x(ig::array({size})).item<std::uint8_t>(), IndexError,
+                std::to_string(size).c_str());
   CHECK(ig::sum(x).item<std::uint64_t>() ==
         static_cast<std::uint64_t>(rows) * period * (period - 1) / 2);
 

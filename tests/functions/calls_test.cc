@@ -121,20 +121,20 @@ DEVICE_TEST("a table is any array of its rank, pending or strided") {
 DEVICE_TEST("an index out of range is an error that names the array, and ends every loop") {
   const Array grid = ig::ones({3, 2}, ig::int32);
   CHECK_REFUSED(
-      ig::eval(cell_or_zero(grid, 0, ig::array({1L, 1L << 40}))), IndexError,
+      elements(cell_or_zero(grid, 0, ig::array({1L, 1L << 40}))), IndexError,
       "index 1099511627776 is out of range for axis 1 of 'grid' in cell_or_zero, of extent 2");
-  CHECK_REFUSED(ig::eval(cell_or_zero(grid, ig::array({-1}), 0)), IndexError, "index -1");
-  CHECK_REFUSED(ig::eval(one_of_three(1, ig::arange(4))), IndexError,
+  CHECK_REFUSED(elements(cell_or_zero(grid, ig::array({-1}), 0)), IndexError, "index -1");
+  CHECK_REFUSED(elements(one_of_three(1, ig::arange(4))), IndexError,
                 "index 3 is out of range for 'options' in one_of_three, of extent 3");
   const Array text = ig::array({1, 1, 0, 1, 1});
   CHECK_SAME(length_from(text, ig::arange(3)), ig::array({2, 1, 0}));
-  CHECK_REFUSED(ig::eval(length_from(text, ig::arange(4))), IndexError, "index 5");
-  CHECK_REFUSED(ig::eval(length_from(text(Slice{0, 0}), ig::arange(4))), IndexError, "of extent 0");
+  CHECK_REFUSED(elements(length_from(text, ig::arange(4))), IndexError, "index 5");
+  CHECK_REFUSED(elements(length_from(text(Slice{0, 0}), ig::arange(4))), IndexError, "of extent 0");
 
   Array x = ig::array({0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
   x.set(Slice{0, 4}, one_of_three(5, x(Slice{0, 4})));
-  CHECK_REFUSED(ig::eval(x), IndexError, "index 3");
-  CHECK_REFUSED(ig::eval(x), IndexError, "index 3");
+  CHECK_REFUSED(elements(x), IndexError, "index 3");
+  CHECK_REFUSED(elements(x), IndexError, "index 3");
 }
 
 DEVICE_TEST("a table that is also the destination is read first") {

@@ -34,7 +34,7 @@ DEVICE_TEST("scan takes a state for each line, numbers among its inputs, and tab
   CHECK(ig::scan(smooth, 0, {x(Slice{0, 0}), 0.5}, 0).shape() == ig::Shape{0, 2});
   const Array parity = ig::array(std::vector{0, 1, 1, 0}, {2, 2});
   CHECK_SAME(ig::scan(follow, 0, {ig::array({1, 0, 1, 1}), parity}, 0), ig::array({1, 1, 0, 1}));
-  CHECK_REFUSED(ig::eval(ig::scan(follow, 0, {ig::array({1, 2}), parity}, 0)), IndexError,
+  CHECK_REFUSED(elements(ig::scan(follow, 0, {ig::array({1, 2}), parity}, 0)), IndexError,
                 "index 2");
   CHECK_AGREES(ig::scan(
       smooth, ig::sum(sample({5, 70}, ig::int8, 1), {.axis = 1}),

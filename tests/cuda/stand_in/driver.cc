@@ -9,24 +9,11 @@
 #include <mutex>
 #include <vector>
 
-#include "tests/cuda/stand_in/gpu.h"
+#include "tests/cuda/stand_in/calls.h"
 #include "tests/cuda/stand_in/grid.h"
 #include "tests/cuda/stand_in/image.h"
-#include "tests/cuda/stand_in/injection.h"
 
 namespace stand_in {
-namespace {
-
-constexpr std::size_t most_parameter_bytes = 4096;
-constexpr std::ptrdiff_t most_shared_bytes = 48 << 10;
-constexpr std::align_val_t pinned_alignment{256};
-constexpr unsigned most_blocks = 0x7fffffff;
-
-struct Event {
-  Gpu* gpu;
-  Stream* stream = nullptr;
-  std::size_t position = 0;
-};
 
 /// It is also its one function.
 struct Module {
@@ -36,67 +23,12 @@ struct Module {
   bool loaded = true;
 };
 
-struct State {
-  std::mutex mutex;
-  /// The second is small, and newer than the compiler, so it takes only PTX.
-  std::array<Gpu, 2> gpus = {Gpu(0, 90, std::size_t{8} << 30), Gpu(1, 120, 64 << 20)};
-  std::map<const std::byte*, std::size_t> pinned;
-  pid_t initialized_by = 0;
-  bool exited = false;
-};
+namespace {
 
-State& state() {
-  static auto* const instance = new State;
-  return *instance;
-}
-
-/// The contexts that this thread has pushed.
-struct {
-  std::array<Gpu*, 16> stack;
-  std::size_t depth;
-} thread_local contexts;
-
-template <class Body>
-int call(const char* function, Body body) {
-  const std::scoped_lock lock(state().mutex);
-  if (state().initialized_by == 0) return not_initialized;
-  if (state().exited || state().initialized_by != getpid()) {
-    std::fprintf(stderr, "stand-in: %s was called after exit or in a forked child\n", function);
-    std::abort();
-  }
-  const int injected = injected_error(function);
-  return injected != success ? injected : body();
-}
-
-template <class Body>
-int call_on_device(const char* function, int ordinal, Body body) {
-  return call(function, [&]() -> int {
-    const bool exists = ordinal >= 0 && ordinal < std::ssize(state().gpus);
-    return exists ? body(state().gpus[ordinal]) : invalid_device;
-  });
-}
-
-template <class Body>
-int call_in_context(const char* function, Body body) {
-  return call(function, [&]() -> int {
-    if (contexts.depth == 0) return invalid_context;
-    Gpu& gpu = *contexts.stack[contexts.depth - 1];
-    return gpu.fault != success ? gpu.fault : body(gpu);
-  });
-}
-
-template <class Body>
-int call_on_stream(const char* function, Stream* stream, Body body) {
-  return call_in_context(function, [&](Gpu& gpu) -> int {
-    return stream != nullptr && &stream->gpu == &gpu ? body(gpu) : invalid_handle;
-  });
-}
-
-template <class T, class Value>
-int give(T* out, Value value) {
-  *out = value;
-  return success;
-}
+constexpr std::size_t most_parameter_bytes = 4096;
+constexpr std::ptrdiff_t most_shared_bytes = 48 << 10;
+constexpr std::align_val_t pinned_alignment{256};
+constexpr unsigned most_blocks = 0x7fffffff;
 
 /// Each side is a function from the GPU to the host's view of the range, or null.
 template <class To, class From>
@@ -138,6 +70,7 @@ bool is_within_limits(const Kernel& kernel) {
 }
 
 int execute(const Module& code, unsigned blocks, unsigned threads, std::vector<Address> words) {
+  ++state().counts["kernel"];
   if (const int error = injected_error("kernel")) return error;
   if (!code.loaded) return illegal_instruction;
   for (std::size_t k = 0; k < words.size(); ++k) {
@@ -149,6 +82,26 @@ int execute(const Module& code, unsigned blocks, unsigned threads, std::vector<A
 }
 
 }  // namespace
+
+// Only grids and blocks of one dimension, and static shared memory, are modelled.
+int prepare(Gpu& gpu, const Launch& launch, Work* work) {
+  const Module* const code = launch.code;
+  if (code->gpu != &gpu || !code->loaded) return invalid_handle;
+  const unsigned blocks = launch.blocks[0];
+  const unsigned threads = launch.threads[0];
+  const bool modelled = launch.blocks == std::array{blocks, 1U, 1U} &&
+                        launch.threads == std::array{threads, 1U, 1U} && launch.shared_bytes == 0 &&
+                        launch.extra == nullptr;
+  if (!modelled || blocks == 0 || blocks > most_blocks || threads == 0 ||
+      threads > std::min(code->image.most_threads, most_threads_in_block)) {
+    return invalid_value;
+  }
+  std::vector<Address> words(code->kernel->parameter_count);
+  for (std::size_t k = 0; k < words.size(); ++k) {
+    std::memcpy(&words[k], launch.arguments[k], code->kernel->parameters[k].bytes);
+  }
+  return give(work, [=] { return execute(*code, blocks, threads, words); });
+}
 
 extern "C" {
 
@@ -227,35 +180,9 @@ int cuCtxGetDevice(int* device) {
   });
 }
 
-int cuStreamCreate(Stream** stream, unsigned /*flags*/) {
-  return call_in_context(__func__, [&](Gpu& gpu) { return give(stream, new Stream(gpu)); });
-}
-
-int cuStreamGetCtx(Stream* stream, Gpu** context) {
+int cuCtxEnablePeerAccess(Gpu* peer, unsigned flags) {
   return call_in_context(
-      __func__, [&](Gpu& gpu) { return give(context, stream != nullptr ? &stream->gpu : &gpu); });
-}
-
-int cuStreamSynchronize(Stream* stream) {
-  return call_on_stream(__func__, stream,
-                        [&](Gpu&) { return stream->run_until(stream->position()); });
-}
-
-int cuEventCreate(Event** event, unsigned /*flags*/) {
-  return call_in_context(__func__, [&](Gpu& gpu) { return give(event, new Event{&gpu}); });
-}
-
-int cuEventRecord(Event* event, Stream* stream) {
-  return call_on_stream(__func__, stream, [&](Gpu& gpu) -> int {
-    if (event->gpu != &gpu) return invalid_handle;
-    return give(event, Event{&gpu, stream, stream->position()});
-  });
-}
-
-int cuEventSynchronize(Event* event) {
-  return call_in_context(__func__, [&](Gpu&) -> int {
-    return event->stream != nullptr ? event->stream->run_until(event->position) : success;
-  });
+      __func__, [&](Gpu& gpu) { return peer != &gpu && flags == 0 ? success : invalid_value; });
 }
 
 int cuMemAlloc_v2(Address* address, std::size_t bytes) {
@@ -308,6 +235,13 @@ int cuMemcpyDtoDAsync_v2(Address to, Address from, std::size_t bytes, Stream* st
   return copy(__func__, on_device(to, bytes), on_device(from, bytes), bytes, stream);
 }
 
+int cuMemcpyPeerAsync(Address to, Gpu* to_context, Address from, Gpu* from_context,
+                      std::size_t bytes, Stream* stream) {
+  return copy(
+      __func__, [=](const Gpu&) { return to_context->locate(to, bytes); },
+      [=](const Gpu&) { return from_context->locate(from, bytes); }, bytes, stream);
+}
+
 int cuMemsetD2D32Async(Address to, std::size_t pitch, unsigned word, std::size_t width,
                        std::size_t height, Stream* stream) {
   return call_on_stream(__func__, stream, [&](Gpu& gpu) {
@@ -351,25 +285,23 @@ int cuModuleGetFunction(Module** function, Module* code, const char* name) {
   });
 }
 
-// Only grids and blocks of one dimension, and static shared memory, are modelled.
 int cuLaunchKernel(Module* code, unsigned blocks, unsigned grid_y, unsigned grid_z,
                    unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    Stream* stream, void** arguments, void** extra) {
+  const Launch launch = {
+      code, {blocks, grid_y, grid_z}, {threads, block_y, block_z}, shared_bytes, arguments, extra};
   return call_on_stream(__func__, stream, [&](Gpu& gpu) {
-    if (code->gpu != &gpu || !code->loaded) return invalid_handle;
-    const bool modelled = grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 &&
-                          shared_bytes == 0 && extra == nullptr;
-    if (!modelled || blocks == 0 || blocks > most_blocks || threads == 0 ||
-        threads > std::min(code->image.most_threads, most_threads_in_block)) {
-      return invalid_value;
-    }
-    std::vector<Address> words(code->kernel->parameter_count);
-    for (std::size_t k = 0; k < words.size(); ++k) {
-      std::memcpy(&words[k], arguments[k], code->kernel->parameters[k].bytes);
-    }
-    stream->enqueue([=] { return execute(*code, blocks, threads, words); });
-    return success;
+    Work work;
+    const int status = prepare(gpu, launch, &work);
+    if (status == success) stream->enqueue(std::move(work));
+    return status;
   });
+}
+
+/// Not CUDA's. See `State::counts`.
+long stand_in_count(const char* name) {
+  const std::scoped_lock lock(state().mutex);
+  return state().counts[name];
 }
 
 }  // extern "C"

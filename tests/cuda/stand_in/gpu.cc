@@ -58,12 +58,32 @@ std::pair<Address, std::size_t> Gpu::allocation_at(Address address) const {
   return {start, allocation.bytes};
 }
 
-void Stream::enqueue(std::function<int()> work) {
+Stream* Gpu::create_stream() { return streams.emplace_back(new Stream(*this)); }
+
+Stream* Gpu::resolve(Stream* handle) {
+  const auto number = reinterpret_cast<std::uintptr_t>(handle);
+  if (number != 1 && number != 2) return handle;
+  Stream*& stream = default_streams_[handle];
+  if (stream == nullptr) stream = create_stream();
+  return stream;
+}
+
+void Stream::follow(Point other) {
+  enqueue([] { return success; });
+  followed_.emplace_back(position(), other);
+}
+
+void Stream::enqueue(Work work) {
   if (queue_.size() == queue_capacity) run_until(finished_ + 1);
   queue_.push_back(std::move(work));
 }
 
 int Stream::run_until(std::size_t position) {
+  while (!followed_.empty() && followed_.front().first <= position) {
+    const Point other = followed_.front().second;
+    followed_.pop_front();
+    other.stream->run_until(other.position);
+  }
   for (; finished_ < position; ++finished_) {
     if (gpu.fault == success) gpu.fault = queue_.front()();
     queue_.pop_front();

@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <vector>
 
 namespace stand_in {
 
@@ -31,6 +32,11 @@ enum Status : int {
   misaligned_address = 716,
 };
 
+/// It returns a status.
+using Work = std::function<int()>;
+
+class Stream;
+
 /// It is also the GPU's primary context.
 class Gpu {
  public:
@@ -45,6 +51,11 @@ class Gpu {
   /// The start and the size of the allocation that holds an address. The size is 0 if none does.
   [[nodiscard]] std::pair<Address, std::size_t> allocation_at(Address address) const;
 
+  Stream* create_stream();
+  /// The handles 1 and 2 stand for the default streams.
+  Stream* resolve(Stream* handle);
+
+  std::vector<Stream*> streams;
   const int architecture;
   const std::size_t memory_bytes;
   /// The first failure of queued work. Every later call returns it.
@@ -61,22 +72,35 @@ class Gpu {
   Address tag_;
   std::map<Address, Allocation> allocations_;
   std::size_t used_ = 0;
+  std::map<Stream*, Stream*> default_streams_;
 };
 
 class Stream {
  public:
   explicit Stream(Gpu& gpu) : gpu(gpu) {}
 
-  /// `work` returns a status. It runs when somebody waits for it, or when the queue is full.
-  void enqueue(std::function<int()> work);
+  /// So many of the things that a stream was given.
+  struct Point {
+    Stream* stream;
+    std::size_t position;
+  };
+
+  /// It runs when somebody waits for it, or when the queue is full.
+  void enqueue(Work work);
+  /// Makes what is queued from now on wait for another stream.
+  void follow(Point other);
   /// The number of things ever queued.
   [[nodiscard]] std::size_t position() const { return finished_ + queue_.size(); }
+  /// What it follows runs as early as it may, before this stream's own work, and all else not at
+  /// all. So a missing wait gives a wrong answer, whether a read or a write should have come first.
   int run_until(std::size_t position);
 
   Gpu& gpu;
 
  private:
-  std::deque<std::function<int()>> queue_;
+  std::deque<Work> queue_;
+  /// The other streams' points, by their places in this one.
+  std::deque<std::pair<std::size_t, Point>> followed_;
   std::size_t finished_ = 0;
 };
 
