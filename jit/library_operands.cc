@@ -52,16 +52,19 @@ Reading find_reading(const Graph& graph, const Layouts& layouts, NodeId id) {
 }
 
 /// A kernel transposes much faster than a library gathers, and cuFFT wants rows without gaps.
-/// LAPACK's operands are copied anyway.
-bool can_read(Procedure procedure, const Window& window) {
+/// LAPACK's operands are copied anyway. A generated sort has one stride between its rows.
+bool can_read(Procedure procedure, const Window& window, const Target& target) {
   if (procedure == Procedure::matmul) return suits_blas(window);
   if (is_fourier(procedure)) return is_row_major(window.shape, window.strides);
+  if (is_sorting(procedure) && target.library_for(procedure).empty() &&
+      !reshaped_strides(window.shape, window.strides, Shape{window.problems(1), window.extent(-1)}))
+    return false;
   return core_rank(procedure) == 2 || window.extent(-1) == 1 || window.stride(-1) == 1;
 }
 
 }  // namespace
 
-Graph place_library_operands(const Graph& graph) {
+Graph place_library_operands(const Graph& graph, const Target& target) {
   const Layouts layouts = choose_layouts(graph);
   std::vector<int> readers(graph.size());
   for (const NodeId id : graph.results) ++readers[id];
@@ -88,7 +91,7 @@ Graph place_library_operands(const Graph& graph) {
         const GraphNode& operand = graph[graph[id].operands[k]];
         Reading reading = find_reading(graph, layouts, graph[id].operands[k]);
         const GraphNode& source = graph[reading.source];
-        if (can_read(call.procedure, reading.window) &&
+        if (can_read(call.procedure, reading.window, target) &&
             (source.is_input() || !source.operands.empty())) {
           node.operands[k] = renamed[reading.source];
         } else {

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "jit/graph.h"
+#include "jit/target.h"
 
 namespace ingot::jit {
 
 /// Afterwards each library node has its `call`, and its operands are the nodes to read. Layouts
 /// must not change again.
-Graph place_library_operands(const Graph& graph);
+Graph place_library_operands(const Graph& graph, const Target& target);
 
 }  // namespace ingot::jit

@@ -4,10 +4,12 @@
 #include <map>
 
 #include "jit/checks.h"
+#include "jit/sort.h"
 
 namespace ingot::jit {
 
-Memory assign_memory(const Graph& graph, const Fusion& fusion, std::span<const Chain> chains) {
+Memory assign_memory(const Graph& graph, const Target& target, const Fusion& fusion,
+                     std::span<const Chain> chains) {
   Memory memory;
   memory.places.resize(graph.size());
   const auto place = [&](NodeId id, int slot) {
@@ -47,6 +49,14 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion, std::span<const C
   FreeSlots free_slots;
   FreeSlots free_in_chain;
   FreeSlots free_after_chain;
+  const auto take = [&](FreeSlots& slots, std::int64_t bytes) {
+    const auto fit = slots.lower_bound(bytes);
+    return fit == slots.end() ? new_slot(bytes) : slots.extract(fit).mapped();
+  };
+  const auto release = [&](FreeSlots& slots, int slot) {
+    if (slot >= graph.input_slots + std::ssize(graph.results))
+      slots.emplace(memory.slot_bytes[slot - graph.input_slots], slot);
+  };
   for (int number = 0; const Group& group : fusion.groups) {
     const Chain* chain = !chains.empty() && chains[0].holds(number) ? chains.data() : nullptr;
     const auto is_local = [&](NodeId id) {
@@ -60,17 +70,20 @@ Memory assign_memory(const Graph& graph, const Fusion& fusion, std::span<const C
       FreeSlots& slots = is_local(id) && free_in_chain.lower_bound(bytes) != free_in_chain.end()
                              ? free_in_chain
                              : free_slots;
-      const auto fit = slots.lower_bound(bytes);
-      place(id, fit == slots.end() ? new_slot(bytes) : slots.extract(fit).mapped());
+      place(id, take(slots, bytes));
+    }
+    if (const NodeId id = group.stored[0]; is_generated_sort(graph[id], target)) {
+      std::vector<int>& workspace = memory.workspaces[id];
+      for (const std::int64_t bytes : sort_workspace(*graph[id].call, target))
+        workspace.push_back(bytes > 0 ? take(free_slots, bytes) : -1);
+      for (const int slot : workspace) release(free_slots, slot);
     }
     for (const Use& read : group.reads) {
-      const int slot = memory.places[read.node].slot;
-      if (--reads_left[read.node] > 0 || slot < graph.input_slots + std::ssize(graph.results))
-        continue;
+      if (--reads_left[read.node] > 0) continue;
       FreeSlots& slots = is_local(read.node) ? free_in_chain
                          : chain != nullptr  ? free_after_chain
                                              : free_slots;
-      slots.emplace(memory.slot_bytes[slot - graph.input_slots], slot);
+      release(slots, memory.places[read.node].slot);
     }
     ++number;
     if (chain == nullptr || chain->holds(number)) continue;

@@ -2,6 +2,7 @@
 // needed, so a long chain of kernels runs in a few buffers.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -24,12 +25,15 @@ struct Place {
 struct Memory {
   /// For each input and each stored node.
   std::vector<Place> places;
+  /// For each generated sort, the temporaries between its launches. See "jit/sort.h".
+  std::map<NodeId, std::vector<int>> workspaces;
   /// The size of each slot after the inputs.
   std::vector<std::int64_t> slot_bytes;
   /// The temporary in which kernels report a bad index, if there are checks.
   int fault_slot = -1;
 };
 
-Memory assign_memory(const Graph& graph, const Fusion& fusion, std::span<const Chain> chains = {});
+Memory assign_memory(const Graph& graph, const Target& target, const Fusion& fusion,
+                     std::span<const Chain> chains = {});
 
 }  // namespace ingot::jit

@@ -14,7 +14,9 @@
 #include "jit/plan.h"
 #include "jit/products.h"
 #include "jit/simplify.h"
+#include "jit/sort.h"
 #include "jit/split.h"
+#include "jit/transforms.h"
 #include "jit/updates.h"
 
 namespace ingot::jit {
@@ -164,7 +166,7 @@ Fusion fuse_into_chains(Plan& plan, const Target& target) {
     Graph graph = plan.graph;
     Fusion fusion = fuse(graph, target, counts_on_strips);
     if (separate_overlaps(graph, fusion)) fusion = fuse(graph, target, counts_on_strips);
-    plan.chains = find_chains({graph, target, fusion, assign_memory(graph, fusion)});
+    plan.chains = find_chains({graph, target, fusion, assign_memory(graph, target, fusion)});
     const auto is_chained = [&](NodeId id) {
       const auto group = std::ranges::find_if(fusion.groups, [&](const Group& each) {
         return std::ranges::count(each.stored, id) > 0;
@@ -183,20 +185,23 @@ Fusion fuse_into_chains(Plan& plan, const Target& target) {
 
 Plan make_plan(const Graph& graph, const Target& target) {
   Plan plan;
-  plan.graph = simplify(narrow_to_slices(simplify(generate_products(graph, target))));
+  plan.graph = generate_transforms(generate_products(graph, target), target);
+  plan.graph = simplify(narrow_to_slices(simplify(plan.graph)));
   complete_checks(plan.graph);
   plan.graph = plan_updates(plan.graph, target);
   plan.graph = split_long_axes(plan.graph, target);
-  plan.graph = place_library_operands(plan.graph);
+  plan.graph = place_library_operands(plan.graph, target);
   drop_needless_copies(plan.graph);
   verify(plan.graph);
   Fusion fusion = fuse_into_chains(plan, target);
-  const Memory memory = assign_memory(plan.graph, fusion, plan.chains);
+  const Memory memory = assign_memory(plan.graph, target, fusion, plan.chains);
   for (int number = 0; const Group& group : fusion.groups) {
     const auto chain =
         std::ranges::find_if(plan.chains, [&](const Chain& each) { return each.holds(number); });
     plan.launches.push_back(make_launch({plan.graph, target, fusion, memory}, group,
                                         chain == plan.chains.end() ? nullptr : &*chain));
+    if (const NodeId id = group.stored[0]; is_generated_sort(plan.graph[id], target))
+      generate_sort(plan.launches, memory.workspaces.at(id), target);
     ++number;
   }
   plan.slot_bytes = memory.slot_bytes;

@@ -57,6 +57,7 @@ void verify(const Plan& plan) {
       require(!launch.reads(k) || filled[launch.slots[k]], launch.slots[k],
               "is read before it is written");
     }
+    for (const int slot : launch.slots) filled[slot] = true;
     for (const StoredValue& value : launch.stored) filled[value.slot] = true;
   }
   for (int k = 0; k < std::ssize(plan.graph.results); ++k) {
@@ -68,8 +69,11 @@ std::string to_string(const Plan& plan) {
   std::string text;
   for (int number = 1; const Launch& launch : plan.launches) {
     std::vector<std::string> sources;
+    std::vector<std::string> workspace;
     for (std::size_t k = 0; k < launch.slots.size(); ++k) {
       if (launch.reads(k)) sources.push_back(slot_name(plan, launch.slots[k]));
+      if (!launch.reads(k) && launch.stored.empty())
+        workspace.push_back(slot_name(plan, launch.slots[k]));
     }
     std::string how = launch.call ? "by " + launch.library
                                   : fmt::format("{} group{} of {} lanes", launch.groups,
@@ -83,8 +87,9 @@ std::string to_string(const Plan& plan) {
     text += fmt::format("launch {}: {}, {}\n  {}\n", number++, launch.name(), how,
                         launch.kernel.summary);
     text +=
-        fmt::format("  reads {} bytes{}{}\n  writes {} bytes\n", launch.bytes_read,
-                    sources.empty() ? "" : " of ", fmt::join(sources, ", "), launch.bytes_written);
+        fmt::format("  reads {} bytes{}{}\n  writes {} bytes{}{}\n", launch.bytes_read,
+                    sources.empty() ? "" : " of ", fmt::join(sources, ", "), launch.bytes_written,
+                    workspace.empty() ? "" : " to ", fmt::join(workspace, ", "));
     for (const StoredValue& value : launch.stored) {
       text += fmt::format("    %{}: {} to {}, because {}\n", value.node,
                           type_text(plan.graph[value.node]), slot_name(plan, value.slot),

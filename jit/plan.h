@@ -33,6 +33,7 @@ struct Launch {
   std::int64_t work = 0;
   std::int64_t bytes_read = 0;
   std::int64_t bytes_written = 0;
+  /// Empty if it only leaves work for the next launch, as most of a sort's do.
   std::vector<StoredValue> stored = {};
 
   /// In a chain, a buffer that holds just a strip's rows of what `stage` computes.

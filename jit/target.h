@@ -40,7 +40,8 @@ struct Target {
 
   /// The target's own expansion of a float32 or float64 op, or a null value for the usual one.
   Value (*expand_math)(Op op, const Values& operands) = nullptr;
-  /// What runs a procedure, in words for a plan. Only a product may have nothing.
+  /// What runs a procedure, in words for a plan. A product, a sort or a transform may have
+  /// nothing, and is then generated.
   std::string (*library_for)(Procedure procedure) = nullptr;
   /// The same for one call, on a target where that depends on its shapes.
   std::string (*library_for_call)(const LibraryCall& call) = nullptr;

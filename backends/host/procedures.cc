@@ -92,8 +92,14 @@ std::string library_for(Procedure procedure) {
   return "LAPACK";
 }
 
+std::string through_host(Procedure procedure) {
+  return library_for(procedure) + ", through the host";
+}
+
 std::string staged_library_for(Procedure procedure) {
-  return procedure == Procedure::matmul ? "" : library_for(procedure) + ", through the host";
+  const bool is_generated =
+      procedure == Procedure::matmul || is_sorting(procedure) || is_fourier(procedure);
+  return is_generated ? "" : through_host(procedure);
 }
 
 std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) {

@@ -11,7 +11,10 @@ namespace ingot::host {
 
 /// See `jit::Target::library_for`.
 std::string library_for(jit::Procedure procedure);
-/// The same for a device that copies to the host and back. It leaves products to kernels.
+/// The same for a call that copies to the host and back.
+std::string through_host(jit::Procedure procedure);
+/// The same for a GPU, which does that only where it must. It leaves products, sorts and transforms
+/// to kernels.
 std::string staged_library_for(jit::Procedure procedure);
 
 /// A launch's buffers are the operands and then the result.

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backends/c/printer.h"
+#include "backends/host/procedures.h"
 #include "backends/math/inline.h"
 #include "backends/opencl/libraries.h"
 #include "jit/fail.h"
@@ -16,6 +17,8 @@ namespace {
 constexpr cl_int no_platform = -1001;
 /// Room for the alignment of local arrays, and for what a driver keeps there itself.
 constexpr std::int64_t local_slack = 512;
+/// The local memory with which a sort can be generated.
+constexpr std::int64_t least_local_bytes = 4096;
 
 template <class T>
 T query(cl_device_id device, cl_device_info what) {
@@ -89,6 +92,13 @@ jit::Value expand_for_processor(jit::Op op, const jit::Values& operands) {
   return inlined ? inlined : expand_math(op, operands);
 }
 
+/// A processor reaches the host's memory cheaply, and the host's sorts and transforms are much the
+/// faster there. A generated sort also needs scratch, which an embedded GPU may lack.
+std::string library_on_host(jit::Procedure procedure) {
+  return is_sorting(procedure) || is_fourier(procedure) ? host::through_host(procedure)
+                                                        : library_for(procedure);
+}
+
 std::vector<cl_platform_id> platforms() {
   cl_uint count = 0;
   const cl_int status = api().clGetPlatformIDs(0, nullptr, &count);
@@ -144,7 +154,7 @@ jit::Target Hardware::target() const {
           .float64 = float64,
           .half_conversions = true,
           .expand_math = is_gpu ? expand_math : expand_for_processor,
-          .library_for = library_for};
+          .library_for = is_gpu && usable >= least_local_bytes ? library_for : library_on_host};
 }
 
 std::string Hardware::description() const {

@@ -1,4 +1,5 @@
 // The interpreter's transforms are the sums that define them.
+#include "tests/library/gpu.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -43,6 +44,39 @@ DEVICE_TEST("any length, precision and alignment agrees with the definition") {
       CHECK(difference_from_reference([&] { return irfft(fft(rows(), {.axis = 0}), {.n = n}); },
                                       tolerance) == "");
     }
+  }
+}
+
+DEVICE_TEST("a GPU with no library transforms accurately, without the host") {
+  if (gpu() == nullptr) return;
+  const Retargeted bare([](ig::jit::Target& target) {
+    target.library_for = [](ig::jit::Procedure /*procedure*/) { return std::string(); };
+  });
+  const auto transforms = [](const Array& z) {
+    return std::vector{fft(z), ifft(z), rfft(ig::real(z)), irfft(z, {.n = z.shape()[1]})};
+  };
+  const auto check = [&](const ig::Shape& shape, ig::DType type) {
+    INFO(ig::to_string(type), ig::to_string(shape));
+    const Array z = sample(shape, type, 1);
+    const std::vector<Array> got = transforms(z);
+    const std::int64_t transfers = ig::stats().transfers;
+    ig::eval(got);
+    CHECK(ig::stats().transfers == transfers);
+    const ig::Device oracle(z.size() > 1000 ? "cpu" : "reference");
+    for (std::size_t k = 0;
+         const Array& want : transforms(ig::astype(z.to(oracle), ig::complex128))) {
+      CAPTURE(k);
+      const Array error =
+          ig::linalg::vector_norm(got[k++].to(oracle) - want) / ig::linalg::vector_norm(want);
+      CHECK(error.item<double>() < 10 * (type == ig::complex64 ? 0x1p-23 : 0x1p-52));
+    }
+  };
+  check({2, 24}, ig::complex64);
+  check({2, 17}, ig::complex128);
+  if (is_simulated()) return;
+  for (const ig::DType type : {ig::complex64, ig::complex128}) {
+    for (const ig::Shape& shape : {ig::Shape{1, 1 << 20}, {3, 30'030}, {500, 1000}, {2, 100'003}})
+      check(shape, type);
   }
 }
 

@@ -1,7 +1,9 @@
 // Sorting, and the operations whose shapes depend on data.
+#include <bit>
 #include <cmath>
 
 #include "jit/types.h"
+#include "tests/library/gpu.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -12,6 +14,26 @@ using ig::Slice;
 namespace {
 
 Array longs(std::initializer_list<std::int64_t> values) { return ig::array(values); }
+
+/// Sorts rows in each way. Large ones are compared with the processor, as the interpreter is slow.
+void check_sorts(const Array& x, std::initializer_list<std::int64_t> counts,
+                 bool descending = false) {
+  INFO(ig::to_string(x.dtype()), ig::to_string(x.shape()));
+  const auto sorts = [&](const Array& rows) {
+    std::vector all = {ig::sort(rows, {-1, descending}), ig::argsort(rows, {-1, descending})};
+    for (const std::int64_t k : counts) all.push_back(ig::top_k(rows, k, {-1, descending}).indices);
+    return all;
+  };
+  const std::vector<Array> got = sorts(x);
+  const std::int64_t transfers = ig::stats().transfers;
+  ig::eval(got);
+  CHECK(ig::stats().transfers == transfers);
+  const ig::Device oracle(x.size() > 50'000 ? "cpu" : "reference");
+  for (std::size_t k = 0; const Array& want : sorts(x.to(oracle))) {
+    CAPTURE(k);
+    CHECK_SAME(got[k++], want);
+  }
+}
 
 }  // namespace
 
@@ -40,6 +62,83 @@ DEVICE_TEST("every type sorts along any axis as the definition does") {
       return std::vector{ig::sort(x, {0, true}), ig::argsort(x, {0}), ig::top_k(x, 3, {0}).indices};
     });
   }
+}
+
+DEVICE_TEST("a sort keeps the bits and the order of NaNs and zeros") {
+  using Bits = std::vector<std::uint32_t>;
+  const auto sorted = [](const Bits& bits, bool descending) {
+    std::vector<float> floats(bits.size());
+    std::ranges::transform(bits, floats.begin(), [](auto b) { return std::bit_cast<float>(b); });
+    Bits result;
+    for (const float x : ig::sort(ig::array(floats), {0, descending}).to_vector<float>())
+      result.push_back(std::bit_cast<std::uint32_t>(x));
+    return result;
+  };
+  const Bits x = {0xffc00001, 0,          0x7fffffff, 0x80000000, 1,
+                  0x7f800000, 0xffffffff, 0xff800000, 0x7fc00000};
+  CHECK(sorted(x, false) == Bits{x[7], x[1], x[3], x[4], x[5], x[0], x[2], x[6], x[8]});
+  CHECK(sorted(x, true) == Bits{x[0], x[2], x[6], x[8], x[5], x[4], x[1], x[3], x[7]});
+}
+
+DEVICE_TEST("a GPU sorts rows that lie anywhere, without the host") {
+  if (gpu() == nullptr) return;
+  const Array x = sample({4, 3, 10}, ig::float32, 1, true);
+  check_sorts(x(Slice{{}, {}, -1}, 1, Slice{1, {}}), {2});
+  check_sorts(x(Slice{}, Slice{0, 2}), {});
+  check_sorts(ig::broadcast_to(x(0, 0), {5, 10}), {});
+  check_sorts(x(ig::ellipsis, Slice{0, 1}), {});
+  check_sorts(sample({70, 32}, ig::int32, 2, true), {});
+}
+
+DEVICE_TEST("a GPU with little scratch sorts in many passes") {
+  if (gpu() == nullptr) return;
+  // A tile then has 192 or 320 elements.
+  const Retargeted small([](ig::jit::Target& target) {
+    target.group_size = 64;
+    target.scratch_bytes = 1600;
+  });
+  check_sorts(sample({2, 1000}, ig::float32, 1, true), {20, 250});
+  check_sorts(sample(769, ig::int64, 2, true), {1}, true);
+}
+
+DEVICE_TEST("a GPU sorts long rows, and many short ones") {
+  if (gpu() == nullptr) return;
+  if (is_simulated()) return check_sorts(sample(4400, ig::float32, 1, true), {}, true);
+  for (const ig::DType type : {ig::int16, ig::uint32, ig::int64, ig::float32, ig::float64}) {
+    check_sorts(sample({3, 70'001}, type, 1, true), {1, 600, 9000});
+    check_sorts(sample({301, 1000}, type, 2, true), {5}, true);
+  }
+  check_sorts(sample((1 << 22) + 3, ig::float32, 3, true), {10, 100'000}, true);
+  check_sorts(sample({200'001, 9}, ig::float32, 4, true), {2});
+  check_sorts(sample({100'001, 32}, ig::float32, 5, true), {2});
+  for (const int length : {4352, 4353, 8704, 8705})
+    check_sorts(sample({2, length}, ig::float32, 6, true), {length - 1});
+}
+
+DEVICE_TEST("a GPU sorts more than 2^31 elements") {
+  if (gpu() == nullptr || is_simulated()) return;
+  // Each block of 2^15 holds every number below that once, and the last element is the least.
+  constexpr std::int64_t blocks = (1 << 16) + 1;
+  const Array k = ig::arange((blocks << 15) + 1);
+  const Array x = ig::astype(ig::select(k == blocks << 15, -1, k * 40'503 & 32'767), ig::int16);
+  try {
+    ig::eval(x);
+    CHECK(ig::all(ig::sort(x) == ig::floor_divide(k - 1, blocks)).item<bool>());
+    CHECK_SAME(ig::top_k(x, 3, {.largest = false}).indices, longs({blocks << 15, 0, 1 << 15}));
+  } catch (const ig::MemoryError&) {
+    std::puts("SKIPPED: the device has no room for three arrays of 4 GiB");
+  }
+}
+
+DEVICE_TEST("sorts of other lengths share their kernels") {
+  if (gpu() == nullptr) return;
+  const auto kernels_after = [](const ig::Shape& shape) {
+    ig::eval(ig::argsort(sample(shape, ig::int32, 1)));
+    return ig::stats().kernels;
+  };
+  CHECK(kernels_after({2, 7}) == 1);
+  CHECK(kernels_after({5, 12}) == 1);
+  CHECK(kernels_after(150) == 1);
 }
 
 DEVICE_TEST("medians, quantiles and searches give NumPy's answers") {
