@@ -57,16 +57,20 @@ Array diagonal(const Array& x, std::int64_t offset) {
 }
 
 Array true_positions(const Array& mask) {
-  const DType type = position_type(mask.size() + 1);
+  const std::int64_t spare = mask.size() < 1 << 16 ? 1 : 4096;
+  const DType type = position_type(mask.size() + spare);
   if (mask.size() == 0) return zeros(0, type, mask.device());
   const Array seen = scan(jit::Op::add, astype(mask, type), 0);
   eval(seen, mask);
   const auto count = astype(seen(-1), int64).item<std::int64_t>();
-  // The false ones all write 0 to a spare first place, so it does not matter which is last.
-  const Array all = put_at(zeros(count + 1, type, mask.device()), select(mask, seen, 0),
-                           select(mask, arange(mask.size(), type, mask.device()), 0));
+  // The false ones all write 0 to spare places in front, so it does not matter which is last. With
+  // only one such place, a GPU's writes to it would queue.
+  const Array place = arange(mask.size(), type, mask.device());
+  const Array all =
+      put_at(zeros(count + spare, type, mask.device()),
+             select(mask, seen + (spare - 1), place & (spare - 1)), select(mask, place, 0));
   eval(all);
-  return all(Slice{1, {}});
+  return all(Slice{spare, {}});
 }
 
 std::vector<Array> coordinates(const Array& positions, const Shape& shape) {

@@ -29,7 +29,7 @@ std::string Recording::render(Stage stage) const {
   for (const jit::Plan& plan : recorder_->plans()) {
     if (stage == Stage::graph) add(to_string(plan.graph));
     if (stage == Stage::dot) add(to_dot(plan.graph));
-    if (stage == Stage::plan) add(to_string(plan));
+    if (stage == Stage::plan) add(to_string(plan, recorder_->generator().target().is_gpu()));
     for (const jit::Launch& launch : plan.launches) {
       if (stage < Stage::kernel || launch.call || !shown.insert(identity(launch.kernel)).second)
         continue;

@@ -2,24 +2,28 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "jit/access.h"
+#include "jit/fail.h"
 #include "jit/value.h"
+#include "jit/work_items.h"
 
 namespace ingot::jit {
 
-Buffers::Buffers(const Fused& fused, Builder& builder, Addressing& addressing, bool stream)
+Buffers::Buffers(const Fused& fused, Builder& builder, Addressing& addressing, int lanes,
+                 bool stream)
     : fused_(fused),
       algebra_(fused.fusion.algebra),
       builder_(builder),
       addressing_(addressing),
+      lanes_(lanes),
       stream_(stream),
       scratch_left_(fused.target.scratch_bytes) {}
 
-void Buffers::stage_tiles(const Nest& nest, const LoopNest& loops, int lanes) {
+void Buffers::stage_tiles(const Nest& nest, const LoopNest& loops) {
   nest_ = nest.tile < 0 ? nullptr : &nest;
   loops_ = &loops;
-  lanes_ = lanes;
   staged_.clear();
 }
 
@@ -46,18 +50,51 @@ int Buffers::scratch(DType type, std::int64_t size) {
   return builder_.buffer({type, Access::scratch, size});
 }
 
-// Both passes give each element to the same lane, so no barrier stands between them.
+// Sizes are rounded up so that kernels are shared. On a GPU, spare scratch would keep groups out.
 Value Buffers::keep_row(Value value, std::int64_t extent, Value position) {
+  const bool is_gpu = fused_.target.is_gpu();
   const RegionId loop = builder_.region_of(value);
   const auto [entry, is_new] = kept_rows_.try_emplace(value.id);
   if (is_new) {
-    const std::uint64_t size = std::bit_ceil(std::max<std::uint64_t>(extent, 1024));
+    const std::uint64_t size =
+        std::bit_ceil(std::max<std::uint64_t>(extent, is_gpu ? 4 * lanes_ : 1024));
     entry->second = scratch(value.type(), static_cast<std::int64_t>(size));
     if (entry->second >= 0)
       builder_.effect(loop, Code::store, entry->second, {builder_.counter(loop), value});
   }
-  return entry->second < 0 ? Value{}
-                           : builder_.load(entry->second, position, 0, builder_.owner(loop));
+  if (entry->second < 0) return {};
+  if (!is_gpu) return builder_.load(entry->second, position, 0, builder_.owner(loop));
+  builder_.allow_regrouping(builder_.region_of(position));
+  return builder_.load(entry->second, position, 0, builder_.barrier(builder_.owner(loop)));
+}
+
+RegionId Buffers::loop_over_bins(NodeId id, const LoopNest& loops) {
+  const std::int64_t count = fused_.graph[id].size();
+  return builder_.open(Code::lane_loop, loops.outside(),
+                       {addressing_.number(0), addressing_.extent(count)},
+                       static_cast<double>(ceil_divide(count, lanes_)));
+}
+
+void Buffers::open_bins(NodeId id, const LoopNest& loops) {
+  const GraphNode& node = fused_.graph[id];
+  bins_ = scratch(node.type, private_bin_count(node));
+  ensure(bins_ >= 0, "a group's bins to fit its scratch");
+  const RegionId clear = loop_over_bins(id, loops);
+  builder_.effect(clear, Code::store, bins_,
+                  {builder_.counter(clear), identity_of(builder_, Op::add, node.type)});
+  builder_.effect(loops.outside(), Code::barrier, 0, {builder_.owner(clear)});
+}
+
+void Buffers::close_bins(NodeId id, const LoopNest& loops) {
+  const GraphNode& node = fused_.graph[id];
+  RegionId filling = loops.inside();
+  while (builder_.parent(filling) != loops.outside()) filling = builder_.parent(filling);
+  const RegionId merge = loop_over_bins(id, loops);
+  const Index bin = algebra_.variable(node.size());
+  if (node.size() > 1) addressing_.bind(bin, builder_.counter(merge));
+  const Value total = builder_.load(std::exchange(bins_, -1), builder_.counter(merge), 0,
+                                    builder_.barrier(builder_.owner(filling)));
+  store(merge, Code::accumulate, id, unflatten(algebra_, bin, node.shape), {total});
 }
 
 void Buffers::report(Value bad, Value index, Value tag) {
@@ -95,20 +132,25 @@ Value Buffers::load_staged(int buffer, DType type, Index address) {
 
   const Index row = algebra_.variable(along.extent);
   const Index column = algebra_.variable(across.extent);
-  const RegionId outer = builder_.open(Code::loop, loops_->outside(), {rows.begin, rows.end},
-                                       static_cast<double>(along.block));
-  const bool is_whole = fused_.target.is_simd() && across.fills(lanes_);
-  const RegionId inner =
-      builder_.open(Code::lane_loop, outer, {columns.begin, columns.end},
-                    static_cast<double>(ceil_divide(across.block, lanes_)), is_whole);
-  addressing_.bind(row, builder_.counter(outer));
-  addressing_.bind(column, builder_.counter(inner));
+  const TileLoops copy = [&]() -> TileLoops {
+    if (nest_->flat_tile)
+      return open_flat_tile(loops_->outside(), rows, columns, along.block * across.block / lanes_);
+    const RegionId outer = builder_.open(Code::loop, loops_->outside(), {rows.begin, rows.end},
+                                         static_cast<double>(along.block));
+    const bool is_whole = fused_.target.is_simd() && across.fills(lanes_);
+    const RegionId inner =
+        builder_.open(Code::lane_loop, outer, {columns.begin, columns.end},
+                      static_cast<double>(ceil_divide(across.block, lanes_)), is_whole);
+    return {outer, inner, builder_.counter(outer), builder_.counter(inner)};
+  }();
+  addressing_.bind(row, copy.row);
+  addressing_.bind(column, copy.column);
   IndexAlgebra::Substitution swapped = {{along.variable, row}, {across.variable, column}};
   const Address source = addressing_.address(buffer, algebra_.substitute(address, swapped));
-  builder_.effect(inner, Code::store, scratch,
+  builder_.effect(copy.inner, Code::store, scratch,
                   {cell(row, column), builder_.load(buffer, source.value, source.displacement)});
   return builder_.load(scratch, cell(along.variable, across.variable), 0,
-                       builder_.barrier(builder_.owner(outer)));
+                       builder_.barrier(builder_.owner(copy.outer)));
 }
 
 Value Buffers::load_part(int buffer, DType type, Index address) {
@@ -135,6 +177,10 @@ Parts Buffers::load(NodeId id, const Tuple& index) {
 
 void Buffers::store(RegionId region, Code code, NodeId id, const Tuple& index,
                     const Parts& element) {
+  if (bins_ >= 0) {
+    const Index bin = address_of(algebra_, index, row_major_strides(fused_.graph[id].shape));
+    return builder_.effect(region, code, bins_, {addressing_.value(bin), element[0]});
+  }
   const int target = buffer(id, stream_ ? Access::stream : Access::write);
   const Address place = addressing_.address(target, address(id, index));
   for (int part = 0; part < parts_of(fused_.graph[id].type); ++part) {

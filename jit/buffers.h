@@ -14,12 +14,17 @@ using Parts = std::array<Value, 2>;
 
 class Buffers {
  public:
-  Buffers(const Fused& fused, Builder& builder, Addressing& addressing, bool stream);
+  Buffers(const Fused& fused, Builder& builder, Addressing& addressing, int lanes, bool stream);
 
   /// From here on, reads that cross the nest's tile pass through scratch.
-  void stage_tiles(const Nest& nest, const LoopNest& loops, int lanes);
+  void stage_tiles(const Nest& nest, const LoopNest& loops);
   /// From here on, no read leaves the region that defines `zero`. A strip has only some rows.
   void confine_loads(Value zero) { zero_ = zero; }
+
+  /// Between these two, a scatter adds into bins in the group's scratch. The second adds the bins
+  /// to the node.
+  void open_bins(NodeId id, const LoopNest& loops);
+  void close_bins(NodeId id, const LoopNest& loops);
 
   Parts load(NodeId id, const Tuple& index);
   /// `code` is `store` or `accumulate`.
@@ -37,6 +42,7 @@ class Buffers {
   int buffer(NodeId id, Access access);
   /// A new scratch buffer, or -1 if there is no room.
   int scratch(DType type, std::int64_t size);
+  RegionId loop_over_bins(NodeId id, const LoopNest& loops);
   bool is_staged(Index address) const;
   /// Counts parts, so a complex element takes two.
   Index address(NodeId id, const Tuple& index);
@@ -47,17 +53,18 @@ class Buffers {
   IndexAlgebra& algebra_;
   Builder& builder_;
   Addressing& addressing_;
+  int lanes_;
   bool stream_;
   Value zero_;
   std::map<std::tuple<int, DType, Access>, int> buffers_;
   std::map<int, int> slots_;
 
   int fault_buffer_ = -1;
+  int bins_ = -1;
   std::map<ValueId, int> kept_rows_;
 
   const Nest* nest_ = nullptr;
   const LoopNest* loops_ = nullptr;
-  int lanes_ = 1;
   std::int64_t scratch_left_;
   std::map<std::pair<int, Index>, Value> staged_;
 };

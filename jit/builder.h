@@ -72,11 +72,11 @@ class Builder {
 
   int buffer(const BufferInfo& buffer);
   Value load(int buffer, Value address, std::int64_t displacement = 0, Value after = {});
-  /// Adds a store, an accumulation or a fault to the end of a region.
+  /// Adds a store, an accumulation, a fault or a barrier to the end of a region.
   void effect(RegionId region, Code code, int buffer, const Values& operands,
               std::int64_t displacement = 0);
   Value barrier(Value after);
-  /// A `lane_reduce`, `lane_scan` or `lane_last`.
+  /// Any of the codes from `lane_reduce` on.
   Value across_lanes(Code code, Op op, const Values& operands);
 
   using Body = std::function<Values(const Values&)>;
@@ -92,6 +92,8 @@ class Builder {
   Value counter(RegionId loop);
   /// See `Region::repeatable`.
   void allow_repeats(RegionId loop) { regions_[loop].region.repeatable = true; }
+  /// See `Region::regroupable`.
+  void allow_regrouping(RegionId loop) { regions_[loop].region.regroupable = true; }
   /// Adds a carried value to a region, and returns it as the body sees it.
   Value carry(RegionId region, Value initial);
   /// Gives a carried value its next value, and returns its last.

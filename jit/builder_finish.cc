@@ -183,6 +183,7 @@ class Builder::Orderer {
                      .yields = {},
                      .whole = source.whole,
                      .repeatable = source.repeatable,
+                     .regroupable = source.regroupable,
                      .rare = source.rare};
     for (const ValueId argument : source.arguments) {
       if (live_[argument]) region.arguments.push_back(copy_value(argument));

@@ -34,7 +34,8 @@ Value to_float16(Value x, const Target& target) {
   return convert(result | ((bits >> 16) & 0x8000), uint16);
 }
 
-Value to_bfloat16(Value x) {
+Value to_bfloat16(Value x, const Target& target) {
+  if (target.bfloat_conversion) return x.builder->apply(Op::to_bfloat, uint16, {x});
   const Value bits = bitcast(x, uint32);
   return convert(select(x != x, (bits >> 16) | 0x40, round_off(bits, 16)), uint16);
 }
@@ -89,7 +90,7 @@ Value cast(Value x, DType from, DType to, const Target& target) {
   if (from == bfloat16) x = bitcast(convert(x, uint32) << 16, float32);
   if (to == bool_) return x != 0;
   if (to == float16) return to_float16(to_float32_odd(x), target);
-  if (to == bfloat16) return to_bfloat16(to_float32_odd(x));
+  if (to == bfloat16) return to_bfloat16(to_float32_odd(x), target);
   if (is_float(from) && to == int64 && target.is_simd() && target.vector_bytes < 64)
     return saturate_to_int64(x);
   return is_float(from) && is_integer(to) ? saturate(x, to) : convert(x, to);

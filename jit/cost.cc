@@ -1,8 +1,11 @@
 #include "jit/cost.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "jit/lanes.h"
+#include "jit/warp.h"
+#include "jit/work_items.h"
 
 namespace ingot::jit {
 namespace {
@@ -10,7 +13,9 @@ namespace {
 class Estimate {
  public:
   Estimate(const BuiltKernel& built, const Target& target)
-      : built_(built), kernel_(built.kernel), target_(target), lanes_(analyse_lanes(kernel_)) {}
+      : built_(built), kernel_(built.kernel), target_(target), lanes_(analyse_lanes(kernel_)) {
+    if (target.is_gpu()) warp_ = follow_warp(kernel_, built.arguments);
+  }
 
   [[nodiscard]] double of_region(RegionId region) const {
     double cost = 2;
@@ -24,6 +29,21 @@ class Estimate {
     if (!target_.is_simd()) return 1;
     return std::max(1.0,
                     static_cast<double>(kernel_.lanes * bytes_of(type)) / target_.vector_bytes);
+  }
+
+  /// A GPU serves a line of its cache in the time of four instructions, and writes through to the
+  /// next cache in pieces of 32 bytes.
+  [[nodiscard]] double of_warp_access(ValueId id) const {
+    const WarpAccess& touched = warp_.at(id);
+    if (kernel_.buffers[kernel_[id].target].access == Access::scratch)
+      return 4 * touched.bank_turns();
+    return 4 * touched.pieces(line_bytes) +
+           (kernel_[id].code == Code::load ? 0 : 2 * touched.pieces(sector_bytes));
+  }
+
+  [[nodiscard]] double of_exchange(DType type) const {
+    if (!target_.is_gpu()) return 12 + 2 * registers(type);
+    return 6 * std::log2(std::min(kernel_.lanes, warp)) + (kernel_.lanes > warp ? 40 : 0);
   }
 
   [[nodiscard]] double of_access(const Instruction& access) const {
@@ -48,9 +68,9 @@ class Estimate {
       }
       case Code::load:
       case Code::store:
-      case Code::accumulate: return of_access(value);
+      case Code::accumulate: return target_.is_gpu() ? of_warp_access(id) : of_access(value);
       case Code::lane_reduce:
-      case Code::lane_scan: return 12 + 2 * registers(value.type);
+      case Code::lane_scan: return of_exchange(value.type);
       default: return 0;
     }
   }
@@ -59,6 +79,7 @@ class Estimate {
   const Kernel& kernel_;
   const Target& target_;
   std::vector<LaneForm> lanes_;
+  std::map<ValueId, WarpAccess> warp_;
 };
 
 }  // namespace
@@ -69,7 +90,7 @@ double group_cost(const BuiltKernel& built, const Target& target) {
 
 double groups_at_once(std::int64_t groups, int lanes, const Target& target) {
   // Most processors have few cores, so more work is a poor price for more groups than that.
-  const std::int64_t most = target.is_simd() ? 4 : target.parallelism * target.group_size / lanes;
+  const std::int64_t most = target.is_simd() ? 4 : target.busy_lanes() / lanes;
   return static_cast<double>(std::min(groups, most));
 }
 

@@ -64,6 +64,9 @@ struct GraphNode {
   [[nodiscard]] int axis() const {
     return static_cast<int>(attributes[kind == NodeKind::sweep ? 2 : 0]);
   }
+  [[nodiscard]] bool is_indexed_scatter() const {
+    return kind == NodeKind::scatter && operands.size() > 2;
+  }
   [[nodiscard]] bool runs_in_order() const {
     return kind == NodeKind::scan || kind == NodeKind::sweep;
   }

@@ -53,6 +53,7 @@ enum class Code : std::uint8_t {
   lane_reduce,  ///< `op` over all lanes, in a fixed order.
   lane_scan,    ///< `op` over this lane and those before it. `operands[1]` is the identity.
   lane_last,    ///< The last lane's value.
+  lane_before,  ///< The value of the lane before this one, or in the first lane `operands[1]`.
 };
 
 struct Instruction {
@@ -75,6 +76,9 @@ struct Region {
   /// A hint for a lane loop: a count may run twice, and the `lanes` counts before its end are valid
   /// even if it starts after them. So its last step may go back, and need not be partial.
   bool repeatable = false;
+  /// A hint for a lane loop with carried values or scratch: any lane may take any count, provided
+  /// that it takes its counts in order, and the same ones whatever the addresses of the buffers.
+  bool regroupable = false;
   /// A hint for a `when`: it seldom runs.
   bool rare = false;
 };

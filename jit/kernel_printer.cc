@@ -109,6 +109,7 @@ class Printer {
         case Code::lane_reduce: define(fmt::format("{} over lanes {}", op, operands)); break;
         case Code::lane_scan: define(fmt::format("{} along lanes {}", op, operands)); break;
         case Code::lane_last: define("last lane of " + operands); break;
+        case Code::lane_before: define("lane before of " + operands); break;
       }
     }
     if (!region.yields.empty()) line(depth, "yield " + names(region.yields));

@@ -75,7 +75,8 @@ class Analysis {
         case Code::result:
           forms_[id] = forms_[value.operands[0]].is_uniform() ? LaneForm{} : varying;
           break;
-        case Code::lane_scan: forms_[id] = varying; break;
+        case Code::lane_scan:
+        case Code::lane_before: forms_[id] = varying; break;
         default:
           if (has_region(value.code)) visit_control(id);
       }

@@ -24,6 +24,19 @@ std::vector<Tuple> unroll(const std::vector<Tuple>& indices, const Loop& loop,
 
 }  // namespace
 
+TileLoops open_flat_tile(RegionId parent, const Bounds& rows, const Bounds& columns,
+                         std::int64_t steps) {
+  Builder& builder = *rows.begin.builder;
+  const Value width = columns.end - columns.begin;
+  const RegionId loop =
+      builder.open(Code::lane_loop, parent, {like(width, 0), (rows.end - rows.begin) * width},
+                   static_cast<double>(steps));
+  // t / w = t * (2^16 / w + 1) >> 16, so long as t * w < 2^16.
+  const Value count = builder.counter(loop);
+  const Value row = count * (apply(Op::quotient, like(width, 1 << 16), width) + 1) >> 16;
+  return {loop, loop, rows.begin + row, columns.begin + (count - row * width)};
+}
+
 LoopNest::LoopNest(const Nest& nest, Endings endings, int lanes, Value group,
                    Addressing& addressing, IndexAlgebra& algebra)
     : outside_(group.builder->region_of(group)),
@@ -73,6 +86,15 @@ LoopNest::LoopNest(const Nest& nest, Endings endings, int lanes, Value group,
       // The scan that set this block asks which block it is in.
       if (loop.fixed)
         addressing.bind(algebra.divide(loop.variable, loop.block), addressing.value(blocks[k]));
+    }
+    if (nest.flat_tile) {
+      if (!on_lanes) continue;
+      const TileLoops tile =
+          open_flat_tile(inside_, bounds_[nest.tile], bounds, loop.block * loop.block / lanes);
+      inside_ = tile.inner;
+      addressing.bind(nest.loops[nest.tile].variable, tile.row);
+      addressing.bind(loop.variable, tile.column);
+      continue;
     }
     const std::int64_t trips = on_lanes ? ceil_divide(count, lanes) : count;
     const bool whole = on_lanes && endings.whole && loop.fills(lanes);

@@ -15,6 +15,18 @@ struct Bounds {
   Value end;
 };
 
+/// The loops over a tile, and the position in it.
+struct TileLoops {
+  RegionId outer;
+  RegionId inner;
+  Value row;
+  Value column;
+};
+
+/// One lane loop, of about so many steps, over a tile of at most 32 by 32 elements.
+TileLoops open_flat_tile(RegionId parent, const Bounds& rows, const Bounds& columns,
+                         std::int64_t steps);
+
 /// How a lane loop may avoid a partial last step. See `Region`.
 struct Endings {
   bool whole;

@@ -37,7 +37,7 @@ class Lowering {
         traffic_(traffic),
         builder_(schedule.lanes, index_type),
         addressing_(builder_, algebra_),
-        buffers_(fused, builder_, addressing_, traffic.stream),
+        buffers_(fused, builder_, addressing_, schedule.lanes, traffic.stream),
         reductions_(builder_, addressing_, algebra_, fused.target, schedule.lanes),
         calls_(fused, builder_, addressing_, buffers_) {}
 
@@ -109,18 +109,20 @@ class Lowering {
                          group, addressing_, algebra_);
     outside_ = loops.outside();
     known_.clear();
-    buffers_.stage_tiles(nest, loops, schedule_.lanes);
+    buffers_.stage_tiles(nest, loops);
     if (const std::optional<Row> row = loops.row()) reductions_.rows.push_back(*row);
+    if (schedule_.private_bins) buffers_.open_bins(group_.stored[0], loops);
     for (const NodeId id : group_.stored) {
+      if (graph_[id].kind == NodeKind::scan) return store_scan(id, nest, loops);
       for (const Tuple& index : loops.indices()) {
         switch (graph_[id].kind) {
-          case NodeKind::scan: store_scan(id, index, nest, loops.inside()); break;
           case NodeKind::sweep: store_sweep(id, index, loops.inside()); break;
           case NodeKind::scatter: store_scatter(id, index, loops.inside()); break;
           default: buffers_.store(loops.inside(), Code::store, id, index, value_of({id, index}));
         }
       }
     }
+    if (schedule_.private_bins) buffers_.close_bins(group_.stored[0], loops);
   }
 
   Parts value_of_operand(const GraphNode& node, int position, const Tuple& index) {
@@ -128,14 +130,18 @@ class Lowering {
         {node.operands[position], operand_index(algebra_, graph_, node, position, index)});
   }
 
-  void store_scan(NodeId id, const Tuple& index, const Nest& nest, RegionId loop) {
+  void store_scan(NodeId id, const Nest& nest, const LoopNest& loops) {
     const GraphNode& node = graph_[id];
-    const Value start = node.operands.size() > 1 ? value_of_operand(node, 1, index)[0]
+    const std::vector<Tuple>& indices = loops.indices();
+    const Value start = node.operands.size() > 1 ? value_of_operand(node, 1, indices[0])[0]
                                                  : identity_of(builder_, node.op, node.type);
-    const bool on_lanes = nest.loops.back().mode == Loop::Mode::lanes;
-    buffers_.store(
-        loop, Code::store, id, index,
-        {scan_step(loop, on_lanes, node.op, start, value_of_operand(node, 0, index)[0])});
+    Values elements;
+    for (const Tuple& index : indices) elements.push_back(value_of_operand(node, 0, index)[0]);
+    const bool on_lanes =
+        std::ranges::find(nest.loops, true, &Loop::fixed)->mode == Loop::Mode::lanes;
+    elements = scan_step(loops.inside(), on_lanes, node.op, start, elements);
+    for (std::size_t k = 0; k < indices.size(); ++k)
+      buffers_.store(loops.inside(), Code::store, id, indices[k], {elements[k]});
   }
 
   void store_sweep(NodeId id, Tuple index, RegionId loop) {

@@ -31,13 +31,15 @@ struct Loop {
 
 /// The loops that cover one box of a kernel's elements.
 struct Nest {
-  /// Outermost first. Unrolled loops, or the axis of a scan, come last.
+  /// Outermost first. The axis of a scan, and then the unrolled loops, come last.
   std::vector<Loop> loops;
   /// The index of the elements, in terms of the loops' variables.
   Tuple index;
   /// If not -1, this loop and the lane loop form a tile. Reads that run along this loop in memory
   /// pass through scratch, so that both they and the stores are contiguous.
   int tile = -1;
+  /// Whether the lanes spread over both loops of the tile, as a GPU's many lanes must.
+  bool flat_tile = false;
   /// In a strip, the rows that the nest covers.
   std::optional<Range> rows = {};
 

@@ -105,7 +105,8 @@
   ROW(shift_left,          2, "i",    same,       1)  /* by less than the width */              \
   ROW(shift_right,         2, "i",    same,       1)  /* arithmetic for signed types */         \
   ROW(from_half,           1, "i",    given,      1)  /* float16 bits in a uint16 to float32 */ \
-  ROW(to_half,             1, "f",    given,      1)  /* and back, to nearest even */
+  ROW(to_half,             1, "f",    given,      1)  /* and back, to nearest even */           \
+  ROW(to_bfloat,           1, "f",    given,      1)  /* the same to the bits of a bfloat16 */
 // clang-format on
 
 #define INGOT_ALL_OPS(ROW) INGOT_PUBLIC_OPS(ROW) INGOT_GRAPH_OPS(ROW) INGOT_KERNEL_OPS(ROW)

@@ -35,8 +35,7 @@ std::optional<Cut> choose_cut(const IndexAlgebra& algebra, const Group& group,
 
 bool can_peel(const Fused& fused, const Group& group) {
   const GraphNode& first = fused.graph[group.stored[0]];
-  const bool collides = first.kind == NodeKind::scatter && first.operands.size() > 2;
-  return !first.runs_in_order() && !collides && group.work >= least_work;
+  return !first.runs_in_order() && !first.is_indexed_scatter() && group.work >= least_work;
 }
 
 }  // namespace

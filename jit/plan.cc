@@ -6,6 +6,7 @@
 #include <set>
 
 #include "jit/fail.h"
+#include "jit/warp.h"
 
 namespace ingot::jit {
 namespace {
@@ -65,7 +66,7 @@ void verify(const Plan& plan) {
   }
 }
 
-std::string to_string(const Plan& plan) {
+std::string to_string(const Plan& plan, bool for_gpu) {
   std::string text;
   for (int number = 1; const Launch& launch : plan.launches) {
     std::vector<std::string> sources;
@@ -86,6 +87,8 @@ std::string to_string(const Plan& plan) {
     }
     text += fmt::format("launch {}: {}, {}\n  {}\n", number++, launch.name(), how,
                         launch.kernel.summary);
+    if (for_gpu && !launch.call)
+      text += fmt::format("  {}\n", describe_accesses(launch.kernel, launch.arguments));
     text +=
         fmt::format("  reads {} bytes{}{}\n  writes {} bytes{}{}\n", launch.bytes_read,
                     sources.empty() ? "" : " of ", fmt::join(sources, ", "), launch.bytes_written,

@@ -72,6 +72,7 @@ Plan make_plan(const Graph& graph, const Target& target);
 /// result unwritten.
 void verify(const Plan& plan);
 
-std::string to_string(const Plan& plan);
+/// For a GPU it also says how well each kernel uses memory.
+std::string to_string(const Plan& plan, bool for_gpu = false);
 
 }  // namespace ingot::jit

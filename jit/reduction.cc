@@ -37,6 +37,11 @@ Value is_better(Op op, Value x, Value best) {
   return is_float(x.type()) ? ~no_better & (best == best) : ~no_better;
 }
 
+/// Turns a float's bits into an integer of the same order, or back.
+Value flip_negatives(Value bits) {
+  return bits ^ ((bits >> (bits_of(bits.type()) - 1)) & highest(bits.type()));
+}
+
 }  // namespace
 
 Value identity_of(Builder& builder, Op op, DType type) {
@@ -51,17 +56,24 @@ Value identity_of(Builder& builder, Op op, DType type) {
   }
 }
 
-Value scan_step(RegionId loop, bool on_lanes, Op op, Value start, Value x) {
-  Builder& builder = *x.builder;
-  const Value before = builder.carry(loop, start);
-  Value last = x;
+Values scan_step(RegionId loop, bool on_lanes, Op op, Value start, Values elements) {
+  Builder& builder = *start.builder;
+  const Value identity = identity_of(builder, op, start.type());
+  const Value carried = builder.carry(loop, start);
+  for (std::size_t k = 1; k < elements.size(); ++k)
+    elements[k] = combine(op, elements[k - 1], elements[k]);
+  Value total = elements.back();
   if (on_lanes) {
-    x = builder.across_lanes(Code::lane_scan, primitive(op, x.type()),
-                             {x, identity_of(builder, op, x.type())});
-    last = builder.across_lanes(Code::lane_last, Op::add, {x});
+    const Value so_far =
+        builder.across_lanes(Code::lane_scan, primitive(op, total.type()), {total, identity});
+    const Value earlier = builder.across_lanes(Code::lane_before, Op::add, {so_far, identity});
+    for (Value& element : elements) element = combine(op, earlier, element);
+    elements.back() = so_far;
+    total = builder.across_lanes(Code::lane_last, Op::add, {so_far});
   }
-  builder.yield(before, combine(op, before, last));
-  return combine(op, before, x);
+  builder.yield(carried, combine(op, carried, total));
+  for (Value& element : elements) element = combine(op, carried, element);
+  return elements;
 }
 
 Value reduce_unrolled(Op op, Values elements) {
@@ -105,6 +117,7 @@ Index Reductions::open(ReductionLoops& loops, const Key& key, std::int64_t exten
   loops.regions.push_back(builder_.open(on_lanes ? Code::lane_loop : Code::loop, parent(),
                                         {begin, end}, steps,
                                         on_lanes && target_.is_simd() && extent % lanes_ == 0));
+  if (on_lanes && !target_.is_simd()) builder_.allow_regrouping(parent());
   const Index variable = algebra_.variable(extent);
   addressing_.bind(variable, builder_.counter(parent()));
   if (on_lanes && loops.regions.size() == 1)
@@ -150,6 +163,14 @@ Value Reductions::find(const ReductionLoops& loops, Op op, Value x) {
 
 Value Reductions::reduce(const ReductionLoops& loops, Op op, Value x) {
   if (finds(op)) return find(loops, op, comparable(x));
+  // A lone work-item's compiler vectorises the extreme of integers, but not one that keeps NaN.
+  if (target_.group_size == 1 && loops.on_lanes && is_float(x.type()) &&
+      (op == Op::minimum || op == Op::maximum)) {
+    const DType type = integer_type(bytes_of(x.type()), true);
+    const Value nan = identity_of(builder_, op == Op::minimum ? Op::maximum : Op::minimum, type);
+    const Value key = select(x != x, nan, flip_negatives(bitcast(x, type)));
+    return bitcast(flip_negatives(reduce(loops, op, key)), x.type());
+  }
   for (const RegionId region : std::views::reverse(loops.regions)) {
     const Value total = builder_.carry(region, start_of(op, x));
     x = builder_.yield(total, combine(op, total, x));

@@ -13,8 +13,9 @@ namespace ingot::jit {
 /// The value that `op` leaves unchanged. For a sum of floats that is -0.
 Value identity_of(Builder& builder, Op op, DType type);
 
-/// The next result of a scan along `loop`, which starts from `start`.
-Value scan_step(RegionId loop, bool on_lanes, Op op, Value start, Value x);
+/// The next results of a scan along `loop`, which starts from `start`. Each count of the loop has
+/// these consecutive elements.
+Values scan_step(RegionId loop, bool on_lanes, Op op, Value start, Values elements);
 
 /// A reduction without loops, of its elements in order.
 Value reduce_unrolled(Op op, Values elements);

@@ -1,10 +1,10 @@
 #include "jit/schedule.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "jit/peel.h"
 #include "jit/strips.h"
+#include "jit/work_items.h"
 
 namespace ingot::jit {
 namespace {
@@ -17,7 +17,6 @@ constexpr std::int64_t most_unrolled_reduction = 32;
 
 /// A stride from which each element costs a cache line or a memory transaction of its own.
 constexpr std::int64_t far_stride = 16;
-constexpr int warp = 32;
 /// From this many instructions for each element, a kernel waits on arithmetic and not on memory.
 constexpr double heavy_element = 28;
 constexpr double long_element = 128;
@@ -25,10 +24,6 @@ constexpr std::int64_t jammed_rows = 4;
 
 /// Which loop gets the lanes: 0 for the innermost, 1 for the next, or none of them.
 constexpr int no_loop = -1;
-
-std::int64_t power_of_two_above(std::int64_t n) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
-}
 
 class Scheduler {
  public:
@@ -38,9 +33,10 @@ class Scheduler {
         group_(group),
         first_(fused.graph[group.stored[0]]),
         simd_(fused.target.is_simd()),
-        serial_(fused.target.group_size == 1),
+        gpu_(fused.target.is_gpu()),
         element_work_(group.work / static_cast<double>(element_count(group.shape))),
         in_strips_(in_strips),
+        private_bins_(elements_for_private_bins(fused, group)),
         domains_(peel(fused, group)) {
     for (Domain& domain : domains_) {
       if (in_strips) mark_rows(domain);
@@ -66,7 +62,12 @@ class Scheduler {
     const auto loops = std::ssize(domains_[0].nest.loops);
     for (int depth = innermost + 1; depth < std::min<std::int64_t>(loops, 3); ++depth)
       all.push_back(with_lanes_on(depth));
+    if (gpu_ && !scans() && longest_ <= short_reduction) all.push_back(by_whole_rows());
     vary_reductions(all);
+    if (gpu_ && !scans() && longest_ <= most_unrolled_reduction && can_jam()) {
+      all.push_back(jammed());
+      all.back().reductions.most_unrolled = most_unrolled_reduction;
+    }
     return all;
   }
 
@@ -102,9 +103,20 @@ class Scheduler {
 
   [[nodiscard]] bool can_jam() const {
     const std::vector<Loop>& loops = domains_[0].nest.loops;
-    return simd_ && !in_strips_ && first_.kind != NodeKind::scatter && !group_.diverges &&
-           element_work_ >= heavy_element && is_large() && loops.size() >= 2 &&
-           std::min(loops.back().extent, loops[loops.size() - 2].extent) >= 4 * jammed_rows;
+    if (in_strips_ || group_.diverges || !is_large() || loops.size() < 2 ||
+        std::min(loops.back().extent, loops[loops.size() - 2].extent) < 4 * jammed_rows)
+      return false;
+    if (gpu_)
+      return !first_.is_indexed_scatter() && shares_rows(fused_.fusion.algebra, domains_[0]);
+    return simd_ && first_.kind != NodeKind::scatter && element_work_ >= heavy_element;
+  }
+
+  /// A group takes whole rows, so that its lanes share even a short reduction of one.
+  Schedule by_whole_rows() {
+    repeatable_ = most_unrolled;
+    Schedule schedule = with_lanes_on(0);
+    repeatable_ = short_reduction;
+    return schedule;
   }
 
   /// Makes a few rows of the largest box its innermost loop, which is then unrolled.
@@ -164,7 +176,7 @@ class Scheduler {
   [[nodiscard]] int divisible_loops(const Domain& domain) const {
     int count = static_cast<int>(domain.nest.loops.size());
     for (const Use& reduction : domain.survey.reductions) {
-      if (fused_.graph.length(fused_.graph[reduction.node]) <= short_reduction) continue;
+      if (fused_.graph.length(fused_.graph[reduction.node]) <= repeatable_) continue;
       count = std::min(count, innermost_loop(domain, reduction).value_or(count) + 1);
     }
     return count;
@@ -176,8 +188,12 @@ class Scheduler {
     int last = static_cast<int>(loops.size()) - 1;
     if (scans()) {
       std::ranges::stable_partition(loops, [](const Loop& loop) { return !loop.fixed; });
-      if (depth > 0) --last, --depth;
-    } else if (simd_ || serial_ || has_reductions()) {
+      if (depth > 0) {
+        --last, --depth;
+      } else if (gpu_ && first_.kind == NodeKind::scan) {
+        widen_scan(domain, group_);
+      }
+    } else if (!gpu_ || jammed_ || has_reductions()) {
       for (std::int64_t copies = 1; last > 0 && (copies *= loops[last].extent) <= most_unrolled;
            --last) {
         loops[last].mode = Mode::unrolled;
@@ -194,6 +210,7 @@ class Scheduler {
   bool tile(Domain& domain, int lane) const {
     std::vector<Loop>& loops = domain.nest.loops;
     if (in_strips_ || lane < 0 || loops[lane].extent < warp || has_reductions()) return false;
+    if (gpu_ && (jammed_ || private_bins_ > 0)) return false;
     if (std::ranges::any_of(loops, &Loop::fixed)) return false;
     const std::int64_t side = !simd_ ? warp : group_.widest > 4 ? 64 : 96;
     for (int across = lane - 1; across >= 0; --across) {
@@ -205,14 +222,16 @@ class Scheduler {
       std::rotate(loops.begin() + across, loops.begin() + across + 1, loops.begin() + lane);
       for (int k = 0; k <= lane; ++k) loops[k].block = k < lane - 1 ? 1 : side;
       domain.nest.tile = lane - 1;
+      domain.nest.flat_tile = gpu_;
       return true;
     }
     return false;
   }
 
   /// Neighbouring work-items take neighbouring elements, whatever rows they fall in.
-  void fill_lanes(Domain& domain, int& lane, std::int64_t elements) const {
+  void fill_lanes(Domain& domain, int& lane) const {
     const std::vector<Loop>& loops = domain.nest.loops;
+    const std::int64_t elements = jammed_ ? 2 * warp : fused_.target.group_size;
     while (lane > 0 && loops[lane].extent < elements && !loops[lane].fixed &&
            divisible_loops(domain) != lane) {
       domain.join(--lane);
@@ -241,31 +260,39 @@ class Scheduler {
         std::clamp<std::int64_t>(power_of_two_above(extent), 4, std::clamp(lanes, 4, 64)));
   }
 
-  [[nodiscard]] int work_items(const Nest& nest, std::int64_t extent, bool by_rows) const {
-    std::int64_t wanted = fused_.target.group_size;
-    if (nest.tile >= 0) wanted = warp;
-    if (by_rows) wanted = std::max<std::int64_t>(power_of_two_above(extent) / 4, warp);
-    return static_cast<int>(std::min<std::int64_t>(wanted, fused_.target.group_size));
-  }
-
   [[nodiscard]] int choose_lanes(const Domain& domain, int lane) const {
     const std::vector<Loop>& loops = domain.nest.loops;
     if (lane < 0 && !has_reductions()) return 1;
     const bool reduces_on_lanes = lane < 0 || divisible_loops(domain) <= lane;
     const std::int64_t extent =
         std::max(lane < 0 ? 1 : loops[lane].extent, reduces_on_lanes ? longest_ : 1);
-    return simd_ ? simd_lanes(extent)
-                 : work_items(domain.nest, extent, reduces_on_lanes || loops[lane].fixed);
+    if (!gpu_) return simd_ ? simd_lanes(extent) : 1;
+    const Target& target = fused_.target;
+    if (reduces_on_lanes || loops[lane].fixed) {
+      std::int64_t rows = 1;
+      for (const Loop& loop : loops) {
+        if (loop.mode != Mode::unrolled)
+          rows *= loop.mode == Mode::lanes ? loop.groups() : loop.extent;
+      }
+      const bool in_blocks = lane >= 0 && loops[lane].block > 0;
+      return lanes_for_rows(target, rows, in_blocks ? loops[lane].block : extent, scans());
+    }
+    if (lane == 0 || domain.nest.tile >= 0) return target.group_size;
+    return lanes_for_stretch(target, extent / (elements_each() / (jammed_ ? jammed_rows : 1)));
+  }
+
+  /// Enough for each work-item to move 16 bytes of the narrowest type, or 4 elements.
+  [[nodiscard]] int elements_each() const {
+    const bool is_long = has_reductions() && !jammed_ && element_work_ >= long_element;
+    return is_long ? 1 : std::max(16 / group_.narrowest, 4);
   }
 
   [[nodiscard]] std::int64_t group_elements(int lanes, bool has_lane_loop) const {
-    if (simd_ || serial_)
+    if (!gpu_)
       return power_of_two_above(
           static_cast<std::int64_t>(static_cast<double>(fused_.target.grain) / element_work_));
-    // Enough for each work-item to move 16 bytes of the narrowest type, or 4 elements.
-    const int each = has_reductions() ? 1 : std::max(16 / group_.narrowest, 4);
-    return std::max<std::int64_t>(has_lane_loop ? lanes * each : 1,
-                                  4 * (element_count(group_.shape) / fused_.target.most_groups));
+    return std::max<std::int64_t>({has_lane_loop ? lanes * elements_each() : 1, private_bins_,
+                                   4 * (element_count(group_.shape) / fused_.target.most_groups)});
   }
 
   /// Gives each group about `elements`: whole inner loops, and a block of the next.
@@ -298,12 +325,11 @@ class Scheduler {
   }
 
   [[nodiscard]] Schedule with_lanes_on(int depth) const {
-    Schedule schedule = {.nests = {}, .jammed = jammed_};
+    Schedule schedule = {.nests = {}, .jammed = jammed_, .private_bins = private_bins_ > 0};
     for (Domain domain : domains_) {
       int lane = arrange(domain, depth);
       const bool tiled = tile(domain, lane);
-      if (!simd_ && !serial_ && !tiled)
-        fill_lanes(domain, lane, group_elements(fused_.target.group_size, true));
+      if (gpu_ && !tiled) fill_lanes(domain, lane);
       if (schedule.nests.empty()) schedule.lanes = choose_lanes(domain, lane);
       if (!schedule.nests.empty() && is_slim(domain, lane, schedule.lanes))
         domain.nest.loops[lane].mode = Mode::serial;
@@ -319,13 +345,17 @@ class Scheduler {
   const Group& group_;
   const GraphNode& first_;
   bool simd_;
-  /// Whether a group is one work-item of a processor, whose own compiler vectorises its loops.
-  bool serial_;
+  /// If neither, a group is one work-item of a processor, whose own compiler vectorises its loops.
+  bool gpu_;
   double element_work_;
   bool in_strips_;
+  /// If not 0, the elements that a group adds into bins of its own.
+  std::int64_t private_bins_;
   std::vector<Domain> domains_;
   /// The length of the longest reduction.
   std::int64_t longest_ = 0;
+  /// That of the longest which several groups may each compute.
+  std::int64_t repeatable_ = short_reduction;
   bool jammed_ = false;
 };
 

@@ -27,6 +27,8 @@ struct Schedule {
   ReductionStyle reductions = {};
   /// Whether each step computes several rows, which share what a stencil's rows have in common.
   bool jammed = false;
+  /// Whether each group of a scatter adds into bins of its own first. See "jit/work_items.h".
+  bool private_bins = false;
 
   [[nodiscard]] std::int64_t groups() const;
 };

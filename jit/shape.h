@@ -3,6 +3,7 @@
 
 #include <ingot/shape.h>
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -23,6 +24,11 @@ inline std::int64_t element_count(Extents shape) {
 }
 
 constexpr std::int64_t ceil_divide(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+/// The least power of two that is `n` or more.
+constexpr std::int64_t power_of_two_above(std::int64_t n) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
+}
 
 /// Refuses negative extents and shapes past `most_elements`.
 void check_shape(std::string_view caller, Extents shape);

@@ -13,7 +13,7 @@ namespace ingot::jit {
 namespace {
 
 /// A lane's share is one more than a power of two, so that rows of such lengths need little
-/// padding.
+/// padding. Keys of 8 bytes take twice the registers, so a lane has half as many.
 constexpr int fewest_items = 3;
 constexpr int most_items = 17;
 /// Sorting in tiles again beats merging if it leaves no more than this fraction of the elements.
@@ -33,7 +33,7 @@ SortPass first_pass(const LibraryCall& call, const Target& target) {
                    .descending = call.option,
                    .with_positions = call.procedure == Procedure::argsort,
                    .lanes = target.group_size,
-                   .items = most_items,
+                   .items = bytes_of(operand.type) > 4 ? most_items / 2 + 1 : most_items,
                    .rows = rows,
                    .length = length,
                    .stride = stride,

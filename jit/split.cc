@@ -51,13 +51,22 @@ class Splitter {
 
  private:
   /// How many elements a block should combine, or 0 if one level will do.
-  [[nodiscard]] std::int64_t block_size(std::int64_t outputs, std::int64_t columns) const {
-    if (columns == 1 || !in_memory_)
-      return outputs < target_.parallelism ? target_.block_elements() : 0;
-    const std::int64_t rows = std::max(least_rows, target_.block_elements() / columns);
+  [[nodiscard]] std::int64_t block_size(std::int64_t outputs, std::int64_t length,
+                                        std::int64_t columns) const {
+    const std::int64_t most = target_.block_elements();
+    if (columns == 1 || !in_memory_) {
+      if (outputs >= target_.parallelism) return 0;
+      if (!target_.is_gpu() || length <= most) return most;
+      // A GPU needs so many groups that it is worth making them smaller.
+      return std::clamp(power_of_two_above(outputs * length / (4 * target_.parallelism)),
+                        std::max<std::int64_t>(most / 8, 2), most);
+    }
+    const std::int64_t rows = std::max(least_rows, most / columns);
     if (target_.is_simd()) return rows;
     // Each work-item takes a column, or if there are few columns a group shares them.
-    if (outputs >= target_.parallelism * target_.group_size) return 0;
+    if (outputs >= target_.busy_lanes()) return 0;
+    // Reading a small table across its rows costs less than another launch.
+    if (target_.is_gpu() && length <= most / 4 && outputs * length <= 32 * most) return 0;
     return columns < 32 ? rows : 4 * least_rows;
   }
 
@@ -75,7 +84,7 @@ class Splitter {
         columns *= node.shape[axis];
       }
     }
-    std::int64_t wanted = block_size(node.size() / length, columns);
+    std::int64_t wanted = block_size(node.size() / length, length, columns);
     if (wanted == 0 || length <= 2 * wanted) return std::nullopt;
     auto axis = combined.begin();
     for (; node.shape[*axis] < wanted; ++axis) wanted = ceil_divide(wanted, node.shape[*axis]);

@@ -17,6 +17,8 @@ struct Target {
   int vector_bytes = 0;
   /// The most work-items in a group.
   int group_size = 0;
+  /// The fewest that are worth a group. It is a warp, unless groups can share one.
+  int least_group_size = 32;
   /// How many groups it takes to keep the device busy. Never the number of threads in use, since
   /// results must not depend on that.
   std::int64_t parallelism = 1;
@@ -37,6 +39,8 @@ struct Target {
   bool float64 = true;
   /// Whether `from_half` and `to_half` are instructions. If not, they are expanded.
   bool half_conversions = false;
+  /// The same for `to_bfloat`.
+  bool bfloat_conversion = false;
 
   /// The target's own expansion of a float32 or float64 op, or a null value for the usual one.
   Value (*expand_math)(Op op, const Values& operands) = nullptr;
@@ -49,6 +53,9 @@ struct Target {
   std::vector<DType> narrow_factors = {};
 
   [[nodiscard]] bool is_simd() const { return vector_bytes > 0; }
+  [[nodiscard]] bool is_gpu() const { return group_size > 1; }
+  /// How many work-items it takes to keep a GPU busy.
+  [[nodiscard]] std::int64_t busy_lanes() const { return parallelism * group_size; }
   /// The elements of a block of a long reduction, scan or scatter.
   [[nodiscard]] std::int64_t block_elements() const { return grain / 2; }
   /// From this size, a value is worth keeping out of memory. See "jit/strips.h".

@@ -106,8 +106,12 @@ std::string on_integers(Prelude& prelude, Op op, DType type, const Operands& x) 
     case Op::negative: return negated();
     case Op::abs:
       return jit::is_signed(type) ? fmt::format("{0} < 0 ? {1} : {0}", x[0], negated()) : x[0];
-    case Op::minimum: return fmt::format("{0} < {1} ? {0} : {1}", x[0], x[1]);
-    case Op::maximum: return fmt::format("{0} > {1} ? {0} : {1}", x[0], x[1]);
+    case Op::minimum:
+    case Op::maximum:
+      // NVIDIA's compiler would keep narrow integers in half registers, and spill them.
+      if (jit::bytes_of(type) < 4)
+        return fmt::format("{}((int){}, (int){})", op == Op::minimum ? "min" : "max", x[0], x[1]);
+      return fmt::format("{0} {2} {1} ? {0} : {1}", x[0], x[1], op == Op::minimum ? '<' : '>');
     case Op::bitwise_invert: return type == bool_ ? "!" + x[0] : cast(prelude, type, "~" + x[0]);
     default: ensure(!symbol_of(op).empty(), "an op that C has for integers"); return infix(op, x);
   }
@@ -153,6 +157,9 @@ std::string expression(Prelude& prelude, Op op, DType from, DType to, const Oper
     case Op::from_half:
     case Op::to_half:
       prelude.define(prelude.dialect().half_conversions);
+      return call(info(op).name, x);
+    case Op::to_bfloat:
+      prelude.define(prelude.dialect().bfloat_conversion);
       return call(info(op).name, x);
     default:
       return jit::is_float(from) ? on_floats(prelude.dialect(), op, from, x)

@@ -45,6 +45,25 @@ constexpr std::string_view last_in_memory = R"(
   x = exchange[0];
   $barrier)";
 
+constexpr std::string_view before_in_memory = R"(
+  exchange[lane] = x;
+  $barrier
+  x = exchange[(lane - 1) & ($lanes - 1)];
+  $barrier)";
+
+constexpr std::string_view last_in_warp = R"(
+  x = shuffle_$T(x, $warp - 1);)";
+
+constexpr std::string_view before_in_warp = R"(
+  const $T own = x;
+  x = shuffle_$T(own, (lane - 1) & ($warp - 1));)";
+
+constexpr std::string_view before_across_warps = R"(
+  if (lane % $warp == $warp - 1) exchange[lane / $warp] = own;
+  $barrier
+  if (lane % $warp == 0 && lane > 0) x = exchange[lane / $warp - 1];
+  $barrier)";
+
 constexpr std::string_view reduce_in_warp = R"(
   for (int distance = 1; distance < $warp; distance *= 2) {
     const $T left = x, right = shuffle_$T(x, (lane ^ distance) & ($warp - 1));
@@ -80,13 +99,13 @@ constexpr std::string_view scan_across_warps = R"(
   $barrier)";
 
 constexpr std::string_view shuffle_word = R"($function $T shuffle_$T($T x, int from) {
-  const u32 bits = __shfl_sync($mask, (u32)$to_bits, from);
+  const u32 bits = __shfl_sync($mask, (u32)$to_bits, from, $warp);
   return $from_bits;
 })";
 
 constexpr std::string_view shuffle_pair = R"($function $T shuffle_$T($T x, int from) {
-  const u64 low = __shfl_sync($mask, (u32)$to_bits, from);
-  const u64 high = __shfl_sync($mask, (u32)($to_bits >> 32), from);
+  const u64 low = __shfl_sync($mask, (u32)$to_bits, from, $warp);
+  const u64 high = __shfl_sync($mask, (u32)($to_bits >> 32), from, $warp);
   const u64 bits = high << 32 | low;
   return $from_bits;
 })";
@@ -120,24 +139,47 @@ constexpr std::string_view claim_fault =
 
 DType word_for(DType type) { return jit::bytes_of(type) == 8 ? uint64 : uint32; }
 
+/// The lanes of the hardware's warp that belong with this one, in a group of so many.
+std::string mask_of(const Dialect& dialect, int lanes) {
+  const std::string first = fmt::format("{:#x}u", (std::uint64_t{1} << lanes) - 1);
+  return lanes == dialect.warp
+             ? first
+             : fmt::format("{} << ({} & {})", first, dialect.lane, dialect.warp - lanes);
+}
+
 void define_shuffle(Prelude& prelude, DType type, int warp) {
   const DType word = word_for(type);
   prelude.type(uint32);
   prelude.define(fill(word == uint64 ? shuffle_pair : shuffle_word,
                       {{"function", prelude.dialect().function},
                        {"T", prelude.type(type)},
-                       {"mask", fmt::format("{:#x}u", (std::uint64_t{1} << warp) - 1)},
+                       {"mask", mask_of(prelude.dialect(), warp)},
+                       {"warp", std::to_string(warp)},
                        {"to_bits", expression(prelude, Op::bitcast, type, word, {"x"})},
                        {"from_bits", expression(prelude, Op::bitcast, word, type, {"bits"})}}));
 }
 
+std::string body_in_memory(Code code) {
+  switch (code) {
+    case Code::lane_reduce: return std::string(reduce_in_memory);
+    case Code::lane_scan: return std::string(scan_in_memory);
+    case Code::lane_last: return std::string(last_in_memory);
+    default: return std::string(before_in_memory);
+  }
+}
+
 std::string body_across_lanes(Prelude& prelude, Code code, DType type, int lanes, int warp) {
-  if (code == Code::lane_last) return std::string(last_in_memory);
-  const bool scans = code == Code::lane_scan;
-  if (warp == 0) return std::string(scans ? scan_in_memory : reduce_in_memory);
+  const bool has_warps = lanes > warp;
+  if (warp == 0 || (code == Code::lane_last && has_warps)) return body_in_memory(code);
   define_shuffle(prelude, type, warp);
-  if (scans) return std::string(scan_in_warp).append(lanes > warp ? scan_across_warps : "");
-  return std::string(reduce_in_warp).append(lanes > warp ? reduce_across_warps : share_in_warp);
+  switch (code) {
+    case Code::lane_reduce:
+      return std::string(reduce_in_warp).append(has_warps ? reduce_across_warps : share_in_warp);
+    case Code::lane_scan:
+      return std::string(scan_in_warp).append(has_warps ? scan_across_warps : "");
+    case Code::lane_last: return std::string(last_in_warp);
+    default: return std::string(before_in_warp).append(has_warps ? before_across_warps : "");
+  }
 }
 
 Op on_bools(Op op) {
@@ -148,33 +190,41 @@ Op on_bools(Op op) {
 }  // namespace
 
 int exchange_words(const Dialect& dialect, int lanes) {
-  return dialect.warp == 0 ? lanes : std::max(lanes / dialect.warp, 1);
+  return dialect.warp == 0 ? lanes : lanes > dialect.warp ? lanes / dialect.warp : 0;
+}
+
+std::string barrier(const Dialect& dialect, int lanes) {
+  if (lanes > dialect.warp) return std::string(dialect.barrier);
+  return fill(dialect.warp_barrier, {{"mask", mask_of(dialect, lanes)}});
 }
 
 std::string across_lanes(Prelude& prelude, const jit::Instruction& instruction, int lanes,
                          const std::string& x) {
   if (lanes == 1) return x;
   const Dialect& dialect = prelude.dialect();
+  const Code code = instruction.code;
   const DType type = jit::stored_type(instruction.type);
   const Op op = instruction.type == bool_ ? on_bools(instruction.op) : instruction.op;
   const int warp = std::min(dialect.warp, lanes);
   const std::string element = prelude.type(type);
-  const std::string pointer = fmt::format("{}{}*", dialect.shared_pointer, element);
-  const bool is_last = instruction.code == Code::lane_last;
+  const bool combines = code == Code::lane_reduce || code == Code::lane_scan;
   const std::string name =
-      is_last ? "last_" + element
-              : fmt::format("{}_{}_{}", instruction.code == Code::lane_scan ? "scan" : "reduce",
-                            info(op).name, element);
+      combines ? fmt::format("{}_{}_{}", code == Code::lane_scan ? "scan" : "reduce", info(op).name,
+                             element)
+               : fmt::format("{}_{}", code == Code::lane_last ? "last" : "before", element);
   const std::string body =
-      fill(body_across_lanes(prelude, instruction.code, type, lanes, warp),
+      fill(body_across_lanes(prelude, code, type, lanes, warp),
            {{"T", element},
-            {"combined", is_last ? "" : expression(prelude, op, type, type, {"left", "right"})},
+            {"combined", combines ? expression(prelude, op, type, type, {"left", "right"}) : ""},
             {"lanes", std::to_string(lanes)},
             {"warp", std::to_string(warp)},
             {"barrier", dialect.barrier}});
-  prelude.define(fmt::format("{0} {1} {2}({1} x, int lane, {3} exchange) {{{4}\n  return x;\n}}",
-                             dialect.function, element, name, pointer, body));
-  return fmt::format("{}({}, lane, ({})exchange)", name, x, pointer);
+  const std::string pointer = fmt::format("{}{}*", dialect.shared_pointer, element);
+  const bool exchanges = exchange_words(dialect, lanes) > 0;
+  prelude.define(fmt::format("{0} {1} {2}({1} x, int lane{3}) {{{4}\n  return x;\n}}",
+                             dialect.function, element, name,
+                             exchanges ? ", " + pointer + " exchange" : "", body));
+  return fmt::format("{}({}, lane{})", name, x, exchanges ? ", (" + pointer + ")exchange" : "");
 }
 
 std::string accumulate(Prelude& prelude, const jit::BufferInfo& buffer, const std::string& pointer,

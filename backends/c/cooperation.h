@@ -12,7 +12,11 @@ namespace ingot::c {
 /// The 8-byte words that the kernel's shared array `exchange` needs for `across_lanes`.
 int exchange_words(const Dialect& dialect, int lanes);
 
-/// A `lane_reduce`, `lane_scan` or `lane_last` of `x`. Every lane must reach it.
+/// A statement at which the lanes of a group wait for each other.
+std::string barrier(const Dialect& dialect, int lanes);
+
+/// Any of the codes from `lane_reduce` on, of `x`. Every lane must reach it. What `lane_before`
+/// gives the first lane is left to the caller.
 std::string across_lanes(Prelude& prelude, const jit::Instruction& instruction, int lanes,
                          const std::string& x);
 

@@ -19,6 +19,7 @@ struct alignas(sizeof(T) * count) Vector {
     .lane = "threadIdx.x",
     .group = "blockIdx.x",
     .barrier = "__syncthreads();",
+    .warp_barrier = "__syncwarp($mask);",
     .float32_suffix = "f",
     .add = {"__fadd_rn", "__dadd_rn"},
     .subtract = {"__fsub_rn", "__dsub_rn"},
@@ -38,6 +39,16 @@ __device__ __forceinline__ unsigned short to_half(float x) {
   return bits;
 }
 #endif)",
+    .bfloat_conversion = R"(__device__ __forceinline__ unsigned short to_bfloat(float x) {
+#if __CUDA_ARCH__ >= 800
+  unsigned short bits;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+#else
+  const unsigned bits = __float_as_uint(x);
+  return x != x ? 0x7fff : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+#endif
+})",
     .atomic_add = {"atomicAdd", "atomicAdd"},
     .compare_and_swap = {"atomicCAS", "atomicCAS"},
     .adds_floats = true,

@@ -37,6 +37,8 @@ struct Dialect {
   Text lane;
   Text group;
   Text barrier;
+  /// That for a group which shares its warp, of which `$mask` marks its lanes.
+  Text warp_barrier;
 
   /// What a math function's name ends with for float32.
   Text float32_suffix;
@@ -47,6 +49,7 @@ struct Dialect {
   PerFloat to_bits;
   PerFloat from_bits;
   Text half_conversions;
+  Text bfloat_conversion;
 
   /// For 32 and 64 bits.
   std::array<Text, 2> atomic_add;

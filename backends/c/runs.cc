@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "jit/types.h"
@@ -18,47 +19,65 @@ constexpr int vector_bytes = 16;
 constexpr int most_interleaved = 4;
 /// A body that is longer than this when unrolled is bound by arithmetic, and slow to compile.
 constexpr int most_unrolled = 768;
+/// A body with more loads than this has enough under way by itself.
+constexpr int most_batched_loads = 6;
 
 class Finder {
  public:
   Finder(const jit::Kernel& kernel, std::span<const jit::LaneForm> forms, ValueId loop)
-      : kernel_(kernel), forms_(forms), loop_(loop) {}
+      : kernel_(kernel), forms_(forms), loop_(loop), region_(kernel.regions[kernel[loop].target]) {}
 
-  std::optional<Runs> run() {
-    const jit::Region& region = kernel_.regions[kernel_[loop_].target];
-    if (!region.yields.empty() || !collect(region, false)) return std::nullopt;
-    Runs runs = {.length = vector_bytes};
+  Runs run() {
+    if (!collect(region_, false)) return {};
+    // A write must not wait while the loop may read it.
+    if (std::ranges::any_of(writes_,
+                            [&](ValueId id) { return loaded_.contains(kernel_[id].target); }))
+      return {};
+    if (Runs runs = as_runs(); !runs.spans.empty()) return runs;
+    const bool waits_on_memory = loads_ > 0 && loads_ <= most_batched_loads && !has_loops_;
+    if (in_step_ || !waits_on_memory || batch_length * size_ > most_unrolled) return {};
+    return {.batched = writes_};
+  }
+
+ private:
+  Runs as_runs() {
+    Runs runs = {.length = in_step_ ? 1 : vector_bytes, .may_skip = region_.yields.empty()};
+    const bool keeps_lanes = !region_.regroupable && (!region_.yields.empty() || shares_memory_);
+    if (keeps_lanes && !in_step_) return {};
+    int in_spans = 0;
+    int stray_loads = loads_;
+    int stray_stores = stores_;
     for (auto& [key, accesses] : stretches_) {
       std::ranges::sort(accesses, {}, [&](ValueId id) { return kernel_[id].immediate; });
       const Instruction& first = kernel_[accesses[0]];
       const bool is_load = first.code == Code::load;
       // A stencil's loads cannot all be aligned.
-      if (is_dense(accesses) && (!is_load || accesses_[first.target] == std::ssize(accesses))) {
-        runs.spans.push_back({accesses});
-      } else if (!is_load) {
-        return std::nullopt;
-      }
+      if (!is_dense(accesses) || (is_load && loaded_[first.target] != std::ssize(accesses)))
+        continue;
+      runs.spans.push_back({accesses});
+      in_spans += static_cast<int>(accesses.size());
+      (is_load ? stray_loads : stray_stores) -= static_cast<int>(accesses.size());
     }
+    if (stray_stores > 0) return {};
+    // A run spreads a warp's other loads over more lines of the cache, unless it is one word.
+    const int most_bytes = stray_loads > in_spans ? 4 : vector_bytes;
     // One vector of the widest type, so that neighbouring work-items leave no gaps.
     for (const Span& span : runs.spans) {
       const std::size_t parts = span.accesses.size();
       const int bytes = bytes_in(span) * (std::has_single_bit(parts) ? static_cast<int>(parts) : 1);
-      runs.length = std::clamp(vector_bytes / bytes, 1, runs.length);
+      runs.length = std::clamp(most_bytes / bytes, 1, runs.length);
     }
-    while (runs.length > 0 && runs.length * size_ > most_unrolled) runs.length /= 2;
-    if (runs.length == 0) return std::nullopt;
+    while (runs.length > 1 && runs.length * size_ > most_unrolled) runs.length /= 2;
     for (Span& span : runs.spans) {
       const int elements = runs.length * static_cast<int>(span.accesses.size());
       span.width = std::min(elements & -elements, vector_bytes / bytes_in(span));
       span.vectors = elements / span.width;
     }
-    if (std::ranges::none_of(runs.spans, [](const Span& span) { return span.width > 1; })) {
-      return std::nullopt;
-    }
-    return runs;
+    const bool has_vectors =
+        std::ranges::any_of(runs.spans, [](const Span& span) { return span.width > 1; });
+    return has_vectors ? runs : Runs{};
   }
 
- private:
   int bytes_in(const Span& span) const {
     return jit::bytes_of(kernel_.buffers[kernel_[span.accesses[0]].target].type);
   }
@@ -81,54 +100,66 @@ class Finder {
   }
 
   bool is_read_back(int buffer) const {
-    return std::ranges::any_of(kernel_.values, [&](const Instruction& value) {
-      return value.code == Code::load && value.target == buffer;
-    });
+    return kernel_.buffers[buffer].access != jit::Access::read &&
+           std::ranges::any_of(kernel_.values, [&](const Instruction& value) {
+             return value.code == Code::load && value.target == buffer;
+           });
   }
 
   bool collect_access(ValueId id, bool nested) {
     const Instruction& access = kernel_[id];
-    const bool is_load = access.code == Code::load;
-    // What a lane writes and later reads must stay with that lane.
-    if (kernel_.buffers[access.target].access != jit::Access::read && is_read_back(access.target)) {
-      return false;
-    }
     const ValueId address = access.operands[0];
+    const bool is_load = access.code == Code::load;
+    if (is_load) ++loaded_[access.target];
     if (nested) return is_load && forms_[address].is_uniform();
-    ++accesses_[access.target];
+    if (!is_load) writes_.push_back(id);
+    if (access.code == Code::accumulate) return true;
+    ++(is_load ? loads_ : stores_);
+    // What a lane writes and later reads must stay with that lane.
+    shares_memory_ |= is_read_back(access.target);
     const std::int64_t step = forms_[address].step.value_or(0);
-    if (step < 1 || step > most_interleaved || !follows_counter(address)) return is_load;
-    stretches_[{!is_load, access.target, address}].push_back(id);
+    if (step >= 1 && step <= most_interleaved && follows_counter(address))
+      stretches_[{!is_load, access.target, address}].push_back(id);
     return true;
   }
 
-  /// False if something rules runs out.
+  /// False if something rules out both runs and batches.
   bool collect(const jit::Region& region, bool nested) {
     return std::ranges::all_of(region.body, [&](ValueId id) {
       const Instruction& value = kernel_[id];
       const bool calls =
           value.code == Code::apply && jit::is_library_function(value.op, value.type);
       size_ += calls ? info(value.op).cost / 2 : 1;
-      if (value.code == Code::load || value.code == Code::store) return collect_access(id, nested);
+      in_step_ |= value.code >= Code::lane_reduce;
+      has_loops_ |= value.code == Code::loop || value.code == Code::repeat;
+      if (value.code >= Code::load && value.code <= Code::accumulate)
+        return collect_access(id, nested);
       if (jit::has_region(value.code)) return collect(kernel_.regions[value.target], true);
-      return value.code != Code::barrier && value.code < Code::lane_reduce;
+      return value.code != Code::barrier;
     });
   }
 
   const jit::Kernel& kernel_;
   std::span<const jit::LaneForm> forms_;
   ValueId loop_;
+  const jit::Region& region_;
   int size_ = 0;
+  int loads_ = 0;
+  int stores_ = 0;
+  bool in_step_ = false;
+  bool has_loops_ = false;
+  bool shares_memory_ = false;
+  std::vector<ValueId> writes_;
   /// Accesses by whether they store, their buffer and their address.
   std::map<std::tuple<bool, int, ValueId>, std::vector<ValueId>> stretches_;
-  /// How many accesses each buffer has.
-  std::map<int, std::int64_t> accesses_;
+  /// How many loads each buffer has.
+  std::map<int, std::int64_t> loaded_;
 };
 
 }  // namespace
 
-std::optional<Runs> find_runs(const jit::Kernel& kernel, std::span<const jit::LaneForm> forms,
-                              jit::ValueId lane_loop) {
+Runs find_runs(const jit::Kernel& kernel, std::span<const jit::LaneForm> forms,
+               jit::ValueId lane_loop) {
   return Finder(kernel, forms, lane_loop).run();
 }
 

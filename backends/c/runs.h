@@ -1,8 +1,8 @@
-// Finds the lane loops in which a work-item can take a run of consecutive counts, and so move its
-// elements by vector loads and stores.
+// Finds how a work-item can take several counts of a lane loop at once, so that it has several
+// loads under way. It takes a run of consecutive counts if it can then move its elements as
+// vectors, and otherwise a batch of its usual counts, whose writes wait until all have been read.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -10,6 +10,8 @@
 #include "jit/lanes.h"
 
 namespace ingot::c {
+
+inline constexpr int batch_length = 4;
 
 /// Loads, or stores, that between them touch every element of a stretch of one buffer.
 struct Span {
@@ -21,13 +23,18 @@ struct Span {
 };
 
 struct Runs {
-  /// The counts in a run.
-  int length = 0;
-  /// Every store is in one of these. A load that is not stays as it is.
-  std::vector<Span> spans;
+  /// The counts in a run. It is 1 in a loop whose lanes work together.
+  int length = 1;
+  /// If there are any, every store is in one. A load that is not stays as it is.
+  std::vector<Span> spans = {};
+  /// Whether the runs may start where the memory is aligned. If a loop carries values, they must
+  /// start with its first count, so that no result depends on an address.
+  bool may_skip = false;
+  /// With no spans: the writes to hold back, if the loop is worth taking in batches.
+  std::vector<jit::ValueId> batched = {};
 };
 
-std::optional<Runs> find_runs(const jit::Kernel& kernel, std::span<const jit::LaneForm> forms,
-                              jit::ValueId lane_loop);
+Runs find_runs(const jit::Kernel& kernel, std::span<const jit::LaneForm> forms,
+               jit::ValueId lane_loop);
 
 }  // namespace ingot::c

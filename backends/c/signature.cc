@@ -6,6 +6,9 @@
 #include <map>
 
 #include "backends/c/cooperation.h"
+#include "backends/c/printer.h"
+#include "jit/shape.h"
+#include "jit/types.h"
 
 namespace ingot::c {
 namespace {
@@ -21,7 +24,40 @@ std::string_view role_of(Access access) {
   }
 }
 
+constexpr int packed_threads = 128;
+constexpr std::int64_t most_shared_bytes = 48 << 10;
+
+/// The elements from one group's scratch to the next's, which start in other banks.
+std::int64_t pitch_of(const jit::BufferInfo& scratch, int lanes) {
+  const int in_vector = 16 / jit::bytes_of(scratch.type);
+  return jit::ceil_divide(scratch.scratch_size + lanes, in_vector) * in_vector;
+}
+
+std::string declare_scratch(Prelude& prelude, const jit::Kernel& kernel,
+                            const jit::BufferInfo& scratch, const std::string& name) {
+  const std::string start = fmt::format("  {}{} {}", prelude.dialect().shared_array,
+                                        prelude.type(jit::stored_type(scratch.type)), name);
+  constexpr std::string_view end = " __attribute__((aligned(16)));\n";
+  const int groups = groups_in_block(kernel, prelude.dialect());
+  if (groups == 1) return fmt::format("{}[{}]{}", start, scratch.scratch_size, end);
+  return fmt::format("{0}_all[{1}][{2}]{3}  auto& {4} = {4}_all[{5} / {6}];\n", start, groups,
+                     pitch_of(scratch, kernel.lanes), end, name, prelude.dialect().lane,
+                     kernel.lanes);
+}
+
 }  // namespace
+
+int groups_in_block(const jit::Kernel& kernel, const Dialect& dialect) {
+  if (kernel.lanes == 1 || kernel.lanes > dialect.warp) return 1;
+  std::int64_t bytes = 0;
+  for (const jit::BufferInfo& buffer : kernel.buffers) {
+    if (buffer.access == Access::scratch)
+      bytes += pitch_of(buffer, kernel.lanes) * jit::bytes_of(buffer.type);
+  }
+  int groups = packed_threads / kernel.lanes;
+  while (groups > 1 && groups * bytes > most_shared_bytes) groups /= 2;
+  return groups;
+}
 
 std::string comment(std::string_view text) {
   std::string lines;
@@ -58,8 +94,7 @@ std::string open_function(Prelude& prelude, const jit::Kernel& kernel, bool with
     const jit::BufferInfo& buffer = kernel.buffers[k];
     const std::string type = prelude.type(jit::stored_type(buffer.type));
     if (buffer.access == Access::scratch) {
-      locals += fmt::format("  {}{} {}[{}];\n", dialect.shared_array, type, names[k],
-                            buffer.scratch_size);
+      locals += declare_scratch(prelude, kernel, buffer, names[k]);
       continue;
     }
     add_argument(fmt::format("{}{}{}* {}", dialect.global_pointer,
@@ -72,13 +107,26 @@ std::string open_function(Prelude& prelude, const jit::Kernel& kernel, bool with
     add_argument(
         fmt::format("{} {}", prelude.type(jit::stored_type(type)), parameter_name(number++)));
   }
-  if (with_exchange) {
+  if (with_exchange && exchange_words(dialect, kernel.lanes) > 0) {
     locals += fmt::format("  {}{} exchange[{}];\n", dialect.shared_array, prelude.type(uint64),
                           exchange_words(dialect, kernel.lanes));
   }
-  if (with_lane) locals += fmt::format("  const int lane = {};\n", dialect.lane);
+  const int groups = groups_in_block(kernel, dialect);
+  const std::string index = prelude.type(kernel.index_type);
+  if (with_lane) {
+    locals += fmt::format("  const int lane = {}{};\n", dialect.lane,
+                          groups > 1 ? fmt::format(" % {}", kernel.lanes) : "");
+  }
+  if (groups > 1) {
+    add_argument(index + " groups");
+    locals += fmt::format("  const {0} group = ({0}){1} * {2} + {3} / {4};\n", index, dialect.group,
+                          groups, dialect.lane, kernel.lanes);
+    locals += "  if (group >= groups) return;\n";
+  } else if (std::ranges::count(kernel.values, jit::Code::group, &jit::Instruction::code) > 0) {
+    locals += fmt::format("  const {} group = {};\n", index, dialect.group);
+  }
   return fmt::format("{} {}({}) {{\n{}",
-                     fill(dialect.entry, {{"lanes", std::to_string(kernel.lanes)}}),
+                     fill(dialect.entry, {{"lanes", std::to_string(groups * kernel.lanes)}}),
                      jit::name_of(kernel), arguments, locals);
 }
 

@@ -17,7 +17,8 @@ std::string comment(std::string_view text);
 std::vector<std::string> buffer_names(const jit::Kernel& kernel);
 std::string parameter_name(std::int64_t number);
 
-/// All that precedes the first statement. It declares `exchange` and `lane` if asked to.
+/// All that precedes the first statement. It declares `group`, and `exchange` and `lane` if
+/// asked to.
 std::string open_function(Prelude& prelude, const jit::Kernel& kernel, bool with_exchange,
                           bool with_lane);
 

@@ -147,6 +147,11 @@ class Emitter {
         case Code::lane_last:
           values_.define(id, ir_.extract(values_.vector(value.operands[0]), ir_.index(lanes_ - 1)));
           break;
+        case Code::lane_before:
+          values_.define(
+              id, ir_.shuffle(values_.vector(value.operands[0]), values_.vector(value.operands[1]),
+                              lanes_, [&](int k) { return k > 0 ? k - 1 : lanes_; }));
+          break;
       }
     }
   }

@@ -19,7 +19,10 @@ Address address_of(const void* memory) { return reinterpret_cast<std::uintptr_t>
 class GpuKernel final : public runtime::CompiledKernel {
  public:
   GpuKernel(const Context& context, const std::string& image, const jit::Kernel& kernel)
-      : context_(context), module_(nullptr, Unload{&context}), threads_(kernel.lanes) {
+      : context_(context),
+        module_(nullptr, Unload{&context}),
+        groups_in_block_(c::groups_in_block(kernel, c::cuda)),
+        threads_(kernel.lanes * groups_in_block_) {
     const Context::Scope api(context);
     Module loaded = nullptr;
     context.check(api->load_module(&loaded, image.c_str()), "load a kernel");
@@ -37,11 +40,13 @@ class GpuKernel final : public runtime::CompiledKernel {
     for (const auto [memory, offset] : arguments.buffers)
       words[count++] = address_of(memory) + offset;
     for (const std::uint64_t parameter : arguments.parameters) words[count++] = parameter;
+    words[count++] = arguments.groups;
     for (std::size_t k = 0; k < count; ++k) pointers[k] = &words[k];
 
     // Too many groups must be refused by the driver, and not wrap around.
     const auto blocks = static_cast<unsigned>(
-        std::min<std::int64_t>(arguments.groups, std::numeric_limits<unsigned>::max()));
+        std::min<std::int64_t>(jit::ceil_divide(arguments.groups, groups_in_block_),
+                               std::numeric_limits<unsigned>::max()));
     use(KernelNode{.function = function_,
                    .blocks = {blocks, 1, 1},
                    .threads = {threads_, 1, 1},
@@ -70,6 +75,7 @@ class GpuKernel final : public runtime::CompiledKernel {
   const Context& context_;
   std::unique_ptr<OpaqueModule, Unload> module_;
   Function function_ = nullptr;
+  int groups_in_block_;
   unsigned threads_;
 };
 
@@ -88,11 +94,13 @@ auto with_room(runtime::BufferPool& pool, auto make) {
 jit::Target target_for(int multiprocessors, int architecture) {
   return {.name = "cuda",
           .group_size = 256,
+          .least_group_size = c::least_packed_lanes,
           .parallelism = 4 * multiprocessors,
           .most_groups = std::numeric_limits<std::int32_t>::max(),
           .scratch_bytes = shared_bytes - c::exchange_bytes,
           .most_parameters = 4096 / 8,
           .half_conversions = true,
+          .bfloat_conversion = true,
           .library_for = library_for,
           .library_for_call = library_for_call,
           .narrow_factors = tensor_core_types(architecture)};

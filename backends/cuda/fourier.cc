@@ -1,4 +1,6 @@
 // Fourier transforms by cuFFT.
+#include <ingot/error.h>
+
 #include "backends/cuda/families.h"
 #include "backends/cuda/operand.h"
 #include "jit/types.h"

@@ -167,7 +167,7 @@ class OpenclDevice final : public runtime::KernelDevice {
   }
 
   std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) override {
-    return opencl::bind(call, *this);
+    return opencl::bind(call, *this, target().library_for == library_on_host);
   }
 
   [[nodiscard]] std::string fingerprint() const override {

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "backends/c/printer.h"
-#include "backends/host/procedures.h"
 #include "backends/math/inline.h"
 #include "backends/opencl/libraries.h"
 #include "jit/fail.h"
@@ -90,13 +89,6 @@ jit::Value expand_math(jit::Op op, const jit::Values& operands) {
 jit::Value expand_for_processor(jit::Op op, const jit::Values& operands) {
   const jit::Value inlined = math::expand_math(op, operands);
   return inlined ? inlined : expand_math(op, operands);
-}
-
-/// A processor reaches the host's memory cheaply, and the host's sorts and transforms are much the
-/// faster there. A generated sort also needs scratch, which an embedded GPU may lack.
-std::string library_on_host(jit::Procedure procedure) {
-  return is_sorting(procedure) || is_fourier(procedure) ? host::through_host(procedure)
-                                                        : library_for(procedure);
 }
 
 std::vector<cl_platform_id> platforms() {

@@ -153,9 +153,16 @@ std::string library_for(jit::Procedure procedure) {
   return is_own ? "CLBlast" : host::staged_library_for(procedure);
 }
 
-std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call,
-                                              runtime::Device& device) {
-  if (call.procedure != jit::Procedure::matmul) return host::bind_staged(call, device);
+std::string library_on_host(jit::Procedure procedure) {
+  return host::library_for(procedure).empty() ? library_for(procedure)
+                                              : host::through_host(procedure);
+}
+
+std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call, runtime::Device& device,
+                                              bool on_host) {
+  if (call.procedure != jit::Procedure::matmul ||
+      (on_host && !host::library_for(call.procedure).empty()))
+    return host::bind_staged(call, device);
   return std::make_shared<Product>(call,
                                    static_cast<cl_command_queue>(device.native_handles().queue));
 }

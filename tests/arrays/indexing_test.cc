@@ -225,6 +225,8 @@ DEVICE_TEST("one bad index in a long loop spoils the later steps, and none befor
 
 DEVICE_TEST("threads are told only of their own bad indices") {
   const ig::Device device = ig::default_device();
+  // Oclgrind runs a queue in the thread that waits for it, and aborts if two do.
+  if (is_simulated() && device.name().starts_with("opencl")) return;
   const Array table = counting(50);
   const int steps = is_simulated() ? 6 : 300;
   std::array<int, 4> right = {};

@@ -1,6 +1,6 @@
 // The interpreter's transforms are the sums that define them.
-#include "tests/library/gpu.h"
 #include "tests/support/devices.h"
+#include "tests/support/gpu.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;

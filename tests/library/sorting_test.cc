@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "jit/types.h"
-#include "tests/library/gpu.h"
 #include "tests/support/devices.h"
+#include "tests/support/gpu.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;

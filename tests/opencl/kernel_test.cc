@@ -85,7 +85,10 @@ void check_across_lanes(int lanes, ig::DType type, const std::vector<Op>& ops) {
     expect(trial.across_lanes(Code::lane_reduce, op, {element}), totals(-1));
     // On work-items the identity goes unused.
     expect(trial.across_lanes(Code::lane_scan, op, {element, like(element, 0)}), totals);
-    if (op == Op::add) expect(trial.across_lanes(Code::lane_last, op, {element}), x(-1));
+    if (op != Op::add) continue;
+    expect(trial.across_lanes(Code::lane_last, op, {element}), x(-1));
+    expect(trial.across_lanes(Code::lane_before, op, {element, like(element, 0)}),
+           ig::concat({zeros(1, type), x(Slice{0, -1})}));
   }
   trial.run();
   for (const auto& [buffer, want] : wanted) CHECK_SAME(trial.contents(buffer), want);
@@ -118,7 +121,17 @@ void check_accumulation(ig::DType type, bool in_scratch) {
 
 }  // namespace
 
-DEVICE_TEST("reductions and scans across lanes reach every lane") {
+// The lanes of a processor's own back end are those of a vector, and have other rules.
+#define WORK_ITEM_TEST(name) WORK_ITEM_CASE(name, DOCTEST_ANONYMOUS(work_item_test_))
+#define WORK_ITEM_CASE(name, body)                          \
+  static void body();                                       \
+  DEVICE_TEST(name) {                                       \
+    if (!kernel_device().target().is_simd()) return body(); \
+    std::puts("SKIPPED: this device has no work-items");    \
+  }                                                         \
+  static void body()
+
+WORK_ITEM_TEST("reductions and scans across lanes reach every lane") {
   if (compiles_slowly()) {
     check_across_lanes(256, ig::float32, {Op::add, Op::maximum});
     check_across_lanes(16, ig::int64, {Op::multiply});
@@ -130,12 +143,12 @@ DEVICE_TEST("reductions and scans across lanes reach every lane") {
         64, type,
         {Op::add, Op::multiply, Op::minimum, Op::maximum, Op::bitwise_and, Op::bitwise_or});
   }
-  for (const int lanes : {1, 2, 32, kernel_device().target().group_size}) {
+  for (const int lanes : {1, 2, 8, 32, kernel_device().target().group_size}) {
     check_across_lanes(lanes, ig::float64, {Op::add});
   }
 }
 
-DEVICE_TEST("a lane loop carries a value for each lane, and an effect after it happens once") {
+WORK_ITEM_TEST("a lane loop carries a value for each lane, and an effect after it happens once") {
   for (const ig::DType index_type : {ig::int32, ig::int64}) {
     Trial trial(64, index_type);
     const RegionId rows = trial.loop(3);
@@ -152,7 +165,7 @@ DEVICE_TEST("a lane loop carries a value for each lane, and an effect after it h
   }
 }
 
-DEVICE_TEST("idle lanes keep step with a scan, and change nothing") {
+WORK_ITEM_TEST("idle lanes keep step with a scan, and change nothing") {
   Trial trial(32);
   const RegionId all = trial.lane_loop(75);
   const Value i = trial.counter(all);
@@ -172,7 +185,7 @@ DEVICE_TEST("idle lanes keep step with a scan, and change nothing") {
   CHECK_SAME(trial.contents(count), listing<int>({75}));
 }
 
-DEVICE_TEST("scratch can be filled again in each round of a loop") {
+WORK_ITEM_TEST("scratch can be filled again in each round of a loop") {
   Trial trial(32);
   const int scratch = trial.buffer({ig::int32, Access::scratch, 50});
   const RegionId rows = trial.loop(4);
@@ -189,7 +202,7 @@ DEVICE_TEST("scratch can be filled again in each round of a loop") {
              ig::reshape(counting(200), {4, 50})(Slice{}, Slice{{}, {}, -1}));
 }
 
-DEVICE_TEST("every lane reads an element before the group overwrites it") {
+WORK_ITEM_TEST("every lane reads an element before the group overwrites it") {
   Trial trial(64);
   const int in = trial.input(listing<int>({7}));
   const Value x = trial.load(in, trial.index(0));
@@ -202,7 +215,7 @@ DEVICE_TEST("every lane reads an element before the group overwrites it") {
   CHECK_SAME(trial.contents(in), listing<int>({8}));
 }
 
-DEVICE_TEST("conditions may differ between lanes, and carried values change all at once") {
+WORK_ITEM_TEST("conditions may differ between lanes, and carried values change all at once") {
   Trial trial(32);
   const RegionId all = trial.lane_loop(10);
   const Value i = trial.counter(all);
@@ -217,14 +230,14 @@ DEVICE_TEST("conditions may differ between lanes, and carried values change all 
   CHECK_SAME(trial.contents(out), listing<int>({1, -1, 1, -1, 1, -1, 1, -7, 8, -9}));
 }
 
-DEVICE_TEST("accumulation counts every lane of every group") {
+WORK_ITEM_TEST("accumulation counts every lane of every group") {
   for (const ig::DType type : {ig::int32, ig::uint64, ig::float32, ig::float64}) {
     check_accumulation(type, false);
     if (!compiles_slowly()) check_accumulation(type, true);
   }
 }
 
-DEVICE_TEST("accumulation keeps subnormals and the sign of zero") {
+WORK_ITEM_TEST("accumulation keeps subnormals and the sign of zero") {
   Trial trial(32);
   const RegionId all = trial.lane_loop(8);
   const Value bin = trial.counter(all) & 3;
@@ -235,7 +248,7 @@ DEVICE_TEST("accumulation keeps subnormals and the sign of zero") {
   CHECK_SAME(trial.contents(out), listing<float>({0x1p-139f + 0x1p-149f, 0.f, -0.f, NAN}));
 }
 
-DEVICE_TEST("one fault is reported whole, however many lanes have one") {
+WORK_ITEM_TEST("one fault is reported whole, however many lanes have one") {
   for (const int first_bad : {50, 100}) {
     Trial trial(32);
     const RegionId all = trial.lane_loop(100);
@@ -249,7 +262,7 @@ DEVICE_TEST("one fault is reported whole, however many lanes have one") {
   }
 }
 
-DEVICE_TEST("runs of elements suit any alignment, and addresses below the origin") {
+WORK_ITEM_TEST("runs of elements suit any alignment, and addresses below the origin") {
   for (const int origin : {64, 65}) {
     Trial trial(4);
     const RegionId all = trial.lane_loop(39);
@@ -265,7 +278,7 @@ DEVICE_TEST("runs of elements suit any alignment, and addresses below the origin
   }
 }
 
-DEVICE_TEST("constants keep their bits") {
+WORK_ITEM_TEST("constants keep their bits") {
   const std::vector<Array> lists = {
       listing<float>({0.1f, -0.f, 1e7f, -2.5f, 0x1p-149f, 3e38f, -INFINITY, NAN}),
       listing<double>({0.1, -0.0, 0.0625, 1e300, 5e-324, HUGE_VAL}),

@@ -40,14 +40,20 @@ DEVICE_TEST("large products heed offsets and steps") {
   const Array a = ig::astype(sample({side, side}, ig::int8, 1) % 4, ig::float32);
   const Array b = ig::astype(sample({2, side, side}, ig::int8, 2) % 4, ig::float32);
   ig::eval(a, b);
-  const auto check = [](const Array& left, const Array& right) {
+  const auto check = [](const Array& left, const Array& right,
+                        const std::vector<std::string>& disabled) {
     const ig::Device cpu("cpu");
-    const Array want = ig::matmul(left.to(cpu), right.to(cpu));
-    CHECK(ig::all(ig::matmul(left, right).to(cpu) == want).item<bool>());
+    ig::set_disabled_libraries(disabled);
+    const Array got = ig::matmul(left, right).to(cpu);
+    ig::eval(got);
+    ig::set_disabled_libraries({});
+    CHECK(ig::all(got == ig::matmul(left.to(cpu), right.to(cpu))).item<bool>());
   };
-  check(a, b(1));
-  check(b, a);
-  check(b, b);
+  check(b(0), a, {});
+  // A processor's products go to BLAS if they can.
+  check(a, b(1), {"blas"});
+  check(b, a, {"blas"});
+  check(b, b, {"blas"});
 }
 
 DEVICE_TEST("a matrix whose workspace LAPACK cannot count is refused before it is copied") {

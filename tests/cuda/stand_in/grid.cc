@@ -71,10 +71,11 @@ void barrier(int line) {
   pause(State::at_barrier);
 }
 
-unsigned shuffle(unsigned mask, unsigned value, int lane) {
+unsigned shuffle(unsigned mask, unsigned value, int lane, int width) {
+  const unsigned own = (grid.current - grid.threads.data()) % warp_size;
   grid.current->mask = mask;
   grid.current->sent = value;
-  grid.current->source_lane = static_cast<unsigned>(lane) % warp_size;
+  grid.current->source_lane = own / width * width + static_cast<unsigned>(lane) % width;
   pause(State::at_shuffle);
   return grid.current->received;
 }
@@ -91,28 +92,35 @@ constinit Machine machine = {
     .from_half = [](unsigned short bits) -> float { return std::bit_cast<_Float16>(bits); },
     .to_half = [](float x) { return std::bit_cast<unsigned short>(static_cast<_Float16>(x)); }};
 
-/// Completes the shuffle that the warp waits at, if any. All its lanes must take part.
+/// Completes the shuffles that the warp waits at, if any. All the lanes in a mask must take part.
 bool exchange(std::span<Thread> warp) {
   const auto waits = [](const Thread& thread) { return thread.state == State::at_shuffle; };
   if (std::ranges::none_of(warp, waits)) return false;
-  const unsigned everyone = ~0u >> (warp_size - warp.size());
-  for (Thread& thread : warp) {
-    if (!waits(thread) || thread.mask != warp[0].mask || (thread.mask & everyone) != everyone) {
+  for (unsigned lane = 0; lane < warp.size(); ++lane) {
+    Thread& thread = warp[lane];
+    if (!waits(thread)) continue;
+    unsigned partners = 0;
+    for (unsigned other = 0; other < warp.size(); ++other)
+      partners |= (waits(warp[other]) && warp[other].mask == thread.mask ? 1U : 0U) << other;
+    if (partners != thread.mask || (partners >> thread.source_lane & 1) == 0) {
       grid.error = illegal_instruction;
       return false;
     }
-    thread.received = thread.source_lane < warp.size() ? warp[thread.source_lane].sent : 0xdeadbeef;
-    thread.state = State::ready;
+    thread.received = warp[thread.source_lane].sent;
+  }
+  for (Thread& thread : warp) {
+    if (waits(thread)) thread.state = State::ready;
   }
   return true;
 }
 
 void run_warp(std::span<Thread> warp, bool backwards) {
+  for (Thread& thread : warp) thread.state = State::ready;
   do {
     for (std::size_t k = 0; k < warp.size() && grid.error == 0; ++k) {
       Thread& thread = warp[backwards ? warp.size() - 1 - k : k];
       machine.thread.x = &thread - grid.threads.data();
-      resume(thread);
+      if (thread.state == State::ready) resume(thread);
     }
   } while (grid.error == 0 && exchange(warp));
 }

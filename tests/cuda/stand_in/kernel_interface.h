@@ -13,7 +13,7 @@ struct Machine {
   Position thread;
   Position block;
   void (*barrier)(int line);
-  unsigned (*shuffle)(unsigned mask, unsigned value, int lane);
+  unsigned (*shuffle)(unsigned mask, unsigned value, int lane, int width);
   /// Stops the grid with a CUDA error code, and does not return.
   void (*trap)(int error);
   float (*from_half)(unsigned short bits);

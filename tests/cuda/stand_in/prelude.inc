@@ -47,12 +47,16 @@ extern "C" __attribute__((visibility("hidden"))) void __ubsan_handle_out_of_boun
 #define __device__
 #define __forceinline__ inline
 #define __launch_bounds__(threads)
+
+inline int min(int a, int b) { return a < b ? a : b; }
+inline int max(int a, int b) { return a > b ? a : b; }
 #define __shared__ static __attribute__((section("shared_memory")))
 
 #define threadIdx (stand_in::machine->thread)
 #define blockIdx (stand_in::machine->block)
 #define __syncthreads() stand_in::machine->barrier(__LINE__)
 #define __shfl_sync stand_in::machine->shuffle
+#define __syncwarp(mask) __shfl_sync(mask, 0, 0, 1)
 
 #define INGOT_HALF_CONVERSIONS
 inline float from_half(unsigned short bits) { return stand_in::machine->from_half(bits); }

@@ -213,13 +213,18 @@ def _opencl(function: Function, inputs: list[Any]) -> Run:
     return opencl_kernels.prepare(function.__name__, inputs)
 
 
+def ingot_namespace() -> types.SimpleNamespace:
+    import ingot
+
+    return _extended(
+        ingot, updated=lambda target, place, value: _assign(target.__copy__(), place, value)
+    )
+
+
 def _ingot(function: Function, inputs: list[Any]) -> Run:
     import ingot
 
-    namespace = _extended(
-        ingot, updated=lambda target, place, value: _assign(target.__copy__(), place, value)
-    )
-    own = in_namespace(namespace, function)
+    own = in_namespace(ingot_namespace(), function)
     arrays = [ingot.asarray(x) for x in inputs]
 
     def start() -> Any:

@@ -88,7 +88,9 @@ class _Cases:
             Verdict(outcomes[k]) if outcomes[k : k + 1] in (["passed"], ["skipped"]) else None
             for k in range(len(cases))
         ]
-        again = [verdict or self._alone(case) for verdict, case in zip(verdicts, cases, strict=True)]
+        again = [
+            verdict or self._alone(case) for verdict, case in zip(verdicts, cases, strict=True)
+        ]
         if status and all(verdict.outcome in ("passed", "skipped") for verdict in again):
             heading = f"\n### Failed only together: {self.names[cases.start]}, and those after\n\n"
             again[0] = Verdict("failed", heading + _quoted(output))

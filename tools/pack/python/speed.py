@@ -34,7 +34,10 @@ class _Worker:
         self.contender = contender
         self.column: Column = {name: {"fault": "its process ended first"} for name in names}
         variables = trial.python_variables() if contender == "ingot" else {}
-        variables |= {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+        variables |= {
+            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+            "TORCHINDUCTOR_COMPILE_THREADS": "1",
+        }
         command = [sys.executable, "-B", str(TOP / "python/speed_worker.py"), contender, *names]
         command += ["--device", trial.device, "--scale", str(trial.scale), *options]
         self.errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115

@@ -1,0 +1,157 @@
+// The ways in which work-items go through a lane loop: alone, in step, in runs or in batches.
+#include <algorithm>
+#include <utility>
+
+#include "backends/c/arithmetic.h"
+#include "backends/c/body.h"
+#include "backends/c/cooperation.h"
+
+namespace ingot::c {
+namespace {
+
+using jit::Code;
+
+bool needs_every_lane(Code code) { return code == Code::barrier || code >= Code::lane_reduce; }
+
+}  // namespace
+
+/// Prints `body` with the accesses of the spans sent to their registers.
+void Body::with_registers(const Moves& moves, const std::function<void()>& body) {
+  const std::vector<int> uses = uses_;
+  in_run_ = moves.registers();
+  for (const auto& [access, place] : in_run_) drop_use(kernel_[access].operands[0]);
+  body();
+  uses_ = uses;
+  in_run_.clear();
+}
+
+/// Idle lanes repeat the last count, and keep what they find to themselves.
+void Body::print_in_step(const Instruction& loop, const Moves& moves) {
+  const std::string& end = operand(loop, 1);
+  lines(moves.test_alignment(operand(loop, 0)));
+  line("for ({} first = {}; first < {}; first += {}) {{", index_, operand(loop, 0), end,
+       kernel_.lanes);
+  line("const bool active = first + lane < {};", end);
+  line("const {} i = active ? first + lane : {} - 1;", index_, end);
+  guard_ = "active";
+  lines(moves.load("i"));
+  with_registers(moves, [&] { print_step(loop, "if (active) ", moves.store("i", "active")); });
+}
+
+void Body::print_unrolled(const Instruction& loop, int length, const std::string& count) {
+  line("#pragma unroll");
+  line("for (int k = 0; k < {}; ++k) {{", length);
+  if (uses_[kernel_.regions[loop.target].arguments[0]] > 0) line("const {} i = {};", index_, count);
+  print_step(loop);
+}
+
+/// Whole runs lie from `from` to `rest`. One more loop takes the counts on both sides of them.
+void Body::print_runs(const Instruction& loop, const Runs& runs, const Moves& moves) {
+  const std::string& begin = operand(loop, 0);
+  const std::string& end = operand(loop, 1);
+  const std::string head = fmt::format("head{}", loop.target);
+  const std::string from = fmt::format("from{}", loop.target);
+  const std::string rest = fmt::format("rest{}", loop.target);
+  line("const {} {} = {};", index_, head, runs.may_skip ? moves.counts_to_boundary(begin) : "0");
+  line("const {0} {1} = {2} < {4} - {3} ? {3} + {2} : {4};", index_, from, head, begin, end);
+  line("const {0} {1} = {3} - ({3} - {2}) % {4};", index_, rest, from, end, runs.length);
+  lines(moves.test_alignment(from));
+  // No load may pass the last run's stores, so unrolling would only take registers.
+  if (kernel_.regions[loop.target].yields.empty()) line("#pragma unroll 1");
+  line("for ({} first = {} + {} * lane; first < {}; first += {}) {{", index_, from, runs.length,
+       rest, runs.length * kernel_.lanes);
+  lines(moves.load("first"));
+  with_registers(moves, [&] { print_unrolled(loop, runs.length, "first + k"); });
+  lines(moves.store("first"));
+  line("}}");
+  if (runs.length == 1) return;
+  line("#pragma unroll 1");
+  line("for ({} other = {} + lane; other < {} - ({} - {}); other += {}) {{", index_, begin, end,
+       rest, from, kernel_.lanes);
+  line("const {0} i = other < {1} ? other : other + ({2} - {1});", index_, from, rest);
+  print_step(loop);
+}
+
+/// Prints the loop over whole batches, and returns the lane's first count that it leaves.
+std::string Body::print_batches(const Instruction& loop, const std::vector<ValueId>& writes) {
+  const std::string next = fmt::format("next{}", loop.target);
+  line("{} {} = {} + lane;", index_, next, operand(loop, 0));
+  line("for (; {0} + {1} < {2}; {0} += {3}) {{", next, (batch_length - 1) * kernel_.lanes,
+       operand(loop, 1), batch_length * kernel_.lanes);
+  for (const ValueId id : writes) {
+    line("{} at{}[{}];", index_, id, batch_length);
+    line("{} put{}[{}];", prelude_.type(kernel_.buffers[kernel_[id].target].type), id,
+         batch_length);
+  }
+  held_back_ = writes;
+  print_unrolled(loop, batch_length, fmt::format("{} + {} * k", next, kernel_.lanes));
+  held_back_ = {};
+  line("#pragma unroll");
+  line("for (int k = 0; k < {}; ++k) {{", batch_length);
+  for (const ValueId id : writes) {
+    print_write(kernel_[id], fmt::format("{}[at{}[k]]", buffers_[kernel_[id].target], id),
+                fmt::format("put{}[k]", id));
+  }
+  line("}}");
+  line("}}");
+  line("#pragma unroll 1");
+  return next;
+}
+
+void Body::print_counts(const Instruction& loop, const std::string& first) {
+  line("for ({} i = {}; i < {}; i += {}) {{", index_, first, operand(loop, 1), kernel_.lanes);
+  print_step(loop);
+}
+
+/// The counts of a lane loop are independent, which a lone work-item's compiler cannot see. The
+/// pragma also lets it regroup a sum. A report of a bad index would stop it, so that waits.
+void Body::print_alone(ValueId id) {
+  const Instruction& loop = kernel_[id];
+  const Region& region = kernel_.regions[loop.target];
+  std::vector<ValueId> faults;
+  const bool is_plain = std::ranges::all_of(region.body, [&](ValueId each) {
+    const Instruction& value = kernel_[each];
+    if (value.code != Code::fault || value.operands[2] > id) return value.code <= Code::store;
+    faults.push_back(each);
+    return true;
+  });
+  if (!is_plain || (!region.yields.empty() && !region.regroupable))
+    return print_counts(loop, operand(loop, 0));
+  for (const ValueId fault : faults) {
+    line("int failed{} = 0;", fault);
+    line("{} worst{} = {};", prelude_.type(int64), fault, literal(prelude_, int64, no_index));
+  }
+  line("#pragma clang loop vectorize(assume_safety)");
+  held_back_ = faults;
+  print_counts(loop, operand(loop, 0));
+  held_back_ = {};
+  for (const ValueId fault : faults) {
+    print_effect(report_fault(prelude_, buffers_[kernel_[fault].target],
+                              fmt::format("worst{}", fault), operand(kernel_[fault], 2)),
+                 fmt::format("failed{}", fault));
+  }
+}
+
+void Body::print_lane_loop(ValueId id) {
+  const Instruction& loop = kernel_[id];
+  const Region& region = kernel_.regions[loop.target];
+  const std::string outer_guard = std::exchange(guard_, "");
+  names_[region.arguments[0]] = "i";
+  in_lanes_ = uses_lane_ = true;
+  const Runs runs = find_runs(kernel_, forms_, id);
+  const Moves moves(prelude_, kernel_, forms_, names_, runs);
+  if (kernel_.lanes == 1) {
+    print_alone(id);
+  } else if (holds(region, needs_every_lane)) {
+    print_in_step(loop, moves);
+  } else if (!runs.spans.empty()) {
+    print_runs(loop, runs, moves);
+  } else {
+    print_counts(loop, runs.batched.empty() ? operand(loop, 0) + " + lane"
+                                            : print_batches(loop, runs.batched));
+  }
+  in_lanes_ = false;
+  guard_ = outer_guard;
+}
+
+}  // namespace ingot::c
