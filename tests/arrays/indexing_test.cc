@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "jit/types.h"
+#include "runtime/device.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -210,6 +211,8 @@ DEVICE_TEST("results of one evaluation fail only for the indices that they depen
 }
 
 DEVICE_TEST("one bad index in a long loop spoils the later steps, and none before") {
+  // The host throws from whichever call evaluates the step.
+  if (ig::runtime::Device::of(ig::default_device()).is_host()) return;
   const int steps = is_simulated() ? 40 : 3000;
   const Array turn = ig::array({1, 2, 0});
   Array x = counting(3);

@@ -165,7 +165,8 @@ DEVICE_TEST("arguments that do not repeat build no graph, and brief repeats only
 DEVICE_TEST("a graph that cannot be built leaves plain launches") {
   const Failing failing("cuGraphInstantiateWithFlags=2");
   const Calls tried = {"cuGraphInstantiateWithFlags"};
-  ig::Prepared stirring = ig::compile([](const Array& a) { return stir(a, 1); });
+  // The plan remembers the failure, so it must be one of this case's own.
+  ig::Prepared stirring = ig::compile([](const Array& a) { return stir(a, 1) * 1; });
   Array x = square(0);
   for (int step = 0; step < 20; ++step) x = stirring({x})[0];
   CHECK(tried.count() > 0);

@@ -44,7 +44,7 @@ TEST_CASE("devices are numbered, and listed with their features") {
   CHECK(ig::Device("opencl") == ig::Device("opencl:0"));
   CHECK(description_of("opencl:0")
             .ends_with("no float64, no 64-bit atomics, flushes float32 subnormals, inexact float32 "
-                       "divide and sqrt"));
+                       "divide and sqrt, CLBlast found"));
   CHECK(description_of("opencl:1").find(", float64, 64-bit atomics") != std::string::npos);
   for (const char* name :
        {"opencl:2", "opencl:-1", "opencl:1x", "opencl:99999999999999999999999"}) {

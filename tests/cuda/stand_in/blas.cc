@@ -14,7 +14,7 @@ constexpr int invalid_value = 7;
 constexpr int not_supported = 15;
 
 /// The values of `cudaDataType` and `cublasComputeType_t`.
-enum Type : int { r32, r64, r16, i8, c32, c64, i32 = 10, b16 = 14 };
+enum Type : int { r32 = 0, r64 = 1, r16 = 2, i8 = 3, c32 = 4, c64 = 5, i32 = 10, b16 = 14 };
 enum Compute : int { in_32f = 68, in_64f = 70, in_32i = 72 };
 
 struct Blas {

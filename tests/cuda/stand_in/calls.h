@@ -90,7 +90,7 @@ int call_on_stream(const char* function, Stream*& stream, Body body) {
 }
 
 template <class T, class Value>
-int give(T* out, Value value) {
+int give(T* out, const Value& value) {
   *out = value;
   return success;
 }

@@ -55,7 +55,9 @@ inline int max(int a, int b) { return a > b ? a : b; }
 #define threadIdx (stand_in::machine->thread)
 #define blockIdx (stand_in::machine->block)
 #define __syncthreads() stand_in::machine->barrier(__LINE__)
-#define __shfl_sync stand_in::machine->shuffle
+inline unsigned __shfl_sync(unsigned mask, unsigned value, int lane, int width = 32) {
+  return stand_in::machine->shuffle(mask, value, lane, width);
+}
 #define __syncwarp(mask) __shfl_sync(mask, 0, 0, 1)
 
 #define INGOT_HALF_CONVERSIONS
