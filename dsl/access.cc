@@ -146,7 +146,7 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
     fail<TypeError>("{}: the array is {}, not {}; convert it with astype", name_of(mode),
                     to_string(x.dtype()), to_string(dtype));
   }
-  if (mode == AccessMode::read_write) dsl::History::refuse(name_of(mode), x);
+  if (mode != AccessMode::write) dsl::History::refuse(name_of(mode), x);
   const Request request(mode, runtime::Device::of(device_), options.strided);
   held_ = mode == AccessMode::read ? request.to_read(x) : request.to_write(x);
   // A node that was once pending cannot be guarded.
@@ -159,6 +159,7 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
 
   Storage& storage = storage_of(held_);
   const std::scoped_lock lock(graph_lock());
+  if (writes_) runtime::note_written(storage);
   buffer_ = runtime::Ref(storage.site.buffer).detach();
   memory_ = buffer_->memory();
   byte_offset_ = storage.site.byte_offset +

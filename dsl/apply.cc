@@ -100,6 +100,17 @@ std::optional<Array> apply_directly(const jit::OpInfo& op, std::span<const Opera
                        std::span(nodes.data(), operands.size())));
 }
 
+int term_of(runtime::Trace& trace, const Operand& operand) {
+  if (operand.array() != nullptr) {
+    const auto found = trace.terms.find(&node_of(*operand.array()));
+    return found != trace.terms.end() ? found->second : trace.integers.unknown();
+  }
+  const std::uint64_t bits = operand.scalar().integer();
+  return operand.scalar().dtype() == int64
+             ? trace.integers.constant(static_cast<std::int64_t>(bits))
+             : trace.integers.constant(bits);
+}
+
 }  // namespace
 
 Array apply(Op op, std::span<const Operand> operands) {
@@ -154,6 +165,10 @@ Array apply_operator(Op op, std::span<const Operand> operands) {
     result = apply(op, operands);
   }
   trace->make_weak(node_of(result));
+  if (jit::kind_of(std::max(type, result.dtype())) <= jit::Kind::integer) {
+    trace->terms[&node_of(result)] = trace->integers.apply(
+        op, result.dtype(), term_of(*trace, operands.front()), term_of(*trace, operands.back()));
+  }
   return result;
 }
 

@@ -64,8 +64,17 @@ runtime::Site site_of(const Array& x) {
 
 }  // namespace
 
-void detail::retain(Node* node) noexcept { node->retain(); }
-void detail::release(Node* node) noexcept { node->release(); }
+Node* detail::copy_handle(Node* node) noexcept {
+  Access::address(node)->retain();
+  return reinterpret_cast<Node*>(reinterpret_cast<std::uintptr_t>(node) | Access::copy_bit);
+}
+
+void detail::release(Node* node) noexcept { Access::address(node)->release(); }
+
+void detail::supersede(Node* node) noexcept {
+  Access::address(node)->supersede();
+  Access::address(node)->release();
+}
 
 Shape Array::shape() const { return node_of(*this).shape(); }
 int Array::ndim() const { return node_of(*this).rank(); }
@@ -101,6 +110,7 @@ void Array::to_host(void* out, std::size_t out_bytes) const {
                         out_bytes);
   }
   if (bytes() == 0) return;
+  dsl::History::refuse("reading a value on the host", *this);
   if (out == nullptr) fail<ArgumentError>("to_host: the destination is null");
   runtime::evaluate(node_of(*this));
   const Array dense = is_row_major(node_of(*this)) ? *this : copy(*this);

@@ -12,6 +12,7 @@
 #include <cmath>
 
 #include "dsl/accumulation.h"
+#include "dsl/gradient/history.h"
 #include "dsl/positions.h"
 #include "dsl/primitives.h"
 
@@ -139,7 +140,8 @@ HistogramResult histogram(const Array& x, Integer bins, const HistogramOptions& 
 
   auto [low, high] = options.range.value_or(std::pair(0.0, 1.0));
   if (!options.range && x.size() > 0) {
-    const auto ends = astype(stack({min(values), max(values)}), float64).to_vector<double>();
+    const auto ends =
+        dsl::detached(astype(stack({min(values), max(values)}), float64)).to_vector<double>();
     std::tie(low, high) = std::pair(ends[0], ends[1]);
   }
   if (!std::isfinite(high - low) || low > high)

@@ -87,6 +87,7 @@ struct Export {
 }  // namespace
 
 dlpack::Managed* dsl::export_tensor(const Array& x, std::optional<std::intptr_t> stream) {
+  History::refuse("another library", x);
   auto exported = std::make_unique<Export>(x);
   runtime::Buffer& buffer = *exported->site.buffer;
   if (!stream) {

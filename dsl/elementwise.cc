@@ -3,6 +3,7 @@
 
 #include "dsl/apply.h"
 #include "dsl/promotion.h"
+#include "dsl/update.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -27,7 +28,7 @@ Array operate(Op op, const Operands&... operands) {
   return dsl::apply_operator(op, list);
 }
 
-void let_go(Array& array) { array = {}; }
+void let_go(Array& array) { detail::Access::unwrap(std::move(array)); }
 void let_go(const Operand& operand) { detail::Access::let_go(operand); }
 
 /// `result`, after letting go of the parameters that it was made from.
@@ -99,10 +100,11 @@ INGOT_PUBLIC_OPS(INGOT_DEFINE)
 
 #define INGOT_OPERATOR(symbol, name) \
   Array operator symbol(Operand a, Operand b) { return consuming(operate(Op::name, a, b), a, b); }
-#define INGOT_COMPOUND(symbol, name)                                        \
-  INGOT_OPERATOR(symbol, name)                                              \
-  Array& Array::operator symbol## = (const Operand& other) & {              \
-    return *this = dsl::assignable(#symbol "=", *this, name(*this, other)); \
+#define INGOT_COMPOUND(symbol, name)                                                           \
+  INGOT_OPERATOR(symbol, name)                                                                 \
+  Array& Array::operator symbol## = (const Operand& other) & {                                 \
+    dsl::replace(#symbol "=", *this, dsl::assignable(#symbol "=", *this, name(*this, other))); \
+    return *this;                                                                              \
   }
 // clang-format off
 INGOT_COMPOUND(+, add)

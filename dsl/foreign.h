@@ -12,8 +12,7 @@ namespace ingot::dsl {
 
 /// The device that was named; or for host memory, the default device if that can use it.
 inline runtime::Device& holder_of_memory(std::optional<Device> device) {
-  runtime::Device& chosen = device_or_default(device);
-  return device || chosen.is_host() ? chosen : runtime::host_device();
+  return device ? runtime::Device::of(*device) : runtime::default_host_device();
 }
 
 struct Place {

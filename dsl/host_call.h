@@ -39,6 +39,8 @@ class HostCall {
     plan_ = &plan;
   }
 
+  void forget() { plan_ = nullptr; }
+
   /// Null unless it had this many of each.
   [[nodiscard]] const Specialised* plan(std::size_t arguments, std::size_t destinations) const {
     return arguments == arguments_ && arguments + destinations == slots_.size() ? plan_ : nullptr;

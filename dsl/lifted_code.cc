@@ -21,13 +21,24 @@ using detail::LiftedCode;
 using dsl::Node;
 using dsl::node_of;
 
-const LiftedCode& LiftedCode::of(std::string_view text) {
+const LiftedCode& LiftedCode::hold(std::string_view text) {
+  // Some unused ones stay, since a function is often made afresh for each call.
+  constexpr std::size_t least_kept = 256;
   static auto* const mutex = new runtime::BriefMutex;
-  static auto* const known = new std::map<std::string, const LiftedCode*, std::less<>>;
+  static auto* const known = new std::map<std::string, std::unique_ptr<LiftedCode>, std::less<>>;
+  static std::size_t next_sweep = least_kept;
   const std::scoped_lock lock(*mutex);
-  const auto found = known->find(text);
-  return found != known->end() ? *found->second
-                               : *known->emplace(text, new LiftedCode(text)).first->second;
+  auto found = known->find(text);
+  if (found == known->end()) {
+    if (known->size() >= next_sweep) {
+      std::erase_if(*known,
+                    [](const auto& each) { return each.second->routine.holders.count == 0; });
+      next_sweep = known->size() + std::max(known->size() / 4, least_kept);
+    }
+    found = known->emplace(text, std::unique_ptr<LiftedCode>(new LiftedCode(text))).first;
+  }
+  found->second->routine.retain();
+  return *found->second;
 }
 
 std::vector<Array> LiftedCode::constant_tables(runtime::Device& device) const {
@@ -42,7 +53,10 @@ std::vector<Array> LiftedCode::constant_tables(runtime::Device& device) const {
     const auto upload = [&] {
       const Array values =
           dsl::filled(table.values.size(), table.named.type, device.handle(), write);
-      return std::make_shared<runtime::Placement>(*node_of(values).placement());
+      // The cache knows the table by its address, which must not pass to another.
+      return std::shared_ptr<runtime::Placement>(
+          new runtime::Placement(*node_of(values).placement()),
+          [held = runtime::Ref(routine)](const runtime::Placement* ended) { delete ended; });
     };
     const Shape shape = table.values.size();
     arrays.push_back(dsl::wrap(Node::evaluated(
@@ -131,7 +145,9 @@ std::vector<Array> LiftedCode::results(const std::vector<Array>& outputs) const 
   return joined;
 }
 
-Function::Function(std::string_view text) : code_(&LiftedCode::of(text)) {}
+Function::Function(std::string_view text) : code_(&LiftedCode::hold(text)) {}
+Function::Function(const Function& other) noexcept : code_(other.code_) { code_->routine.retain(); }
+Function::~Function() { code_->routine.release(); }
 
 std::string Function::name() const { return code_->routine.name; }
 

@@ -8,12 +8,12 @@
 
 namespace ingot {
 
-/// There is one for each distinct text. It is never destroyed, so a tape may hold its routine's
-/// address.
+/// There is one for each distinct text. It lasts at least as long as its routine has holders.
 class detail::LiftedCode {
  public:
   static const LiftedCode& of(const Function& function) { return *function.code_; }
-  static const LiftedCode& of(std::string_view text);
+  /// The caller becomes a holder.
+  static const LiftedCode& hold(std::string_view text);
 
   /// Real arrays, in the types and the order of the routine's inputs and tables.
   struct Arguments {

@@ -89,6 +89,30 @@ Array euclidean_norm(const Array& sizes, const Axes& axes) {
                        sqrt(total(1))));
 }
 
+/// `pow(x, p)`, with a derivative of 0 where it would be infinite or undefined: at 0 and infinity.
+Array flat_at_ends(const Array& x, double p) {
+  Array power = pow(x, p);
+  if (!dsl::History::follows(x)) return power;
+  return select(x == 0 || isinf(x), dsl::detached(power), power);
+}
+
+Array determinant(const Array& x) { return factorise(Procedure::determinant, x, {{}, {}, {}})[0]; }
+
+/// The usual derivative takes an inverse. That of a singular matrix comes from its singular values
+/// instead, whose product has a derivative at 0.
+Array differentiable_determinant(const Array& x) {
+  const Array singular = determinant(dsl::detached(x)) == 0;
+  const bool can_look =
+      runtime::Trace::current() == nullptr && dsl::node_of(x).device().has_values();
+  if (can_look && !any(singular).item<bool>()) return determinant(x);
+  const Array each = expand_dims(singular, {-2, -1});
+  const Array flat = select(each, x, 0);
+  const auto [u, s, vh] = svd(dsl::detached(flat), {.full_matrices = false});
+  const Array product = determinant(u) * determinant(vh) * prod(svdvals(flat), {.axis = -1});
+  const Array regular = select(each, identities({}, x.shape()[-1], x.dtype(), x.device()), x);
+  return select(singular, product - dsl::detached(product), determinant(regular));
+}
+
 Array solution(const Array& a, const Array& b, bool inverts) {
   const std::int64_t side = side_of_squares("solve", a);
   dsl::check_same_device("solve", dsl::node_of(a), dsl::node_of(b));
@@ -166,8 +190,9 @@ Array matrix_power(const Array& x, Integer n) {
 
 Array det(const Array& x) {
   const std::int64_t side = side_of_squares("det", x);
-  const Array value = factorise(Procedure::determinant, x, {{}, {}, {}})[0];
-  return side == 0 ? ones_like(value) : value;
+  if (side == 0) return ones_like(determinant(x));
+  const bool is_followed = jit::is_float(x.dtype()) && dsl::History::follows(x);
+  return is_followed ? differentiable_determinant(x) : determinant(x);
 }
 
 SlogdetResult slogdet(const Array& x) {
@@ -272,7 +297,7 @@ Array vector_norm(const Array& x, const VectorNormOptions& options) {
   } else if (std::isinf(p)) {
     norm = (p > 0 ? max : min)(sizes, {.axis = axes, .keepdims = true});
   } else {
-    norm = pow(total(pow(sizes, p)), 1 / p);
+    norm = flat_at_ends(total(flat_at_ends(sizes, p)), 1 / p);
   }
   return astype(options.keepdims || axes.empty() ? norm : squeeze(norm, axes),
                 jit::part_type(type));

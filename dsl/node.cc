@@ -23,6 +23,7 @@ NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape, jit::Ex
   auto placement =
       is_view ? runtime::view_placement(operand, kind, shape, attributes) : std::nullopt;
   if (!placement) return make_node(operand.device(), description);
+  runtime::Trace::note_read(operand);
   NodeRef node = Node::evaluated(operand.device(), operand.type(), shape, std::move(*placement));
   History::note(*node, description);
   return node;

@@ -16,13 +16,18 @@
 namespace ingot {
 
 struct detail::Access {
-  static runtime::Node* node(const Array& array) { return array.node_; }
+  static constexpr std::uintptr_t copy_bit = 1;
+  static runtime::Node* address(runtime::Node* word) {
+    return reinterpret_cast<runtime::Node*>(reinterpret_cast<std::uintptr_t>(word) & ~copy_bit);
+  }
+  static runtime::Node* node(const Array& array) { return address(array.node_); }
+  static bool is_copy(const Array& array) { return array.node_ != node(array); }
   static const auto& entry(const Index& index) { return index.value_; }
   static void let_go(const Operand& operand) {
-    if (operand.given_up_ != nullptr) *operand.given_up_ = {};
+    if (operand.given_up_ != nullptr) unwrap(std::move(*operand.given_up_));
   }
   static runtime::NodeRef unwrap(Array array) {
-    return runtime::NodeRef::adopt(std::exchange(array.node_, nullptr));
+    return runtime::NodeRef::adopt(address(std::exchange(array.node_, nullptr)));
   }
   static Array wrap(runtime::NodeRef node) {
     Array array;

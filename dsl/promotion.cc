@@ -82,6 +82,15 @@ NodeRef cast_node(Node& node, DType type) {
   return pair(type, converted(Op::real), converted(Op::imag));
 }
 
+/// False unless the host can work the traced integer out before a replay.
+bool require_fit(const Node& node, DType type) {
+  runtime::Trace& trace = *runtime::Trace::current();
+  const auto found = trace.terms.find(&node);
+  if (found == trace.terms.end() || !trace.integers.is_exact(found->second)) return false;
+  trace.integers.apply(Op::positive, type, found->second, found->second);
+  return true;
+}
+
 }  // namespace
 
 double to_double(const Scalar& value) {
@@ -167,9 +176,9 @@ NodeRef convert(std::string_view caller, const Operand& operand, DType type,
         to_string(node.type()), to_string(type));
   }
   if (is_weak(operand) && jit::is_integer(node.type()) && jit::is_integer(type) &&
-      node.type() != type && !runtime::Trace::current()->require_fit(node, type)) {
+      node.type() != type && !require_fit(node, type)) {
     fail<TypeError>(
-        "{}: an integer worked out from a traced function's numbers may not fit {}; convert it "
+        "{}: an integer worked out from a traced function's floats may not fit {}; convert it "
         "with astype",
         caller, to_string(type));
   }

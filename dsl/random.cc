@@ -7,6 +7,7 @@
 #include <cmath>
 #include <mutex>
 #include <numbers>
+#include <random>
 #include <string>
 
 #include "dsl/key_stream.h"
@@ -276,5 +277,10 @@ Array bernoulli(const Operand& probability, const Shape& shape, const BernoulliO
 }  // namespace ingot::random
 
 ingot::random::Key ingot::dsl::KeyStream::next() {
+  if (const int depth = runtime::fork_depth(); !is_seeded_ && drawn_in_ != depth) {
+    std::random_device system;
+    seed_ = random::Key(std::uniform_int_distribution<std::uint64_t>()(system));
+    drawn_in_ = depth;
+  }
   return random::derive(seed_, random::Stream::default_keys, drawn_++);
 }

@@ -1,5 +1,6 @@
 #include "dsl/recording.h"
 
+#include <map>
 #include <set>
 
 #include "dsl/node.h"
@@ -7,10 +8,33 @@
 
 namespace ingot::dsl {
 
-Recording::Recording(std::string_view target)
-    : recorder_(std::make_unique<runtime::Recorder>(target)) {}
+namespace {
 
-Recording::~Recording() = default;
+struct Idle {
+  runtime::BriefMutex mutex;
+  std::multimap<std::string_view, runtime::Recorder*> by_target;
+};
+
+Idle& idle() {
+  static auto* const instance = new Idle;
+  return *instance;
+}
+
+}  // namespace
+
+Recording::Recording(std::string_view target) {
+  {
+    const std::scoped_lock lock(idle().mutex);
+    if (const auto entry = idle().by_target.extract(target)) recorder_ = entry.mapped();
+  }
+  if (recorder_ == nullptr) recorder_ = new runtime::Recorder(target);
+  recorder_->forget();
+}
+
+Recording::~Recording() {
+  const std::scoped_lock lock(idle().mutex);
+  idle().by_target.emplace(recorder_->generator().name, recorder_);
+}
 
 Device Recording::device() const { return recorder_->handle(); }
 

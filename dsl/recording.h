@@ -4,7 +4,6 @@
 #include <ingot/array.h>
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -16,12 +15,14 @@ namespace ingot::dsl {
 
 enum class Stage : std::uint8_t { graph, dot, plan, kernel, source, assembly };
 
-/// A device that only records what is evaluated on it. Reading a value from it is an error. It must
-/// outlive its arrays.
+/// A device that only records what is evaluated on it. Reading a value from it is an error. Its
+/// arrays may outlive it, so the device itself is kept, and serves a later recording.
 class Recording {
  public:
   /// `target` names a back end's code, such as "x86".
   explicit Recording(std::string_view target);
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
   ~Recording();
 
   [[nodiscard]] Device device() const;
@@ -31,7 +32,7 @@ class Recording {
   [[nodiscard]] std::string render(Stage stage) const;
 
  private:
-  std::unique_ptr<runtime::Recorder> recorder_;
+  runtime::Recorder* recorder_ = nullptr;
 };
 
 }  // namespace ingot::dsl

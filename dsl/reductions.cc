@@ -9,6 +9,7 @@
 #include "dsl/accumulation.h"
 #include "dsl/along.h"
 #include "dsl/apply.h"
+#include "dsl/gradient/history.h"
 #include "dsl/primitives.h"
 
 namespace ingot {
@@ -151,7 +152,10 @@ Array spread(std::string_view caller, const Array& x, const VarianceOptions& opt
       jit::is_complex(type) ? squares(real(values)) + squares(imag(values)) : squares(values);
   const double freedom = static_cast<double>(reduction.length()) - options.correction;
   const Array variance = reduction.sum(distances) / (freedom > 0 ? freedom : NAN);
-  return reduction.finish(root ? sqrt(variance) : variance, jit::part_type(type));
+  Array result = root ? sqrt(variance) : variance;
+  // The root has no slope at 0, where the deviation's is taken to be 0.
+  if (root && dsl::History::follows(variance)) result = select(variance == 0, 0, result);
+  return reduction.finish(result, jit::part_type(type));
 }
 
 }  // namespace
@@ -202,7 +206,11 @@ Array logsumexp(const Array& x, const ReduceOptions& options) {
       reduction.combine(Op::maximum, jit::is_complex(type) ? real(values) : values, 0);
   // Taking an infinity from itself would give NaN.
   const Array shift = select(isfinite(largest), largest, 0);
-  return reduction.finish(log(reduction.sum(exp(values - shift))) + shift, type);
+  Array result = log(reduction.sum(exp(values - shift))) + shift;
+  // At an infinity it is the maximum, and so has that one's derivative.
+  if (!jit::is_complex(type) && x.size() > 0 && dsl::History::follows(values))
+    result = select(isinf(largest), largest, result);
+  return reduction.finish(result, type);
 }
 
 Array any(const Array& x, const ReduceOptions& options) {

@@ -25,6 +25,8 @@ constexpr std::int64_t unit_stride = 1;
 /// Each extent of a variable axis is traced and planned.
 constexpr std::int64_t most_variable = 1 << 16;
 
+constexpr std::size_t most_unwarmed = 256;
+
 /// Memory that nothing else overlaps.
 runtime::Location location_apart(const void* identity) { return {identity, 0}; }
 
@@ -84,7 +86,8 @@ Replayer::Replayer(const Replayer& other)
       body_(other.body_),
       device_(other.device_),
       single_thread_(other.single_thread_),
-      plans_(other.plans_) {
+      plans_(other.plans_),
+      uses_(other.uses_) {
   for (const Plans::value_type& plan : plans_) make_room_for(plan);
 }
 
@@ -178,7 +181,7 @@ void Replayer::add(const Argument& argument, bool is_destination) {
 const dsl::Specialised* Replayer::repeat(std::span<const Argument> destinations,
                                          std::span<const Argument> arguments) {
   const dsl::Specialised* const plan = last_.plan(arguments.size(), destinations.size());
-  if (plan == nullptr) return nullptr;
+  if (plan == nullptr || plan->traced.is_stale()) return nullptr;
 
   bool alike = true;
   std::size_t port = 0;
@@ -192,7 +195,7 @@ const dsl::Specialised* Replayer::repeat(std::span<const Argument> destinations,
 }
 
 void Replayer::make_room_for(const Plans::value_type& plan) {
-  const auto& [traced, results] = *plan.second;
+  const auto& [traced, results] = *plan.second.plan;
   const std::int64_t bytes = traced.executable->scratch_bytes();
   if (bytes > (scratch_.buffer.get() != nullptr ? scratch_.buffer->bytes() : 0))
     scratch_ = {device_.pool().allocate(bytes)};
@@ -204,19 +207,25 @@ void Replayer::make_room_for(const Plans::value_type& plan) {
   addresses_.resize(std::max(addresses_.size(), ports));
   last_.reserve(ports);
   numbers_.reserve(2 * ports);
+  integers_.resize(std::max(integers_.size(), traced.integers.size()));
   held_.reserve(ports);
   inputs_.reserve(traced.inputs.size());
   scalars_.reserve(traced.scalars.size());
 }
 
-const dsl::Specialised& Replayer::plan_for(std::size_t count, bool may_add) {
+const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   const std::span<const Port> arguments(ports_.data(), count);
   const std::span<const Port> destinations = std::span(ports_).subspan(count);
   signature_.describe(arguments, destinations);
-  if (latest_ != nullptr && latest_->first == signature_.words()) return *latest_->second;
-  if (const auto found = plans_.find(signature_.words()); found != plans_.end())
-    return *(latest_ = &*found)->second;
-  if (!may_add) {
+  if (latest_ == nullptr || latest_->first != signature_.words()) {
+    const auto found = plans_.find(signature_.words());
+    latest_ = found != plans_.end() ? &*found : nullptr;
+  }
+  if (latest_ != nullptr && !latest_->second.plan->traced.is_stale()) {
+    latest_->second.last_use = ++uses_;
+    return *latest_->second.plan;
+  }
+  if (latest_ == nullptr && refuses && caller == Caller::call) {
     fail<ArgumentError>(
         "the prepared function refuses new signatures, and was not warmed for {}{}{}",
         to_string(arguments), destinations.empty() ? "" : " into ", to_string(destinations));
@@ -233,19 +242,29 @@ const dsl::Specialised& Replayer::plan_for(std::size_t count, bool may_add) {
   std::ignore = threads();
   runtime::Event::are_wanted();
   Plans::value_type plan = {signature_.words(),
-                            std::make_shared<const dsl::Specialised>(
-                                dsl::specialise(*body_, device_, arguments, destinations))};
+                            {std::make_shared<const dsl::Specialised>(
+                                 dsl::specialise(*body_, device_, arguments, destinations)),
+                             ++uses_, latest_ != nullptr && latest_->second.is_warmed}};
   make_room_for(plan);
-  return *(latest_ = &*plans_.insert(std::move(plan)).first)->second;
+  last_.forget();
+  latest_ = &*plans_.insert_or_assign(plan.first, plan.second).first;
+  if (caller == Caller::call) drop_oldest();
+  return *latest_->second.plan;
+}
+
+void Replayer::drop_oldest() {
+  auto oldest = plans_.end();
+  std::size_t count = 0;
+  for (auto each = plans_.begin(); each != plans_.end(); ++each) {
+    if (each->second.is_warmed) continue;
+    if (count++ == 0 || each->second.last_use < oldest->second.last_use) oldest = each;
+  }
+  if (count > most_unwarmed) plans_.erase(oldest);
 }
 
 void Replayer::replay(const dsl::Specialised& plan) {
   const runtime::Traced& traced = plan.traced;
-  for (const auto [given, is_signed, type] : traced.limits) {
-    const std::uint64_t bits = numbers_[given];
-    dsl::check_fits("a prepared function's argument",
-                    is_signed ? Scalar(static_cast<std::int64_t>(bits)) : Scalar(bits), type);
-  }
+  if (traced.integers.size() > 0) traced.integers.check(numbers_, integers_);
   for (const runtime::Site& site : held_) site.buffer->verify();
   inputs_.resize(traced.inputs.size());
   for (auto input = inputs_.begin(); const auto& [memory, site] : traced.inputs) {
@@ -278,10 +297,15 @@ void Replayer::call_into(std::span<const Argument> destinations,
         fail<ArgumentError>("into: two destinations overlap");
     }
   }
-  const dsl::Specialised& plan = plan_for(arguments.size(), !refuses);
+  const dsl::Specialised& plan = plan_for(arguments.size(), Caller::call);
   plan.check(std::span(ports_).subspan(arguments.size()));
   if (held_.empty()) last_.remember(ports_, arguments.size(), plan);
   replay(plan);
+  for (const Argument& destination : destinations) {
+    if (destination.array_ == nullptr) continue;
+    const std::scoped_lock lock(runtime::graph_lock());
+    runtime::note_written(*node_of(*destination.array_).placement()->storage);
+  }
 }
 
 std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
@@ -300,7 +324,7 @@ std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
   }
   const Turn turn(*this);
   for (const Argument& argument : arguments) add(argument, false);
-  const dsl::Specialised& plan = plan_for(arguments.size(), !refuses);
+  const dsl::Specialised& plan = plan_for(arguments.size(), Caller::call);
   for (const auto& [type, shape] : plan.results) {
     runtime::Ref<runtime::Buffer> buffer =
         device_.pool().allocate(jit::element_count(shape) * jit::bytes_of(type));
@@ -351,7 +375,8 @@ void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
     }
     // A function such as `max` has a least extent, which a call below it will hear of.
     try {
-      const dsl::Specialised& plan = plan_for(arguments.size(), true);
+      const dsl::Specialised& plan = plan_for(arguments.size(), Caller::warm);
+      latest_->second.is_warmed = true;
       if (!destinations.empty()) plan.check(std::span(ports_).subspan(arguments.size()));
     } catch (const Error& error) {
       const bool misfits = dynamic_cast<const ShapeError*>(&error) != nullptr ||

@@ -27,8 +27,13 @@ class Replayer {
 
  private:
   class Turn;
-  using Plans = std::unordered_map<std::vector<std::int64_t>,
-                                   std::shared_ptr<const dsl::Specialised>, jit::VectorHash>;
+  enum class Caller : std::uint8_t { call, warm };
+  struct Entry {
+    std::shared_ptr<const dsl::Specialised> plan;
+    std::uint64_t last_use = 0;
+    bool is_warmed = false;
+  };
+  using Plans = std::unordered_map<std::vector<std::int64_t>, Entry, jit::VectorHash>;
 
   void add(const Argument& argument, bool is_destination);
   /// The plan of the last call on host memory, if this one is like it. Then it is ready to replay.
@@ -38,7 +43,9 @@ class Replayer {
   void add_number(const Scalar& number);
   void add_array(const Array& array, bool is_destination);
   /// For the ports so far, of which the first `count` are arguments.
-  const dsl::Specialised& plan_for(std::size_t count, bool may_add);
+  const dsl::Specialised& plan_for(std::size_t count, Caller caller);
+  /// Keeps the plans that were not warmed to a fixed number.
+  void drop_oldest();
   void make_room_for(const Plans::value_type& plan);
   void replay(const dsl::Specialised& plan);
 
@@ -46,7 +53,8 @@ class Replayer {
   runtime::Device& device_;
   bool single_thread_;
   Plans plans_;
-  const Plans::value_type* latest_ = nullptr;
+  Plans::value_type* latest_ = nullptr;
+  std::uint64_t uses_ = 0;
   dsl::HostCall last_;
   runtime::Site scratch_;
   std::atomic<bool> busy_ = false;
@@ -57,6 +65,7 @@ class Replayer {
   std::vector<runtime::BufferArgument> memories_;
   std::vector<std::intptr_t> addresses_;
   std::vector<std::uint64_t> numbers_;
+  std::vector<runtime::HostIntegers::Wide> integers_;
   std::vector<runtime::Site> held_;
   std::vector<runtime::BufferArgument> inputs_;
   std::vector<std::uint64_t> scalars_;

@@ -111,7 +111,7 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
   std::vector<Array> placeholders;
   placeholders.reserve(arguments.size());
   for (const Port& port : arguments) placeholders.push_back(placeholder(trace, port));
-  const std::vector<Array> results = body(placeholders);
+  std::vector<Array> results = body(placeholders);
   if (results.empty()) fail<ArgumentError>("compile: the function returns no array");
   if (!destinations.empty()) check_count(results.size(), destinations.size());
 
@@ -128,6 +128,7 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
         runtime::Trace::Output{NodeRef(node_of(value)), jit::row_major_strides(node.shape())});
     if (destinations.empty()) continue;
     check_fit(k, destinations[k], node.type(), node.shape());
+    output.is_fresh = false;
     output.strides = plain_strides(destinations[k].footprint);
     for (int memory = 0; const Port& argument : arguments) {
       const Relation found = relation(destinations[k], argument);
@@ -136,6 +137,7 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
       memory += !argument.is_number;
     }
   }
+  results.clear();
   specialised.traced = trace.finish(outputs);
   return specialised;
 }

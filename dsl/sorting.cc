@@ -94,8 +94,12 @@ Array precedes(const Array& a, const Array& b) {
 Array as_array(std::string_view caller, const Operand& x, const Operand& beside) {
   const Operand both[] = {x, beside};
   runtime::Device& device = dsl::common_device(caller, both);
-  return x.array() != nullptr ? *x.array()
-                              : dsl::wrap(dsl::convert(caller, x, dsl::promote(both), device));
+  if (x.array() != nullptr) return *x.array();
+  // A narrow float would round an integer to one of its neighbours.
+  const DType type = dsl::promote(both);
+  const bool rounds = jit::is_integer(x.scalar().dtype()) && jit::is_float(type) && type != float64;
+  const DType wide = std::abs(dsl::to_double(x.scalar())) <= 0x1p24 ? float32 : float64;
+  return dsl::wrap(dsl::convert(caller, x, rounds ? wide : type, device));
 }
 
 }  // namespace

@@ -15,6 +15,8 @@
 #include "dsl/promotion.h"
 #include "jit/fail.h"
 #include "jit/types.h"
+#include "runtime/evaluate.h"
+#include "runtime/loans.h"
 
 namespace ingot {
 namespace dsl {
@@ -57,13 +59,6 @@ Array fitted(std::string_view caller, const Array& value, const Shape& shape) {
                      to_string(own), to_string(shape));
   }
   return broadcast_to(kept.size() == own.size() ? value : reshape(value, kept), shape);
-}
-
-/// The value has the view's type and shape.
-Array put(View& view, const Array& value) {
-  if (!view.is_whole()) return view.scatter(Op::positive, value);
-  // Anything but a computed value might be a view of other memory.
-  return node_of(value).kind() == jit::NodeKind::map ? value : copy(value);
 }
 
 /// The parts of a complex number are stored apart, so racing writers could mix them. They write
@@ -171,6 +166,32 @@ class Masked {
 
 }  // namespace
 
+void settle_checks(const Array& next) {
+  Node& node = node_of(next);
+  if (node.may_fail() && runtime::Trace::current() == nullptr && node.device().has_values())
+    runtime::run_checks(node);
+}
+
+void replace(std::string_view caller, Array& handle, Array next) {
+  // The new value reads a snapshot, so every other reference is a handle.
+  const Node& old = node_of(handle);
+  if (old.is_guarded() && (!detail::Access::is_copy(handle) || old.references() == 1) &&
+      runtime::is_writable_loan(old)) {
+    fail<ArgumentError>(
+        "{}: the update would leave the array's borrowed or arena memory behind; write to that "
+        "with eval_into, or update a copy of the handle",
+        caller);
+  }
+  settle_checks(next);
+  handle = std::move(next);
+}
+
+Array put(View view, const Array& value) {
+  if (!view.is_whole()) return view.scatter(Op::positive, value);
+  // Anything but a computed value might be a view of other memory.
+  return node_of(value).kind() == jit::NodeKind::map ? value : copy(value);
+}
+
 Array fitted_to(std::string_view caller, const Array& x, const Operand& value) {
   return fitted(caller, converted(caller, value, x), x.shape());
 }
@@ -194,7 +215,7 @@ Array updated(const Array& x, Indices indices, const Operand& value, const Combi
 }  // namespace dsl
 
 void Array::set(std::span<const Index> indices, const Operand& value) & {
-  *this = dsl::updated(*this, indices, value);
+  dsl::replace("set", *this, dsl::updated(*this, indices, value));
 }
 
 void Array::set(std::initializer_list<Index> indices, const Operand& value) & {

@@ -96,8 +96,7 @@ std::optional<std::vector<Lineage>> trace_lineages(const Graph& written, const G
 void complete_checks(Graph& graph) {
   std::vector<bool> covered(graph.size());
   for (const NodeId id : graph.results) covered[id] = true;
-  const bool overwrites =
-      std::ranges::count(graph.nodes, NodeKind::destination, &GraphNode::kind) > 0;
+  const bool overwrites = std::ranges::any_of(graph.nodes, &GraphNode::overwrites);
   for (NodeId id = graph.size(); id-- > 0;) {
     GraphNode& node = graph.nodes[id];
     if (node.kind == NodeKind::check ? overwrites || !covered[id] : overwrites && may_fault(node))

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "jit/access.h"
+#include "jit/interruption.h"
 #include "jit/strips.h"
 #include "jit/types.h"
 
@@ -97,7 +98,10 @@ class Fuser {
   }
 
   Fusion run() && {
-    for (NodeId id = graph_.size(); id-- > 0;) place(id);
+    for (NodeId id = graph_.size(); id-- > 0;) {
+      allow_interruption();
+      place(id);
+    }
     std::ranges::stable_sort(kernels_, std::greater<>(), &Kernel::level);
     for (Kernel& kernel : kernels_) {
       std::ranges::reverse(kernel.group.stored);

@@ -56,6 +56,10 @@ struct GraphNode {
     return Extents(attributes).subspan(2 + shape.size());
   }
 
+  /// Whether it loses what some memory held, so that every check must come first.
+  [[nodiscard]] bool overwrites() const {
+    return kind == NodeKind::destination || (kind == NodeKind::assign && op != fresh_assignment);
+  }
   [[nodiscard]] bool has_slot() const { return is_input() || kind == NodeKind::assign; }
   [[nodiscard]] bool is_input() const {
     return kind == NodeKind::input || kind == NodeKind::destination;

@@ -44,6 +44,11 @@ enum class Procedure : std::uint8_t {
 std::string_view to_string(Procedure procedure);
 constexpr bool is_sorting(Procedure p) { return p == Procedure::sort || p == Procedure::argsort; }
 constexpr bool is_fourier(Procedure p) { return p >= Procedure::fft && p <= Procedure::irfft; }
+/// Whether some values of its operands are an error.
+constexpr bool may_refuse(Procedure p) {
+  return p != Procedure::matmul && p != Procedure::determinant && p != Procedure::qr &&
+         !is_sorting(p) && !is_fourier(p);
+}
 /// How many axes of an operand one problem takes.
 constexpr int core_rank(Procedure p) { return is_sorting(p) || is_fourier(p) ? 1 : 2; }
 

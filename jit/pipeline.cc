@@ -8,6 +8,7 @@
 #include "jit/checks.h"
 #include "jit/cost.h"
 #include "jit/fail.h"
+#include "jit/interruption.h"
 #include "jit/library_operands.h"
 #include "jit/lower.h"
 #include "jit/narrow.h"
@@ -104,6 +105,7 @@ void add_kernel(Launch& launch, const Fused& fused, const Group& group, const Ch
   BuiltKernel built;
   double fastest = HUGE_VAL;
   for (const Schedule& schedule : schedules(fused, group, chain != nullptr)) {
+    allow_interruption();
     BuiltKernel candidate = lower(
         fused, group, schedule,
         {.stream = stream && can_stream(schedule, fused.fusion.algebra), .prefetch = prefetch});

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "jit/interruption.h"
+
 namespace ingot::jit {
 
 Graph Rewriter::run(const Graph& old,
@@ -10,6 +12,7 @@ Graph Rewriter::run(const Graph& old,
   rewriter.graph_.input_slots = old.input_slots;
   std::vector<NodeId> renamed;
   for (NodeId id = 0; id < old.size(); ++id) {
+    allow_interruption();
     GraphNode node = old[id];
     for (NodeId& operand : node.operands) operand = renamed[operand];
     renamed.push_back(replace(rewriter, std::move(node), id));

@@ -13,6 +13,9 @@ namespace {
 /// The fewest rows in a block of columns. A processor's prefetcher follows about this many streams.
 constexpr std::int64_t least_rows = 16;
 
+/// A launch can be interrupted only between groups, so a longer row is always divided.
+constexpr std::int64_t longest_whole = 1 << 24;
+
 using AxisList = std::vector<std::int64_t>;
 
 /// The blocks are `length` steps of `axis`, times the whole of the `inner` axes.
@@ -55,7 +58,7 @@ class Splitter {
                                         std::int64_t columns) const {
     const std::int64_t most = target_.block_elements();
     if (columns == 1 || !in_memory_) {
-      if (outputs >= target_.parallelism) return 0;
+      if (outputs >= target_.parallelism) return length > longest_whole ? most : 0;
       if (!target_.is_gpu() || length <= most) return most;
       // A GPU needs so many groups that it is worth making them smaller.
       return std::clamp(power_of_two_above(outputs * length / (4 * target_.parallelism)),

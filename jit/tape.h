@@ -63,6 +63,9 @@ enum class NodeKind : std::uint8_t {
   identity,  ///< The value that `op` leaves unchanged.
 };
 
+/// The op of an assignment to memory that holds nothing yet. That of any other is `positive`.
+inline constexpr Op fresh_assignment = Op::select;
+
 /// A view reads its operand at `starts`, plus `step(k)` along `axis(k)` for each count of its own
 /// axis `k`. A gather adds each index operand along its `indexed_axes`. The attributes are a pair
 /// of axis and step for each axis, then the starts, then the indexed axes.

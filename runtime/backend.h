@@ -30,11 +30,15 @@ struct Backend {
   /// outlive `main`. Throws a `DeviceError` that says what is missing.
   Device& (*open)(std::string_view variant);
   const CodeGenerator* generator = nullptr;
+  /// Whether its devices compute in the host's memory.
+  bool on_host = false;
 };
 
 /// Defined by whoever links the back ends in. The first computes on the host.
 std::span<const Backend* const> backends();
 
 inline Device& host_device() { return backends().front()->open(""); }
+/// The default device if it can use the host's memory, and else that one. It opens no other kind.
+Device& default_host_device();
 
 }  // namespace ingot::runtime

@@ -187,6 +187,7 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
     const auto& [kernel, name, launch] = steps_[number];
     const bool is_chained = chain != chains_.end() && chain->holds(number);
     if (number > 0 && number >= queued && &launch <= last_harmless_) poll_embedder();
+    const Unpolled unpolled(!overwritten_inputs_.empty() && &launch >= last_harmless_);
     std::optional<Event> event;
     if (is_traced)
       event.emplace("launch", name, device_.name(), launch.bytes_read, launch.bytes_written);

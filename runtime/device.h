@@ -18,8 +18,10 @@
 #include "runtime/storage.h"
 
 namespace ingot::jit {
+struct Graph;
+struct Routine;
 struct Target;
-}
+}  // namespace ingot::jit
 
 namespace ingot::runtime {
 
@@ -59,6 +61,12 @@ class Executable {
   /// Waits for its index checks. On the processor, it allocates nothing and takes no lock.
   virtual void replay(const Replay& arguments) const = 0;
   [[nodiscard]] virtual std::int64_t scratch_bytes() const { return 0; }
+
+  /// Keeps the graph's routines alive, since its tape names them by address.
+  void hold_routines(const jit::Graph& graph);
+
+ private:
+  std::vector<std::shared_ptr<const jit::Routine>> routines_;
 };
 
 /// Pinned memory is that of the device's own `pin`.
@@ -92,6 +100,8 @@ class Device {
   /// Whether `Buffer::memory` is an address that the host can use.
   [[nodiscard]] virtual bool is_host() const { return false; }
 
+  /// False for one that only records.
+  [[nodiscard]] virtual bool has_values() const { return true; }
   /// Whether it is an address at all, if only for the device.
   [[nodiscard]] virtual bool has_addresses() const { return true; }
   /// Its kind, as DLPack numbers them, and its number among those.
@@ -142,9 +152,7 @@ class Device {
   Cache<jit::Tape, Placement>& constants() { return constants_; }
 
   /// From the plan cache, or from `prepare`.
-  std::shared_ptr<Executable> executable(const jit::Tape& tape) {
-    return plans_.get(tape, [&] { return prepare(tape); });
-  }
+  std::shared_ptr<Executable> executable(const jit::Tape& tape);
 
  protected:
   void forget_plans() { plans_.clear(); }

@@ -61,6 +61,18 @@ Device default_device() {
   return process_default.load()->handle();
 }
 
+runtime::Device& runtime::default_host_device() {
+  if (scoped_default == nullptr && process_default.load() == nullptr) {
+    const std::string name = environment("INGOT_DEVICE").value_or("");
+    for (const Backend* backend : backends()) {
+      if (!backend->on_host && backend->name == name.substr(0, name.find(':')))
+        return host_device();
+    }
+  }
+  Device& chosen = Device::of(default_device());
+  return chosen.is_host() ? chosen : host_device();
+}
+
 void set_default_device(Device device) { process_default = &runtime::Device::of(device); }
 
 DeviceScope::DeviceScope(Device device)

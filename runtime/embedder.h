@@ -3,27 +3,45 @@
 
 #include <atomic>
 
+#include "jit/interruption.h"
+
 namespace ingot::runtime {
 
 struct Embedder {
   /// Around an evaluation, with none of Ingot's locks held. They may nest.
   void* (*let_go)();
   void (*take_back)(void* state);
-  /// Between compiles and between launches, wherever an exception loses nothing.
+  /// While planning, compiling and running, wherever an exception loses nothing.
   void (*poll)();
 };
 
 inline constinit std::atomic<const Embedder*> embedder = nullptr;
 
-/// It must last as long as the process.
-inline void set_embedder(const Embedder& hooks) { embedder = &hooks; }
-
-/// Whether this thread holds something that an evaluation from `poll` would wait for.
+/// Whether this thread is overwriting data, or holds something that an evaluation from `poll` would
+/// wait for.
 inline constinit thread_local bool is_unpolled = false;
+
+/// Sets that while it lives, if told to.
+class Unpolled {
+ public:
+  explicit Unpolled(bool applies = true) : before_(is_unpolled) { is_unpolled |= applies; }
+  Unpolled(const Unpolled&) = delete;
+  Unpolled& operator=(const Unpolled&) = delete;
+  ~Unpolled() { is_unpolled = before_; }
+
+ private:
+  bool before_;
+};
 
 inline void poll_embedder() {
   const Embedder* const hooks = embedder.load(std::memory_order_acquire);
   if (hooks != nullptr && !is_unpolled) hooks->poll();
+}
+
+/// It must last as long as the process.
+inline void set_embedder(const Embedder& hooks) {
+  embedder = &hooks;
+  jit::interruption_hook = poll_embedder;
 }
 
 /// Lets the interpreter go on for as long as it lives.

@@ -1,6 +1,7 @@
 #include "runtime/evaluate.h"
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/embedder.h"
 #include "runtime/in_place.h"
@@ -15,16 +16,17 @@ namespace {
 /// Keeps other threads from walking a node while the buffer beneath it is overwritten.
 class Claim {
  public:
-  explicit Claim(Node& node) : node_(node) { node_.claimed = is_unpolled = true; }
+  explicit Claim(Node& node) : node_(node) { node_.claimed = true; }
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
   ~Claim() {
-    node_.claimed = is_unpolled = false;
+    node_.claimed = false;
     graph_lock().notify();
   }
 
  private:
   Node& node_;
+  Unpolled unpolled_;
 };
 
 /// Keeps other threads from overwriting the lent memory that a walk reads.
@@ -137,6 +139,7 @@ bool protect_readers(const Walk& walk, const Node& destination) {
 void assign(std::span<const Assignment> assignments) {
   Trace::refuse_reading();
   Device& device = assignments.front().destination->device();
+  const LongWork work;
   const std::scoped_lock lock(graph_lock());
   Walk::Pointer walk;
   std::vector<jit::NodeId> values;
@@ -158,6 +161,7 @@ void assign(std::span<const Assignment> assignments) {
     walk->assign(*assignments[k].destination, values[k]);
   run(device, *walk);
   publish(*walk);
+  for (const Assignment& each : assignments) note_written(*each.destination->placement()->storage);
 }
 
 void evaluate(std::span<Node* const> roots) {
@@ -165,6 +169,29 @@ void evaluate(std::span<Node* const> roots) {
   for (std::size_t k = 0; k < roots.size(); ++k) {
     if (roots[k]->placement() == nullptr) evaluate_on(roots[k]->device(), roots.subspan(k));
   }
+}
+
+void run_checks(Node& root) {
+  std::vector<NodeRef> doubtful;
+  std::vector<Node*> fallible;
+  {
+    const std::scoped_lock lock(graph_lock());
+    std::set<const Node*> seen = {&root};
+    doubtful.emplace_back(root);
+    for (std::size_t k = 0; k < doubtful.size(); ++k) {
+      Node& node = *doubtful[k];
+      if (node.placement() != nullptr || node.checks()) {
+        fallible.push_back(&node);
+        continue;
+      }
+      for (Node* operand : node.operands()) {
+        if (operand->may_fail() && seen.insert(operand).second) doubtful.emplace_back(*operand);
+      }
+    }
+  }
+  evaluate(fallible);
+  for (const Node* node : fallible) nearest_site(*node->placement()->storage, node->device());
+  for (const NodeRef& node : doubtful) node->note_sound();
 }
 
 const Placement& evaluate(Node& root) {

@@ -13,6 +13,9 @@ void evaluate(std::span<Node* const> roots);
 /// The node's placement, after evaluating it if need be.
 const Placement& evaluate(Node& root);
 
+/// Evaluates just those nodes beneath the root that can fail, and waits for their checks.
+void run_checks(Node& root);
+
 struct Assignment {
   /// A view of a loan. It is not empty.
   NodeRef destination;

@@ -112,6 +112,20 @@ void end_loan(Storage& storage) {
   storage.guarded = false;
 }
 
+bool is_writable_loan(const Node& node) {
+  if (!node.is_guarded()) return false;
+  const std::scoped_lock lock(graph_lock());
+  const Loan* const loan = node.placement()->storage->loan.get();
+  return loan != nullptr && loan->writable;
+}
+
+void note_written(Storage& storage) {
+  if (storage.loan == nullptr || !storage.loan->when_written) return;
+  const std::function<void()> call = std::exchange(storage.loan->when_written, {});
+  const Unlocked unlocked;
+  call();
+}
+
 Footprint footprint_of(const Node& leaf) {
   const Placement& placement = *leaf.placement();
   const Storage& storage = *placement.storage;

@@ -21,7 +21,12 @@ NodeRef reader_of(Node& leaf);
 /// Moves a loan, its views and its pending readers to a buffer of their own.
 void end_loan(Storage& storage);
 
+bool is_writable_loan(const Node& node);
+
 // The rest need the graph lock.
+
+/// Follows a write to a loan that succeeded. It may drop the lock.
+void note_written(Storage& storage);
 
 /// Of a leaf on a loan or on a snapshot.
 Footprint footprint_of(const Node& leaf);

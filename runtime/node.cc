@@ -5,6 +5,8 @@
 #include <new>
 #include <vector>
 
+#include "jit/library.h"
+#include "jit/routine/routine.h"
 #include "runtime/budget.h"
 #include "runtime/census.h"
 #include "runtime/loans.h"
@@ -94,7 +96,19 @@ Node* Node::allocate(Device& device, const NodeDescription& description) {
   for (const std::int64_t extent : description.shape) *word++ = extent;
   for (const std::int64_t attribute : description.attributes) *word++ = attribute;
   for (Node* operand : description.operands) new (word++) Node*(operand);
+  if (const jit::Routine* const routine = node->routine()) routine->retain();
   return node;
+}
+
+const jit::Routine* Node::routine() const {
+  const bool has_one = kind() == jit::NodeKind::call || kind() == jit::NodeKind::sweep;
+  return has_one ? reinterpret_cast<const jit::Routine*>(attributes()[0]) : nullptr;
+}
+
+bool Node::checks() const {
+  if (kind() == jit::NodeKind::library)
+    return jit::may_refuse(static_cast<jit::Procedure>(attributes()[0]));
+  return kind() == jit::NodeKind::check || (routine() != nullptr && !routine()->checks.empty());
 }
 
 NodeRef Node::pending(Device& device, const NodeDescription& description) {
@@ -106,12 +120,15 @@ NodeRef Node::pending(Device& device, const NodeDescription& description) {
   int depth = 0;
   float bytes = 0;
   std::uint32_t below = 0;
+  bool may_fail = node->checks();
   for (Node* operand : description.operands) {
     operand->retain();
     depth = std::max<int>(depth, operand->depth.load(std::memory_order_relaxed));
     bytes += operand->bytes_beneath.load(std::memory_order_relaxed);
     below = 3 * below + operand->signature_;
+    may_fail |= operand->may_fail();
   }
+  node->marks_.store(may_fail, std::memory_order_relaxed);
   node->depth.store(std::min(depth + 1, 0xffff), std::memory_order_relaxed);
   node->bytes_beneath.store(bytes, std::memory_order_relaxed);
   // Each level shifts the levels below it up, so that the eighth falls off the end.
@@ -131,6 +148,13 @@ NodeRef Node::evaluated(Device& device, DType type, jit::Extents shape, Placemen
 void Node::publish(std::unique_ptr<Placement> placement) {
   depth.store(0, std::memory_order_relaxed);
   bytes_beneath.store(static_cast<float>(placement->storage->bytes), std::memory_order_relaxed);
+  // A device may not have run the checks yet.
+  const Buffer* const buffer = placement->storage->site.buffer.get();
+  if (buffer != nullptr && buffer->verdict != nullptr) {
+    marks_.fetch_or(1, std::memory_order_relaxed);
+  } else if (may_fail()) {
+    note_sound();
+  }
   placement_.store(placement.release(), std::memory_order_release);
   for (Node* operand : operands()) operand->release();
 }
@@ -146,6 +170,7 @@ void Node::destroy(Node* node) noexcept {
         if (operand->drop_reference()) operand->next_dead_ = std::exchange(next, operand);
       }
     }
+    if (const jit::Routine* const routine = node->routine()) routine->release();
     delete node->placement();
     free_block(pool, node, word_count(node->header_));
     node = next;

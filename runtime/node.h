@@ -12,6 +12,10 @@
 #include "jit/tape.h"
 #include "runtime/storage.h"
 
+namespace ingot::jit {
+struct Routine;
+}
+
 namespace ingot::runtime {
 
 class Node;
@@ -75,10 +79,27 @@ class Node {
   /// Makes the node evaluated, and lets go of its operands.
   void publish(std::unique_ptr<Placement> placement);
   /// How many evaluations have computed it without storing it.
-  std::uint8_t passes = 0;
+  std::uint8_t passes : 7 = 0;
   /// Whether some thread is overwriting a buffer that it reads, to evaluate it.
-  bool claimed = false;
+  bool claimed : 1 = false;
 
+  /// Whether it, or anything beneath it, has a check that is not known to have passed.
+  [[nodiscard]] bool may_fail() const { return (marks_.load(std::memory_order_relaxed) & 1) != 0; }
+  void note_sound() { marks_.fetch_and(0xfe, std::memory_order_relaxed); }
+  /// Whether it checks indices, or is a library call that may refuse its operand.
+  [[nodiscard]] bool checks() const;
+
+  /// Counts, modulo 128, the handles on it that have been given another value. By that a prepared
+  /// function knows that what it captured may have changed.
+  [[nodiscard]] int supersessions() const { return marks_.load(std::memory_order_relaxed) >> 1; }
+  void supersede() {
+    if (references() > 1) marks_.fetch_add(2, std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<std::uint8_t> marks_ = 0;
+
+ public:
   // Upper bounds, which go stale as other nodes are evaluated. They decide when to look closer.
   /// The longest chain of pending nodes that ends here.
   std::atomic<std::uint16_t> depth = 0;
@@ -97,6 +118,8 @@ class Node {
   bool drop_reference() {
     return references() == 1 || references_.fetch_sub(1, std::memory_order_acq_rel) == 1;
   }
+  /// Of a call or a sweep, which keeps it alive. Otherwise null.
+  [[nodiscard]] const jit::Routine* routine() const;
   [[nodiscard]] const std::int64_t* words() const {
     return reinterpret_cast<const std::int64_t*>(this + 1);
   }

@@ -22,8 +22,13 @@ class Recorder final : public Device {
   [[nodiscard]] const CodeGenerator& generator() const { return generator_; }
   /// One for each distinct tape evaluated.
   [[nodiscard]] const std::vector<jit::Plan>& plans() const { return plans_; }
+  void forget() {
+    forget_plans();
+    plans_.clear();
+  }
 
   [[nodiscard]] const jit::Target* plans_for() const override { return &target_; }
+  [[nodiscard]] bool has_values() const override { return false; }
   void* allocate(std::int64_t /*bytes*/) override { return this; }
   void release(void* /*memory*/, std::int64_t /*bytes*/) noexcept override {}
   void upload(const Site& /*to*/, const void* /*from*/, std::int64_t /*bytes*/,

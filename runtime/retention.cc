@@ -74,7 +74,7 @@ void store_repeated(Walk& walk) {
   };
   if (std::ranges::any_of(walk.visits(), repeats)) store_where_worthwhile(walk);
   for (const Walk::Visit& visit : walk.visits()) {
-    if (does_work(*visit.node) && visit.node->passes < 255) ++visit.node->passes;
+    if (does_work(*visit.node) && visit.node->passes < 127) ++visit.node->passes;
   }
 }
 

@@ -5,6 +5,7 @@
 #include <ingot/shape.h>
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -24,6 +25,8 @@ struct Loan {
   bool keep_current = false;
   /// What pending expressions read in its place. See "runtime/loans.h".
   std::vector<std::weak_ptr<Storage>> snapshots = {};
+  /// Called once the memory has first been written.
+  std::function<void()> when_written = {};
 };
 
 /// Of a storage that still shares a loan's memory, but must keep today's values.

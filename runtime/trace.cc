@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/fail.h"
+#include "jit/types.h"
 #include "runtime/loans.h"
 #include "runtime/walk.h"
 
@@ -61,6 +62,7 @@ bool Trace::reaches_placeholder(std::span<Node* const> roots) {
   const std::scoped_lock lock(graph_lock());
   const Walk::Pointer walk = Walk::start();
   for (Node* root : roots) walk->add(*root);
+  for (const Walk::Visit& visit : walk->visits()) note_read(*visit.node);
   return std::ranges::any_of(walk->absent, [](const Node* leaf) {
     return &leaf->placement()->storage->site.device() == &nowhere();
   });
@@ -80,17 +82,12 @@ NodeRef Trace::add_number(DType type) {
           nowhere().pool().enrol(nullptr, static_cast<int>(itemsize(type)), BufferOrigin::borrowed),
           {}));
   make_weak(*node);
+  if (jit::kind_of(type) <= jit::Kind::integer)
+    terms[node.get()] = integers.given(static_cast<int>(numbers_.size()), type);
   return numbers_.emplace_back(node);
 }
 
 void Trace::make_weak(Node& node) { weak_.insert(kept_.emplace_back(node).get()); }
-
-bool Trace::require_fit(const Node& node, DType type) {
-  const auto found = std::ranges::find(numbers_, &node, &NodeRef::get);
-  if (found == numbers_.end()) return false;
-  limits_.push_back({static_cast<int>(found - numbers_.begin()), node.type() == int64, type});
-  return true;
-}
 
 Traced Trace::finish(const std::vector<Output>& outputs) {
   const auto number_of = [](const std::vector<NodeRef>& list, const Buffer* buffer) {
@@ -103,7 +100,7 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
   Walk::Pointer walk;
   std::vector<jit::NodeId> values;
   Traced traced;
-  traced.limits = limits_;
+  traced.integers = integers;
   // What the function captured must be on the device, and must not change.
   for (bool settled = false; !settled;) {
     walk.reset();
@@ -131,6 +128,16 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
     }
   }
 
+  for (jit::NodeId id = 0; id < std::ssize(walk->visits()); ++id) {
+    if (walk->is_held(id)) note_read(*walk->visits()[id].node);
+  }
+  for (const std::vector<NodeRef>* own : {&memories_, &kept_}) {
+    for (const NodeRef& node : *own) read_.erase(node.get());
+  }
+  for (const auto& [address, node] : read_) {
+    if (node->references() > 1) traced.captures.push_back({node, node->supersessions()});
+  }
+
   for (const Site& site : walk->arguments.inputs) {
     const int memory = number_of(memories_, site.buffer.get());
     traced.inputs.push_back({memory, memory < 0 ? site : Site{{}, site.byte_offset}});
@@ -149,7 +156,7 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
       place = {std::ssize(traced.inputs), 0};
       traced.inputs.push_back({static_cast<int>(memories_.size()) + k, {}});
     }
-    walk->assign(values[k++], *place, output.strides, overlapping);
+    walk->assign(values[k++], *place, output.strides, overlapping, output.is_fresh);
   }
   walk->finish();
   traced.scalars = walk->arguments.scalars;

@@ -1,11 +1,14 @@
 // Recording a function of placeholders as one tape, to replay with no graph.
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <memory>
 #include <set>
 #include <vector>
 
 #include "runtime/device.h"
+#include "runtime/host_integers.h"
 #include "runtime/node.h"
 
 namespace ingot::runtime {
@@ -25,18 +28,25 @@ struct Traced {
     int given;
   };
 
-  /// One of the caller's integers, which must fit a narrower type.
-  struct Limit {
-    int given;
-    bool is_signed;
-    DType type;
+  /// A node that the function captured, and its count of supersessions then.
+  struct Capture {
+    NodeRef node;
+    int supersessions;
   };
+
+  /// Whether a handle that the function may have captured has been given another value.
+  [[nodiscard]] bool is_stale() const {
+    return std::ranges::any_of(captures, [](const Capture& each) {
+      return each.node->supersessions() != each.supersessions;
+    });
+  }
 
   std::shared_ptr<Executable> executable;
   std::vector<Source> inputs;
   std::vector<std::uint64_t> scalars;
   std::vector<Number> numbers;
-  std::vector<Limit> limits;
+  std::vector<Capture> captures;
+  HostIntegers integers;
 };
 
 /// While it lives, the thread's graphs are never cut, and those of placeholders cannot be
@@ -67,8 +77,14 @@ class Trace {
   /// The next of the caller's numbers, as an array of rank 0 that promotes as a number does.
   NodeRef add_number(DType type);
   void make_weak(Node& node);
-  /// False unless the node is one of the caller's numbers, which are known before a replay.
-  [[nodiscard]] bool require_fit(const Node& node, DType type);
+  /// For a node that is read but may not be among the results' sources: the base of a view.
+  static void note_read(Node& node) {
+    if (current_ != nullptr) current_->read_.emplace(&node, node);
+  }
+
+  /// The arithmetic on the caller's integers, and the term of each node that is part of it.
+  HostIntegers integers;
+  std::map<const Node*, int> terms;
 
   struct Output {
     NodeRef value;
@@ -76,6 +92,8 @@ class Trace {
     /// The memories that it may overlap, and one that is the very same view, or -1.
     std::vector<int> overlapping = {};
     int same = -1;
+    /// Whether its memory holds nothing yet.
+    bool is_fresh = true;
   };
 
   /// Each output is written to one more of the caller's memories.
@@ -90,7 +108,7 @@ class Trace {
   std::vector<NodeRef> memories_;
   std::vector<NodeRef> numbers_;
   std::vector<NodeRef> kept_;
-  std::vector<Traced::Limit> limits_;
+  std::map<const Node*, NodeRef> read_;
   std::set<const Node*> weak_;
 };
 

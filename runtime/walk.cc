@@ -234,11 +234,11 @@ void Walk::assign(const Node& destination, jit::NodeId value) {
 }
 
 void Walk::assign(jit::NodeId value, std::pair<std::int64_t, std::int64_t> place,
-                  jit::Extents strides, jit::Extents overlapping_slots) {
+                  jit::Extents strides, jit::Extents overlapping_slots, bool is_fresh) {
   const Node& node = *visits_[value].node;
   const jit::RecordHeader header = {
       jit::NodeKind::assign,
-      jit::Op::positive,
+      is_fresh ? jit::fresh_assignment : jit::Op::positive,
       node.type(),
       node.header().rank,
       1,

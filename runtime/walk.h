@@ -42,9 +42,9 @@ class Walk {
   void give_up(jit::NodeId id) { ++visits_[id].edges; }
   /// Makes the tape write a recorded value to a view of a loan. No node may be added afterwards.
   void assign(const Node& destination, jit::NodeId value);
-  /// The same for a slot and an offset from it.
+  /// The same for a slot and an offset from it. Fresh memory holds nothing yet.
   void assign(jit::NodeId value, std::pair<std::int64_t, std::int64_t> place, jit::Extents strides,
-              jit::Extents overlapping_slots);
+              jit::Extents overlapping_slots, bool is_fresh = false);
   /// Ends the tape.
   void finish();
 

@@ -1,6 +1,8 @@
 #include "backends/c/arithmetic.h"
 
+#include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 
 #include "jit/fail.h"
@@ -42,7 +44,11 @@ std::string float_literal(Prelude& prelude, DType type, std::uint64_t bits) {
                        single ? "u" : "UL");
   }
   const bool is_short = std::abs(value) < 0x1p24 && std::trunc(16 * value) == 16 * value;
-  std::string digits = is_short ? fmt::format("{}", value) : fmt::format("{:a}", value);
+  // fmt's hexadecimal form has the locale's decimal point.
+  std::array<char, 32> hex = {};
+  std::to_chars(hex.data(), hex.data() + hex.size(), std::abs(value), std::chars_format::hex);
+  std::string digits =
+      is_short ? fmt::format("{}", value) : fmt::format("{}0x{}", value < 0 ? "-" : "", hex.data());
   if (is_short && digits.find('.') == std::string::npos) digits += ".0";
   return single ? digits + "f" : digits;
 }

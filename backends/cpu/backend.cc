@@ -66,8 +66,9 @@ class CpuKernel final : public runtime::CompiledKernel {
       *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
     }
     for (const std::uint64_t parameter : arguments.parameters) *word++ = parameter;
-    host::run_parallel({code_.function(), words.data(), arguments.groups},
-                       host::useful_threads(arguments.work, threads()));
+    host::run_in_slices({code_.function(), words.data(), arguments.groups},
+                        host::useful_threads(arguments.work, threads()),
+                        static_cast<double>(arguments.work));
   }
 
  private:
@@ -165,6 +166,6 @@ constexpr runtime::CodeGenerator generator = {
 
 }  // namespace
 
-constinit const runtime::Backend backend = {"cpu", list, open, &generator};
+constinit const runtime::Backend backend = {"cpu", list, open, &generator, true};
 
 }  // namespace ingot::cpu

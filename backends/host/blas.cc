@@ -1,7 +1,10 @@
 #include "backends/host/blas.h"
 
+#include <algorithm>
+#include <charconv>
 #include <mutex>
 #include <optional>
+#include <semaphore>
 
 #include "backends/shared_library.h"
 #include "jit/fail.h"
@@ -10,6 +13,16 @@
 
 namespace ingot::host {
 namespace {
+
+/// OpenBLAS has a fixed number of buffers, and may crash when more threads than that enter it.
+int most_callers(std::string_view configuration) {
+  constexpr std::string_view label = "MAX_THREADS=";
+  const std::size_t at = configuration.find(label);
+  int most = 1;
+  if (at != std::string_view::npos)
+    std::from_chars(&configuration[at] + label.size(), configuration.end(), most);
+  return std::max(most, 1);
+}
 
 struct Blas {
   Blas() {
@@ -20,6 +33,9 @@ struct Blas {
           "install OpenBLAS (on Debian, libopenblas0)");
       library->bind_if_present(set_threads, "openblas_set_num_threads");
       library->bind_if_present(get_threads, "openblas_get_num_threads");
+      const char* (*configuration)() = nullptr;
+      library->bind_if_present(configuration, "openblas_get_config");
+      if (configuration != nullptr) seats.emplace(most_callers(configuration()));
       // An OpenMP build follows each thread's own limit. Setting its global one could leave it
       // waiting for threads that the application's limit denies it.
       constexpr int with_openmp = 2;
@@ -39,6 +55,7 @@ struct Blas {
   void (*set_threads)(int) = nullptr;
   int (*get_threads)() = nullptr;
   bool by_thread = false;
+  std::optional<std::counting_semaphore<>> seats;
 
   runtime::BriefMutex mutex;
   int users = 0;
@@ -56,6 +73,7 @@ bool has_blas() { return runtime::is_library_enabled("blas") && blas().library; 
 
 SerialBlas::SerialBlas() {
   Blas& state = blas();
+  if (state.seats) state.seats->acquire();
   if (state.get_threads == nullptr) return;
   const std::scoped_lock lock(state.mutex);
   if (!state.by_thread && state.users++ > 0) return;
@@ -66,6 +84,7 @@ SerialBlas::SerialBlas() {
 
 SerialBlas::~SerialBlas() {
   Blas& state = blas();
+  if (state.seats) state.seats->release();
   if (state.get_threads == nullptr) return;
   const std::scoped_lock lock(state.mutex);
   if (!state.by_thread && --state.users > 0) return;

@@ -12,7 +12,8 @@ namespace ingot::host {
 bool has_blas();
 
 /// Keeps OpenBLAS on this thread. Ingot divides the work among its own, so the two
-/// pools never compete, and results do not depend on how many threads there are.
+/// pools never compete, and results do not depend on how many threads there are. It waits while
+/// as many threads are inside as OpenBLAS was built for.
 class SerialBlas {
  public:
   SerialBlas();

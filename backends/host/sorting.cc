@@ -1,7 +1,6 @@
 // Stable sorts, from Highway's unstable one. Equal values differ only where they are zeros or NaNs,
 // and a key that ends with its position is equal to no other.
 #include <hwy/contrib/sort/vqsort.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +9,7 @@
 #include <numeric>
 #include <vector>
 
+#include "backends/host/avx2_sort.h"
 #include "backends/host/families.h"
 #include "backends/host/thread_pool.h"
 #include "jit/fail.h"
@@ -41,10 +41,8 @@ void sort_here(Key* keys, std::int64_t count) {
     return;
   }
   // Zen 4 takes so long over AVX-512's compressing stores that AVX2 sorts several times as fast.
-  [[maybe_unused]] static const bool is_tuned = [] {
-    if (__builtin_cpu_is("amdfam19h")) hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL);
-    return true;
-  }();
+  if (__builtin_cpu_is("amdfam19h") && __builtin_cpu_supports("avx2"))
+    return sort_with_avx2(keys, count);
   thread_local const hwy::Sorter sorter;
   if constexpr (std::is_same_v<Key, Wide>) {
     sorter(reinterpret_cast<hwy::uint128_t*>(keys), count, hwy::SortAscending());

@@ -9,36 +9,21 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <mutex>
 #include <thread>
 
+#include "runtime/embedder.h"
 #include "runtime/float_mode.h"
 #include "runtime/fork.h"
 #include "runtime/sharing.h"
+#include "runtime/signals.h"
 
 namespace ingot::host {
 namespace {
 
 /// A thread waits this long for the next launch before it sleeps, since waking takes about as long.
 constexpr std::chrono::microseconds patience{100};
-
-/// Blocks this thread's signals while it lives. A thread that is started meanwhile inherits that.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_ = {};
-};
 
 class Pool {
  public:
@@ -83,7 +68,7 @@ class Pool {
   /// Starts threads until there are enough, or the system refuses. They take no signals.
   int hire(int wanted) {
     while (std::ssize(shares_) < wanted) {
-      const SignalsBlocked blocked;
+      const runtime::SignalsBlocked blocked;
       shares_.emplace_back();
       try {
         std::thread(&Pool::serve, this, shares_.size() - 1).detach();
@@ -189,11 +174,33 @@ void run_parallel(const Job& job, int threads) {
   job.run(job.context, 0, job.count);
 }
 
+void run_in_slices(const Job& job, int threads, double work) {
+  // Some tens of milliseconds on each thread.
+  constexpr double slice_work = 0x1p27;
+  threads = std::max(threads, 1);
+  if (work <= slice_work * threads || runtime::embedder == nullptr)
+    return run_parallel(job, threads);
+  struct Slice {
+    const Job& whole;
+    std::int64_t first;
+  };
+  const auto run = [](const void* context, std::int64_t begin, std::int64_t end) {
+    const auto& [whole, first] = *static_cast<const Slice*>(context);
+    whole.run(whole.context, first + begin, first + end);
+  };
+  const std::int64_t length =
+      threads * static_cast<std::int64_t>(slice_work / work * static_cast<double>(job.count) + 1);
+  for (Slice slice = {job, 0}; slice.first < job.count; slice.first += length) {
+    if (slice.first > 0) runtime::poll_embedder();
+    run_parallel({run, &slice, std::min(length, job.count - slice.first)}, threads);
+  }
+}
+
 void for_each_range(std::int64_t count, double work, int threads,
                     const std::function<void(std::int64_t, std::int64_t)>& task) {
-  threads = useful_threads(
-      static_cast<std::int64_t>(std::min(work * static_cast<double>(count), 0x1p62)), threads);
-  if (threads <= 1) return task(0, count);
+  work = std::min(work * static_cast<double>(count), 0x1p62);
+  threads = useful_threads(static_cast<std::int64_t>(work), threads);
+  if (count <= 1 || (threads <= 1 && runtime::embedder == nullptr)) return task(0, count);
   std::mutex mutex;
   std::int64_t failed_at = count;
   std::exception_ptr failure;
@@ -209,7 +216,7 @@ void for_each_range(std::int64_t count, double work, int threads,
   const auto run = [](const void* context, std::int64_t begin, std::int64_t end) {
     (*static_cast<const decltype(guarded)*>(context))(begin, end);
   };
-  run_parallel({run, &guarded, count}, threads);
+  run_in_slices({run, &guarded, count}, threads, work);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -18,6 +18,10 @@ struct Job {
 /// busy with another caller's job, this one runs on its own thread alone.
 void run_parallel(const Job& job, int threads);
 
+/// The same for a job of so many instructions. A long one runs in slices, between which an embedder
+/// may throw.
+void run_in_slices(const Job& job, int threads, double work);
+
 /// How many of `threads` so many instructions repay. A thread with less than a few microseconds of
 /// them costs more than it saves.
 inline int useful_threads(std::int64_t work, int threads) {

@@ -24,6 +24,8 @@ Owned<cl_context> create_context(const Hardware& hardware) {
 
 cl_mem handle_of(const runtime::Site& site) { return static_cast<cl_mem>(site.buffer->memory()); }
 
+void drain_all();
+
 class OpenclDevice final : public runtime::KernelDevice {
  public:
   /// It has a context and a queue of its own, unless it is given references to the application's.
@@ -128,6 +130,14 @@ class OpenclDevice final : public runtime::KernelDevice {
   }
 
   void synchronize() override { check(api().clFinish(queue_.get()), "finish its work"); }
+
+  /// A driver that compiles in the background makes globals after Ingot's exit handler is
+  /// registered, and so they are destroyed before it runs. A thread's own destructors come first.
+  void expect_work(std::int64_t /*bytes*/) override {
+    thread_local const struct Drain {
+      ~Drain() { drain_all(); }
+    } drain;
+  }
 
   void drain_at_exit() const {
     if (is_usable()) api().clFinish(queue_.get());

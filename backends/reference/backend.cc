@@ -91,6 +91,6 @@ runtime::Device& open(std::string_view variant) {
 
 }  // namespace
 
-constinit const runtime::Backend backend = {"reference", list, open};
+constinit const runtime::Backend backend = {"reference", list, open, nullptr, true};
 
 }  // namespace ingot::reference

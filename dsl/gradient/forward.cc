@@ -135,7 +135,8 @@ Change through_competing_puts(const Step& step, const Changes& tangents) {
     return gather(all, indices, value.shape(), step.attributes);
   };
   const Array kept = value == at_targets(step.result) || isnan(value);
-  const Array share = 1 / at_targets(add_up(astype(kept, jit::part_type(value.dtype()))));
+  const Array share = 1 / at_targets(add_up(astype(
+                              kept, jit::part_type(value.dtype()) == float64 ? float64 : float32)));
   const MaybeChange rest =
       tangents[0] ? moved(step, std::array{tangents[0], MaybeChange()}) : MaybeChange();
   return *plus(rest, through(times(only(*tangents[1], kept), share), add_up, true));

@@ -50,6 +50,7 @@ Array detached(const Array& x) {
   const Array source = as_it_is_now(node_of(x));
   Node* const operands[] = {&node_of(source)};
   Node& node = *operands[0];
+  runtime::Trace::note_read(node);
   std::vector<std::int64_t> whole;
   for (int axis = 0; axis < node.rank(); ++axis) whole.insert(whole.end(), {axis, 1});
   whole.resize(whole.size() + node.rank());

@@ -50,6 +50,7 @@ class History {
   static void note(runtime::Node& node, const runtime::NodeDescription& description) {
     if (open_.load(std::memory_order_relaxed) > 0) record(node, description);
   }
+  static bool is_any_open() { return open_.load(std::memory_order_relaxed) > 0; }
   /// Whether a derivative passes through `x`.
   static bool follows(const Array& x) {
     return open_.load(std::memory_order_relaxed) > 0 && is_recorded(x);

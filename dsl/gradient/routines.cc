@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 
 #include "dsl/along.h"
 #include "dsl/gradient/rules.h"
@@ -18,7 +17,6 @@
 #include "jit/routine/differentiate.h"
 #include "jit/types.h"
 #include "runtime/device.h"
-#include "runtime/fork.h"
 
 namespace ingot::dsl {
 namespace {
@@ -30,15 +28,17 @@ const jit::Routine& routine_of(const Step& step) {
   return *reinterpret_cast<const jit::Routine*>(step.attributes[0]);
 }
 
-const jit::Differentiated& derivative(const jit::Routine& routine, int operand) {
-  static auto* const mutex = new runtime::BriefMutex;
-  static auto* const known = new std::map<std::pair<const jit::Routine*, int>, jit::Differentiated>;
-  const std::scoped_lock lock(*mutex);
-  const auto found = known->find({&routine, operand});
-  return found != known->end()
-             ? found->second
-             : known->emplace(std::pair(&routine, operand), differentiate(routine, operand))
-                   .first->second;
+jit::Differentiated derivative(const jit::Routine& routine, int operand) {
+  struct Known {
+    /// Its address is in the key.
+    runtime::Ref<const jit::Routine> routine;
+    jit::Differentiated rule;
+  };
+  static auto* const known = new runtime::Cache<std::vector<std::int64_t>, Known>(256);
+  const auto make = [&] {
+    return std::make_shared<Known>(Known{runtime::Ref(routine), differentiate(routine, operand)});
+  };
+  return known->get({reinterpret_cast<std::intptr_t>(&routine), operand}, make)->rule;
 }
 
 /// A routine at these operands, with results of this shape.
@@ -49,7 +49,7 @@ class Call {
 
   /// Of an output by an input, with the mask of where there is any dependence.
   [[nodiscard]] MaybeChange partial(int output, int input) const {
-    const jit::Differentiated& rule = derivative(routine_, input);
+    const jit::Differentiated rule = derivative(routine_, input);
     const std::ptrdiff_t place = place_of(rule, output);
     if (place < 0) return std::nullopt;
     const Arrays results = run(rule, {});
@@ -84,13 +84,13 @@ class Call {
     const auto tables = operands_.begin() + routine_.inputs;
     Arrays inputs(operands_.begin(), tables);
     if (load) inputs.push_back(*load);
-    return LiftedCode::of(rule.text).call(
-        {inputs, {tables, operands_.end()}, node_of(operands_[0]).device()});
+    return LiftedCode::of(Function(rule.text))
+        .call({inputs, {tables, operands_.end()}, node_of(operands_[0]).device()});
   }
 
   /// A sum over the loads, along a new first axis. Only a run can tell how many a loop makes.
   [[nodiscard]] MaybeChange by_table(int output, int operand, const Change& tangent) const {
-    const jit::Differentiated& rule = derivative(routine_, operand);
+    const jit::Differentiated rule = derivative(routine_, operand);
     const std::ptrdiff_t place = place_of(rule, output);
     if (place < 0) return std::nullopt;
     const Device device = tangent.value.device();
@@ -149,7 +149,7 @@ Changes solve_recurrence(const std::vector<DType>& types, const Factors& factors
   }
   Changes states;
   for (const Array& state :
-       LiftedCode::of(jit::linear_step(types, places))
+       LiftedCode::of(Function(jit::linear_step(types, places)))
            .sweep({inputs, {}, runtime::Device::of(device)}, shape, axis, false))
     states.emplace_back(Change{state, any_term->mask ? std::optional(begun) : std::nullopt});
   return states;

@@ -139,7 +139,7 @@ Changes pull_back(const History& history, const Arrays& results, const Changes& 
 
 }  // namespace dsl
 
-Array stop_gradient(const Array& x) { return dsl::detached(x); }
+Array stop_gradient(const Array& x) { return dsl::detached(dsl::as_value(x)); }
 
 VjpResult detail::vjp(const ArrayFunction& f, const std::vector<Array>& arguments) {
   return dsl::reverse_mode("vjp", f, arguments);

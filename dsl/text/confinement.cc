@@ -10,7 +10,7 @@ namespace ingot::text {
 
 Confinement::Confinement(const RunLimits& limits, RunUsage* usage,
                          std::span<const Program::Input> inputs)
-    : Budget(limits, usage), devices_{default_device()} {
+    : Budget(limits, usage) {
   if (runtime::Trace::current() != nullptr) {
     fail<ArgumentError>(
         "Program::run: limits cannot cover the calls of a traced function; run the program itself");
@@ -23,10 +23,13 @@ Confinement::Confinement(const RunLimits& limits, RunUsage* usage,
 }
 
 Device Confinement::device(std::string_view name) const {
-  std::string allowed;
+  const auto found = std::ranges::find(devices_, name, &Device::name);
+  if (found != devices_.end()) return *found;
+  if (default_device().name() == name) return default_device();
+  std::string allowed = fmt::format("'{}'", default_device().name());
   for (const Device device : devices_) {
-    if (device.name() == name) return device;
-    allowed += fmt::format("{}'{}'", allowed.empty() ? "" : " or ", device.name());
+    if (device == default_device()) continue;
+    allowed += fmt::format(" or '{}'", device.name());
   }
   fail<DeviceError>("this program may use {}, but not '{}'", allowed, name);
 }

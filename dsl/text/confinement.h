@@ -23,7 +23,7 @@ class Confinement final : public runtime::Budget {
   /// The default device or an input's. Opening any other would load its driver.
   [[nodiscard]] Device device(std::string_view name) const;
 
-  /// The run's own generator, which gives the keys that the process's would.
+  /// The run's own generator. For a seed it gives the keys that the process's would.
   dsl::KeyStream& keys() { return keys_; }
 
  private:

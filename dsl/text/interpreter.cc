@@ -1,6 +1,7 @@
 #include "dsl/text/interpreter.h"
 
 #include <cstddef>
+#include <forward_list>
 #include <memory_resource>
 #include <utility>
 #include <variant>
@@ -21,10 +22,6 @@ using Uses = std::span<const Use>;
 constexpr std::size_t arena_bytes = 2048;
 constexpr std::int64_t max_rounds = 1'000'000'000;
 
-Value value_of(const Array& array) { return array; }
-Value value_of(const Scalar& number) { return number; }
-Value value_of(const ingot::Function& lifted) { return &callable(lifted); }
-
 class Interpreter {
  public:
   Interpreter(const Code& code, std::span<const Program::Input> inputs,
@@ -38,7 +35,7 @@ class Interpreter {
       const auto found = code.registers_by_name.find(name);
       if (found == code.registers_by_name.end()) continue;
       registers_[found->second] =
-          std::visit([](const auto& given) { return value_of(given); }, value);
+          std::visit([&](const auto& given) { return value_of(given); }, value);
     }
   }
 
@@ -57,6 +54,12 @@ class Interpreter {
   }
 
  private:
+  static Value value_of(const Array& array) { return array; }
+  static Value value_of(const Scalar& number) { return number; }
+  Value value_of(const ingot::Function& lifted) {
+    return &std::as_const(lifted_.emplace_front(callable(lifted)));
+  }
+
   /// The instruction itself, without what it calls.
   [[nodiscard]] double work_of(const Instruction& instruction) const {
     std::size_t touched = instruction.use_count;
@@ -245,6 +248,7 @@ class Interpreter {
     return suggestion.empty() ? given : suggestion;
   }
 
+  std::forward_list<Function> lifted_;
   const Code& code_;
   std::span<const Program::Input> inputs_;
   std::pmr::vector<Value> registers_;

@@ -1,12 +1,8 @@
 #include "dsl/text/lifted_functions.h"
 
-#include <map>
-#include <mutex>
-
 #include "dsl/lifted_code.h"
 #include "dsl/text/convert.h"
 #include "jit/fail.h"
-#include "runtime/fork.h"
 
 namespace ingot::text {
 namespace {
@@ -52,18 +48,14 @@ const ingot::Function& lifted_of(const Value& f, std::string_view caller) {
 
 }  // namespace
 
-const Function& callable(const ingot::Function& lifted) {
-  static auto* const mutex = new runtime::BriefMutex;
-  static auto* const known = new std::map<const jit::Routine*, Function>;
+Function callable(const ingot::Function& lifted) {
   const jit::Routine& routine = detail::LiftedCode::of(lifted).routine;
-  const std::scoped_lock lock(*mutex);
-  if (const auto found = known->find(&routine); found != known->end()) return found->second;
   Function function(routine.name, "*arguments", Function::Body([lifted, &routine](Call& call) {
                       const Flat arguments(call.get<Value>(0), routine.name);
                       return one_or_tuple(lifted(arguments.operands));
                     }));
   function.lifted = lifted;
-  return known->emplace(&routine, std::move(function)).first->second;
+  return function;
 }
 
 std::vector<Function> recurrence_functions() {

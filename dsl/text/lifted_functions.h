@@ -10,7 +10,7 @@
 namespace ingot::text {
 
 /// How a program calls it. Like the lifted code, it is never destroyed.
-const Function& callable(const ingot::Function& lifted);
+Function callable(const ingot::Function& lifted);
 
 std::vector<Function> recurrence_functions();
 

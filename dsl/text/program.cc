@@ -3,6 +3,7 @@
 #include <ingot/program.h>
 
 #include "dsl/fill.h"
+#include "dsl/node.h"
 #include "dsl/text/code.h"
 #include "dsl/text/confinement.h"
 #include "dsl/text/interpreter.h"
@@ -20,7 +21,11 @@ Program::Program(std::string_view source, std::string_view source_name) {
 
 std::vector<Array> Program::run(std::span<const Input> inputs) const {
   if (code_ == nullptr) fail<ArgumentError>("Program::run: the program was moved from");
-  return text::interpret(*code_, inputs);
+  std::vector<Array> results = text::interpret(*code_, inputs);
+  for (Array& result : results) {
+    if (dsl::node_of(result).is_guarded()) result = dsl::as_value(result);
+  }
+  return results;
 }
 
 std::vector<Array> Program::run(std::span<const Input> inputs, const RunLimits& limits,

@@ -101,8 +101,11 @@ std::optional<Partial> partial(Op op, int k, std::span<const Expression> x, cons
         return Partial{b * term(Op::pow, {a, select((a == 0) & (b == 0), number(0), b - 1)})};
       return Partial{y * call(Op::log, select(a == 0, number(1), a))};
     case Op::hypot: return Partial{select(y == 0, number(0), own / y)};
-    case Op::atan2:
-      return Partial{(k == 0 ? b : -a) / term(Op::hypot, {a, b}) / term(Op::hypot, {a, b})};
+    case Op::atan2: {
+      const Expression radius = term(Op::hypot, {a, b});
+      return Partial{select((radius == 0) | call(Op::isinf, radius), number(0),
+                            (k == 0 ? b : -a) / radius / radius)};
+    }
     case Op::logaddexp:
       return Partial{
           call(Op::sigmoid, select((own == other) & call(Op::isinf, own), number(0), own - other))};

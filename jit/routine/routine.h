@@ -8,6 +8,7 @@
 
 #include <ingot/dtype.h>
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -98,6 +99,17 @@ struct Routine {
   Block body;
   /// Of the body, once it is parsed.
   Weight weight;
+
+  /// Counts the functions, nodes and plans that hold its address. A copy has none.
+  struct Holders {
+    Holders() = default;
+    Holders(const Holders& /*other*/) {}
+    Holders& operator=(const Holders& /*other*/) { return *this; }  // NOLINT(*-self-assign*)
+    std::atomic<std::int64_t> count = 0;
+  };
+  mutable Holders holders;
+  void retain() const { ++holders.count; }
+  void release() const { --holders.count; }
 
   // These keep the lists above in step. Add all parameters, then all results, then the rest.
   void add_parameter(const Named& parameter);

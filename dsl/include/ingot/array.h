@@ -26,8 +26,11 @@ class Node;
 
 namespace detail {
 struct Access;
-void retain(runtime::Node* node) noexcept;
+// A handle's word is its node's address, with the lowest bit set if the handle is a copy.
+[[nodiscard]] runtime::Node* copy_handle(runtime::Node* node) noexcept;
 void release(runtime::Node* node) noexcept;
+/// Releases the node of a handle that is given another value.
+void supersede(runtime::Node* node) noexcept;
 }  // namespace detail
 
 /// An argument that may be an array or a host number. It refers to the array for the call only, and
@@ -65,12 +68,12 @@ class [[nodiscard]] Array {
  public:
   /// An array with no value. It can be assigned or destroyed; any other use throws.
   Array() = default;
-  Array(const Array& other) noexcept : node_(other.node_) {
-    if (node_ != nullptr) detail::retain(node_);
-  }
+  Array(const Array& other) noexcept
+      : node_(other.node_ != nullptr ? detail::copy_handle(other.node_) : nullptr) {}
   Array(Array&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
   Array& operator=(Array other) & noexcept {
-    std::swap(node_, other.node_);
+    runtime::Node* const old = std::exchange(node_, std::exchange(other.node_, nullptr));
+    if (old != nullptr) detail::supersede(old);
     return *this;
   }
   ~Array() {
@@ -113,8 +116,9 @@ class [[nodiscard]] Array {
   }
   Array operator()(std::span<const Index> indices) const;
 
-  /// NumPy's `x[indices] = value`. Only this handle
-  /// changes. The value broadcasts, and may not be of a higher kind than the array.
+  /// NumPy's `x[indices] = value`. Only this handle changes, and not if the call throws. The value
+  /// broadcasts, and may not be of a higher kind than the array. Like `+=`, it is refused on
+  /// writable borrowed or arena memory, unless the handle is a copy of another.
   void set(std::initializer_list<Index> indices, const Operand& value) &;
   void set(std::span<const Index> indices, const Operand& value) &;
   void set(const Index& index, const Operand& value) &;

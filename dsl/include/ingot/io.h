@@ -16,7 +16,8 @@ Array load(const std::string& path, std::optional<Device> device = {});
 /// Writes NumPy's .npy format, which has every type but bfloat16.
 void save(const std::string& path, const Array& x);
 
-/// NumPy's .npz archives of named arrays.
+/// NumPy's .npz archives of named arrays. A member that is not an array of numbers is left out,
+/// with a warning to the log.
 [[nodiscard]] std::map<std::string, Array> load_npz(const std::string& path,
                                                     std::optional<Device> device = {});
 struct NpzOptions {
@@ -32,11 +33,13 @@ struct MapOptions {
 /// A .npy file as a borrow on the host, read as it is used, so it may be larger than memory.
 /// Nothing else may change or shorten the file meanwhile.
 Array load_mapped(const std::string& path, const MapOptions& options = {});
-/// Makes a .npy file of zeros, and maps it for writing.
+/// Makes a .npy file of zeros, and maps it for writing. It takes the place of an existing file at
+/// the first write that succeeds.
 Array create_mapped(const std::string& path, const Shape& shape, DType dtype);
 
 /// Reads a PNG or a JPEG as (height, width) if it is grey, else as (height, width, channels): grey
-/// and alpha, RGB or RGBA. The type is uint8, or uint16 for a 16-bit PNG.
+/// and alpha, RGB or RGBA. The type is uint8, or uint16 for a 16-bit PNG. It is turned upright
+/// as its Exif data says, and CMYK becomes RGB.
 Array load_image(const std::string& path, std::optional<Device> device = {});
 /// Writes a PNG from uint8, uint16 or bool pixels, shaped as `load_image` gives them.
 void save_image(const std::string& path, const Array& x);

@@ -44,6 +44,12 @@ class Function {
   Function(Function (*name)(Lifted)) : Function(name(Lifted())) {}
   /// From the text that `ingot-lift --text` writes for one function. Every later release reads it.
   explicit Function(std::string_view text);
+  Function(const Function& other) noexcept;
+  Function& operator=(Function other) noexcept {
+    std::swap(code_, other.code_);
+    return *this;
+  }
+  ~Function();
 
   [[nodiscard]] std::string name() const;
 
