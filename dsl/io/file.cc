@@ -12,10 +12,15 @@
 #include <system_error>
 #include <utility>
 
+#include "dsl/gradient/history.h"
 #include "jit/fail.h"
+#include "runtime/signals.h"
 
 namespace ingot::io {
 namespace {
+
+/// Through this a file with no name can be given one.
+constexpr const char* descriptors = "/proc/self/fd";
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -112,16 +117,32 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   } else if (exists && !S_ISREG(old.st_mode)) {
     stream_.reset(std::fopen(path_.c_str(), "wbe"));
   } else {
-    static std::atomic<std::uint64_t> serial;
-    const std::filesystem::path destination = follow_links(path_);
-    destination_ = destination;
-    do {
-      temporary_ = destination.parent_path() / fmt::format(".ingot-{}-{}", getpid(), serial++);
-      stream_.reset(std::fopen(temporary_.c_str(), "wbxe"));
-    } while (!stream_ && errno == EEXIST);
-    if (stream_ && exists) fchmod(fileno(stream_.get()), old.st_mode & ACCESSPERMS);
+    destination_ = std::filesystem::absolute(follow_links(path_));
+    replaces_ = exists;
+    const std::filesystem::path folder = std::filesystem::path(destination_).parent_path() / ".";
+    constexpr mode_t usual_mode = 0666;
+    int descriptor = access(descriptors, X_OK) == 0
+                         ? open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, usual_mode)
+                         : -1;
+    if (descriptor < 0) {
+      name_temporary([&](const char* name) {
+        return (descriptor = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, usual_mode)) >= 0;
+      });
+    }
+    if (exists) fchmod(descriptor, old.st_mode & ACCESSPERMS);
+    stream_.reset(fdopen(descriptor, "wb"));
   }
   if (!stream_) refuse(last_error());
+}
+
+void OutputFile::name_temporary(const std::function<bool(const char*)>& create) {
+  static std::atomic<std::uint64_t> serial;
+  for (;;) {
+    std::string name = std::filesystem::path(destination_)
+                           .replace_filename(fmt::format(".ingot-{}-{}", getpid(), serial++));
+    if (create(name.c_str())) return temporary_.swap(name);
+    if (errno != EEXIST) refuse(last_error());
+  }
 }
 
 OutputFile::~OutputFile() {
@@ -136,16 +157,27 @@ void OutputFile::write(std::span<const std::byte> bytes) {
 }
 
 void OutputFile::close() {
-  if (!stream_) return;
+  if (std::exchange(is_closed_, true)) return;
   if (std::fflush(stream()) != 0) refuse(last_error());
+  if (destination_.empty()) {
+    if (std::fclose(stream_.release()) != 0) refuse(last_error());
+    return;
+  }
   // Otherwise the rename may reach the disk first, and a crash leave neither file whole.
-  if (!temporary_.empty() && fsync(fileno(stream())) != 0 && errno != EINVAL) refuse(last_error());
-  if (std::fclose(stream_.release()) != 0) refuse(last_error());
+  if (fsync(fileno(stream())) != 0 && errno != EINVAL) refuse(last_error());
 }
 
 void OutputFile::commit() {
   close();
-  if (temporary_.empty()) return;
+  if (destination_.empty()) return;
+  // A link cannot replace a file, so for a moment it has a name of its own.
+  const runtime::SignalsBlocked blocked;
+  if (temporary_.empty()) {
+    const std::string own = fmt::format("{}/{}", descriptors, fileno(stream()));
+    name_temporary([&](const char* name) {
+      return linkat(AT_FDCWD, own.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
   if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) refuse(last_error());
   temporary_.clear();
 }
@@ -154,7 +186,7 @@ void OutputFile::refuse(std::string_view reason) const { refuse_to_write(path_, 
 
 HostCopy::HostCopy(const Array& x) : size_(x.bytes()), data_(new (std::nothrow) std::byte[size_]) {
   if (!data_) fail<MemoryError>("cannot allocate {} bytes of host memory", size_);
-  x.to_host(data_.get(), size_);
+  (dsl::History::follows(x) ? dsl::detached(x) : x).to_host(data_.get(), size_);
 }
 
 }  // namespace ingot::io

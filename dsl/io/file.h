@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -30,6 +31,8 @@ class Input {
   [[nodiscard]] std::string read_text(std::uint64_t count) const;
 
   [[noreturn]] virtual void refuse(std::string_view reason) const = 0;
+  /// For sound bytes that are not an array of numbers.
+  [[noreturn]] virtual void refuse_kind(std::string_view reason) const { refuse(reason); }
 };
 
 /// A regular file.
@@ -51,8 +54,10 @@ class InputFile final : public Input {
   std::uint64_t size_ = 0;
 };
 
-/// Writes to a temporary file beside `path`, which `commit` renames and destruction removes. A
-/// symbolic link is followed. A pipe or a terminal cannot be replaced, and is written directly.
+/// Writes to a file with no name, which `commit` puts in the place of `path`; so not even a signal
+/// leaves anything behind. Where the file system has no such files, it is a hidden one beside
+/// `path` that destruction removes. A symbolic link is followed. A pipe or a terminal cannot be
+/// replaced, and is written directly.
 class OutputFile {
  public:
   /// Throws if it is plain already that `path` cannot be written. Creates nothing.
@@ -69,13 +74,20 @@ class OutputFile {
   /// Ends the writing and reports a full disk, so that several files can then commit together.
   void close();
   void commit();
+  /// Whether `commit` will replace a file.
+  [[nodiscard]] bool replaces() const { return replaces_; }
 
   [[noreturn]] void refuse(std::string_view reason) const;
 
  private:
+  /// Tries hidden names beside the destination until `create` does not find one taken.
+  void name_temporary(const std::function<bool(const char* name)>& create);
+
   std::string path_;
   std::string destination_;
   std::string temporary_;
+  bool replaces_ = false;
+  bool is_closed_ = false;
   Stream stream_;
 };
 

@@ -26,4 +26,9 @@ inline Shape image_shape(Integer height, Integer width, int channels) {
   return channels == 1 ? Shape{height, width} : Shape{height, width, channels};
 }
 
+/// What Exif data starts with in a JPEG.
+inline constexpr std::string_view exif_magic{"Exif\0\0", 6};
+/// The pixels as they are to be seen, by Exif data that may be empty.
+Array upright(const Array& pixels, std::span<const unsigned char> exif);
+
 }  // namespace ingot::io

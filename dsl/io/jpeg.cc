@@ -1,4 +1,4 @@
-// JPEG in, through libjpeg. Pixels come as stored: an Exif orientation is not applied.
+// JPEG in, through libjpeg. No colour profile is applied.
 #include <cstdio>
 // libjpeg's headers need <cstdio> first, and this order.
 // clang-format off
@@ -7,6 +7,7 @@
 // clang-format on
 
 #include <memory>
+#include <vector>
 
 #include "dsl/fill.h"
 #include "dsl/io/image.h"
@@ -53,6 +54,24 @@ void check_length(const InputFile& file, const jpeg_decompress_struct& decoder) 
                           decoder.image_width, decoder.image_height));
 }
 
+std::span<const unsigned char> exif_of(const jpeg_decompress_struct& decoder) {
+  for (jpeg_saved_marker_ptr each = decoder.marker_list; each != nullptr; each = each->next) {
+    if (std::string_view(reinterpret_cast<const char*>(each->data), each->data_length)
+            .starts_with(exif_magic))
+      return {each->data, each->data_length};
+  }
+  return {};
+}
+
+/// The light that each ink and the black let through. Adobe's files store that, and not the ink.
+void inks_to_colours(std::span<const JSAMPLE> inks, JSAMPROW colours, bool is_adobes) {
+  const auto light = [&](std::size_t k) { return is_adobes ? inks[k] : 255 - inks[k]; };
+  for (std::size_t pixel = 0; pixel < inks.size(); pixel += 4) {
+    for (std::size_t k = 0; k < 3; ++k)
+      *colours++ = (light(pixel + k) * light(pixel + 3) + 127) / 255;
+  }
+}
+
 }  // namespace
 
 bool is_jpeg(const InputFile& file) { return file.starts_with("\xff\xd8\xff"); }
@@ -69,25 +88,30 @@ Array read_jpeg(const InputFile& file, Device device) {
       &decoder, jpeg_destroy_decompress);
   jpeg_create_decompress(&decoder);
   jpeg_stdio_src(&decoder, file.stream());
+  jpeg_save_markers(&decoder, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&decoder, TRUE);
-  if (decoder.out_color_space != JCS_GRAYSCALE && decoder.out_color_space != JCS_RGB) {
-    file.refuse("the JPEG is neither grey nor RGB (it may be CMYK); convert it to RGB");
-  }
+  const bool is_inks = decoder.out_color_space == JCS_CMYK;
+  if (decoder.out_color_space != JCS_GRAYSCALE && decoder.out_color_space != JCS_RGB && !is_inks)
+    file.refuse("the JPEG is not grey, RGB or CMYK; convert it to RGB");
   check_pixels(file, decoder.image_width, decoder.image_height);
   check_length(file, decoder);
 
   decoder.progress = &progress;
   jpeg_start_decompress(&decoder);
-  const std::size_t row_bytes = std::size_t{decoder.output_width} * decoder.output_components;
+  const int channels = is_inks ? 3 : decoder.output_components;
+  const std::size_t row_bytes = std::size_t{decoder.output_width} * channels;
+  std::vector<JSAMPLE> inks(is_inks ? std::size_t{4} * decoder.output_width : 0);
   const auto decode = [&](std::span<std::byte> pixels) {
     while (decoder.output_scanline < decoder.output_height) {
-      auto* row = reinterpret_cast<JSAMPROW>(&pixels[decoder.output_scanline * row_bytes]);
-      jpeg_read_scanlines(&decoder, &row, 1);
+      auto* const row = reinterpret_cast<JSAMPROW>(&pixels[decoder.output_scanline * row_bytes]);
+      JSAMPROW decoded = is_inks ? inks.data() : row;
+      jpeg_read_scanlines(&decoder, &decoded, 1);
+      inks_to_colours(inks, row, decoder.saw_Adobe_marker != 0);
     }
   };
-  return dsl::filled(
-      image_shape(decoder.output_height, decoder.output_width, decoder.output_components), uint8,
-      device, decode);
+  const Shape shape = image_shape(decoder.output_height, decoder.output_width, channels);
+  const Array stored = dsl::filled(shape, uint8, device, decode);
+  return upright(stored, exif_of(decoder));
 }
 
 }  // namespace ingot::io

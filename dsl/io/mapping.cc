@@ -13,38 +13,49 @@ namespace {
 
 std::string describe_error(int number) { return std::generic_category().message(number); }
 
+/// Maps the whole of a file, whose elements begin at `start`.
+Array map_file(const auto& file, std::size_t size, std::size_t start, const io::NpyHeader& header,
+               bool writable) {
+  void* const memory = mmap(nullptr, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
+                            fileno(file.stream()), 0);
+  if (memory == MAP_FAILED) file.refuse(describe_error(errno));
+  const std::shared_ptr<void> mapping(memory, [size](void* address) { munmap(address, size); });
+  return dsl::borrow_until("load_mapped", {memory, header.dtype, start, !writable}, header.shape,
+                           header.fortran_order ? column_major : row_major,
+                           dsl::holder_of_memory({}).handle(), [mapping] {});
+}
+
 }  // namespace
 
 Array load_mapped(const std::string& path, const MapOptions& options) {
   const io::InputFile file(path, options.writable);
   const io::NpyHeader header = io::read_npy_header(file);
-  const std::size_t size = file.size();
-  const std::size_t start = size - file.remaining();
+  const std::size_t start = file.size() - file.remaining();
   if (header.big_endian && itemsize(header.dtype) > 1)
     file.refuse("it is big-endian, so it cannot be mapped; use load");
   if (start % itemsize(jit::part_type(header.dtype)) != 0)
     file.refuse("its elements are not aligned, so it cannot be mapped; use load");
-  void* const memory = mmap(nullptr, size, PROT_READ | (options.writable ? PROT_WRITE : 0),
-                            MAP_SHARED, fileno(file.stream()), 0);
-  if (memory == MAP_FAILED) file.refuse(describe_error(errno));
-  const std::shared_ptr<void> mapping(memory, [size](void* address) { munmap(address, size); });
-  return dsl::borrow_until("load_mapped", {memory, header.dtype, start, !options.writable},
-                           header.shape, header.fortran_order ? column_major : row_major,
-                           dsl::holder_of_memory({}).handle(), [mapping] {});
+  return map_file(file, file.size(), start, header, options.writable);
 }
 
 Array create_mapped(const std::string& path, const Shape& shape, DType dtype) {
   dsl::check_dtype("create_mapped", dtype);
   jit::check_shape("create_mapped", shape);
   const std::string header = io::npy_header(dtype, shape);
-  io::OutputFile file(path);
-  file.write(header);
+  const auto file = std::make_shared<io::OutputFile>(path);
+  file->write(header);
+  if (std::fflush(file->stream()) != 0) file->refuse(describe_error(errno));
   // A page that found the disk full would end the process, so all of them are reserved now.
   const std::int64_t bytes = std::ssize(header) + jit::element_count(shape) * jit::bytes_of(dtype);
-  if (const int error = posix_fallocate(fileno(file.stream()), 0, bytes))
-    file.refuse(describe_error(error));
-  file.commit();
-  return load_mapped(path, {.writable = true});
+  if (const int error = posix_fallocate(fileno(file->stream()), 0, bytes))
+    file->refuse(describe_error(error));
+  Array mapped = map_file(*file, bytes, header.size(), {shape, dtype}, true);
+  if (file->replaces() && mapped.size() > 0) {
+    dsl::node_of(mapped).placement()->storage->loan->when_written = [file] { file->commit(); };
+  } else {
+    file->commit();
+  }
+  return mapped;
 }
 
 }  // namespace ingot

@@ -46,7 +46,8 @@ class HeaderParser {
       const std::string_view key = string();
       expect(":");
       if (key == "descr") {
-        if (accept("[")) file_.refuse("it holds records; save each field as an array of its own");
+        if (accept("["))
+          file_.refuse_kind("it holds records; save each field as an array of its own");
         descr = string();
       } else if (key == "fortran_order") {
         fortran_order = boolean();
@@ -127,15 +128,16 @@ class HeaderParser {
   DType dtype(std::string_view descr) const {
     const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
     if (code.starts_with('O')) {
-      file_.refuse("it holds pickled Python objects; save a numeric array instead");
+      file_.refuse_kind("it holds pickled Python objects; save a numeric array instead");
     }
     for (const DType type : jit::all_types) {
       if (type != bfloat16 && code == type_code(type)) return type;
     }
-    file_.refuse(fmt::format("Ingot has no type for NumPy's '{}'; {}", descr,
-                             code == "V2" ? "if it is bfloat16, save it as float32 or view it as "
-                                            "uint16 and use bitcast(x, bfloat16)"
-                                          : "convert it with astype before saving"));
+    file_.refuse_kind(fmt::format("Ingot has no type for NumPy's '{}'; {}", descr,
+                                  code == "V2"
+                                      ? "if it is bfloat16, save it as float32 or view it as "
+                                        "uint16 and use bitcast(x, bfloat16)"
+                                      : "convert it with astype before saving"));
   }
 
   const Input& file_;
@@ -151,7 +153,7 @@ void check_magic(const Input& file) {
   if (start.starts_with(pickle_magic)) {
     file.refuse("it is a Python pickle; write the array with numpy.save instead");
   }
-  file.refuse("it is not a .npy file");
+  file.refuse_kind("it is not a .npy file");
 }
 
 void check_length(const Input& file, const NpyHeader& header) {
@@ -235,19 +237,20 @@ std::string npy_header(DType dtype, const Shape& shape) {
   return std::string(magic) + version_and_length + header;
 }
 
-void write_npy(const Array& x, const std::function<void(std::span<const std::byte>)>& write) {
-  const std::string header = npy_header(x.dtype(), x.shape());
-  eval(x);
-  write(std::as_bytes(std::span(header)));
-  // In pieces, so that an array as large as memory needs no second copy.
-  constexpr std::int64_t piece = 1 << 22;
-  const Array flat = reshape(x, x.size());
-  for (std::int64_t done = 0; done < x.size(); done += piece)
-    write(HostCopy(x.size() <= piece ? x : flat(Slice{done, done + piece})).bytes());
+NpyBytes::NpyBytes(const Array& x) : header_(npy_header(x.dtype(), x.shape())), x_(x) { eval(x); }
+
+std::span<const std::byte> NpyBytes::next() {
+  if (!std::exchange(has_begun_, true)) return std::as_bytes(std::span(header_));
+  piece_.reset();
+  if (done_ >= x_.size()) return {};
+  constexpr std::int64_t most = 1 << 22;
+  const std::int64_t first = std::exchange(done_, done_ + most);
+  return piece_.emplace(x_.size() <= most ? x_ : reshape(x_, -1)(Slice{first, done_})).bytes();
 }
 
 void write_npy(OutputFile& file, const Array& x) {
-  write_npy(x, [&](std::span<const std::byte> bytes) { file.write(bytes); });
+  NpyBytes bytes(x);
+  for (auto piece = bytes.next(); !piece.empty(); piece = bytes.next()) file.write(piece);
 }
 
 }  // namespace ingot::io

@@ -3,7 +3,6 @@
 
 #include <ingot/array.h>
 
-#include <functional>
 #include <optional>
 
 #include "dsl/io/file.h"
@@ -24,16 +23,27 @@ struct NpyHeader {
 NpyHeader read_npy_header(const Input& file);
 Array read_npy(const Input& file, std::optional<Device> device);
 
-/// Calls `visit` with each array's name and file. It returns whether it read the data.
-void for_each_npz_member(
-    const std::string& path,
-    const std::function<bool(const std::string& name, const Input& file)>& visit);
-
 /// All that comes before the data. It throws unless the format has the type.
 std::string npy_header(DType dtype, const Shape& shape);
 inline void check_npy(const Array& x) { npy_header(x.dtype(), {}); }
 
-void write_npy(const Array& x, const std::function<void(std::span<const std::byte>)>& write);
+/// An array's file in pieces, so that one as large as memory needs no second copy.
+class NpyBytes {
+ public:
+  explicit NpyBytes(const Array& x);
+
+  [[nodiscard]] std::uint64_t size() const { return header_.size() + x_.bytes(); }
+  /// It lasts until the next call, and is empty at the end.
+  std::span<const std::byte> next();
+
+ private:
+  std::string header_;
+  Array x_;
+  bool has_begun_ = false;
+  std::int64_t done_ = 0;
+  std::optional<HostCopy> piece_;
+};
+
 void write_npy(OutputFile& file, const Array& x);
 
 }  // namespace ingot::io

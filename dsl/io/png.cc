@@ -72,6 +72,8 @@ Array read_png(const InputFile& file, Device device) {
   png_set_read_fn(png, const_cast<InputFile*>(&file), read_bytes);
   // Text and profiles are skipped, not unpacked into as much memory as they claim.
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT,
+                              reinterpret_cast<png_const_bytep>("eXIf"), 1);
   png_read_info(png, info);
   const std::size_t height = png_get_image_height(png, info);
   const std::size_t width = png_get_image_width(png, info);
@@ -92,10 +94,17 @@ Array read_png(const InputFile& file, Device device) {
         png_read_row(png, reinterpret_cast<png_bytep>(&pixels[row * row_bytes]), nullptr);
       }
     }
-    png_read_end(png, nullptr);
+    png_read_end(png, info);
   };
-  return dsl::filled(image_shape(height, width, png_get_channels(png, info)),
-                     png_get_bit_depth(png, info) == 16 ? uint16 : uint8, device, decode);
+  const Array stored =
+      dsl::filled(image_shape(height, width, png_get_channels(png, info)),
+                  png_get_bit_depth(png, info) == 16 ? uint16 : uint8, device, decode);
+  png_uint_32 size = 0;
+  png_bytep bytes = nullptr;
+  if (png_get_eXIf_1(png, info, &size, &bytes) == 0) return stored;
+  std::vector<unsigned char> exif(exif_magic.begin(), exif_magic.end());
+  exif.insert(exif.end(), bytes, bytes + size);
+  return upright(stored, exif);
 }
 
 void check_png(const Array& x) {

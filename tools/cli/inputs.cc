@@ -13,6 +13,7 @@
 #include "dsl/fill.h"
 #include "dsl/io/image.h"
 #include "dsl/io/npy.h"
+#include "dsl/io/npz.h"
 #include "dsl/text/slips.h"
 #include "jit/fail.h"
 #include "jit/types.h"

@@ -6,7 +6,9 @@ set -euo pipefail
 
 packages=(llvm-22-dev libcli11-dev libfmt-dev libkissfft-dev opencl-c-headers)
 if [[ ${2:-} == --bundled ]]; then
-  packages+=(libhwy-dev libjpeg62-turbo libminizip-dev libpng-dev libsleef-dev libxxhash-dev libzstd-dev)
+  packages+=(libbz2-1.0 libexif-dev libhwy-dev libjpeg62-turbo libpng-dev libsleef-dev libssl3)
+  packages+=(libxxhash-dev libzip-dev libzstd-dev)
+  install -D --mode=644 --target-directory="$1" /usr/share/common-licenses/LGPL-2.1
 fi
 for package in "${packages[@]}"; do
   install -D --mode=644 "/usr/share/doc/$package/copyright" "$1/${package%-dev}"
