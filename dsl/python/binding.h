@@ -7,6 +7,8 @@
 #include <optional>
 #include <vector>
 
+#include "dsl/python/object.h"
+#include "dsl/text/value.h"
 #include "runtime/embedder.h"
 
 namespace nb = nanobind;
@@ -17,8 +19,9 @@ namespace ingot::python {
 void bind(nb::module_& module);
 
 void bind_array(nb::module_& module);
-void bind_exchange(nb::module_& module, nb::class_<Array>& array);
+void bind_exchange(nb::module_& module, nb::class_<Object>& array);
 void bind_functions(nb::module_& module);
+void bind_views(nb::module_& module);
 
 void bind_transforms(nb::module_& module);
 
@@ -53,10 +56,32 @@ Result guarded(Result on_failure, Body body) noexcept {
   }
 }
 
-/// A copy of the handle, since another thread may update the object while the GIL is released.
-Array array_of(nb::handle object);
 bool is_array(nb::handle object);
-nb::object to_python(Array array);
+Object& object_of(nb::handle object);
+/// Its `operand`.
+Array array_of(nb::handle object);
+
+nb::handle array_type();
+template <class... Arguments>
+nb::object new_array(Arguments&&... arguments) {
+  nb::object object = nb::inst_alloc(array_type());
+  new (nb::inst_ptr<Object>(object)) Object(std::forward<Arguments>(arguments)...);
+  nb::inst_mark_ready(object);
+  return object;
+}
+inline nb::object to_python(Array result) { return new_array(std::move(result)); }
+/// The same for an array that is made, and not computed. It is no scalar, and lies as it is stored.
+nb::object to_new_array(Array made);
+
+/// `function` of the object's elements: a view of them if it gives one, or a tuple of such.
+nb::object view_of(Object& base, const std::function<text::Value(const Array&)>& function,
+                   bool writable = true);
+/// The real or the imaginary parts.
+nb::object part_of(nb::handle object, Window::Part part);
+
+PyObject* get_item(PyObject* self, PyObject* key);
+int set_item(PyObject* self, PyObject* key, PyObject* value);
+
 /// A `Device` or its name. None is the default device.
 Device device_of(nb::handle object);
 
@@ -69,3 +94,22 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags);
 void release_buffer(PyObject* self, Py_buffer* view);
 
 }  // namespace ingot::python
+
+template <>
+struct nanobind::detail::type_caster<ingot::Array> {
+  NB_TYPE_CASTER(ingot::Array, const_name("Array"))
+
+  bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    if (!ingot::python::is_array(source)) return false;
+    return ingot::python::guarded(false, [&] {
+      value = ingot::python::array_of(source);
+      return true;
+    });
+  }
+
+  static handle from_cpp(const ingot::Array& array, rv_policy /*policy*/,
+                         cleanup_list* /*cleanup*/) noexcept {
+    return ingot::python::guarded(handle(),
+                                  [&] { return ingot::python::to_python(array).release(); });
+  }
+};

@@ -1,5 +1,4 @@
-// Arrays to and from other libraries: DLPack, the buffer protocol and pickles. Memory that anyone
-// could write to is shared only on request.
+// Arrays to and from other libraries: DLPack, the buffer protocol and pickles.
 #include <ingot/creation.h>
 #include <ingot/dlpack.h>
 #include <ingot/views.h>
@@ -145,20 +144,28 @@ std::optional<std::intptr_t> consumers_stream(const Array& x, nb::handle given) 
   return stream;
 }
 
-// PyTorch writes to a tensor that is marked read-only, so without `copy=False` it gets a copy.
-nb::object export_dlpack(nb::handle self, nb::handle stream, Pair max_version, Pair wanted,
+// A consumer may write, as PyTorch does even to a tensor that is marked read-only. So memory is
+// shared only once no other array or expression reads it.
+nb::object export_dlpack(Object& self, nb::handle stream, Pair max_version, Pair wanted,
                          std::optional<bool> copies) {
-  Array x = array_of(self);
-  dsl::History::refuse("another library", x);
-  const bool shares = !copies.value_or(true);
+  dsl::History::refuse("another library", self.peek());
+  const Device device = self.peek().device();
   const bool is_versioned = max_version && max_version->first >= 1;
-  const bool moves = wanted && *wanted != runtime::Device::of(x.device()).dlpack_id();
-  if (moves && (shares || wanted->first != dlpack::cpu))
+  const bool moves = wanted && *wanted != runtime::Device::of(device).dlpack_id();
+  if (moves && (copies == false || wanted->first != dlpack::cpu))
     refuse_buffer(
-        fmt::format("the array is on {}, and can only be copied to the host", x.device().name()));
-  if (!shares) x = dsl::dense_copy(moves ? x.to(Device("cpu")) : x);
+        fmt::format("the array is on {}, and can only be copied to the host", device.name()));
+  const bool can_share = !moves && (is_versioned || self.is_writable);
+  if (copies == false && !can_share)
+    refuse_buffer("the array is read-only, which a consumer from before DLPack 1 cannot be told");
+  const bool shares = can_share && copies != true;
+  const Array x = shares ? self.lend_out()
+                         : dsl::dense_copy(moves ? self.peek().to(Device("cpu")) : self.peek());
+  // The parts of complex numbers are computed, and so are a copy.
+  const bool is_own_memory = shares && (dsl::node_of(x).is_guarded() || x.size() == 0);
+  if (copies == false && !is_own_memory) refuse_buffer("the parts of complex numbers need a copy");
   dlpack::Managed* const managed = dsl::export_tensor(x, consumers_stream(x, stream));
-  if (!shares) managed->flags = dlpack::is_copied;
+  managed->flags = !is_own_memory ? dlpack::is_copied : self.is_writable ? 0 : dlpack::read_only;
   if (is_versioned) return capsule_of(managed);
   return capsule_of(new Legacy{managed->tensor, managed, [](Legacy* ended) {
                                  auto* const inner = static_cast<dlpack::Managed*>(ended->context);
@@ -197,22 +204,22 @@ nb::object to_numpy(nb::handle self, nb::handle type, std::optional<bool> copies
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
     throw nb::python_error();
   }
-  const Array x = array_of(self);
+  const Array x = object_of(self).peek();
   dsl::History::refuse("NumPy", x);
   const bool is_here = runtime::Device::of(x.device()).is_host();
   if (!is_here && copies == false)
     fail<ArgumentError>("the array is on {}, so NumPy needs a copy", x.device().name());
   if (x.dtype() == bfloat16)
     fail<TypeError>("NumPy has no bfloat16; convert the array with astype");
-  const nb::object view =
-      nb::steal(PyMemoryView_FromObject(to_python(is_here ? x : x.to(Device("cpu"))).ptr()));
+  const nb::object view = nb::steal(
+      PyMemoryView_FromObject((is_here ? nb::borrow(self) : to_python(x.to(Device("cpu")))).ptr()));
   if (!view.is_valid()) throw nb::python_error();
   return nb::module_::import_("numpy").attr(copies == true ? "array" : "asarray")(view,
                                                                                   "dtype"_a = type);
 }
 
 nb::tuple pickled(nb::handle self) {
-  const Array x = array_of(self);
+  const Array x = object_of(self).peek();
   const nb::object bytes =
       nb::steal(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(x.bytes())));
   if (!bytes.is_valid()) throw nb::python_error();
@@ -233,6 +240,8 @@ std::optional<Array> borrow_foreign(nb::handle object) {
            nb::str(nb::getattr(object.attr("dtype"), "kind", nb::none())).c_str()) !=
            std::string_view::npos);
   if (is_opaque) return std::nullopt;
+  if (nb::hasattr(object, "harden_mask"))
+    fail<TypeError>("Ingot has no masked arrays, and would lose the mask; use its filled() first");
   if (std::optional<Array> array =
           PyObject_CheckBuffer(object.ptr()) != 0 ? borrow_buffer(object) : std::nullopt)
     return array;
@@ -255,16 +264,19 @@ std::optional<Array> copy_foreign(nb::handle object, std::optional<Device> devic
   const WithoutGil released;
   dsl::fills_storage(dsl::node_of(*source)) ? source->make_private()
                                             : void(source = dsl::dense_copy(*source));
-  return source->to(device.value_or(
-      runtime::Device::of(source->device()).is_host() ? default_device() : source->device()));
+  if (!device && dsl::node_of(*source).device().is_host()) device = default_device();
+  return source->to(device.value_or(source->device()));
 }
 
 int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   view->obj = nullptr;
   return guarded(-1, [&] {
-    const Array x = array_of(self);
+    Object& object = object_of(self);
+    const Array x = object.peek();
+    const bool is_writable =
+        object.is_writable && object.memory() == Memory::shared && dsl::node_of(x).is_guarded();
     const auto asks = [&](int what) { return (flags & what) == what; };
-    if (asks(PyBUF_WRITABLE)) refuse_buffer("an Ingot array is read-only; copy it");
+    if (asks(PyBUF_WRITABLE) && !is_writable) refuse_buffer("an Ingot array is read-only; copy it");
     // torch.asarray would take such bytes for float32, and write to them.
     if (!asks(PyBUF_FORMAT))
       refuse_buffer("an Ingot array is not plain bytes; use from_dlpack, or memoryview");
@@ -277,13 +289,16 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
       refuse_buffer("the array is not column-major");
     auto exported = std::make_unique<Exported>(
         x, asks(PyBUF_STRIDES) && !asks(PyBUF_C_CONTIGUOUS) && !asks(PyBUF_ANY_CONTIGUOUS));
+    // A request for contiguous bytes may have taken a copy.
+    const bool is_in_place = exported->strides == x.strides();
+    if (asks(PyBUF_WRITABLE) && !is_in_place) refuse_buffer("the array is not contiguous");
     for (std::int64_t& stride : exported->strides) stride *= jit::bytes_of(x.dtype());
     *view = {
         .buf = static_cast<std::byte*>(exported->access.memory()) + exported->access.byte_offset(),
         .obj = Py_NewRef(self),
         .len = static_cast<Py_ssize_t>(x.bytes()),
         .itemsize = jit::bytes_of(x.dtype()),
-        .readonly = 1,
+        .readonly = !is_writable || !is_in_place,
         .ndim = asks(PyBUF_ND) ? x.ndim() : 1,
         .format = const_cast<char*>(formats[static_cast<int>(x.dtype())]),
         .shape = asks(PyBUF_ND) && x.ndim() > 0 ? exported->shape.begin() : nullptr,
@@ -299,20 +314,28 @@ void release_buffer(PyObject* /*self*/, Py_buffer* view) {
   delete static_cast<Exported*>(view->internal);
 }
 
-void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
+void bind_exchange(nb::module_& module, nb::class_<Object>& array) {
   using namespace nb::literals;
   array
       .def("__dlpack__", export_dlpack, nb::kw_only(), "stream"_a = nb::none(),
            "max_version"_a = nb::none(), "dl_device"_a = nb::none(), "copy"_a = nb::none())
       .def("__dlpack_device__",
-           [](const Array& x) { return runtime::Device::of(x.device()).dlpack_id(); })
+           [](Object& x) { return dsl::node_of(x.peek()).device().dlpack_id(); })
       .def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__array_ufunc__",
            [](const nb::args& positional, const nb::kwargs& named) {
              return nb::module_::import_("ingot._numpy").attr("call_ufunc")(*positional, **named);
            })
+      .def("__array_function__",
+           [](const nb::args& arguments) {
+             return nb::module_::import_("ingot._numpy").attr("call_function")(*arguments);
+           })
       .def("__reduce__", pickled);
-  module.def("borrow", [](nb::handle object) {
+  module.def("borrow", [](nb::handle object, bool is_shared) {
+    const Memory memory = is_shared ? Memory::shared : Memory::borrowed;
+    // An array that is asked for with `copy=False` is read at each call, even if its source is not.
+    if (is_array(object) && (!is_shared || object_of(object).memory() != Memory::borrowed))
+      return nb::borrow(object);
     const std::optional<Array> borrowed =
         is_array(object) ? array_of(object) : borrow_foreign(object);
     if (!borrowed)
@@ -320,12 +343,13 @@ void bind_exchange(nb::module_& module, nb::class_<Array>& array) {
           "a '{}' cannot be shared: that takes aligned elements of one of Ingot's types, in this "
           "machine's byte order",
           Py_TYPE(object.ptr())->tp_name);
-    return *borrowed;
+    return dsl::node_of(*borrowed).is_guarded() ? new_array(*borrowed, memory) : nb::borrow(object);
   });
   module.def("from_bytes", [](const nb::bytes& bytes, nb::handle shape, DType type, Device device) {
     Shape extents;
     for (const nb::handle extent : shape) extents.push_back(nb::cast<std::int64_t>(extent));
-    return detail::array(bytes.data(), bytes.size() / itemsize(type), extents, type, device);
+    return to_new_array(
+        detail::array(bytes.data(), bytes.size() / itemsize(type), extents, type, device));
   });
 }
 

@@ -2,11 +2,13 @@
 #include <ingot/ingot.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "dsl/python/binding.h"
+#include "dsl/io/npz.h"
+#include "dsl/python/values.h"
 #include "jit/fail.h"
 #include "jit/types.h"
 
@@ -30,11 +32,31 @@ void set_path(nb::handle path) {
                               nb::module_::import_("os").attr("fspath")(path))));
 }
 
+/// Whether it is the type, or a name of Python's or NumPy's for it.
+bool names_type(nb::handle object, DType type) {
+  if (DType own{}; nb::try_cast(object, own, false)) return own == type;
+  if (nb::isinstance<nb::str>(object)) return nb::cast<std::string_view>(object) == to_string(type);
+  try {
+    return foreign_type(object) == type;
+  } catch (const TypeError&) {
+    return false;
+  }
+}
+
 void bind_types(nb::module_& module) {
   nb::enum_<DType> types(module, "DType", "The type of an array's elements.");
   for (const DType type : jit::all_types) types.value(std::string(to_string(type)).c_str(), type);
   types.def("__str__", [](DType type) { return to_string(type); })
       .def("__repr__", [](DType type) { return "ingot." + std::string(to_string(type)); })
+      .def(
+          "__eq__", [](DType type, nb::handle other) { return names_type(other, type); },
+          "other"_a.none())
+      .def(
+          "__ne__", [](DType type, nb::handle other) { return !names_type(other, type); },
+          "other"_a.none())
+      .def_prop_ro(
+          "__numpy_dtype__",
+          [](DType type) { return nb::module_::import_("numpy").attr("dtype")(to_string(type)); })
       .def_prop_ro("itemsize", itemsize, "The bytes in one element.");
 }
 
@@ -108,17 +130,35 @@ void bind_counters(nb::module_& module) {
 }
 
 void bind_files(nb::module_& module) {
-  module.def("load", load, "path"_a, "device"_a.none(), Released());
-  module.def("load_npz", load_npz, "path"_a, "device"_a.none(), Released());
-  module.def("load_mapped", [](const std::string& path) { return load_mapped(path); }, Released());
+  const auto without_gil = [](const auto& read) {
+    const WithoutGil released;
+    return read();
+  };
   module.def(
-      "save", [](const std::string& path, const std::vector<Array>& one) { save(path, one.at(0)); },
-      Released());
+      "load",
+      [=](const std::string& path, std::optional<Device> device) {
+        return to_new_array(without_gil([&] { return load(path, device); }));
+      },
+      "path"_a, "device"_a.none());
+  module.def(
+      "load_npz",
+      [=](const std::string& path, std::optional<Device> device) {
+        nb::dict members;
+        for (const auto& [name, x] : without_gil([&] { return io::read_npz(path, device); }))
+          members[nb::cast(name)] = x ? to_new_array(*x) : nb::none();
+        return members;
+      },
+      "path"_a, "device"_a.none());
+  module.def("load_mapped", [=](const std::string& path) {
+    return new_array(without_gil([&] { return load_mapped(path); }), Memory::borrowed);
+  });
+  module.def("save", [=](const std::string& path, Object& x) {
+    without_gil([&, elements = x.peek()] { save(path, elements); });
+  });
   module.def(
       "save_npz",
-      [](const std::string& path, const std::map<std::string, Array>& arrays, bool compressed) {
-        save_npz(path, arrays, {compressed});
-      },
+      [](const std::string& path, const std::vector<std::pair<std::string, Array>>& arrays,
+         bool compressed) { io::write_npz(path, arrays, {compressed}); },
       Released());
 }
 
@@ -136,11 +176,16 @@ void bind(nb::module_& module) {
   nb::set_leak_warnings(false);
   share_interpreter();
   module.attr("version") = version();
-  module.def("evaluate", [](const std::vector<Array>& arrays) { eval(arrays); });
+  module.def("evaluate", [](const nb::list& objects) {
+    std::vector<Array> arrays;
+    for (const nb::handle object : objects) arrays.push_back(object_of(object).peek());
+    eval(arrays);
+  });
   bind_types(module);
   bind_devices(module);
   bind_array(module);
   bind_functions(module);
+  bind_views(module);
   bind_transforms(module);
   bind_counters(module);
   bind_files(module);

@@ -28,13 +28,16 @@ Arrays call(nb::handle f, std::span<const Array> arguments) {
 class PreparedFunction {
  public:
   explicit PreparedFunction(Device device)
-      : prepared_([this](std::span<const Array> arguments) { return call(f_, arguments); },
-                  {.device = device}) {}
+      : prepared_([this](std::span<const Array> arguments) { return trace(arguments); },
+                  {.device = device}),
+        device_(device) {}
 
   Arrays run(nb::handle f, const nb::list& given) {
-    Converter converter;
+    Converter converter(device_);
+    converter.evaluate_if_shared();
     std::vector<text::Value> values;
     for (const nb::handle object : given) values.push_back(converter.convert(object));
+    converter.finish();
     std::vector<Argument> arguments;
     for (const text::Value& value : values) {
       if (!value.is_operand())
@@ -48,9 +51,20 @@ class PreparedFunction {
     return prepared_(arguments);
   }
 
+  /// Whether its traces hold for one call alone.
+  bool is_spent = false;
+
  private:
+  Arrays trace(std::span<const Array> arguments) {
+    const Tracing tracing;
+    Arrays results = call(f_, arguments);
+    is_spent |= Tracing::has_read_lent_memory();
+    return results;
+  }
+
   nb::handle f_;
   Prepared prepared_;
+  Device device_;
 };
 
 struct Pullback {
@@ -64,8 +78,7 @@ std::string dump(nb::handle f, const Arrays& models, std::string_view stage,
   if (found == std::end(stages))
     fail<ArgumentError>("dump: the stage is graph, dot, plan, kernel, source or asm; not '{}'",
                         stage);
-  // It is never freed, since Python may keep its arrays.
-  const dsl::Recording& recording = *new dsl::Recording(target);
+  const dsl::Recording recording(target);
   const DeviceScope scope(recording.device());
   Arrays inputs;
   for (const Array& model : models)
@@ -80,7 +93,8 @@ std::string dump(nb::handle f, const Arrays& models, std::string_view stage,
 void bind_transforms(nb::module_& module) {
   nb::class_<PreparedFunction>(module, "Prepared")
       .def(nb::init<Device>())
-      .def("__call__", &PreparedFunction::run);
+      .def("__call__", &PreparedFunction::run)
+      .def_ro("is_spent", &PreparedFunction::is_spent);
   nb::class_<Pullback>(module, "Pullback")
       .def("__call__",
            [](const Pullback& self, const Arrays& cotangents) { return self.apply(cotangents); });
@@ -93,6 +107,7 @@ void bind_transforms(nb::module_& module) {
     return std::pair(std::move(result.values), std::move(result.tangents));
   });
   module.def("dump", dump);
+  module.def("is_tracing", [] { return runtime::Trace::current() != nullptr; });
 }
 
 }  // namespace ingot::python

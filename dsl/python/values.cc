@@ -9,9 +9,6 @@ namespace ingot::python {
 using text::Sequence;
 using text::Value;
 
-namespace {
-
-/// One of Python's number types, or a type or a dtype of NumPy's.
 std::optional<DType> foreign_type(nb::handle object) {
   for (const auto& [python, own] : {std::pair(&PyBool_Type, bool_),
                                     {&PyLong_Type, int64},
@@ -29,6 +26,8 @@ std::optional<DType> foreign_type(nb::handle object) {
   fail<TypeError>("Ingot has no type for NumPy's {}", name);
 }
 
+namespace {
+
 std::string_view utf8_of(PyObject* string) {
   Py_ssize_t size = 0;
   const char* const bytes = PyUnicode_AsUTF8AndSize(string, &size);
@@ -41,6 +40,12 @@ std::string_view utf8_of(PyObject* string) {
 Value Converter::noting(Value value, DType type) {
   has_inexact_ |= jit::kind_of(type) >= jit::Kind::floating;
   return value;
+}
+
+void Converter::note(const Array& array) {
+  const dsl::Node& node = dsl::node_of(array);
+  device_ = node.device().handle();
+  has_inexact_ |= jit::kind_of(node.type()) >= jit::Kind::floating;
 }
 
 Value Converter::integer(nb::handle object) {
@@ -59,10 +64,14 @@ Value Converter::integer(nb::handle object) {
 Value Converter::try_convert(nb::handle object, int depth) {
   PyObject* const raw = object.ptr();
   if (is_array(object)) {
-    Array array = array_of(object);
-    const DType type = array.dtype();
-    device_ = array.device();
-    return noting(std::move(array), type);
+    Object& own = *nb::inst_ptr<Object>(object);
+    if (depth == 0 && count_ < objects_.size()) objects_[count_++] = &own;
+    const bool reads_now = may_evaluate_ && own.memory() == Memory::shared &&
+                           runtime::Trace::current() == nullptr && !dsl::History::is_any_open();
+    must_evaluate_ |= reads_now;
+    Array array = reads_now ? own.peek() : own.operand();
+    note(array);
+    return array;
   }
   if (PyFloat_CheckExact(raw)) return noting(PyFloat_AS_DOUBLE(raw), float64);
   if (PyBool_Check(raw)) return raw == Py_True;
@@ -100,6 +109,31 @@ Value Converter::convert(nb::handle object, int depth) {
 void Converter::finish() const {
   if (has_huge_integer_ && !has_inexact_)
     fail<OverflowError>("the integer does not fit in 64 bits");
+}
+
+nb::object Converter::result(const Value& value, bool is_elementwise) const {
+  const auto* const array = value.get<Array>();
+  if (must_evaluate_) {
+    std::vector<Array> arrays;
+    if (array != nullptr) arrays.push_back(*array);
+    for (std::int64_t k = 0; value.is<Sequence>() && k < value.get<Sequence>()->size(); ++k) {
+      if (const Value item = (*value.get<Sequence>())[k]; item.is<Array>())
+        arrays.push_back(*item.get<Array>());
+    }
+    eval(arrays);
+  }
+  nb::object object = to_python(value);
+  const auto operands = std::span(objects_).first(count_);
+  if (!is_elementwise || std::ranges::none_of(operands, &Object::is_turned)) return object;
+  std::optional<Shape> order;
+  for (Object* operand : operands) {
+    const Window window = operand->window();
+    if (window.shape != array->shape()) continue;
+    if (!operand->is_turned() || order.value_or(window.order()) != window.order()) return object;
+    order = window.order();
+  }
+  if (order) object_of(object).lay_out(dense_window(array->shape(), *order));
+  return object;
 }
 
 nb::object to_python(const Value& value) {

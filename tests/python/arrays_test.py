@@ -78,7 +78,7 @@ def test_functions_give_numpys_answers(call):
     same(call(ig, ig.asarray(X)), call(np, X), 1e-13)
 
 
-def test_an_update_changes_that_object_and_nothing_else():
+def test_an_update_reaches_views_and_leaves_copies_and_expressions():
     a = ig.zeros(3)
     alias, snapshot, view, pending = a, copy.copy(a), a[:], a + 1
     a[1] = 5
@@ -86,14 +86,14 @@ def test_an_update_changes_that_object_and_nothing_else():
     view[0] = 9
     assert alias is a
     assert [x.tolist() for x in (a, snapshot, view, pending)] == [
-        [1, 6, 1],
+        [9, 6, 1],
         [0, 0, 0],
-        [9, 0, 0],
+        [9, 6, 1],
         [1, 1, 1],
     ]
     with pytest.raises(ValueError, match="shape"):
         a += ig.ones((2, 3))
-    assert a.tolist() == [1, 6, 1]
+    assert a.tolist() == [9, 6, 1]
 
 
 def test_updates_in_a_loop_reuse_the_buffer():

@@ -1,4 +1,4 @@
-"""Arrays to and from other libraries. Writable memory is shared only on request."""
+"""Arrays to and from other libraries. What is shared, and what is copied."""
 
 import array
 import gc
@@ -44,7 +44,7 @@ def test_a_later_write_reaches_only_a_borrow():
     assert [x.tolist() for x in borrows] == [[7, 1, 1]] * 3
     assert [x.tolist() for x in private] == [[1, 1, 1]] * 2
     borrows[0][1] = 5
-    assert a[1] == 1
+    assert a[1] == 5
     with pytest.raises(ValueError, match="cannot be shared"):
         ig.asarray([1], copy=False)
 
@@ -60,17 +60,116 @@ def test_a_borrow_keeps_its_owner_alive_and_no_longer():
     assert owner() is None
 
 
-def test_what_is_exported_cannot_change_the_array_nor_be_changed_by_it():
+def test_what_numpy_reads_cannot_change_the_array_nor_be_changed_by_it():
     x = ig.eval(ig.arange(4.0))
-    view, shared, own = np.asarray(x), np.from_dlpack(x, copy=False), np.from_dlpack(x)
-    assert np.shares_memory(view, shared)
+    view, own = np.asarray(x), np.from_dlpack(x, copy=True)
+    assert np.shares_memory(view, np.asarray(x))
     assert not view.flags.writeable
-    assert not shared.flags.writeable
     own[0] = np.array(x)[0] = 9
     x[1] = 8
     assert x.tolist() == [0, 8, 2, 3]
     assert view.tolist() == [0, 1, 2, 3]
     assert bytes(ig.asarray(array.array("B", [1, 2, 3]))[::-1]) == b"\3\2\1"
+
+
+@pytest.mark.parametrize("copy", [None, False])
+def test_dlpack_shares_memory_both_ways_and_spares_copies_and_expressions(copy):
+    x = ig.eval(ig.reshape(ig.arange(6.0), (2, 3)))
+    column, earlier, pending = x[:, 1], ig.asarray(x, copy=True), x + 1
+    theirs = np.from_dlpack(x.T, copy=copy)
+    between = x * 2
+    theirs[1, 0] = 7
+    x[1] += 10
+    assert x.tolist() == theirs.T.tolist() == [[0, 7, 2], [13, 14, 15]]
+    assert column.tolist() == [7, 14]
+    assert [float(each[0, 1]) for each in (earlier, pending, between)] == [1, 2, 2]
+
+    del theirs
+    ig.reset_stats()
+    later = x * 2 + column[:, None]
+    assert ig.stats()["launches"] == 0
+    x[0] = 0
+    assert (float(later[0, 1]), column.tolist()) == (21, [0, 14])
+
+
+def test_dlpack_copies_nothing_that_it_need_not_and_marks_what_is_read_only():
+    x = ig.eval(ig.arange(4.0) * 2)
+    address = np.asarray(x).ctypes.data
+    assert np.from_dlpack(x).ctypes.data == address
+    repeated = ig.broadcast_to(x, (2, 4))
+    assert not np.from_dlpack(repeated).flags.writeable
+    with pytest.raises(BufferError, match="read-only"):
+        repeated.__dlpack__(copy=False)
+
+
+@pytest.mark.parametrize("share", [ig.asarray, ig.from_dlpack])
+def test_shared_memory_is_read_at_the_call(share):
+    buffer = np.ones((2, 2))
+    x = share(buffer, copy=False)
+    total = ig.zeros((2, 2))
+    total += x
+    results = [total, ig.sum(x), x + 0, +x, x[0, 0], x[[0]], ig.concat([x]), ig.reshape(x.T, -1)]
+    results += [ig.asarray(x, copy=True), ig.stop_gradient(x), ig.compile(lambda v: v)(x + 0)]
+    pull = ig.vjp(lambda v: v * x, ig.ones((2, 2)))[1]
+    buffer[:] = 5
+    results += pull(ig.ones((2, 2)))
+    assert [float(ig.max(each)) for each in results] == [1, 4] + [1] * 10
+    assert x.tolist() == [[5, 5]] * 2
+
+
+def test_an_update_of_read_only_memory_is_refused(tmp_path):
+    fixed = np.ones(2)
+    fixed.flags.writeable = False
+    np.save(tmp_path / "a.npy", fixed)
+    for x in (ig.borrow(fixed), ig.asarray(fixed, copy=False), ig.load_mapped(tmp_path / "a.npy")):
+        with pytest.raises(ValueError, match="read-only"):
+            x[0] = 2
+        with pytest.raises(ValueError, match="read-only"):
+            x += 1
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: np.add.at(x, ([0, 0], [1, 1]), 5),
+        lambda x: np.copyto(x, 3),
+        lambda x: np.copyto(dst=x.T, src=[7, 8]),
+        lambda x: np.fill_diagonal(x, 9),
+        lambda x: np.put(x, [3], 9),
+        lambda x: np.putmask(x, np.eye(2) > 0, 9),
+        lambda x: np.cumsum(np.ones((2, 2)), axis=0, out=x),
+        lambda x: np.modf(np.full(2, 1.5), x[0], x[1]),
+    ],
+)
+def test_numpys_functions_update_as_an_assignment_does(write):
+    want = np.arange(4.0).reshape(2, 2)
+    x = ig.eval(ig.asarray(want))
+    row, saved, pending = x[1], ig.asarray(x, copy=True), x + 0
+    write(x)
+    assert saved.tolist() == pending.tolist() == want.tolist()
+    write(want)
+    assert (x.tolist(), row.tolist()) == (want.tolist(), want[1].tolist())
+
+
+@pytest.mark.parametrize("saved", ["a", "a * 2"])
+def test_numpy_saves_an_array_over_the_file_that_it_comes_from(tmp_path, saved):
+    np.save(tmp_path / "a.npy", np.ones(100_000))
+    a = ig.load_mapped(tmp_path / "a.npy")
+    np.save(tmp_path / "a.npy", a if saved == "a" else a * 2)
+    assert set(np.load(tmp_path / "a.npy")) == {1 if saved == "a" else 2}
+
+
+def test_numpys_types_masks_and_select():
+    x = ig.asarray([1.0, 2.0, 3.0])
+    for name in (np.float64, np.dtype("f8"), float, "float64"):
+        assert x.dtype == name
+        assert name == x.dtype
+        assert ig.float32 != name
+    assert x.dtype not in (np.longdouble, None, object)
+    with pytest.raises(TypeError, match="masked"):
+        x * np.ma.array([1.0, 2.0, 3.0], mask=[0, 1, 0])
+    assert ig.select([x < 2, x < 3], [x * 10, 7]).tolist() == [10, 7, 0]
+    assert ig.select([True, False], [1, 2], [3, 4]).tolist() == [1, 4]
 
 
 def test_a_producer_from_before_dlpack_1_is_understood():
@@ -125,8 +224,8 @@ def test_numpys_operators_and_functions():
     assert alias.tolist() == [2, 3]
     assert np.sqrt(x * x).tolist() == [1, 2]
     assert np.add.reduce(x) == 3
-    with pytest.raises(TypeError):
-        np.sqrt(total, out=x)
+    assert np.multiply(total, 2, out=x) is x
+    assert x.tolist() == [4, 6]
 
 
 def test_foreign_types_name_ingots():
@@ -154,11 +253,31 @@ def test_numpys_values_are_constants_of_a_compiled_function():
     assert float(ig.compile(f)(ig.asarray([1.0, 2.0]))) == 10
 
 
-@pytest.mark.parametrize("leave", [np.sin, np.asarray, np.from_dlpack, memoryview, float])
+@pytest.mark.parametrize(
+    "leave",
+    [
+        np.sin,
+        np.asarray,
+        np.from_dlpack,
+        memoryview,
+        float,
+        int,
+        ig.Array.item,
+        ig.Array.tolist,
+        pickle.dumps,
+    ],
+)
 def test_a_derivative_is_not_lost_through_another_library(leave):
     with pytest.raises(ValueError, match="stop_gradient"):
         ig.grad(lambda t: t * ig.asarray(leave(t)))(2.0)
-    assert float(ig.grad(lambda t: t * t.item())(2.0)) == 2
+
+
+def test_a_differentiated_value_can_be_printed_compared_and_made_constant():
+    def f(t):
+        assert (f"{t:.1f}", str(t), bool(t > 1)) == ("2.0", "2.0", True)
+        return t * ig.stop_gradient(t).item()
+
+    assert float(ig.grad(f)(2.0)) == 2
 
 
 def test_functions_pickle():

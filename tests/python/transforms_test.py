@@ -1,5 +1,8 @@
 """Compiling, differentiating and dumping Python functions."""
 
+import collections
+
+import numpy as np
 import pytest
 
 import ingot as ig
@@ -77,3 +80,111 @@ def test_mistaken_options_of_grad_are_refused():
 def test_a_compiled_function_of_a_tree_is_dumped():
     f = ig.compile(lambda tree: ig.tanh(tree["x"]))
     assert "tanh" in ig.dump(f, {"x": ig.ones(3)}, stage="plan")
+
+
+class Model:
+    def __init__(self):
+        self.layers = [{"w": ig.ones(2)}]
+        self.rate = 1.0
+        self.bias = np.zeros(2)
+        self.memory = np.zeros(2)
+        self.lent = None
+
+    def __call__(self, x):
+        x = x if self.lent is None else x + self.lent
+        return sum(x * layer["w"] for layer in self.layers) * self.rate + self.bias
+
+
+def update(model):
+    model.layers[0]["w"] += 4
+
+
+def update_through_view(model):
+    model.layers[0]["w"][1:][0] = 7
+
+
+def rebind_and_keep(model):
+    model.old, model.layers[0]["w"] = model.layers[0]["w"], ig.full(2, 3.0)
+
+
+def refill(model):
+    if model.lent is None:
+        model.lent = ig.asarray(model.memory, copy=False)
+    model.memory += 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        update,
+        update_through_view,
+        rebind_and_keep,
+        refill,
+        lambda model: model.layers.append({"w": ig.ones(2)}),
+        lambda model: setattr(model, "rate", model.rate * 2),
+        lambda model: model.bias.fill(model.bias[0] + 1),
+    ],
+)
+def test_a_compiled_function_follows_what_it_captures(change):
+    model, x = Model(), ig.asarray([1.0, 2.0])
+    compiled = ig.compile(lambda v: model(v) + 0)
+    for _ in range(3):
+        assert compiled(x).tolist() == model(x).tolist()
+        change(model)
+
+
+def test_an_array_that_no_name_leads_to_is_followed_too():
+    hidden = collections.deque([ig.ones(2)])
+    compiled = ig.compile(lambda v: v * hidden[0])
+    results = [float(compiled(ig.ones(2))[0])]
+    hidden[0] += 1
+    results.append(float(compiled(ig.ones(2))[0]))
+    hidden[0] = ig.full(2, 5.0)
+    assert [*results, float(compiled(ig.ones(2))[0])] == [1, 2, 5]
+
+
+def test_a_compiled_function_updates_its_arguments_and_nothing_else():
+    @ig.compile
+    def step(w, count):
+        w[1:][0] -= 1
+        count += 1
+        return w, count
+
+    table, count = ig.ones((2, 2)), ig.sum(ig.ones(3))
+    for _ in range(2):
+        row = table[1]
+        assert step(row, count)[0] is row
+    assert (table.tolist(), float(count)) == ([[1, 1], [1, -1]], 3)
+
+    def spill(a, b):
+        a += 1
+        return b
+
+    with pytest.raises(ValueError, match="pass a copy"):
+        ig.compile(spill)(table[0], table.T[0])
+    with pytest.raises(ValueError, match="captures"):
+        ig.compile(lambda v: spill(table, v))(row)
+    assert table.tolist() == [[1, 1], [1, -1]]
+
+
+@pytest.mark.parametrize(
+    "arithmetic",
+    [lambda n: n * n * n, lambda n: n**3, lambda n: 1 << n // 40_000, lambda n: -n * n * (n | 1)],
+)
+def test_integers_of_a_compiled_function_are_exact_or_refused(arithmetic):
+    compiled = ig.compile(lambda x, n: x * arithmetic(n))
+    assert float(compiled(ig.ones(()), 2_000_000)) == float(arithmetic(2_000_000))
+    with pytest.raises(OverflowError, match="does not fit int64"):
+        compiled(ig.ones(()), 3_000_000)
+
+
+def test_gradients_pass_through_writes_to_views():
+    def f(v):
+        table = ig.zeros((2, 3))
+        for row, element in zip(table.T, v, strict=True):
+            row += element
+        ig.reshape(table, -1)[1:5] *= 3
+        return ig.sum(table)
+
+    for gradient in (ig.grad(f), ig.compile(ig.grad(f))):
+        assert gradient(ig.ones(3)).tolist() == [4, 6, 4]

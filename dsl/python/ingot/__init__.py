@@ -7,18 +7,21 @@ This is a namespace of the array API standard. Operations record, and reading a 
 # fmt: off
 from math import e, inf, nan, pi
 
-from ingot import _core, fft, linalg, random
+from ingot import _core, _numpy, fft, linalg, random
 from ingot._core import (
     Array, Device, DType, add, subtract, multiply, divide, floor_divide, remainder, pow, fma,
     negative, positive, abs, sign, square, reciprocal, sqrt, rsqrt, cbrt, hypot, minimum,
     maximum, ceil, floor, round, trunc, exp, exp2, expm1, log, log1p, log2, log10, logaddexp,
     sigmoid, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh, erf,
-    erfc, lgamma, isfinite, isinf, isnan, signbit, copysign, nextafter, real, imag, conj, equal,
+    erfc, lgamma, isfinite, isinf, isnan, signbit, copysign, nextafter, conj, equal,
     not_equal, less, less_equal, greater, greater_equal, logical_and, logical_or, logical_xor,
     logical_not, bitwise_and, bitwise_or, bitwise_xor, bitwise_left_shift, bitwise_right_shift,
-    bitwise_invert, select, where, devices, default_device, set_default_device, synchronize,
+    bitwise_invert, where, devices, default_device, set_default_device, synchronize,
     threads, set_threads, stats, reset_stats, trim, set_memory_limit, set_cache_dir,
     set_dump_dir, set_trace_file,
+)
+from ingot._compiling import (
+    compile,
 )
 from ingot._creation import (
     borrow, asarray, from_dlpack, arange, linspace, full, zeros, ones, empty, full_like,
@@ -36,7 +39,7 @@ from ingot._files import (
 from ingot._manipulation import (
     reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims, broadcast_to,
     broadcast_arrays, broadcast_shapes, copy, concat, stack, unstack, roll, tile, repeat, pad,
-    sliding_window_view, take, take_along_axis, scatter_add, clip,
+    sliding_window_view, take, take_along_axis, scatter_add, select, real, imag, clip,
 )
 from ingot._products import (
     matmul, vecdot, tensordot, einsum,
@@ -53,7 +56,7 @@ from ingot._statistics import (
     count_nonzero, cumulative_sum, cumulative_prod, cumulative_min, cumulative_max, diff,
 )
 from ingot._transforms import (
-    eval, compile, stop_gradient, vjp, jvp, value_and_grad, grad, dump,
+    eval, stop_gradient, vjp, jvp, value_and_grad, grad, dump,
 )
 
 __version__ = _core.version

@@ -1,36 +1,35 @@
 """Making arrays. Without a device, an array goes to the default one."""
 
 from ingot import _core
-from ingot._core import Array, Device, DType, apply, call
+from ingot._core import Array, Device, DType, apply, call, create
 from ingot._typing import Ints, Where
 
 
 def borrow(obj: object, /) -> Array:
-    """A view of another library's memory. Leave it alone while an expression on it is pending."""
-    return _core.borrow(obj)
+    """A view of another library's memory, which an expression reads when it is evaluated."""
+    return _core.borrow(obj, False)
 
 
 def asarray(
     obj: object, /, *, dtype: DType | None = None, device: Where = None, copy: bool | None = None
 ) -> Array:
-    """From numbers, nested lists or any library's array. It copies, but `copy=False` borrows.
+    """From numbers, nested lists or any library's array. It copies, but `copy=False` shares.
 
     An Ingot array that needs no change is returned itself, unless `copy=True`.
     """
-    if copy is False and not isinstance(obj, Array):
-        obj = borrow(obj)
-    if isinstance(obj, Array) and not copy:
+    if copy is False:
+        obj = _core.borrow(obj, True)
+    if isinstance(obj, Array):
         if dtype in (None, obj.dtype) and (device is None or Device(str(device)) == obj.device):
-            return obj
-        if copy is False:
+            if not _core.is_scalar(obj):
+                return obj.__copy__() if copy else obj
+        elif copy is False:
             raise ValueError("asarray: another type or device needs a copy")
-    return apply(
-        "asarray", obj.__copy__() if copy and isinstance(obj, Array) else obj, dtype, device=device
-    )
+    return create("asarray", obj, dtype, device=device)
 
 
 def from_dlpack(x: object, /, *, device: Where = None, copy: bool | None = None) -> Array:
-    """From another library's array, on its own device. It copies, but `copy=False` borrows."""
+    """From another library's array, on its own device. It copies, but `copy=False` shares."""
     if not hasattr(x, "__dlpack__"):
         raise AttributeError(f"from_dlpack: a {type(x).__name__!r} has no __dlpack__")
     return asarray(x, device=device, copy=copy is not False)
@@ -67,17 +66,17 @@ def full(
     shape: Ints, fill_value: complex, *, dtype: DType | None = None, device: Where = None
 ) -> Array:
     """Every element is `fill_value`."""
-    return apply("full", shape, fill_value, dtype, device=device)
+    return create("full", shape, fill_value, dtype, device=device)
 
 
 def zeros(shape: Ints, *, dtype: DType | None = None, device: Where = None) -> Array:
     """Every element is 0."""
-    return apply("zeros", shape, dtype, device=device)
+    return create("zeros", shape, dtype, device=device)
 
 
 def ones(shape: Ints, *, dtype: DType | None = None, device: Where = None) -> Array:
     """Every element is 1."""
-    return apply("ones", shape, dtype, device=device)
+    return create("ones", shape, dtype, device=device)
 
 
 def empty(shape: Ints, *, dtype: DType | None = None, device: Where = None) -> Array:
@@ -89,7 +88,7 @@ def full_like(
     x: Array, /, fill_value: complex, *, dtype: DType | None = None, device: Where = None
 ) -> Array:
     """`full`, with what is left out taken from `x`."""
-    x = asarray(x)
+    x = asarray(x, device=None if isinstance(x, Array) else device)
     return full(x.shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
 
 

@@ -97,7 +97,7 @@ def result_type(*arrays_and_dtypes: DType | Operand) -> DType:
     for dtype in types:
         common = _core.call("result_type", common, dtype)
     for number in numbers:
-        common = (apply("zeros", (), common) + type(number)()).dtype
+        common = (apply("zeros", (), common, device="cpu") + type(number)()).dtype
     return common
 
 
@@ -111,7 +111,12 @@ def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: Where = None
     if not copy and x.dtype == dtype and (device is None or Device(str(device)) == x.device):
         return x
     is_same = isinstance(x, Array) and x.dtype == dtype
-    converted = x.__copy__() if is_same else apply("astype", x, dtype)
+    if is_same:
+        converted = x.__copy__()
+    elif isinstance(x, Array) and x.ndim == 0 and not _core.is_scalar(x):
+        converted = _core.create("astype", x, dtype)
+    else:
+        converted = apply("astype", x, dtype)
     return converted if device is None else converted.to_device(device)
 
 

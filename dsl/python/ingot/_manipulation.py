@@ -1,55 +1,62 @@
 """Rearranging, joining and choosing elements. None of these copies until a result is stored."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from ingot._core import Array, apply, call
+from ingot._core import Array, apply, call, create, may_overlap, read_only_view, view, where
 from ingot._creation import asarray
 from ingot._typing import Axes, Ints, Operand, Widths
 
 
 def reshape(x: Array, /, shape: Ints, *, copy: bool | None = None) -> Array:
-    """The elements in row-major order under a new shape. `copy` matters only for a borrow."""
-    return apply("reshape", asarray(x, copy=True) if copy else x, shape)
+    """The elements in row-major order under a new shape: a view, where NumPy gives one."""
+    base = asarray(x, copy=copy or None)
+    result = view("reshape", base, shape)
+    if copy is False and not may_overlap(base, result):
+        raise ValueError("reshape: the array's strides do not allow that shape without a copy")
+    return result
 
 
 def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
     """Axis `k` of the result is axis `axes[k]` of `x`."""
-    return apply("permute_dims", x, axes)
+    return view("permute_dims", x, axes)
 
 
 def matrix_transpose(x: Array, /) -> Array:
     """Swaps the last two axes."""
-    return apply("matrix_transpose", x)
+    return view("matrix_transpose", x)
 
 
 def moveaxis(x: Array, source: Ints, destination: Ints, /) -> Array:
     """Moves axes, and keeps the order of the others."""
-    return apply("moveaxis", x, source, destination)
+    return view("moveaxis", x, source, destination)
 
 
 def flip(x: Array, /, *, axis: Axes = None) -> Array:
     """Reverses the axes, by default all of them."""
-    return apply("flip", x, axis)
+    return view("flip", x, axis)
 
 
 def squeeze(x: Array, /, axis: Axes = None) -> Array:
     """Removes axes of extent 1, by default all of them."""
-    return apply("squeeze", x, axis)
+    return view("squeeze", x, axis)
 
 
 def expand_dims(x: Array, /, axis: Ints = 0) -> Array:
     """Inserts axes of extent 1 at these positions of the result."""
-    return apply("expand_dims", x, axis)
+    return view("expand_dims", x, axis)
 
 
 def broadcast_to(x: Array, /, shape: Ints) -> Array:
     """Repeats `x` along new leading axes and along axes of extent 1."""
-    return apply("broadcast_to", x, shape)
+    return read_only_view("broadcast_to", x, shape)
 
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Broadcasts each array to their common shape."""
-    return tuple(call("broadcast_arrays", *arrays))
+    given = [asarray(x) for x in arrays]
+    shape = broadcast_shapes(*(x.shape for x in given))
+    return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in given)
 
 
 def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
@@ -59,7 +66,7 @@ def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
 
 def copy(x: Array, /) -> Array:
     """The same values, in a row-major buffer of their own once they are evaluated."""
-    return apply("copy", asarray(x, copy=True))
+    return create("copy", asarray(x, copy=True))
 
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
@@ -74,7 +81,9 @@ def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
 
 def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
     """An array for each position along the axis."""
-    return tuple(call("unstack", x, axis))
+    return (
+        tuple(view("unstack", x, axis)) if asarray(x).ndim > 1 else tuple(call("unstack", x, axis))
+    )
 
 
 def roll(x: Array, /, shift: Ints, *, axis: Axes = None) -> Array:
@@ -101,7 +110,7 @@ def pad(
 
 def sliding_window_view(x: Array, /, window_shape: Ints, axis: Axes = None) -> Array:
     """Every window. The first axes choose one, and the last move within it."""
-    return apply("sliding_window_view", x, window_shape, axis)
+    return read_only_view("sliding_window_view", x, window_shape, axis)
 
 
 def take(x: Array, indices: Array, /, *, axis: int | None = None, mode: str = "raise") -> Array:
@@ -117,6 +126,32 @@ def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1, mode: str = 
 def scatter_add(x: Array, index: object, value: Operand, /) -> Array:
     """`x` with `value` added at the index. A repeated position counts each time."""
     return apply("scatter_add", x, index, value)
+
+
+def select(condition: Any, x1: Any, x2: Operand = 0, /) -> Array:
+    """The same as `where`. Given lists of conditions and of arrays it is NumPy's `select`: each
+    element comes from the first array whose condition holds, or else from `x2`.
+    """
+    if not isinstance(condition, list | tuple) or not isinstance(x1, list | tuple):
+        return where(condition, x1, x2)
+    if not any(hasattr(each, "shape") for each in (*condition, *x1)):
+        return where(asarray(condition), x1, x2)
+    if len(condition) != len(x1):
+        raise ValueError(f"select: there are {len(condition)} conditions for {len(x1)} choices")
+    result: Any = x2
+    for holds, choice in reversed(list(zip(condition, x1, strict=True))):
+        result = where(asarray(holds), choice, result)
+    return asarray(result)
+
+
+def real(x: Operand, /) -> Array:
+    """A view of the real parts."""
+    return x.real if isinstance(x, Array) else apply("real", x)
+
+
+def imag(x: Operand, /) -> Array:
+    """A view of the imaginary parts."""
+    return x.imag if isinstance(x, Array) else apply("imag", x)
 
 
 def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:

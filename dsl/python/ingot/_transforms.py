@@ -1,18 +1,16 @@
 """Evaluation, and functions of functions. Arguments and results may be tuples, lists and dicts."""
 
 import functools
-import threading
 from collections.abc import Callable, Sequence
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from ingot import _core
-from ingot._core import Array, Device, apply
+from ingot._core import Array, apply
 from ingot._creation import asarray, ones_like
 from ingot._dtypes import isdtype
 from ingot._trees import leaves, leaves_like, outline, shaped_like
-from ingot._typing import Ints, Where
+from ingot._typing import Ints
 
-P = ParamSpec("P")
 T = TypeVar("T")
 Function = Callable[..., Any]
 
@@ -27,7 +25,7 @@ def eval(first: T, /, *others: object) -> T:
 
 
 def _arrays(values: list[Any]) -> list[Array]:
-    return [asarray(value) for value in values]
+    return [value if isinstance(value, Array) else asarray(value) for value in values]
 
 
 class _Flat:
@@ -42,48 +40,6 @@ class _Flat:
         results = self.f(*shaped_like(self.arguments, arrays))
         self.results = outline(results)
         return _arrays(leaves(results))
-
-
-def compile(f: Callable[P, T], /, *, device: Where = None) -> Callable[P, T]:
-    """`f`, traced once for each signature and thread, and then replayed with no Python.
-
-    Its arguments are arrays and numbers. What it captures is constant, and it cannot read the
-    values of its arguments.
-    """
-    local = threading.local()
-
-    @functools.wraps(f)
-    def compiled(*args: P.args, **kwargs: P.kwargs) -> T:
-        is_flat = not kwargs and all(isinstance(x, Array | float | int) for x in args)
-        given = list(args) if is_flat else leaves((args, kwargs))
-        where = (
-            device
-            or next((x.device for x in given if isinstance(x, Array)), None)
-            or _core.default_device()
-        )
-        if str(where).startswith("dump:"):
-            return f(*args, **kwargs)
-        key = (where, len(args) if is_flat else repr(outline((args, kwargs))))
-        if key not in vars(local).setdefault("known", {}):
-            local.known[key] = (
-                _core.Prepared(Device(str(where))),
-                _Flat(lambda args, kwargs: f(*args, **kwargs), (args, kwargs)),
-                [],
-            )
-        prepared, flat, structures = local.known[key]
-
-        def trace(arrays: list[Array]) -> list[Array]:
-            results: list[Array] = flat(arrays)
-            if structures and structures[0] != flat.results:
-                raise TypeError("compile: the results must nest alike for every signature")
-            structures[:] = [flat.results]
-            return results
-
-        results = prepared(trace, given)
-        result: T = shaped_like(structures[0], results)
-        return result
-
-    return compiled
 
 
 def stop_gradient(x: Array, /) -> Array:

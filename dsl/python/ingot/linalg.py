@@ -5,7 +5,7 @@ A matrix that has no answer raises `LinAlgError` by the time the result is read.
 
 from typing import NamedTuple
 
-from ingot._core import Array, DType, apply, call
+from ingot._core import Array, DType, apply, call, diagonals
 from ingot._errors import LinAlgError as LinAlgError
 from ingot._manipulation import matrix_transpose as matrix_transpose
 from ingot._products import matmul as matmul
@@ -51,8 +51,12 @@ def det(x: Array, /) -> Array:
 
 
 def diagonal(x: Array, /, *, offset: int = 0) -> Array:
-    """A diagonal. Those above the main one are positive."""
-    return apply("linalg.diagonal", x, offset=offset)
+    """A read-only view of a diagonal. Those above the main one are positive."""
+    values = apply("linalg.diagonal", x, offset=offset)
+    if not isinstance(x, Array):
+        return values
+    groups = [*([axis] for axis in range(x.ndim - 2)), [x.ndim - 2, x.ndim - 1]]
+    return diagonals(x[..., max(-offset, 0) :, max(offset, 0) :], groups, values, False)
 
 
 def eig(x: Array, /) -> EigResult:

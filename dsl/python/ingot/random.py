@@ -1,6 +1,7 @@
 """Random numbers. A value depends only on the key, which is an integer, and on its position.
 
-Without a key, each call draws the next from the sequence that `seed` starts.
+Without a key, each call draws the next from a sequence that differs in each process, unless
+`seed` starts it.
 """
 
 from ingot._core import Array, DType, apply, call

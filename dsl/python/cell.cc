@@ -1,0 +1,136 @@
+#include "dsl/python/cell.h"
+
+#include <ingot/creation.h>
+#include <ingot/elementwise.h>
+#include <ingot/eval_into.h>
+#include <ingot/views.h>
+
+#include "dsl/apply.h"
+#include "dsl/placing.h"
+#include "dsl/update.h"
+#include "runtime/graph_lock.h"
+#include "runtime/loans.h"
+
+namespace ingot::python {
+namespace {
+
+using dsl::node_of;
+using Part = Window::Part;
+
+Array part_of(const Array& elements, Part part) {
+  return part == Part::whole ? elements : part == Part::real ? real(elements) : imag(elements);
+}
+
+Array changed(const Array& elements, Part part, const Change& change) {
+  Array next = change(part_of(elements, part));
+  if (part == Part::whole) return next;
+  return part == Part::real ? dsl::make_complex(next, imag(elements))
+                            : dsl::make_complex(real(elements), next);
+}
+
+/// Whether this handle is the only way to an evaluated array's storage.
+bool is_alone(const Array& x) {
+  return node_of(x).references() == 1 && node_of(x).placement()->storage.use_count() == 1;
+}
+
+/// Whether another library can be left to write to a flat array. It then has no other copies.
+bool can_give_up(const Array& flat) {
+  const runtime::Placement* const placement = node_of(flat).placement();
+  if (placement == nullptr || (flat.size() > 1 && placement->strides[0] != 1)) return false;
+  const std::scoped_lock lock(runtime::graph_lock());
+  return is_alone(flat) && placement->storage->withdraw(node_of(flat).device()).has_value();
+}
+
+}  // namespace
+
+Array Cell::read_elements(Window window) const {
+  window.part = Part::whole;
+  if (memory_ != Memory::own) {
+    const runtime::Placement& base = *node_of(held_).placement();
+    return dsl::wrap(dsl::Node::evaluated(
+        node_of(held_).device(), held_.dtype(), window.shape,
+        {base.storage, base.offset + window.offset - window_.offset, window.strides, true}));
+  }
+  if (window == window_) return held_;
+  if (jit::element_count(window.shape) == 0)
+    return zeros(window.shape, held_.dtype(), held_.device());
+  if (std::optional<dsl::View> view = view_within(held_, window_, window)) return view->build();
+  const Array flat = flattened(held_, window_);
+  return view_within(flat, window_.span(), window)->build();
+}
+
+Array Cell::read(const Window& window) const { return part_of(read_elements(window), window.part); }
+
+bool Cell::try_write(const Window& window, const Change& change) {
+  if (memory_ != Memory::own) {
+    const Array elements = read_elements(window);
+    eval_into(elements, changed(elements, window.part, change));
+    synchronize(elements.device());
+    return true;
+  }
+  const Array old = held_;
+  Window outer = window_;
+  Array next = changed(read_elements(window), window.part, change);
+  if (next.size() == 0) return true;
+  if (Window{window.shape, window.strides, window.offset} != outer) {
+    const bool fits = view_within(old, outer, window).has_value();
+    const Array base = fits ? old : flattened(old, outer);
+    if (!fits) outer = outer.span();
+    next = dsl::put(*view_within(base, outer, window), next);
+  }
+  dsl::settle_checks(next);
+  if (&node_of(held_) != &node_of(old)) return false;
+  replace(std::move(next), outer);
+  return true;
+}
+
+void Cell::replace(Array held, const Window& window) {
+  for (Memo* memo : std::exchange(memos_, {})) *memo = {};
+  held_ = std::move(held);
+  window_ = window;
+  ++version_;
+}
+
+void Cell::lend_out() {
+  // Another thread may write while this one evaluates.
+  for (;;) {
+    if (memory_ != Memory::own) return;
+    replace(flattened(held_, window_), window_.span());
+    if (can_give_up(held_)) break;
+    const Array old = held_;
+    Array dense = node_of(old).placement() == nullptr ? old : copy(old);
+    eval(dense);
+    if (&node_of(held_) == &node_of(old)) held_ = std::move(dense);
+  }
+  runtime::Device& device = node_of(held_).device();
+  const runtime::Storage& storage = *node_of(held_).placement()->storage;
+  const runtime::Loan terms = {
+      .location =
+          device.locate(storage.site.buffer->memory(), storage.site.byte_offset, storage.bytes)
+              .location,
+      .writable = true};
+  owner_ = held_;
+  held_ = dsl::with_storage(held_, device, runtime::lend(storage.site, storage.bytes, terms));
+  memory_ = Memory::shared;
+}
+
+void Cell::take_back() {
+  if (!owner_ || !is_alone(held_)) return;
+  held_ = *std::exchange(owner_, std::nullopt);
+  memory_ = Memory::own;
+}
+
+void Cell::remember(Memo& memo) {
+  if (memory_ != Memory::own || memo.position >= 0) return;
+  memos_.push_back(&memo);
+  memo.position = static_cast<int>(memos_.size()) - 1;
+}
+
+void Cell::forget(Memo& memo) {
+  if (memo.position < 0) return;
+  memos_.back()->position = memo.position;
+  memos_[std::exchange(memo.position, -1)] = memos_.back();
+  memos_.pop_back();
+}
+
+}  // namespace ingot::python

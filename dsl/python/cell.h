@@ -1,0 +1,68 @@
+// What the Python arrays that are views of each other share. The library's arrays are values, so a
+// write through one view replaces the cell's value by an update of it, and the others read that.
+// Expressions made earlier refer to the old value, and keep it.
+#pragma once
+
+#include <functional>
+
+#include "dsl/python/window.h"
+
+namespace ingot::python {
+
+enum class Memory : std::uint8_t {
+  own,
+  /// Another library's, which operations read when they are evaluated.
+  borrowed,
+  /// Memory that another library may change at any time, so operations read it at the call.
+  shared,
+};
+
+/// From elements to the new ones, of the same type and shape.
+using Change = std::function<Array(const Array& old)>;
+
+class Cell {
+ public:
+  /// Lent memory has the window's own strides.
+  // NOLINTNEXTLINE(modernize-pass-by-value): moving a window copies it.
+  Cell(Array held, const Window& window, Memory memory = Memory::own)
+      : held_(std::move(held)), window_(window), memory_(memory) {}
+
+  [[nodiscard]] Memory memory() const { return memory_; }
+  [[nodiscard]] const Window& window() const { return window_; }
+  /// Counts the times that its value has been replaced.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
+
+  [[nodiscard]] Array read(const Window& window) const;
+  /// Whether it has written. It has not if another thread came between.
+  [[nodiscard]] bool try_write(const Window& window, const Change& change);
+
+  /// Puts the elements in memory that nothing else reads, for another library to share.
+  void lend_out();
+  /// Undoes that, if the other library has let go.
+  void take_back();
+
+  /// Where views keep what they have read. All are emptied when it goes out of date, so that no
+  /// view keeps an update from overwriting the old buffer.
+  struct Memo {
+    Array value;
+    /// In the cell's list, if it is there.
+    int position = -1;
+  };
+  void remember(Memo& memo);
+  void forget(Memo& memo);
+  [[nodiscard]] const std::vector<Memo*>& memos() const { return memos_; }
+
+ private:
+  [[nodiscard]] Array read_elements(Window window) const;
+  void replace(Array held, const Window& window);
+
+  Array held_;
+  Window window_;
+  Memory memory_;
+  std::uint64_t version_ = 0;
+  /// While the memory is lent out, the ordinary array that lies in it.
+  std::optional<Array> owner_;
+  std::vector<Memo*> memos_;
+};
+
+}  // namespace ingot::python

@@ -1,0 +1,105 @@
+#include "dsl/python/window.h"
+
+#include <ingot/creation.h>
+#include <ingot/views.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "dsl/update.h"
+
+namespace ingot::python {
+namespace {
+
+const std::shared_ptr<runtime::Storage>& no_memory() {
+  static const auto* const storage =
+      new std::shared_ptr(std::make_shared<runtime::Storage>(runtime::Site(), 0));
+  return *storage;
+}
+
+}  // namespace
+
+Shape Window::order() const {
+  Shape axes;
+  for (int axis = 0; axis < shape.size(); ++axis) axes.push_back(axis);
+  std::ranges::sort(axes, {},
+                    [&](std::int64_t axis) { return std::pair(-std::abs(strides[axis]), axis); });
+  return axes;
+}
+
+bool Window::is_dense() const {
+  return runtime::has_distinct_elements(shape, strides) &&
+         span().shape[0] == jit::element_count(shape);
+}
+
+Window Window::span() const {
+  const runtime::Interval reach = runtime::Footprint{{nullptr, offset}, 1, shape, strides}.reach();
+  return {reach.size(), 1, reach.begin};
+}
+
+Array Window::probe(Device device) const {
+  return dsl::wrap(dsl::Node::evaluated(runtime::Device::of(device), int8, shape,
+                                        {no_memory(), offset, strides}));
+}
+
+std::optional<Window> Window::find(const Array& result) const {
+  const runtime::Placement* const placement = dsl::node_of(result).placement();
+  if (placement == nullptr || placement->storage != no_memory()) return std::nullopt;
+  return Window{result.shape(), placement->strides, placement->offset, part};
+}
+
+Window dense_window(const Shape& shape, const Shape& order) {
+  Window window = {shape, shape};
+  std::int64_t stride = 1;
+  for (const std::int64_t axis : std::views::reverse(order))
+    window.strides[axis] = std::exchange(stride, stride * std::max<std::int64_t>(shape[axis], 1));
+  return window;
+}
+
+std::optional<dsl::View> view_within(const Array& held, const Window& outer, const Window& inner) {
+  const Shape order = outer.order();
+  std::optional<dsl::View> view(held);
+  // The lowest and the highest position that it reaches along each axis.
+  Shape low = outer.shape;
+  std::int64_t rest = inner.offset - outer.span().offset;
+  for (const std::int64_t axis : order) {
+    const std::int64_t stride = outer.strides[axis];
+    const std::int64_t steps = outer.shape[axis] > 1 ? rest / std::abs(stride) : 0;
+    rest -= steps * std::abs(stride);
+    low[axis] = stride < 0 ? outer.shape[axis] - 1 - steps : steps;
+    view->start_at(static_cast<int>(axis), low[axis]);
+  }
+  Shape high = low;
+  for (int k = 0; k < inner.shape.size(); ++k) {
+    const std::int64_t extent = inner.shape[k];
+    if (extent == 1 || inner.strides[k] == 0) {
+      view->repeat_axis(extent);
+      continue;
+    }
+    const std::int64_t* const axis = std::ranges::find_if(order, [&](std::int64_t each) {
+      return outer.shape[each] > 1 && inner.strides[k] % outer.strides[each] == 0;
+    });
+    if (axis == order.end()) return std::nullopt;
+    const std::int64_t step = inner.strides[k] / outer.strides[*axis];
+    (step < 0 ? low : high)[*axis] += step * (extent - 1);
+    if (low[*axis] < 0 || high[*axis] >= outer.shape[*axis]) return std::nullopt;
+    view->add_axis(static_cast<int>(*axis), extent, step);
+  }
+  return view;
+}
+
+Array flattened(const Array& held, const Window& outer) {
+  if (!outer.is_dense()) {
+    const Array blank = zeros(outer.span().shape, held.dtype(), held.device());
+    return dsl::put(*view_within(blank, outer.span(), outer), held);
+  }
+  dsl::View view(held);
+  for (const std::int64_t axis : outer.order()) {
+    const bool is_reversed = outer.strides[axis] < 0;
+    view.start_at(static_cast<int>(axis), is_reversed ? outer.shape[axis] - 1 : 0);
+    view.add_axis(static_cast<int>(axis), outer.shape[axis], is_reversed ? -1 : 1);
+  }
+  return reshape(view.is_whole() ? held : view.build(), -1);
+}
+
+}  // namespace ingot::python

@@ -1,0 +1,227 @@
+"""Views and writes, against NumPy."""
+
+import copy
+import operator
+import os
+import random
+
+import numpy as np
+import pytest
+
+import ingot as ig
+
+FIRST_SEED = int(os.getenv("INGOT_TEST_SEED", "0"))
+PROGRAMS = int(os.getenv("INGOT_TEST_PROGRAMS", "150"))
+
+
+def basic_key(draw, shape):
+    def entry(extent):
+        if extent > 0 and draw.random() < 0.3:
+            return draw.randrange(-extent, extent)
+        ends = [draw.choice([None, None, draw.randint(-extent, extent)]) for _ in range(2)]
+        return slice(*ends, draw.choice([1, 1, 1, 2, -1, -2]))
+
+    key = [entry(extent) for extent in shape[: draw.randint(0, len(shape))]]
+    if draw.random() < 0.2:
+        key.insert(draw.randint(0, len(key)), None)
+    return (*key, ...) if draw.random() < 0.3 else tuple(key)
+
+
+def any_key(draw, shape):
+    if shape and shape[0] > 0 and draw.random() < 0.2:
+        if draw.random() < 0.5:
+            return draw.sample(range(shape[0]), min(2, shape[0]))
+        return np.array([draw.random() < 0.5 for _ in range(shape[0])])
+    return basic_key(draw, shape)
+
+
+def other_shape(draw, size):
+    shape = []
+    while size > 1 and len(shape) < 2:
+        shape.append(draw.choice([k for k in range(1, size + 1) if size % k == 0]))
+        size //= shape[-1]
+    return (*shape, size)
+
+
+def derive(draw, a):
+    """A function of a namespace and an array like `a`, which gives a view or a copy."""
+    key, shape = basic_key(draw, a.shape), other_shape(draw, a.size)
+    axes = tuple(draw.sample(range(a.ndim), a.ndim))
+    ways = [lambda _, x: x[key]] * 4 + [lambda xp, x: xp.reshape(x, shape)] * 3
+    ways += [
+        lambda _, x: x.T,
+        lambda xp, x: xp.permute_dims(x, axes),
+        lambda xp, x: xp.expand_dims(x, 0),
+        lambda xp, x: xp.squeeze(x),
+        lambda xp, x: xp.broadcast_to(x, (1, *x.shape)),
+        lambda _, x: x.real,
+        lambda _, x: x.imag if a.dtype.kind == "c" else x.real,
+        lambda _, x: x + 1,
+        lambda _, x: copy.copy(x),
+    ]
+    if a.ndim > 0:
+        ways.append(lambda xp, x: xp.flip(x, axis=axes[0]))
+    if a.ndim > 1 and a.size > 0:
+        ways.append(lambda xp, x: xp.linalg.diagonal(x, offset=axes[0] - 1))
+        ways.append(lambda xp, x: xp.unstack(x, axis=axes[0])[-1])
+        ways.append(lambda _, x: list(x)[-1])
+    return draw.choice(ways)
+
+
+def write(draw, pairs, which):
+    """A function of an array and the list of its kind, which writes to the array."""
+    a = pairs[which][0]
+    key, number = any_key(draw, a.shape), draw.randint(1, 9)
+    fits = [
+        k
+        for k, (b, _) in enumerate(pairs)
+        if b.shape == a[key].shape and b.dtype.kind in ("f", a.dtype.kind)
+    ]
+    source = draw.choice(fits) if fits and draw.random() < 0.6 else None
+
+    def assign(x, others):
+        # NumPy's own assignment goes wrong where one axis overlaps with another step.
+        value = number if source is None else others[source]
+        x[key] = value.copy() if isinstance(value, np.ndarray) else value
+
+    def add(x, others):
+        x[key] += number if source is None else others[source]
+
+    return draw.choice([assign, add, lambda x, _: operator.isub(x, number)])
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + PROGRAMS))
+def test_random_programs_of_views_and_writes(seed):
+    draw = random.Random(seed)
+    start = np.arange(24.0).reshape(draw.choice([(24,), (4, 6), (2, 3, 4)]))
+    start = np.array(start * draw.choice([1, 1, 1 + 2j]), order=draw.choice("CCF"))
+    memory = start.copy("K")
+    make = draw.choice([ig.asarray] * 3 + [ig.borrow, lambda a: ig.asarray(a, copy=False)])
+    # The interpreter has nothing to compile, so most programs run there.
+    ig.set_default_device("cpu" if seed % 5 == 0 else "reference")
+    try:
+        pairs, exported = [(start, make(memory))], []
+        for _ in range(30):
+            which, action = draw.randrange(len(pairs)), draw.random()
+            a, x = pairs[which]
+            if action < 0.45 and a.ndim < 5:
+                way = derive(draw, a)
+                want, got = way(np, a), way(ig, x)
+                np.testing.assert_equal(got.shape, want.shape)
+                if isinstance(want, np.ndarray):
+                    pairs.append((want, got))
+            elif action < 0.8 and a.flags.writeable:
+                change = write(draw, pairs, which)
+                change(a, [each for each, _ in pairs])
+                change(x, [each for _, each in pairs])
+            elif action < 0.8:
+                with pytest.raises(ValueError, match="read-only"):
+                    x[...] = 0
+            elif action < 0.88:
+                np.testing.assert_array_equal(np.array(x), a)
+            elif action < 0.9 and start.dtype.kind == "f":
+                exported = [(a, np.from_dlpack(x, copy=False))]
+            elif len(pairs) > 1:
+                del pairs[which], a, x
+        for a, x in pairs + exported:
+            np.testing.assert_array_equal(np.array(x), a, strict=True)
+        if make is not ig.asarray:
+            np.testing.assert_array_equal(memory, start)
+    finally:
+        ig.set_default_device("cpu")
+
+
+def chained_at_scalars(xp, a):
+    for k in xp.arange(2):
+        a[k][1 - k] += 5
+    a[xp.argmax(a[:, 0])][0] = 9
+    return a
+
+
+def swapped_elements(_, a):
+    a[0, 0], a[1, 1] = a[1, 1], a[0, 0]
+    return a
+
+
+def scalars_rebind(xp, a):
+    total = old = xp.sum(a)
+    element = a[0, 0]
+    total += a
+    element += 1
+    return xp.stack([total, a, a + old, a + element])
+
+
+def arrays_of_rank_0_do_not(xp, a):
+    total = alias = xp.zeros(())
+    element = a[1, 1, ...]
+    total += 1
+    element += alias
+    return a
+
+
+def parts(_, a):
+    z = a * 1j
+    z.real += 1
+    z.T.imag = a
+    return z
+
+
+def einsums(xp, a):
+    xp.einsum("ii->i", a)[:] = 7
+    xp.einsum("...ji", a)[0] += 1
+    return a
+
+
+@pytest.mark.parametrize(
+    "program",
+    [chained_at_scalars, swapped_elements, scalars_rebind, arrays_of_rank_0_do_not, parts, einsums],
+)
+def test_programs_that_depend_on_what_is_a_view(program):
+    start = [[1.0, 2.0], [3.0, 4.0]]
+    assert program(ig, ig.asarray(start)).tolist() == program(np, np.array(start)).tolist()
+
+
+def test_views_fuse_and_named_ones_do_not_keep_a_write_from_its_buffer():
+    a = ig.eval(ig.zeros((1000, 100)) + 0)
+    inner, flat = a[1:-1, 1:-1], ig.reshape(a, -1)
+    ig.reset_stats()
+    ig.eval(inner.T[::2] + ig.reshape(inner * 2, (98, -1))[::2])
+    assert ig.stats()["launches"] == 1
+    for target in (inner, flat):
+        ig.reset_stats()
+        for k in range(50):
+            target[k] += float(a[k, 1]) + 1
+        ig.eval(a)
+        assert ig.stats()["bytes_written"] < a.nbytes / 10
+
+
+def test_a_view_of_a_temporary_computes_and_keeps_only_itself():
+    corner = (ig.ones((2**20, 2**20)) * 2)[:2, :2]
+    corner[0] = 1
+    assert corner.tolist() == [[1, 1], [2, 2]]
+
+
+def bad_index(x):
+    x[[0, 7]] = 9
+
+
+def bad_value(x):
+    x += ig.ones(2)[ig.asarray([0, 5])]
+
+
+def singular(x):
+    x[:] = ig.linalg.inv(ig.zeros((2, 2)))[0]
+
+
+@pytest.mark.parametrize("update", [bad_index, bad_value, singular])
+@pytest.mark.parametrize("make", [ig.asarray, ig.borrow, lambda a: ig.asarray(a).T])
+def test_a_failed_update_raises_at_once_and_changes_nothing(update, make):
+    x = make(np.arange(2.0))
+    with pytest.raises((IndexError, np.linalg.LinAlgError)):
+        update(x)
+    assert x.tolist() == [0, 1]
+
+
+def test_reshape_refuses_to_copy_if_told_to():
+    with pytest.raises(ValueError, match="without a copy"):
+        ig.reshape(ig.ones((2, 3)).T, -1, copy=False)
