@@ -7,6 +7,7 @@
 #include "jit/fail.h"
 #include "runtime/device.h"
 #include "runtime/evaluate.h"
+#include "runtime/events.h"
 #include "runtime/graph_lock.h"
 #include "runtime/loans.h"
 #include "runtime/transfer.h"
@@ -36,7 +37,7 @@ class Request {
       : mode_(mode), device_(device), strided_(strided) {}
 
   Array to_read(const Array& x) const {
-    eval(x);
+    runtime::evaluate(node_of(x));
     Array there = x;
     if (!storage_of(x).guarded || !can_reach(runtime::nearest_site(storage_of(x), device_))) {
       const Array source = dsl::portable(x, device_);
@@ -47,7 +48,7 @@ class Request {
 
   /// Nothing else refers to the result's storage, but perhaps `x`.
   Array to_write(const Array& x) const {
-    if (mode_ != AccessMode::write) eval(x);
+    if (mode_ != AccessMode::write) runtime::evaluate(node_of(x));
     if (node_of(x).placement() != nullptr) {
       if (std::optional<Array> same = in_place(x)) return std::move(*same);
     }
@@ -77,7 +78,7 @@ class Request {
     if (storage->loan != nullptr && !storage->loan->writable) return "it is read-only";
     if (storage->loan != nullptr && !can_reach(storage->site)) return "it is on another device";
     if (leaf.references() > 1 || storage.use_count() > 1) {
-      return "other handles or views share it; drop them, or use eval_into";
+      return "other handles or views share it, which eval_into allows";
     }
     if (suits(leaf)) return {};
     return strided_ ? "its elements may coincide" : not_dense;
@@ -104,7 +105,13 @@ class Request {
           "{}: a write would miss the borrowed memory: {}, or call make_private first",
           name_of(mode_), reason);
     }
-    if (!storage.loan->keep_current) return std::nullopt;
+    if (!storage.loan->keep_current) {
+      if (!storage.loan->writable || !dsl::stands_for_memory(x)) return std::nullopt;
+      fail<ArgumentError>(
+          "{}: a write would leave the borrowed memory behind: {}. To write to it use eval_into; "
+          "for a new value, access a copy of the handle",
+          name_of(mode_), reason);
+    }
     fail<ArgumentError>(
         "{}: the array's memory on {} must stay current, but a write on {} would leave it behind: "
         "{}",
@@ -159,7 +166,6 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
 
   Storage& storage = storage_of(held_);
   const std::scoped_lock lock(graph_lock());
-  if (writes_) runtime::note_written(storage);
   buffer_ = runtime::Ref(storage.site.buffer).detach();
   memory_ = buffer_->memory();
   byte_offset_ = storage.site.byte_offset +
@@ -174,6 +180,12 @@ RawAccess::~RawAccess() {
   const std::scoped_lock lock(graph_lock());
   storage.writing = false;
   storage.guarded = storage.loan != nullptr;
+  if (std::uncaught_exceptions() > exceptions_) return;
+  try {
+    runtime::note_written(storage);
+  } catch (const std::exception& error) {
+    runtime::log(LogLevel::warning, error.what());
+  }
 }
 
 void* RawAccess::address() const {

@@ -64,18 +64,6 @@ runtime::Site site_of(const Array& x) {
 
 }  // namespace
 
-Node* detail::copy_handle(Node* node) noexcept {
-  Access::address(node)->retain();
-  return reinterpret_cast<Node*>(reinterpret_cast<std::uintptr_t>(node) | Access::copy_bit);
-}
-
-void detail::release(Node* node) noexcept { Access::address(node)->release(); }
-
-void detail::supersede(Node* node) noexcept {
-  Access::address(node)->supersede();
-  Access::address(node)->release();
-}
-
 Shape Array::shape() const { return node_of(*this).shape(); }
 int Array::ndim() const { return node_of(*this).rank(); }
 std::int64_t Array::size() const { return node_of(*this).size(); }

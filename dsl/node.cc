@@ -4,6 +4,47 @@
 #include "runtime/device.h"
 #include "runtime/views.h"
 
+namespace ingot::detail {
+
+void Access::capture(Word& word) {
+  const std::uintptr_t bits = word.load(std::memory_order_relaxed);
+  const bool is_local =
+      (bits & local_flag) != 0 && runtime::Trace::current()->handled.contains(address(bits));
+  if (bits == 0 || is_local) return;
+  word.store((bits & ~local_flag) | captured_flag, std::memory_order_relaxed);
+  runtime::Trace::note_read(*address(bits));
+}
+
+std::uintptr_t Access::localise(std::uintptr_t word) {
+  runtime::Trace::current()->handled.insert(address(word));
+  return word | local_flag;
+}
+
+std::uintptr_t copy_handle(Word& source) noexcept {
+  runtime::Node* const node = Access::read(source);
+  if (node == nullptr) return 0;
+  node->retain();
+  return Access::word_for(node) | Access::copy_flag;
+}
+
+std::uintptr_t move_captured(std::uintptr_t word) noexcept {
+  Access::address(word)->supersede();
+  return word & ~captured_flag;
+}
+
+void release(std::uintptr_t word) noexcept {
+  if ((word & captured_flag) != 0) Access::address(word)->supersede();
+  Access::address(word)->release();
+}
+
+void supersede(std::uintptr_t word) noexcept {
+  // A handle that has outlived its trace may have been captured since, with no flag to show it.
+  const bool has_escaped = (word & Access::local_flag) != 0 && runtime::Trace::current() == nullptr;
+  release(has_escaped ? word | captured_flag : word);
+}
+
+}  // namespace ingot::detail
+
 namespace ingot::dsl {
 
 void refuse_unset_array() {

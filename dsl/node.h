@@ -16,22 +16,39 @@
 namespace ingot {
 
 struct detail::Access {
-  static constexpr std::uintptr_t copy_bit = 1;
-  static runtime::Node* address(runtime::Node* word) {
-    return reinterpret_cast<runtime::Node*>(reinterpret_cast<std::uintptr_t>(word) & ~copy_bit);
+  /// The flags say that the handle is a copy of another, that a traced function has read it from
+  /// outside (`captured_flag`), and that a traced function made it.
+  static constexpr std::uintptr_t copy_flag = 1;
+  static constexpr std::uintptr_t local_flag = 4;
+
+  static runtime::Node* address(std::uintptr_t word) {
+    return reinterpret_cast<runtime::Node*>(word & ~(copy_flag | captured_flag | local_flag));
   }
-  static runtime::Node* node(const Array& array) { return address(array.node_); }
-  static bool is_copy(const Array& array) { return array.node_ != node(array); }
+  /// For a new handle.
+  static std::uintptr_t word_for(runtime::Node* node) {
+    const auto word = reinterpret_cast<std::uintptr_t>(node);
+    return runtime::Trace::current() != nullptr && word != 0 ? localise(word) : word;
+  }
+  static runtime::Node* read(Word& word) {
+    if (runtime::Trace::current() != nullptr) capture(word);
+    return address(word.load(std::memory_order_relaxed));
+  }
+  static void capture(Word& word);
+  static std::uintptr_t localise(std::uintptr_t word);
+
+  static runtime::Node* node(const Array& array) { return read(array.word_); }
+  static bool is_copy(const Array& array) { return (array.word() & copy_flag) != 0; }
+  static bool is_captured(const Array& array) { return (array.word() & captured_flag) != 0; }
   static const auto& entry(const Index& index) { return index.value_; }
   static void let_go(const Operand& operand) {
     if (operand.given_up_ != nullptr) unwrap(std::move(*operand.given_up_));
   }
   static runtime::NodeRef unwrap(Array array) {
-    return runtime::NodeRef::adopt(address(std::exchange(array.node_, nullptr)));
+    return runtime::NodeRef::adopt(address(array.exchange(0)));
   }
   static Array wrap(runtime::NodeRef node) {
     Array array;
-    array.node_ = node.detach();
+    array.exchange(word_for(node.detach()));
     return array;
   }
 };
@@ -48,6 +65,11 @@ inline Node& node_of(const Array& array) {
   Node* node = detail::Access::node(array);
   if (node == nullptr) refuse_unset_array();
   return *node;
+}
+
+/// Whether a handle on lent memory is the user's way to that memory, and no mere copy of one.
+inline bool stands_for_memory(const Array& handle) {
+  return !detail::Access::is_copy(handle) || node_of(handle).references() == 1;
 }
 
 inline Array wrap(NodeRef node) { return detail::Access::wrap(std::move(node)); }

@@ -27,7 +27,7 @@ Array with_storage(const Array& x, runtime::Device& device,
 
 Array dense_copy(const Array& x) {
   Array dense = copy(x);
-  eval(dense);
+  runtime::evaluate(node_of(dense));
   return dense;
 }
 

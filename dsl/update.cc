@@ -175,11 +175,16 @@ void settle_checks(const Array& next) {
 void replace(std::string_view caller, Array& handle, Array next) {
   // The new value reads a snapshot, so every other reference is a handle.
   const Node& old = node_of(handle);
-  if (old.is_guarded() && (!detail::Access::is_copy(handle) || old.references() == 1) &&
-      runtime::is_writable_loan(old)) {
+  if (old.is_guarded() && stands_for_memory(handle) && runtime::is_writable_loan(old)) {
     fail<ArgumentError>(
         "{}: the update would leave the array's borrowed or arena memory behind; write to that "
         "with eval_into, or update a copy of the handle",
+        caller);
+  }
+  if (runtime::Trace::current() != nullptr && detail::Access::is_captured(handle)) {
+    fail<ArgumentError>(
+        "{}: a prepared function cannot update an array that it captures; update a copy of the "
+        "handle, and return that",
         caller);
   }
   settle_checks(next);

@@ -40,6 +40,7 @@ Wide compute(Op op, DType type, Wide a, Wide b) {
     case Op::remainder: return a - b * floor_quotient(a, b);
     case Op::pow: return power(a, b);
     case Op::negative: return -a;
+    case Op::abs: return a < 0 ? -a : a;
     case Op::bitwise_invert: return type == bool_ ? 1 - a : ~a;
     case Op::bitwise_left_shift: return product(a, power(2, b));
     case Op::bitwise_right_shift: return a >> std::min<Wide>(b, 64);

@@ -89,8 +89,8 @@ class Node {
   /// Whether it checks indices, or is a library call that may refuse its operand.
   [[nodiscard]] bool checks() const;
 
-  /// Counts, modulo 128, the handles on it that have been given another value. By that a prepared
-  /// function knows that what it captured may have changed.
+  /// Counts, modulo 128, the captured handles on it that have been assigned, moved or destroyed. By
+  /// that a prepared function knows that what it captured may have changed.
   [[nodiscard]] int supersessions() const { return marks_.load(std::memory_order_relaxed) >> 1; }
   void supersede() {
     if (references() > 1) marks_.fetch_add(2, std::memory_order_relaxed);

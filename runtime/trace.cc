@@ -1,6 +1,7 @@
 #include "runtime/trace.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "jit/fail.h"
 #include "jit/types.h"
@@ -45,11 +46,23 @@ Device& nowhere() {
 
 }  // namespace
 
+bool Traced::Lent::may_have_changed() const {
+  // `make_private` ends a loan, and the memory may then be gone.
+  return !node->is_guarded() || !memory.device().is_host() ||
+         std::memcmp(memory.address(), copy.address(), bytes) != 0;
+}
+
 Trace::Trace(Device& device) : device_(device) {
   if (current_ != nullptr)
     fail<ArgumentError>(
         "a traced function cannot warm a prepared one; call it, and it is traced too");
   current_ = this;
+  ++open_;
+}
+
+Trace::~Trace() {
+  --open_;
+  current_ = nullptr;
 }
 
 void Trace::throw_for_reading() {
@@ -89,6 +102,24 @@ NodeRef Trace::add_number(DType type) {
 
 void Trace::make_weak(Node& node) { weak_.insert(kept_.emplace_back(node).get()); }
 
+void Trace::freeze(Storage& snapshot, std::vector<Traced::Lent>& lent) const {
+  const Site memory = snapshot.site;
+  const Location start = snapshot.snapshot->location;
+  const Interval read = snapshot.snapshot->read;
+  preserve(snapshot);
+  for (const auto& [node, capture] : read_) {
+    if (!node->is_guarded() || node->references() == 1) continue;
+    const Storage& lender = *node->placement()->storage;
+    if (lender.loan == nullptr || lender.site.buffer.get() != memory.buffer.get()) continue;
+    const Interval reach = footprint_of(*node).reach();
+    if (!reach.meets(read)) continue;
+    const std::int64_t first = std::max(reach.begin, read.begin);
+    lent.push_back({capture.node, memory + (first - start.address),
+                    snapshot.site + (first - start.address),
+                    std::min(reach.end, read.end) - first});
+  }
+}
+
 Traced Trace::finish(const std::vector<Output>& outputs) {
   const auto number_of = [](const std::vector<NodeRef>& list, const Buffer* buffer) {
     const auto found = std::ranges::find(list, buffer, [](const NodeRef& node) {
@@ -124,7 +155,7 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
       bring_home(*storage, device_);
     } else if (!settled) {
       Storage& storage = *walk->visits()[walk->sharing[0]].node->placement()->storage;
-      storage.snapshot->running > 0 ? graph_lock().wait() : preserve(storage);
+      storage.snapshot->running > 0 ? graph_lock().wait() : freeze(storage, traced.lent);
     }
   }
 
@@ -134,8 +165,9 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
   for (const std::vector<NodeRef>* own : {&memories_, &kept_}) {
     for (const NodeRef& node : *own) read_.erase(node.get());
   }
-  for (const auto& [address, node] : read_) {
-    if (node->references() > 1) traced.captures.push_back({node, node->supersessions()});
+  for (const auto& [node, capture] : read_) {
+    if (node->references() > 1 || node->supersessions() != capture.supersessions)
+      traced.captures.push_back(capture);
   }
 
   for (const Site& site : walk->arguments.inputs) {

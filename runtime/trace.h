@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <memory>
 #include <set>
+#include <unordered_set>
 #include <vector>
 
 #include "runtime/device.h"
@@ -34,11 +36,24 @@ struct Traced {
     int supersessions;
   };
 
-  /// Whether a handle that the function may have captured has been given another value.
+  /// Captured borrowed or arena memory, and the copy of it that is a constant of the trace.
+  struct Lent {
+    NodeRef node;
+    Site memory;
+    Site copy;
+    std::int64_t bytes;
+
+    /// Only the host's memory can be compared, so any other may have.
+    [[nodiscard]] bool may_have_changed() const;
+  };
+
+  /// Whether what the function captured may have changed.
   [[nodiscard]] bool is_stale() const {
-    return std::ranges::any_of(captures, [](const Capture& each) {
+    const auto is_superseded = [](const Capture& each) {
       return each.node->supersessions() != each.supersessions;
-    });
+    };
+    return std::ranges::any_of(captures, is_superseded) ||
+           std::ranges::any_of(lent, &Lent::may_have_changed);
   }
 
   std::shared_ptr<Executable> executable;
@@ -46,6 +61,7 @@ struct Traced {
   std::vector<std::uint64_t> scalars;
   std::vector<Number> numbers;
   std::vector<Capture> captures;
+  std::vector<Lent> lent;
   HostIntegers integers;
 };
 
@@ -56,9 +72,10 @@ class Trace {
   explicit Trace(Device& device);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
-  ~Trace() { current_ = nullptr; }
+  ~Trace();
 
-  static Trace* current() { return current_; }
+  /// Every operation asks, and a thread's own variable is slow to reach from a shared library.
+  static Trace* current() { return open_.load(std::memory_order_relaxed) > 0 ? current_ : nullptr; }
   static void refuse_reading() {
     if (current_ != nullptr) throw_for_reading();
   }
@@ -77,14 +94,17 @@ class Trace {
   /// The next of the caller's numbers, as an array of rank 0 that promotes as a number does.
   NodeRef add_number(DType type);
   void make_weak(Node& node);
-  /// For a node that is read but may not be among the results' sources: the base of a view.
+  /// For a node that may have been captured, whether or not the results come from it.
   static void note_read(Node& node) {
-    if (current_ != nullptr) current_->read_.emplace(&node, node);
+    if (Trace* const trace = current())
+      trace->read_.try_emplace(&node, Traced::Capture{NodeRef(node), node.supersessions()});
   }
 
   /// The arithmetic on the caller's integers, and the term of each node that is part of it.
   HostIntegers integers;
   std::map<const Node*, int> terms;
+  /// The nodes on which it has made handles, to tell those from an earlier trace's.
+  std::unordered_set<const Node*> handled;
 
   struct Output {
     NodeRef value;
@@ -102,13 +122,16 @@ class Trace {
  private:
   [[noreturn]] static void throw_for_reading();
   static bool reaches_placeholder(std::span<Node* const> roots);
+  /// Gives a snapshot its copy, and notes which captured memory that came from.
+  void freeze(Storage& snapshot, std::vector<Traced::Lent>& lent) const;
 
+  static inline constinit std::atomic<int> open_ = 0;
   static inline constinit thread_local Trace* current_ = nullptr;
   Device& device_;
   std::vector<NodeRef> memories_;
   std::vector<NodeRef> numbers_;
   std::vector<NodeRef> kept_;
-  std::map<const Node*, NodeRef> read_;
+  std::map<const Node*, Traced::Capture> read_;
   std::set<const Node*> weak_;
 };
 

@@ -12,6 +12,8 @@ namespace {
 
 /// A tile has at least this many multiplications, and this many rows or columns where it is cut.
 constexpr double least_tile_work = 1 << 19;
+/// Some tenths of a second, since a product can be interrupted only between tiles.
+constexpr double most_tile_work = 0x1p34;
 constexpr std::int64_t least_side = 64;
 
 struct Tiling {
@@ -24,12 +26,11 @@ struct Tiling {
 Tiling choose_tiles(const jit::LibraryCall& call) {
   Tiling tile = {call.result.extent(-2), call.result.extent(-1)};
   const auto terms = static_cast<double>(call.operands[0].extent(-1));
-  for (std::int64_t count = call.result.problems(2); count < sysconf(_SC_NPROCESSORS_CONF);
-       count *= 2) {
+  for (std::int64_t count = call.result.problems(2);; count *= 2) {
+    const double work = static_cast<double>(tile.rows * tile.columns) * terms;
+    if (count >= sysconf(_SC_NPROCESSORS_CONF) && work <= most_tile_work) break;
     std::int64_t& longer = tile.rows >= tile.columns ? tile.rows : tile.columns;
-    if (longer < 2 * least_side ||
-        static_cast<double>(tile.rows * tile.columns) * terms < 2 * least_tile_work)
-      break;
+    if (longer < 2 * least_side || work < 2 * least_tile_work) break;
     longer = jit::ceil_divide(longer, 32) * 16;
   }
   return tile;

@@ -4,6 +4,7 @@
 #include "jit/fail.h"
 #include "runtime/budget.h"
 #include "runtime/counters.h"
+#include "runtime/embedder.h"
 #include "runtime/float_mode.h"
 #include "runtime/host_memory.h"
 
@@ -36,6 +37,7 @@ class Interpretation final : public runtime::Executable {
       runtime::counters.launches.add(1);
       runtime::counters.bytes_written.add(node.bytes());
     }
+    const runtime::Unpolled overwriting;
     for (const jit::NodeId id : graph_.results) {
       if (graph_[id].kind == jit::NodeKind::assign) {
         write_back(graph_[id], values[id], arguments);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "jit/graph.h"
+#include "jit/interruption.h"
 #include "runtime/device.h"
 
 namespace ingot::reference {
@@ -42,6 +43,7 @@ void for_each_element(const Coordinates& shape, Visit visit) {
   Coordinates where(shape.size());
   const std::int64_t count = jit::element_count(shape);
   for (std::int64_t position = 0; position < count; ++position) {
+    if (position % (1 << 16) == 1 << 15) jit::allow_interruption();
     visit(where, position);
     for (std::size_t axis = shape.size(); axis-- > 0;) {
       if (++where[axis] < shape[axis]) break;

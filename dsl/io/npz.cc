@@ -8,6 +8,7 @@
 #include "dsl/io/npy.h"
 #include "dsl/io/zip.h"
 #include "jit/fail.h"
+#include "jit/interruption.h"
 #include "runtime/events.h"
 
 namespace ingot {
@@ -104,6 +105,7 @@ class NewMember final : public ZipSource {
   zip_int64_t carry_out(zip_source_cmd_t command, void* data, zip_uint64_t length) override {
     if (command != ZIP_SOURCE_READ) return 0;
     if (piece_.empty()) piece_ = bytes_.next();
+    jit::allow_interruption();
     const std::span taken = piece_.first(std::min(length, piece_.size()));
     std::ranges::copy(taken, static_cast<std::byte*>(data));
     piece_ = piece_.subspan(taken.size());

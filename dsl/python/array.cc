@@ -7,6 +7,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include "dsl/apply.h"
 #include "dsl/node.h"
 #include "dsl/python/values.h"
 #include "dsl/text/access.h"
@@ -201,7 +202,7 @@ nb::object to_new_array(Array made) {
     const Window stored = {x.shape(), node.placement()->strides};
     if (!jit::is_row_major(stored.shape, stored.strides) &&
         runtime::has_distinct_elements(stored.shape, stored.strides))
-      object.lay_out(stored);
+      object.lay_out(dense_window(stored.shape, stored.order()));
   }
   return result;
 }
@@ -266,7 +267,9 @@ void bind_array(nb::module_& module) {
           nb::kw_only(), "api_version"_a = nb::none())
       .def("__abs__",
            [](nb::handle self) {
-             return unary(self, [](const Value& x) { return abs(*x.get<Array>()); });
+             return unary(self, [](const Value& x) {
+               return dsl::apply_operator(jit::Op::abs, std::array{Operand(*x.get<Array>())});
+             });
            })
       .def("__bool__", [](nb::handle self) { return nb::bool_(item_to_see(self)); })
       .def("__int__", [](nb::handle self) { return converted(self, PyLong_Type); })
@@ -286,6 +289,10 @@ void bind_array(nb::module_& module) {
              const nb::object positions = builtins.attr("range")(text::length("iteration", x));
              eval(x);
              return builtins.attr("map")(self.attr("__getitem__"), positions);
+           })
+      .def("__reversed__",
+           [](nb::handle self) {
+             return nb::iter(self[nb::slice(nb::none(), nb::none(), nb::int_(-1))]);
            })
       .def("__contains__",
            [](nb::handle self, nb::handle value) {

@@ -5,9 +5,12 @@
 #include <ingot/eval_into.h>
 #include <ingot/views.h>
 
+#include <cstring>
+
 #include "dsl/apply.h"
 #include "dsl/placing.h"
 #include "dsl/update.h"
+#include "runtime/embedder.h"
 #include "runtime/graph_lock.h"
 #include "runtime/loans.h"
 
@@ -80,8 +83,46 @@ bool Cell::try_write(const Window& window, const Change& change) {
   }
   dsl::settle_checks(next);
   if (&node_of(held_) != &node_of(old)) return false;
+  if (link != nullptr) {
+    link->write(outer == window_ ? next : view_within(next, outer, window_)->build());
+    return true;
+  }
   replace(std::move(next), outer);
   return true;
+}
+
+void Cell::scatter(const Window& window, const Change& choose, const Change& change) const {
+  const Array elements = read_elements(window);
+  const Device device = elements.device();
+  const std::int64_t size = node_of(elements).element_bytes();
+  Array places = full(window.shape, window.part == Part::imag ? size / 2 : 0, int64, device);
+  for (int axis = 0; axis < elements.ndim(); ++axis) {
+    Shape along = window.shape;
+    for (int other = 0; other < along.size(); ++other) along[other] = other == axis ? -1 : 1;
+    if (window.shape[axis] > 1)
+      places += reshape(arange(0, window.shape[axis], 1, int64, device), along) *
+                (window.strides[axis] * size);
+  }
+  const Array next = change(choose(part_of(elements, window.part)));
+  dsl::History::refuse("an update of shared memory", next);
+  const std::vector<std::int64_t> offsets = choose(places).to_vector<std::int64_t>();
+  std::vector<std::byte> values(next.bytes());
+  next.to_host(values.data(), values.size());
+
+  const runtime::LongWork work;
+  const std::scoped_lock lock(runtime::graph_lock());
+  const runtime::Placement& placement = *node_of(elements).placement();
+  runtime::preserve_all(footprint_of(node_of(elements)));
+  std::byte* const first = (placement.storage->site + placement.offset * size).address();
+  const std::size_t bytes = itemsize(next.dtype());
+  for (std::size_t k = 0; k < offsets.size(); ++k)
+    std::memcpy(first + offsets[k], &values[k * bytes], bytes);
+}
+
+void Cell::follow_link(const Array& whole) {
+  if (&node_of(whole) == &node_of(link->seen)) return;
+  link->seen = whole;
+  replace(link->read(whole), window_);
 }
 
 void Cell::replace(Array held, const Window& window) {
@@ -95,6 +136,7 @@ void Cell::lend_out() {
   // Another thread may write while this one evaluates.
   for (;;) {
     if (memory_ != Memory::own) return;
+    runtime::Trace::refuse_reading();
     replace(flattened(held_, window_), window_.span());
     if (can_give_up(held_)) break;
     const Array old = held_;

@@ -20,6 +20,17 @@ enum class Memory : std::uint8_t {
 /// From elements to the new ones, of the same type and shape.
 using Change = std::function<Array(const Array& old)>;
 
+class Object;
+
+/// The place of elements that no window can describe, because a traced value chooses them.
+struct Link {
+  Object& base;
+  std::function<Array(const Array& whole)> read;
+  std::function<void(const Array& next)> write;
+  /// The base's value when the elements were last read.
+  Array seen;
+};
+
 class Cell {
  public:
   /// Lent memory has the window's own strides.
@@ -33,8 +44,17 @@ class Cell {
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
   [[nodiscard]] Array read(const Window& window) const;
+  /// The same, but both parts of complex elements.
+  [[nodiscard]] Array read_elements(Window window) const;
   /// Whether it has written. It has not if another thread came between.
   [[nodiscard]] bool try_write(const Window& window, const Change& change);
+  /// See `Object::update_scattered`.
+  void scatter(const Window& window, const Change& choose, const Change& change) const;
+
+  /// Null unless its value is a part of another array's.
+  std::unique_ptr<Link> link;
+  /// Reads that part again, if the other array has changed.
+  void follow_link(const Array& whole);
 
   /// Puts the elements in memory that nothing else reads, for another library to share.
   void lend_out();
@@ -53,7 +73,6 @@ class Cell {
   [[nodiscard]] const std::vector<Memo*>& memos() const { return memos_; }
 
  private:
-  [[nodiscard]] Array read_elements(Window window) const;
   void replace(Array held, const Window& window);
 
   Array held_;

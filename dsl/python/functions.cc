@@ -24,6 +24,10 @@ std::optional<Device> device_among(const auto& positional, nb::handle named = {}
   if (given != nullptr && given != Py_None) return device_of(given);
   for (const nb::handle object : positional) {
     if (is_array(object)) return object_of(object).peek().device();
+    if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) continue;
+    for (const nb::handle item : object) {
+      if (is_array(item)) return object_of(item).peek().device();
+    }
   }
   return std::nullopt;
 }

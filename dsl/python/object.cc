@@ -74,8 +74,6 @@ Object::Object(Object& base, const Window& window, Array value, bool writable)
 }
 
 Object::~Object() {
-  // A prepared function that captured it is told so by this.
-  value = {};
   if (cell_ == nullptr) return;
   cell_->forget(*this);
   Memo* const other = cell_->memos().size() == 1 ? cell_->memos()[0] : nullptr;
@@ -84,7 +82,7 @@ Object::~Object() {
 }
 
 void Object::leave_if_last() {
-  if (cell_.use_count() > 1 || position < 0) return;
+  if (cell_.use_count() > 1 || position < 0 || cell_->link != nullptr) return;
   cell_->forget(*this);
   cell_.reset();
   window_->part = Window::Part::whole;
@@ -113,6 +111,7 @@ Array Object::peek() {
     read_lent_memory |= is_writable || memory() == Memory::shared;
     return cell_->read(*window_);
   }
+  if (cell_->link != nullptr) cell_->follow_link(cell_->link->base.peek());
   // Building a view may evaluate, and so let another thread write.
   while (cell_ != nullptr && position < 0) {
     const std::shared_ptr<Cell> cell = cell_;
@@ -138,9 +137,32 @@ bool Object::is_view_at(const Object& base, const Window& window) const {
   return cell_ != nullptr && cell_ == base.cell_ && *window_ == window;
 }
 
-bool Object::may_overlap(Object& other) {
+bool Object::is_related_to(Object& other) {
   return this == &other || (cell_ != nullptr && cell_ == other.cell_) ||
          (memory() != Memory::own && other.memory() != Memory::own);
+}
+
+bool Object::may_overlap(Object& other) {
+  if (cell_ != nullptr && cell_->link != nullptr) return cell_->link->base.may_overlap(other);
+  if (other.cell_ != nullptr && other.cell_->link != nullptr) return other.may_overlap(*this);
+  if (this == &other || !is_related_to(other)) return this == &other;
+  const Window ours = window();
+  const Window theirs = other.window();
+  if (cell_ == other.cell_) {
+    return runtime::may_overlap({{nullptr, ours.offset}, 1, ours.shape, ours.strides},
+                                {{nullptr, theirs.offset}, 1, theirs.shape, theirs.strides});
+  }
+  const Array x = cell_->read_elements(ours);
+  const Array y = other.cell_->read_elements(theirs);
+  const std::scoped_lock lock(runtime::graph_lock());
+  return runtime::may_overlap(footprint_of(node_of(x)), footprint_of(node_of(y)));
+}
+
+void Object::link(Link link) {
+  born_in_ = link.base.born_in_;
+  is_writable = link.base.is_writable;
+  is_scalar = false;
+  cell().link = std::make_unique<Link>(std::move(link));
 }
 
 void Object::lay_out(const Window& window) {
@@ -156,15 +178,20 @@ bool Object::is_whole() {
   return cell_ == nullptr || (memory() == Memory::own && *window_ == cell_->window());
 }
 
-void Object::update(const Change& change, const Window* part) {
+void Object::check_writable() const {
   if (!is_writable) fail<ArgumentError>("the array is read-only; update a copy of it");
   if (trace_number != 0 && born_in_ != trace_number) {
     fail<ArgumentError>(
         "a compiled function cannot update an array that it captures; make that an argument");
   }
+}
+
+void Object::update(const Change& change, const Window* part) {
+  check_writable();
   // `change` may release the GIL, so it runs again if another thread has come between.
   for (;;) {
-    if (cell_ != nullptr && cell_.use_count() == 1) std::ignore = peek();
+    if (cell_ != nullptr && (cell_.use_count() == 1 || cell_->link != nullptr))
+      std::ignore = peek();
     if (cell_ == nullptr && part == nullptr) {
       const Array old = value;
       Array next = change(old);
@@ -176,6 +203,12 @@ void Object::update(const Change& change, const Window* part) {
     cell().take_back();
     if (std::shared_ptr(cell_)->try_write(part != nullptr ? *part : *window_, change)) return;
   }
+}
+
+void Object::update_scattered(const Change& choose, const Change& change) {
+  check_writable();
+  runtime::Trace::refuse_reading();
+  std::shared_ptr(cell_)->scatter(Window(*window_), choose, change);
 }
 
 Array Object::lend_out() {

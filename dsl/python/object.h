@@ -33,16 +33,27 @@ class Object : Cell::Memo {
   [[nodiscard]] Window window();
   /// Whether it is the view of `base` at that window.
   [[nodiscard]] bool is_view_at(const Object& base, const Window& window) const;
+  /// Whether the two are views of the same array, or both of lent memory.
+  [[nodiscard]] bool is_related_to(Object& other);
+  /// False only if they share no element.
   [[nodiscard]] bool may_overlap(Object& other);
   /// Whether its axes lie in any order but row-major.
   [[nodiscard]] bool is_turned() const { return is_turned_; }
+  /// Whether it is known to be row-major, at offset 0.
+  [[nodiscard]] bool is_plain() const { return window_ == nullptr; }
   /// Of a new array.
   void lay_out(const Window& window);
+  void link(Link link);
 
   /// Whether an update of all of it costs no more than that of a part does.
   [[nodiscard]] bool is_whole();
   /// Changes all of it, or a window within it. If that throws, nothing has changed.
   void update(const Change& change, const Window* part = nullptr);
+  /// The same for the elements that `choose` takes from it, which must lie in lent host memory.
+  /// No other element is written, since another thread may be using it.
+  void update_scattered(const Change& choose, const Change& change);
+  /// Throws if it may not be changed.
+  void check_writable() const;
 
   /// Moves the elements to memory that another library may write to, unless they are there. They
   /// stay for as long as something refers to the memory of the result.

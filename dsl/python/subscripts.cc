@@ -1,4 +1,6 @@
 // Reading and writing through square brackets.
+#include <ingot/creation.h>
+
 #include <deque>
 
 #include "dsl/python/values.h"
@@ -84,29 +86,68 @@ Window window_at(Object& base, const Key& key, Device device) {
   return *whole.find(*text::subscript(whole.probe(device), key.entries).get<Array>());
 }
 
-nb::object read(Object& base, nb::handle given) {
+Array chosen(const Array& x, const Key& key) {
+  return *text::subscript(x, key.entries).get<Array>();
+}
+
+Array assigned(const Array& old, const Key& key, const Value& next) {
+  return *text::update(old, key.entries, next, nullptr).get<Array>();
+}
+
+Array overwritten(const Array& old, const Value& next) {
+  const Value all = ellipsis;
+  return *text::update(old, std::array{text::Entry{&all}}, next, nullptr).get<Array>();
+}
+
+bool can_read(const Array& x) {
+  return runtime::Trace::current() == nullptr && dsl::node_of(x).device().has_values();
+}
+
+/// One element of an evaluated array gets memory of its own, or it would keep all the others alive
+/// and from being updated in place.
+Array apart(Array element) {
+  const dsl::Node& node = dsl::node_of(element);
+  const runtime::Placement* const placement = node.placement();
+  if (placement == nullptr || !node.device().is_host() || !can_read(element) ||
+      dsl::History::follows(element))
+    return element;
+  const runtime::Site site = runtime::nearest_site(*placement->storage, node.device());
+  if (!site.device().is_host()) return element;
+  return array((site + placement->offset * node.element_bytes()).address(), {}, node.type(),
+               element.device());
+}
+
+/// A view at a position that cannot be read. Its key is applied again for each read and write.
+nb::object linked_view(nb::handle self, nb::handle given, Array value) {
+  Object& base = object_of(self);
+  const auto key = std::make_shared<const Key>(given, value);
+  nb::object view = to_python(std::move(value));
+  const auto write = [key, owner = nb::borrow(self)](const Array& next) {
+    object_of(owner).update([&](const Array& old) { return assigned(old, *key, next); });
+  };
+  object_of(view).link({base,
+                        [key](const Array& whole) { return dsl::as_value(chosen(whole, *key)); },
+                        write, base.peek()});
+  return view;
+}
+
+nb::object read(nb::handle self, nb::handle given) {
+  Object& base = object_of(self);
   const Array x = base.peek();
   Key key(given, x);
-  Array result = *text::subscript(x, key.entries).get<Array>();
-  if (result.ndim() == 0 && !key.has_ellipsis && key.is_basic())
-    return to_python(std::move(result));
-  const bool is_view =
-      !base.is_scalar && (result.ndim() > 0 || key.has_ellipsis) && key.is_basic(true);
-  // Where a position cannot be read there is no view, and so there must be no write.
-  const bool can_read =
-      runtime::Trace::current() == nullptr && dsl::node_of(x).device().has_values();
-  if (is_view && (key.is_basic() || can_read)) {
-    if (!key.is_basic()) result = *text::subscript(x, key.read_scalars().entries).get<Array>();
+  Array result = chosen(x, key);
+  const bool is_element = result.ndim() == 0 && !key.has_ellipsis;
+  if (!is_element && !base.is_scalar && key.is_basic(true)) {
+    if (!key.is_basic() && !can_read(x)) return linked_view(self, given, std::move(result));
+    if (!key.is_basic()) result = chosen(x, key.read_scalars());
     return new_array(base, window_at(base, key, x.device()), std::move(result), true);
   }
-  if (base.memory() == Memory::shared) {
-    const bool keeps_operand = !can_read || dsl::History::is_any_open();
-    keeps_operand ? void(result = *text::subscript(base.operand(), key.entries).get<Array>())
-                  : eval(result);
+  if (base.memory() == Memory::shared && !dsl::node_of(result).is_guarded()) {
+    const bool keeps_operand = !can_read(x) || dsl::History::is_any_open();
+    keeps_operand ? void(result = chosen(base.operand(), key)) : eval(result);
   }
-  nb::object copy = to_python(std::move(result));
-  object_of(copy).is_writable = !is_view;
-  object_of(copy).is_scalar &= !key.has_ellipsis;
+  nb::object copy = to_python(is_element ? apart(std::move(result)) : std::move(result));
+  object_of(copy).is_scalar = is_element;
   return copy;
 }
 
@@ -117,30 +158,28 @@ void write(nb::handle self, nb::handle given, nb::handle value) {
   converter.note(model);
   const Key key(given, model);
   std::optional<Window> part;
-  const bool may_be_view = is_array(value) && object_of(value).may_overlap(base);
+  const bool may_be_view = is_array(value) && object_of(value).is_related_to(base);
   if (key.is_basic() && (may_be_view || !base.is_whole()))
     part = window_at(base, key, model.device());
-  // `a[k] += b` ends by assigning the view that it has already written through.
-  if (part && may_be_view && base.is_writable && object_of(value).is_view_at(base, *part)) return;
+  if (part && may_be_view) {
+    // `a[k] += b` ends by assigning the view that it has already written through.
+    if (base.is_writable && object_of(value).is_view_at(base, *part)) return;
+    if (PyLong_Check(given.ptr())) nb::module_::import_("ingot._numpy").attr("refuse_shuffle")();
+  }
 
   const Value next = converter.convert(value);
   converter.finish();
-  const Value all = ellipsis;
-  const text::Entry everything[] = {{&all}};
-  if (base.is_whole()) part.reset();
-  const auto change = [&](const Array& old) {
-    return *text::update(old,
-                         part ? std::span<const text::Entry>(everything) : std::span(key.entries),
-                         next, nullptr)
-                .get<Array>();
-  };
-  base.update(change, part ? &*part : nullptr);
+  const Change overwrite = [&](const Array& old) { return overwritten(old, next); };
+  if (part && !base.is_whole()) return base.update(overwrite, &*part);
+  if (base.memory() != Memory::own && dsl::node_of(model).device().is_host())
+    return base.update_scattered([&](const Array& whole) { return chosen(whole, key); }, overwrite);
+  base.update([&](const Array& old) { return assigned(old, key, next); });
 }
 
 }  // namespace
 
 PyObject* get_item(PyObject* self, PyObject* key) {
-  return guarded<PyObject*>(nullptr, [&] { return read(object_of(self), key).release().ptr(); });
+  return guarded<PyObject*>(nullptr, [&] { return read(self, key).release().ptr(); });
 }
 
 int set_item(PyObject* self, PyObject* key, PyObject* value) {

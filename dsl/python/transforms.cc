@@ -107,7 +107,8 @@ void bind_transforms(nb::module_& module) {
     return std::pair(std::move(result.values), std::move(result.tangents));
   });
   module.def("dump", dump);
-  module.def("is_tracing", [] { return runtime::Trace::current() != nullptr; });
+  module.def("is_transforming",
+             [] { return runtime::Trace::current() != nullptr || dsl::History::is_any_open(); });
 }
 
 }  // namespace ingot::python

@@ -34,6 +34,22 @@ nb::object diagonals(Object& x, const std::vector<std::vector<int>>& groups, con
   return view_or_copy(x, value, window, writable);
 }
 
+/// What decides whether its reshapes are views: a bit for each axis that does not run on into the
+/// one before. For a scalar, -1.
+int layout(Object& x) {
+  if (x.is_scalar) return -1;
+  if (x.is_plain()) return 0;
+  const Window window = x.window();
+  int breaks = 0;
+  for (std::int64_t axis = 0, before = -1; axis < window.shape.size(); ++axis) {
+    if (window.shape[axis] <= 1) continue;
+    if (before >= 0 && window.strides[before] != window.strides[axis] * window.shape[axis])
+      breaks |= 1 << axis;
+    before = axis;
+  }
+  return breaks;
+}
+
 }  // namespace
 
 nb::object view_of(Object& base, const std::function<Value(const Array&)>& function,
@@ -73,6 +89,16 @@ nb::object part_of(nb::handle object, Window::Part part) {
 void bind_views(nb::module_& module) {
   module.def("diagonals", diagonals);
   module.def("may_overlap", &Object::may_overlap);
+  module.def("are_related", &Object::is_related_to);
+  module.def("check_writable", &Object::check_writable);
+  module.def("forbid_writes", [](Object& x) { x.is_writable = false; });
+  module.def("layout", layout);
+  module.def("lie_like", [](Object& x, Object& model, bool with_gaps) {
+    const Window window = model.window();
+    if (!runtime::has_distinct_elements(window.shape, window.strides)) return;
+    if (with_gaps) x.lay_out({window.shape, window.strides});
+    if (!with_gaps && model.is_turned()) x.lay_out(dense_window(window.shape, window.order()));
+  });
   module.def("is_scalar", [](const Object& x) { return x.is_scalar; });
   module.def("is_lent", [](Object& x) { return x.memory() != Memory::own; });
   module.def("is_unchanged", [](Object& x, Object& copy) {

@@ -2,6 +2,7 @@
 // NumPy's.
 #include <numeric>
 #include <thread>
+#include <tuple>
 
 #include "jit/types.h"
 #include "tests/support/devices.h"
@@ -251,12 +252,10 @@ DEVICE_TEST("a time loop needs no eval, and settles on a few kernels and buffers
   CHECK(ig::stats().peak_bytes - held <= 3 * 4 * n);
 }
 
-DEVICE_TEST("a bad index in an update sticks to its result, and nothing else is lost") {
+DEVICE_TEST("a bad index in an update throws, and nothing is lost") {
   const Array bad = ig::array({1, 6});
   const Array old = counting(6);
-  const Array x = after(old, {bad}, -1);
-  CHECK_REFUSED(x.to_vector<int>(), IndexError, "index 6");
-  CHECK_REFUSED((x(0) + 1).item<int>(), IndexError, "index 6");
+  CHECK_REFUSED(after(old, {bad}, -1), IndexError, "index 6");
   CHECK_REFUSED(ig::scatter_add(old, bad, 1).to_vector<int>(), IndexError, "index 6");
   CHECK_REFUSED(after(old, {Slice{0, 2}}, old(bad)).to_vector<int>(), IndexError, "index 6");
   CHECK_SAME(old, counting(6));
@@ -271,15 +270,13 @@ DEVICE_TEST("a failed plan leaves a dead buffer as it was") {
   };
   CHECK_THROWS_AS(read_beside(ig::scatter_add(counting(6), bad, 1)), ig::IndexError);
   CHECK_THROWS_AS(read_beside(counting(6)(bad)), ig::IndexError);
-  CHECK_THROWS_AS(once(bad).to_vector<int>(), ig::IndexError);
+  CHECK_THROWS_AS(std::ignore = once(bad).to_vector<int>(), ig::IndexError);
   CHECK_SAME(once, ig::array({20, 1, 2, 3, 4, 5}));
 
   // The index comes from the buffer that it would overwrite, so a partial write would hide it.
   Array x = ig::array({1, 9, 0});
-  x.set(x(Slice{0, 2}), 0);
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    CHECK_REFUSED(x.to_vector<int>(), IndexError, "index 9");
-  }
+  CHECK_REFUSED(x.set(x(Slice{0, 2}), 0), IndexError, "index 9");
+  CHECK_SAME(x, ig::array({1, 9, 0}));
 }
 
 DEVICE_TEST("threads read a shared pending update, which happens once") {

@@ -43,15 +43,16 @@ DEVICE_TEST("a program's numbers promote as they do when it runs, or are refused
   const auto prepared = [&](const char* source, const ig::Scalar& g) {
     return ig::compile(ig::Program(source), {"x", "g"})({x, g})[0];
   };
-  for (const char* source : {"x * g", "x * abs(g)", "x * astype(g, int64)", "x * (g / 4)",
-                             "astype(x, float32) * sqrt(g)", "astype(x, float32) * -(g + 1)",
-                             "clip(x, 0, g)", "astype(x, int64) * ((g > 0) + (g > 1))"}) {
+  for (const char* source :
+       {"x * g", "x * abs(g)", "x * astype(g, int64)", "x * (g / 4)",
+        "astype(x, float32) * sqrt(g)", "astype(x, float32) * -(g + 1)", "x * (g + 1)",
+        "clip(x, 0, g)", "astype(x, int64) * ((g > 0) + (g > 1))"}) {
     CAPTURE(source);
     CHECK_SAME(prepared(source, 2), ig::Program(source).run({{"x", x}, {"g", 2}})[0]);
   }
   CHECK_REFUSED(prepared("x < g", 300), TypeError, "300 does not fit uint8");
   CHECK_REFUSED(prepared("clip(x, g)", -1), TypeError, "-1 does not fit uint8");
-  CHECK_REFUSED(prepared("x * (g + 1)", 1), TypeError, "may not fit uint8");
+  CHECK_REFUSED(prepared("x * (g + 1)", 255), TypeError, "256 does not fit uint8");
   CHECK_REFUSED(prepared("x * g ** -1", 2), TypeError, "may be a fraction");
 }
 
@@ -62,7 +63,7 @@ DEVICE_TEST("a prepared function inside another gives the types that it gives ou
   CHECK_SAME(ig::compile(outer)({x})[0], outer(x));
 }
 
-DEVICE_TEST("captures are constants, and a result may be an argument or a capture") {
+DEVICE_TEST("a result may be an argument or a capture") {
   Array offset = ig::array({1, 2, 3});
   ig::Prepared f = ig::compile([&](const Array& x) { return std::tuple(x + offset, x, offset); });
   const Array x = ig::array({10, 20, 30});
@@ -70,7 +71,73 @@ DEVICE_TEST("captures are constants, and a result may be an argument or a captur
   offset.set(0, 100);
   ig::eval(offset);
   const std::vector<Array> got = f({x});
-  check_pairs({{got[0], ig::array({11, 22, 33})}, {got[1], x}, {got[2], ig::array({1, 2, 3})}});
+  check_pairs({{got[0], ig::array({110, 22, 33})}, {got[1], x}, {got[2], offset}});
+}
+
+DEVICE_TEST("a capture is followed through swaps, moves and new vectors, and traced only then") {
+  std::vector<Array> state = {ig::array({1}), ig::array({2})};
+  int traces = 0;
+  const auto body = [&](const Array& x) {
+    ++traces;
+    Array own = state[0];
+    own += x;
+    return own;
+  };
+  std::array functions = {ig::compile(body), ig::compile(body)};
+  const auto check = [&](int want) {
+    traces = 0;
+    for (int round = 0; round < 4; ++round) {
+      CHECK(functions.at(round % 2)({ig::array({10})})[0].item<int>() == want);
+      Array passing = state[0];
+      passing = std::move(passing) + 1;
+    }
+    CHECK(traces == 2);
+  };
+  check(11);
+  std::swap(state[0], state[1]);
+  check(12);
+  state[0] = std::move(state[0]) + 1;
+  check(13);
+  state = std::vector{state[1], state[0]};
+  check(11);
+}
+
+DEVICE_TEST("a capture is followed through its arena") {
+  ig::Arena arena(256);
+  const Array weights = arena.carve("weights", 2, ig::int32);
+  ig::Prepared f = ig::compile([&](const Array& x) { return x + weights(1); });
+  for (const int value : {1, 1, 5}) {
+    ig::eval_into(arena.at("weights"), value);
+    CHECK(f({ig::array({10})})[0].item<int>() == 10 + value);
+  }
+}
+
+TEST_CASE("captured borrowed memory is traced again only when it has changed") {
+  std::vector<int> memory = {1, 2};
+  Array lent = ig::borrow(memory);
+  int traces = 0;
+  ig::Prepared f = ig::compile([&](const Array& x) { return (++traces, x + ig::sum(lent)); });
+  const auto call = [&] { return f({10})[0].item<std::int64_t>(); };
+  CHECK(call() + call() == 26);
+  memory[1] = 5;
+  CHECK(call() + call() == 32);
+  CHECK(traces == 2);
+  lent.make_private();
+  memory = std::vector<int>(100);
+  CHECK(call() == 16);
+}
+
+DEVICE_TEST("a prepared function's own state moves on at each call, or it is refused") {
+  Array state = ig::array({1}) * 1;
+  ig::Prepared counts = ig::compile([&](const Array& x) { return x * (state = state + 1); });
+  for (const int want : {20, 30, 40}) CHECK(counts({10})[0].item<int>() == want);
+  CHECK_REFUSED(ig::compile([&](const Array& x) { return state += x; })({state}), ArgumentError,
+                "captures");
+  const auto reads = [&](const Array& x) { return x * ig::ReadAccess<int>(state * 2).size(); };
+  CHECK(ig::compile(reads)({state})[0].item<int>() == 4);
+  CHECK_REFUSED(
+      ig::compile([](const Array& x) { return x * ig::ReadAccess<int>(x * 2).size(); })({state}),
+      ArgumentError, "cannot read");
 }
 
 DEVICE_TEST("an update in a prepared function leaves its argument and its captures alone") {
@@ -171,4 +238,42 @@ DEVICE_TEST("host memory is read and written where the device can reach it") {
   f.into({all.last(3)}, {all.first(3)});
   CHECK(memory == std::vector{1, 2, 4, 6});
   CHECK_REFUSED(f.into({std::as_const(memory)}, {memory}), ArgumentError, "const memory");
+}
+
+DEVICE_TEST("a function is traced again when an array that it captures has changed") {
+  int traces = 0;
+  Array w = ig::array({1, 2});
+  ig::Prepared f = ig::compile([&](const Array& x) {
+    ++traces;
+    return x * w(0);
+  });
+  const auto first = [&] { return f({ig::array({3})})[0].item<int>(); };
+  CHECK(first() == 3);
+  ig::eval(ig::abs(w) + w);
+  CHECK(first() == 3);
+  CHECK(traces == 1);
+  f.refuse_new_signatures();
+  w += 4;
+  CHECK(first() == 15);
+  w = ig::array({7, 8});
+  CHECK(first() == 21);
+  w.set(0, 9);
+  CHECK(first() == 27);
+}
+
+DEVICE_TEST("arithmetic on a call's integers is exact, or the call is refused") {
+  ig::Prepared f = ig::compile([](const Array& x, const Array& n) { return x + n * n * n % 100; });
+  const Array x = ig::array<std::int8_t>({1});
+  CHECK(f({x, 2'000'001})[0].item<std::int8_t>() == 2);
+  CHECK_REFUSED(f({x, 3'000'000}), OverflowError, "does not fit int64");
+}
+
+TEST_CASE("a function keeps the plans that were warmed, and a fixed number of others") {
+  ig::Prepared f =
+      ig::compile([](const Array& x) { return -x; }, {.device = ig::Device("reference")});
+  f.warm({{.dtype = ig::int32, .shape = 299, .variable_axis = 0}});
+  for (int size = 300; size < 900; ++size) std::ignore = f({std::vector<int>(size)});
+  CHECK(f.signatures() == 300 + 256);
+  f.refuse_new_signatures();
+  CHECK(f({std::vector<int>(1)})[0].size() == 1);
 }

@@ -132,9 +132,8 @@ DEVICE_TEST("an index out of range is an error that names the array, and ends ev
   CHECK_REFUSED(elements(length_from(text(Slice{0, 0}), ig::arange(4))), IndexError, "of extent 0");
 
   Array x = ig::array({0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
-  x.set(Slice{0, 4}, one_of_three(5, x(Slice{0, 4})));
-  CHECK_REFUSED(elements(x), IndexError, "index 3");
-  CHECK_REFUSED(elements(x), IndexError, "index 3");
+  CHECK_REFUSED(x.set(Slice{0, 4}, one_of_three(5, x(Slice{0, 4}))), IndexError, "index 3");
+  CHECK_SAME(x, ig::arange(0, 10, 1, ig::int32));
 }
 
 DEVICE_TEST("a table that is also the destination is read first") {

@@ -79,7 +79,7 @@ DEVICE_TEST("evaluations, updates, transfers and threads inside the function los
     const Array cubes = y * v;
     y.set(0, 0);
     ig::eval(y);
-    if (ig::sum(y).item<double>() > 0) std::thread([&] { y = y + cubes; }).join();
+    if ((ig::sum(y) > 0).item<bool>()) std::thread([&] { y = y + cubes; }).join();
     return y.to(ig::Device("reference")) * 2;
   };
   CHECK_SAME(slope(f, x), ig::array({6.0, 32.0, 66.0}));

@@ -118,8 +118,30 @@ TEST_CASE("load_image reads grey, colour and progressive JPEGs") {
       CHECK((abs(astype(back, int32) - x) <= 3).to_vector<bool>() == std::vector(x.size(), true));
     }
   }
+  // libjpeg marks the file as Adobe's, whose samples are the light that each ink lets through.
+  const Array light = astype(gradient(4), int32);
   write_jpeg(path, gradient(4), JCS_CMYK, false);
-  CHECK_THROWS_WITH_AS((void)load_image(path), Contains("convert it to RGB"), FileError);
+  const Array colours = light(ellipsis, Slice{0, 3}) * light(ellipsis, Slice{3, 4}) / 255;
+  CHECK(max(abs(load_image(path) - colours)).item<double>() <= 3);
+}
+
+TEST_CASE("a photograph is turned upright, whatever its orientation") {
+  const Scratch scratch;
+  write_jpeg(scratch.path("x.jpg"), gradient(3), JCS_RGB, false);
+  const Array stored = load_image(scratch.path("x.jpg"));
+  const Array turned = permute_dims(stored, {1, 0, 2});
+  const Array upright[] = {stored, flip(stored, {1}), flip(stored, {{0, 1}}), flip(stored, {0}),
+                           turned, flip(turned, {1}), flip(turned, {{0, 1}}), flip(turned, {0})};
+  for (char orientation = 1; const Array& want : upright) {
+    CAPTURE(int{orientation});
+    // One entry, of tag 0x112 and one short.
+    std::string marker("\xff\xe1\0\42Exif\0\0MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0?\0\0\0\0\0\0",
+                       36);
+    marker[marker.find('?')] = orientation++;
+    const Array got = load_image(scratch.write("y.jpg", scratch.read("x.jpg").insert(2, marker)));
+    REQUIRE(got.shape() == want.shape());
+    CHECK(all(got == want).item<bool>());
+  }
 }
 
 TEST_CASE("a damaged image is refused, never completed with guesses") {

@@ -92,3 +92,45 @@ TEST_CASE("mapped files are read and written with no memory of Ingot's") {
   bytes[bytes.find('<')] = '>';
   CHECK_REFUSED(ig::load_mapped(scratch.write("c", bytes)), FileError, "big-endian");
 }
+
+TEST_CASE("an archive of more members than 16 bits count loads whole, even as Ingot 0.1 wrote it") {
+  const Scratch scratch;
+  const Array one = ig::array({1});
+  std::map<std::string, Array> arrays;
+  for (int k = 0; k < 66'000; ++k) arrays.emplace(std::to_string(k), one);
+  ig::save_npz(scratch.path("a.npz"), arrays);
+  CHECK(ig::load_npz(scratch.path("a.npz")).size() == arrays.size());
+
+  // That release wrote no ZIP64 records, and the largest count that the last record holds.
+  std::string old = scratch.read("a.npz");
+  const std::size_t extension = old.rfind("PK\6\6");
+  old.erase(extension, old.rfind("PK\5\6") - extension);
+  CHECK(old.substr(extension + 8, 4) == "\xff\xff\xff\xff");
+  CHECK(ig::load_npz(scratch.write("b", old)).size() == arrays.size());
+}
+
+TEST_CASE("a mapped file takes the place of an old one at its first successful write") {
+  const Scratch scratch;
+  const std::string path = scratch.path("a.npy");
+  const auto fresh = [&] { return ig::create_mapped(path, 2, ig::int32); };
+  ig::save(path, ig::array({1, 2}));
+  CHECK_REFUSED(ig::eval_into(fresh(), ig::array({5})(ig::array({0, 1}))), IndexError, "index 1");
+  CHECK_SAME(ig::load(path), ig::array({1, 2}));
+  {
+    const Array doubled = fresh();
+    ig::eval_into(doubled, ig::load_mapped(path) * 2);
+  }
+  CHECK_SAME(ig::load(path), ig::array({2, 4}));
+  ig::compile([](const Array& x) { return x + 1; }).into({fresh()}, {ig::load_mapped(path)});
+  CHECK_SAME(ig::load(path), ig::array({3, 5}));
+  Array written = fresh();
+  const auto fails = [&] {
+    const ig::WriteAccess<int> access(written);
+    throw std::runtime_error("no data");
+  };
+  CHECK_THROWS_AS(fails(), std::runtime_error);
+  CHECK_SAME(ig::load(path), ig::array({3, 5}));
+  ig::WriteAccess<int>(written).span()[1] = 7;
+  CHECK_SAME(ig::load(path), ig::array({0, 7}));
+  CHECK(scratch.names() == ig::test::Names{"a.npy"});
+}

@@ -46,7 +46,7 @@ int save_in_child(Save write, const std::string& path, const Array& x, rlim_t by
   return status;
 }
 
-TEST_CASE("a full disk or a kill, early or at the last byte, leaves the old file whole") {
+TEST_CASE("a full disk or a kill, early or at the last byte, leaves just the old file") {
   const Array noise = random::integers(0, 256, {100, 200}, {.dtype = uint8});
   eval(noise);
   for (int format = 0; const Save write : saves) {
@@ -63,6 +63,7 @@ TEST_CASE("a full disk or a kill, early or at the last byte, leaves the old file
       const int killed = save_in_child(write, path, noise, bytes, [](int) { raise(SIGKILL); });
       CHECK((WIFSIGNALED(killed) && WTERMSIG(killed) == SIGKILL));
       CHECK(scratch.read("x") == "old");
+      CHECK(scratch.names() == Names{"x"});
     }
     ++format;
   }

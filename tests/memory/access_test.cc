@@ -189,8 +189,8 @@ DEVICE_TEST("a write reaches borrowed memory only where nothing else can see it"
   ig::eval_into(through(ReadWrite(second))(1), 8);
   CHECK(ints(second) == Ints{9, 8, 2, 3});
   CHECK(second.is_owner());
-  if (!is_host()) ReadWrite(x, elsewhere()).span()[2] = 7;
-  CHECK(x.is_owner() == !is_host());
+  if (!is_host()) CHECK_REFUSED(ReadWrite(x, elsewhere()), ArgumentError, "another device");
+  CHECK(!x.is_owner());
   CHECK(memory.contents() == Ints{9, 1, 2, 3});
 }
 

@@ -160,7 +160,7 @@ DEVICE_TEST("a steady loop over an arena allocates no buffer") {
   CHECK(ig::sum(v).item<std::int64_t>() == -20 * 40);
 }
 
-DEVICE_TEST("an array leaves its arena through set or make_private, but not through an access") {
+DEVICE_TEST("an array leaves its arena through make_private, or as a copy that is updated") {
   ig::Arena arena(256);
   std::ignore = arena.carve("first", 1, ig::int32);
   Array a = arena.carve("a", 2, ig::int32);
@@ -169,6 +169,8 @@ DEVICE_TEST("an array leaves its arena through set or make_private, but not thro
                   "stay current");
   }
   ig::eval_into(through(ig::WriteAccess<int>(a)), 3);
+  const Array carved = a;
+  a = carved;
   a.set(0, 4);
   Array own = arena.at("a");
   own.make_private();

@@ -36,16 +36,18 @@ DEVICE_TEST("a borrow shows the caller's changes once nothing is pending") {
   CHECK(ints(before.to(x.device()))[0] == 0);
 }
 
-DEVICE_TEST("set never writes to borrowed memory") {
+DEVICE_TEST("set on a copy of a handle never writes to borrowed memory") {
   const Memory memory(counting(100));
-  Array x = memory.borrowed();
+  const Array lent = memory.borrowed();
+  Array x = lent;
   x.set(0, -1);
   x.set(1, -2);
   CHECK(ints(x(Slice{0, 3})) == Ints{-1, -2, 2});
   CHECK(x.is_owner());
   CHECK(memory.contents() == counting(100));
 
-  Array part = memory.borrowed()(Slice{30, {}});
+  const Array tail = lent(Slice{30, {}});
+  Array part = tail;
   part.set(0, -1);
   ig::eval_into(memory.borrowed(), 0);
   ig::eval(part);

@@ -126,7 +126,9 @@ class Sequence {
   void update(Slot& slot) {
     const int place = below(length);
     slot.model = {slot.model.read()};
-    slot.array.set(place, slot.model.values[place] = below(100));
+    Array copy = slot.array;
+    copy.set(place, slot.model.values[place] = below(100));
+    slot.array = std::move(copy);
   }
 
   static void make_private(Slot& slot) {
@@ -147,6 +149,9 @@ class Sequence {
                     could ? ".strided = true" : "must stay current");
       return;
     }
+    // Only a copy of a handle may move away from the memory.
+    const Array original = model.is_lent() && !in_place ? slot.array : Array();
+    if (model.is_lent() && !in_place) slot.array = original;
     const Access access(slot.array, options);
     if (reads) REQUIRE(ints(through(access)) == model.read());
     const Ints next = counting(length, below(100));

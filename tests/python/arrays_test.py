@@ -181,6 +181,20 @@ def test_files_go_to_and_from_numpy(tmp_path):
     same(ig.load_mapped(tmp_path / "c.npy") + 1, X.T + 1)
 
 
+def test_an_archive_keeps_its_order_and_its_text(tmp_path):
+    np.savez(tmp_path / "a.npz", w=[1.0], names=["left", "right"], things=[{}], b=[2.0])
+    with pytest.warns(UserWarning, match="things"):
+        loaded = ig.load(tmp_path / "a.npz")
+    assert {name: x.tolist() for name, x in loaded.items()} == {
+        "w": [1],
+        "names": ["left", "right"],
+        "b": [2],
+    }
+    assert list(loaded) == ["w", "names", "b"]
+    ig.save_npz(tmp_path / "b.npz", {"w": loaded["w"], "b": loaded["b"]})
+    assert np.load(tmp_path / "b.npz").files == ["w", "b"]
+
+
 def test_every_name_is_documented_and_in_the_stub():
     stub = ast.parse(Path(ig.__file__).with_name("_core.pyi").read_text())
     declared = {node.name for node in stub.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}

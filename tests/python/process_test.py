@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,11 +110,11 @@ def test_threads_that_update_one_array_lose_nothing():
 
 @pytest.fixture
 def alarm():
-    """Sets a handler, to run in 20 ms."""
+    """Sets a handler, to run in 20 ms unless it is told otherwise."""
 
-    def start(handler):
+    def start(handler, seconds=0.02):
         signal.signal(signal.SIGALRM, handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.02)
+        signal.setitimer(signal.ITIMER_REAL, seconds)
 
     yield start
     signal.signal(signal.SIGALRM, signal.SIG_IGN)
@@ -144,3 +145,82 @@ time.sleep(0.2)
 """
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
     assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def run(program, **variables):
+    ended = subprocess.run(
+        [sys.executable, "-c", f"import ingot as ig\n{program}"],
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (ended.returncode, ended.stderr) == (0, "")
+    return ended.stdout
+
+
+@pytest.mark.parametrize("shape", [(2**38,), (64, 2**32)])
+def test_ctrl_c_stops_one_kernel_that_would_run_for_minutes(alarm, shape):
+    angles = ig.reshape(ig.arange(2**38), shape) * 1.0
+    alarm(signal.default_int_handler, 1)
+    with pytest.raises(KeyboardInterrupt):
+        ig.eval(ig.sum(ig.sin(angles), axis=-1))
+
+
+def test_unseeded_draws_differ_between_processes_and_seeded_ones_do_not():
+    program = """
+import os
+def draw(): print(int(ig.random.integers(2**62)), flush=True)
+def in_child():
+    if os.fork() == 0:
+        draw()
+        os._exit(0)
+    os.wait()
+draw(), in_child(), in_child(), draw()
+ig.random.seed(1), in_child(), draw()
+"""
+    first, second = (run(program, INGOT_DEVICE="reference").split() for _ in range(2))
+    assert len({*first[:4], *second[:4]}) == 8
+    assert len({*first[4:], *second[4:]}) == 1
+
+
+def test_a_call_that_names_the_cpu_does_not_open_the_default_device(tmp_path):
+    program = f"""
+import numpy as np
+a = np.ones(2)
+x = ig.asarray(a, device="cpu")
+ig.save({str(tmp_path / "a.npy")!r}, a)
+parts = [ig.from_dlpack(a, device="cpu"), ig.asarray(a, copy=False), ig.add(a, x), a + x, x[a > 0]]
+parts += [ig.zeros_like(a, device="cpu"), ig.load_mapped({str(tmp_path / "a.npy")!r})]
+parts += [ig.compile(lambda u, v: u + v)(x, a), ig.astype(x, ig.result_type(x, 1.0))]
+parts += [ig.astype(a, ig.float32, device="cpu"), ig.concat([a, x]), ig.select([a > 0], [x])]
+parts += [*ig.broadcast_arrays(x, 1.0), ig.grad(lambda u, k: ig.sum(u * k), (0, 1))(x, 1.0)[0]]
+ig.random.seed(np.int64(1))
+print(ig.sum(ig.concat(parts)))
+"""
+    assert run(program, INGOT_DEVICE="cuda:99") == "36.0\n"
+
+
+def test_opencl_ignores_the_locale_and_lets_a_busy_process_end(tmp_path):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE"], check=True)
+    program = """
+import locale
+locale.setlocale(locale.LC_ALL, "de_DE")
+x = ig.asarray(2.0, dtype=ig.float32)
+print(round(float(ig.log(x)), 4))
+ig.eval(ig.exp(ig.arange(8.0)))
+"""
+    cold = {"INGOT_DEVICE": "opencl", "POCL_KERNEL_CACHE": "0", "OCL_ICD_VENDORS": "pocl.icd"}
+    assert run(program, LOCPATH=str(tmp_path), HOME=str(tmp_path), **cold) == "0.6931\n"
+
+
+def test_dumps_hold_no_memory():
+    def resident():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    sizes = []
+    for _ in range(2):
+        for _ in range(1500):
+            ig.dump(lambda v: ig.sum(ig.tanh(v)), ig.ones(100), stage="plan")
+        sizes.append(resident())
+    assert sizes[1] - sizes[0] < 4 << 20

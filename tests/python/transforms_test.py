@@ -133,6 +133,153 @@ def test_a_compiled_function_follows_what_it_captures(change):
         change(model)
 
 
+class Settings:
+    rate = 1.0
+
+    def __init__(self):
+        self.scale, self.extra, self.table, self.act = None, [], {}, ig.sin
+        self.recent, self.named = collections.deque(), collections.UserDict(w=ig.ones(2))
+        self.hidden, self.numbers = {"w": 1.0}, [1.0]
+        self.base = np.ones(2)
+        self.fixed = ig.borrow(np.broadcast_to(self.base, 2))
+
+    def __getitem__(self, key):
+        return self.hidden[key]
+
+    @staticmethod
+    def shift():
+        return Settings.rate
+
+    def apply(self, x):
+        x = self.act(x if self.scale is None else x * self.scale) * self.rate + self.shift()
+        x = x + sum(self.extra) + sum(self.recent) + self.table.get("s", 0) + sum(self.numbers)
+        return x + self["w"] + self.named["w"] + self.fixed
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda s: setattr(s, "scale", ig.full(2, 3.0)),
+        lambda s: setattr(s, "rate", 0.5),
+        lambda s: setattr(s, "act", ig.cos),
+        lambda s: s.extra.append(ig.ones(2)),
+        lambda s: s.numbers.append(2.0),
+        lambda s: s.recent.append(2.0),
+        lambda s: s.table.update(s=2),
+        lambda s: s.hidden.update(w=2.0),
+        lambda s: s.named.update(w=ig.zeros(2), old=s.named["w"]),
+        lambda s: s.base.fill(3),
+    ],
+)
+def test_a_compiled_function_notices_what_was_absent_or_is_reached_indirectly(change):
+    settings, x = Settings(), ig.asarray([1.0, 2.0])
+    compiled = ig.compile(settings.apply)
+    before = compiled(x).tolist()
+    change(settings)
+    assert compiled(x).tolist() == pytest.approx(settings.apply(x).tolist())
+    assert compiled(x).tolist() != before
+
+
+def test_a_compiled_function_with_state_moves_on_but_a_count_of_traces_is_no_state():
+    def make():
+        state, generator = {"step": 0}, np.random.default_rng(1)
+
+        def stepping(x):
+            state["step"] += 1
+            return x * state["step"]
+
+        return stepping, lambda x: x + generator.normal(size=2)
+
+    for plain, compiled in zip(make(), map(ig.compile, make()), strict=True):
+        for _ in range(3):
+            assert compiled(ig.ones(2)).tolist() == plain(ig.ones(2)).tolist()
+    traces = 0
+
+    @ig.compile
+    def counted(x):
+        nonlocal traces
+        traces += 1
+        return x + 1
+
+    for x in (ig.ones(2), ig.sum(ig.ones(2))) * 3:
+        counted(x)
+    assert traces == 2
+
+
+def test_a_compiled_function_may_not_replace_what_it_captures_or_is_given():
+    held = {"total": ig.ones(2)}
+
+    def accumulate(x, table=held):
+        table["total"] = table["total"] + x
+        return x
+
+    with pytest.raises(ValueError, match="replaces an array"):
+        ig.compile(accumulate)(ig.ones(2))
+    with pytest.raises(ValueError, match="changes a list or a dict"):
+        ig.compile(accumulate)(ig.ones(2), {"total": ig.ones(2)})
+    assert held["total"].tolist() == [1, 1]
+
+
+def at_a_traced_row(a, i):
+    row = a[i]
+    a[i] += 1
+    row[::-1][0] = 9
+    a *= 2
+    return row * 1
+
+
+def through_a_reshape(a, _):
+    a.__array_namespace__().reshape(a, -1)[0] = 7
+    return a * 1
+
+
+@pytest.mark.parametrize("f", [at_a_traced_row, through_a_reshape])
+@pytest.mark.parametrize("view", [lambda a: a, lambda a: a.T, lambda a: a[:, :2]])
+def test_views_in_a_compiled_function_are_what_they_are_outside(f, view):
+    a, b = np.arange(9.0).reshape(3, 3), ig.reshape(ig.arange(9.0), (3, 3))
+    assert ig.compile(f)(view(b), 1).tolist() == f(view(a), 1).tolist()
+    assert b.tolist() == a.tolist()
+
+
+def test_a_write_to_a_compiled_result_reaches_its_base_or_raises():
+    def f(a):
+        doubled = a * 2
+        return a[0], doubled, doubled, *(a + 1)
+
+    row, first, second, *parts = ig.compile(f)(ig.ones((2, 2)))
+    with pytest.raises(ValueError, match="read-only"):
+        row += 1
+    parts[0] += 1
+    assert first is second
+
+
+def test_compiled_updates_of_disjoint_memory_work_and_others_change_nothing():
+    @ig.compile
+    def both(a, b):
+        a += 1
+        b += 2
+        return a + b
+
+    table, plain = ig.zeros((2, 2)), np.zeros((2, 2))
+    both(table[:, 0], table[:, 1])
+    both(*(ig.asarray(row, copy=False) for row in plain))
+    with pytest.raises(ValueError, match="pass a copy"):
+        both(plain, plain)
+    with pytest.raises(ValueError, match="read-only"):
+        both(table, ig.broadcast_to(ig.ones(()), (2, 2)))
+    assert table.tolist() == plain.T.tolist() == [[1, 2], [1, 2]]
+
+
+@pytest.mark.parametrize("export", [np.asarray, np.from_dlpack])
+def test_a_traced_array_cannot_go_to_another_library(export):
+    with pytest.raises(ValueError, match="cannot read"):
+        ig.compile(lambda x: export(x * 2))(ig.ones(2))
+
+
+def test_a_compiled_function_is_differentiated():
+    assert ig.grad(ig.compile(lambda v: ig.sum(v * v)))(ig.ones(2)).tolist() == [2, 2]
+
+
 def test_an_array_that_no_name_leads_to_is_followed_too():
     hidden = collections.deque([ig.ones(2)])
     compiled = ig.compile(lambda v: v * hidden[0])
@@ -169,7 +316,12 @@ def test_a_compiled_function_updates_its_arguments_and_nothing_else():
 
 @pytest.mark.parametrize(
     "arithmetic",
-    [lambda n: n * n * n, lambda n: n**3, lambda n: 1 << n // 40_000, lambda n: -n * n * (n | 1)],
+    [
+        lambda n: abs(n) * n * n,
+        lambda n: n**3,
+        lambda n: 1 << n // 40_000,
+        lambda n: -n * n * (n | 1),
+    ],
 )
 def test_integers_of_a_compiled_function_are_exact_or_refused(arithmetic):
     compiled = ig.compile(lambda x, n: x * arithmetic(n))

@@ -5,6 +5,8 @@ import operator
 import os
 import random
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -225,3 +227,58 @@ def test_a_failed_update_raises_at_once_and_changes_nothing(update, make):
 def test_reshape_refuses_to_copy_if_told_to():
     with pytest.raises(ValueError, match="without a copy"):
         ig.reshape(ig.ones((2, 3)).T, -1, copy=False)
+
+
+def test_threads_that_write_at_index_arrays_leave_the_rest_of_shared_memory_alone():
+    plain = np.zeros((3, 2000), complex)
+    shared = ig.asarray(plain, copy=False)[:, ::-1]
+
+    def count(k):
+        for _ in range(100):
+            (plain[:, ::-1], shared, shared)[k].imag[k, [0, -2]] += 1
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(count, range(3)))
+    assert plain[:, [-1, 1]].tolist() == [[100j, 100j]] * 3
+    assert plain.sum() == 600j
+
+
+@pytest.mark.parametrize("key", [np.s_[:, :3], np.s_[::-1], np.s_[1:, 1:]])
+def test_a_copy_of_a_slice_has_no_gaps(key):
+    a = ig.asarray(np.zeros((3, 4))[key])
+    ig.reshape(a, -1, copy=False)[0] = 9
+    assert float(a[0, 0]) == 9
+
+
+def test_an_element_holds_neither_its_array_nor_later_values():
+    plain = np.zeros(2, complex)
+    element = ig.asarray(plain, copy=False).real[0]
+    plain += 1
+    assert float(element) == 0
+    a, kept = ig.zeros(100_000), []
+    ig.reset_stats()
+    before = ig.stats()["peak_bytes"]
+    for _ in range(10):
+        a += 1
+        kept.append(ig.eval(a)[0])
+    assert ig.stats()["peak_bytes"] - before < 3 * a.nbytes
+    assert [float(x) for x in reversed(ig.stack(kept))] == list(range(10, 0, -1))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_numpys_shuffle_loses_no_element():
+    a = ig.reshape(ig.arange(10), (5, 2))
+    for shuffle in (np.random.default_rng(1).shuffle, np.random.RandomState(1).shuffle):
+        with pytest.raises(TypeError, match="permutation"):
+            shuffle(a)
+        shuffle(a[:, 0])
+        a[1] = a[1]
+    assert sorted(a[:, 0].tolist()) == [0, 2, 4, 6, 8] != a[:, 0].tolist()
+
+
+def test_select_takes_numpys_forms():
+    for xp in (np, ig):
+        x = xp.arange(3, dtype=xp.float32)
+        assert xp.select([x < 1, x < 2], xp.stack([x + 5, x * 10])).tolist() == [5, 10, 0]
+        mixed = xp.select([x < 1, x < 2], [x, 2], default=7)
+        assert (mixed.tolist(), mixed.dtype) == ([0, 2, 7], np.float32)

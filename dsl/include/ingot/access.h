@@ -15,6 +15,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <span>
 
@@ -69,6 +70,7 @@ class RawAccess {
   void* memory_;
   std::size_t byte_offset_;
   bool writes_;
+  int exceptions_ = std::uncaught_exceptions();
 };
 
 template <class T>
@@ -99,7 +101,8 @@ class ReadAccess : public detail::TypedAccess<const T> {
 };
 
 /// Only this handle changes: if it shares its memory, it gets its own first. It stays an array of
-/// its device. Until the scope ends, using its values throws.
+/// its device. Until the scope ends, using its values throws. On writable borrowed or arena memory
+/// it writes there or throws, unless the handle is a copy of another.
 template <Element T>
 class ReadWriteAccess : public detail::TypedAccess<T> {
  public:

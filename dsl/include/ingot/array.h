@@ -7,6 +7,7 @@
 #include <ingot/scalar.h>
 #include <ingot/shape.h>
 
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -26,11 +27,15 @@ class Node;
 
 namespace detail {
 struct Access;
-// A handle's word is its node's address, with the lowest bit set if the handle is a copy.
-[[nodiscard]] runtime::Node* copy_handle(runtime::Node* node) noexcept;
-void release(runtime::Node* node) noexcept;
+// A handle's word is its node's address, plus flags. See "dsl/node.h".
+using Word = std::atomic<std::uintptr_t>;
+inline constexpr std::uintptr_t captured_flag = 2;
+[[nodiscard]] std::uintptr_t copy_handle(Word& source) noexcept;
+/// The word that a captured handle gives up to another.
+[[nodiscard]] std::uintptr_t move_captured(std::uintptr_t word) noexcept;
+void release(std::uintptr_t word) noexcept;
 /// Releases the node of a handle that is given another value.
-void supersede(runtime::Node* node) noexcept;
+void supersede(std::uintptr_t word) noexcept;
 }  // namespace detail
 
 /// An argument that may be an array or a host number. It refers to the array for the call only, and
@@ -68,16 +73,16 @@ class [[nodiscard]] Array {
  public:
   /// An array with no value. It can be assigned or destroyed; any other use throws.
   Array() = default;
-  Array(const Array& other) noexcept
-      : node_(other.node_ != nullptr ? detail::copy_handle(other.node_) : nullptr) {}
-  Array(Array&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
+  Array(const Array& other) noexcept : word_(detail::copy_handle(other.word_)) {}
+  Array(Array&& other) noexcept : word_(other.exchange(0)) {
+    if ((word() & detail::captured_flag) != 0) exchange(detail::move_captured(word()));
+  }
   Array& operator=(Array other) & noexcept {
-    runtime::Node* const old = std::exchange(node_, std::exchange(other.node_, nullptr));
-    if (old != nullptr) detail::supersede(old);
+    if (const std::uintptr_t old = exchange(other.exchange(0))) detail::supersede(old);
     return *this;
   }
   ~Array() {
-    if (node_ != nullptr) detail::release(node_);
+    if (word() != 0) detail::release(word());
   }
 
   [[nodiscard]] Shape shape() const;
@@ -176,7 +181,15 @@ class [[nodiscard]] Array {
   void check_type(const char* caller, DType wanted) const;
   void read_item(void* out, DType wanted) const;
 
-  runtime::Node* node_ = nullptr;
+  [[nodiscard]] std::uintptr_t word() const { return word_.load(std::memory_order_relaxed); }
+  std::uintptr_t exchange(std::uintptr_t next) {
+    const std::uintptr_t old = word();
+    word_.store(next, std::memory_order_relaxed);
+    return old;
+  }
+
+  /// A trace flags the handles that it reads, which other threads may be reading too.
+  mutable detail::Word word_ = 0;
 };
 
 /// Computes the arrays now, in one plan, so that they share kernels. Reading does this by itself.

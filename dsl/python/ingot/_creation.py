@@ -1,5 +1,7 @@
 """Making arrays. Without a device, an array goes to the default one."""
 
+from collections.abc import Sequence
+
 from ingot import _core
 from ingot._core import Array, Device, DType, apply, call, create
 from ingot._typing import Ints, Where
@@ -26,6 +28,12 @@ def asarray(
         elif copy is False:
             raise ValueError("asarray: another type or device needs a copy")
     return create("asarray", obj, dtype, device=device)
+
+
+def together(values: Sequence[object]) -> list[Array]:
+    """Each as an array. Those that are not yet Ingot's go to the device of the first that is."""
+    device = next((x.device for x in values if isinstance(x, Array)), None)
+    return [x if isinstance(x, Array) else asarray(x, device=device) for x in values]
 
 
 def from_dlpack(x: object, /, *, device: Where = None, copy: bool | None = None) -> Array:
@@ -89,7 +97,9 @@ def full_like(
 ) -> Array:
     """`full`, with what is left out taken from `x`."""
     x = asarray(x, device=None if isinstance(x, Array) else device)
-    return full(x.shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
+    result = full(x.shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
+    _core.lie_like(result, x, False)
+    return result
 
 
 def zeros_like(x: Array, /, *, dtype: DType | None = None, device: Where = None) -> Array:

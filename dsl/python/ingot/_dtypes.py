@@ -110,10 +110,11 @@ def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: Where = None
     """Converts the values. A float becomes an integer by truncating and saturating."""
     if not copy and x.dtype == dtype and (device is None or Device(str(device)) == x.device):
         return x
-    is_same = isinstance(x, Array) and x.dtype == dtype
-    if is_same:
+    if not isinstance(x, Array):
+        return apply("astype", _core.create("asarray", x, None, device=device), dtype)
+    if x.dtype == dtype:
         converted = x.__copy__()
-    elif isinstance(x, Array) and x.ndim == 0 and not _core.is_scalar(x):
+    elif x.ndim == 0 and not _core.is_scalar(x):
         converted = _core.create("astype", x, dtype)
     else:
         converted = apply("astype", x, dtype)

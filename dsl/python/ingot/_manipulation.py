@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ingot._core import Array, apply, call, create, may_overlap, read_only_view, view, where
-from ingot._creation import asarray
+from ingot._core import Array, apply, are_related, call, create, read_only_view, view, where
+from ingot._creation import asarray, together
+from ingot._dtypes import result_type
 from ingot._typing import Axes, Ints, Operand, Widths
 
 
 def reshape(x: Array, /, shape: Ints, *, copy: bool | None = None) -> Array:
     """The elements in row-major order under a new shape: a view, where NumPy gives one."""
-    base = asarray(x, copy=copy or None)
+    base = create("copy", asarray(x, copy=True)) if copy else asarray(x)
     result = view("reshape", base, shape)
-    if copy is False and not may_overlap(base, result):
+    if copy is False and not are_related(base, result):
         raise ValueError("reshape: the array's strides do not allow that shape without a copy")
     return result
 
@@ -54,7 +55,7 @@ def broadcast_to(x: Array, /, shape: Ints) -> Array:
 
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     """Broadcasts each array to their common shape."""
-    given = [asarray(x) for x in arrays]
+    given = [asarray(x) for x in together(arrays)]
     shape = broadcast_shapes(*(x.shape for x in given))
     return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in given)
 
@@ -128,20 +129,28 @@ def scatter_add(x: Array, index: object, value: Operand, /) -> Array:
     return apply("scatter_add", x, index, value)
 
 
-def select(condition: Any, x1: Any, x2: Operand = 0, /) -> Array:
-    """The same as `where`. Given lists of conditions and of arrays it is NumPy's `select`: each
-    element comes from the first array whose condition holds, or else from `x2`.
+def select(condition: Any, x1: Any, /, default: Operand = 0) -> Array:
+    """The same as `where`. Given a list of conditions that are arrays it is NumPy's `select`: each
+    element comes from the first of `x1` whose condition holds, or else from `default`.
     """
-    if not isinstance(condition, list | tuple) or not isinstance(x1, list | tuple):
-        return where(condition, x1, x2)
-    if not any(hasattr(each, "shape") for each in (*condition, *x1)):
-        return where(asarray(condition), x1, x2)
+    if not isinstance(condition, list | tuple):
+        return where(condition, x1, default)
+    choices = x1 if isinstance(x1, list | tuple) else ()
+    if not any(getattr(each, "ndim", 0) for each in condition) and not any(
+        hasattr(each, "shape") for each in choices
+    ):
+        return where(asarray(condition), x1, default)
     if len(condition) != len(x1):
         raise ValueError(f"select: there are {len(condition)} conditions for {len(x1)} choices")
-    result: Any = x2
-    for holds, choice in reversed(list(zip(condition, x1, strict=True))):
-        result = where(asarray(holds), choice, result)
-    return asarray(result)
+    given = [*condition, *x1, default]
+    arrays, count = together(given), len(condition)
+    pairs = list(zip(given, arrays, strict=True))[count:]
+    values = [x if type(x) in (bool, int, float, complex) else array for x, array in pairs]
+    common = result_type(*values) if any(hasattr(x, "shape") for x in values) else None
+    result = asarray(values[-1], dtype=common, device=arrays[0].device)
+    for k in reversed(range(count)):
+        result = where(arrays[k], values[k], result)
+    return result
 
 
 def real(x: Operand, /) -> Array:

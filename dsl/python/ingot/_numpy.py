@@ -1,7 +1,7 @@
 """NumPy's functions and operators, when they meet an Ingot array."""
 
+import dis
 import sys
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -41,9 +41,19 @@ _WRITERS = {
 }
 _SAVERS = {"save", "savetxt", "savez", "savez_compressed"}
 
-# NumPy's shuffle swaps rows through views, which would repeat some and lose others. All that it
-# offers is a warning.
-warnings.filterwarnings("error", "you are shuffling a 'Array' object", UserWarning)
+
+def refuse_shuffle() -> None:
+    """Called before one row of an array is assigned to another.
+
+    NumPy's shuffle swaps rows through views, which would repeat some and lose others. It has no hook,
+    and no frame of its own, so it is known by the call that the innermost frame is making.
+    """
+    frame = sys._getframe(1)
+    code = frame.f_code
+    if "CALL" in dis.opname[code.co_code[frame.f_lasti]] and any(
+        "shuffle" in name for name in code.co_names + code.co_varnames + code.co_freevars
+    ):
+        raise TypeError("NumPy cannot shuffle the rows of an Ingot array; index with a permutation")
 
 
 def _on_numpys_arrays(

@@ -131,4 +131,6 @@ def diff(
     append: Operand | None = None,
 ) -> Array:
     """Each element less the one before it, `n` times over."""
+    if n == 0 and prepend is None and append is None and isinstance(x, Array):
+        return x
     return apply("diff", x, n, axis, prepend, append)

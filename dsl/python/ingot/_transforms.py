@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ingot import _core
 from ingot._core import Array, apply
-from ingot._creation import asarray, ones_like
+from ingot._creation import asarray, ones_like, together
 from ingot._dtypes import isdtype
 from ingot._trees import leaves, leaves_like, outline, shaped_like
 from ingot._typing import Ints
@@ -24,10 +24,6 @@ def eval(first: T, /, *others: object) -> T:
     return first
 
 
-def _arrays(values: list[Any]) -> list[Array]:
-    return [value if isinstance(value, Array) else asarray(value) for value in values]
-
-
 class _Flat:
     """A function as one from a list of arrays to a list. It remembers how its results nest."""
 
@@ -39,7 +35,7 @@ class _Flat:
     def __call__(self, arrays: list[Array]) -> list[Array]:
         results = self.f(*shaped_like(self.arguments, arrays))
         self.results = outline(results)
-        return _arrays(leaves(results))
+        return together(leaves(results))
 
 
 def stop_gradient(x: Array, /) -> Array:
@@ -50,7 +46,7 @@ def stop_gradient(x: Array, /) -> Array:
 def vjp(f: Function, /, *primals: object) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
     """The value of `f`, and the function from its cotangent to a cotangent for each argument."""
     flat = _Flat(f, primals)
-    values, pullback = _core.vjp(flat, _arrays(leaves(primals)))
+    values, pullback = _core.vjp(flat, together(leaves(primals)))
 
     def pull(cotangent: object) -> tuple[Any, ...]:
         return tuple(
@@ -72,7 +68,7 @@ def _beside(models: list[Array], values: list[Any]) -> list[Array]:
 def jvp(f: Function, primals: Sequence[object], tangents: Sequence[object], /) -> tuple[Any, Any]:
     """The value of `f`, and how it changes as the arguments move along the tangents."""
     flat = _Flat(f, primals)
-    arrays = _arrays(leaves(primals))
+    arrays = together(leaves(primals))
     values, changes = _core.jvp(flat, arrays, _beside(arrays, leaves_like(primals, tangents)))
     return shaped_like(flat.results, values), shaped_like(flat.results, changes)
 
@@ -146,4 +142,4 @@ def dump(f: Function, /, *arrays: object, stage: str = "source", target: str = "
     The stage is 'graph', 'dot', 'plan', 'kernel', 'source' or 'asm', and the target 'x86', 'cuda'
     or 'opencl'. `f` may capture numbers, but every array must be an argument.
     """
-    return _core.dump(_Flat(f, arrays), _arrays(leaves(arrays)), stage, target)
+    return _core.dump(_Flat(f, arrays), together(leaves(arrays)), stage, target)

@@ -4,18 +4,20 @@ Without a key, each call draws the next from a sequence that differs in each pro
 `seed` starts it.
 """
 
-from ingot._core import Array, DType, apply, call
+import operator
+
+from ingot._core import Array, DType, apply, call, create
 from ingot._typing import Ints, Operand, Where
 
 
 def seed(seed: int, /) -> None:
     """Restarts the keys of the calls that have none."""
-    call("random.seed", seed)
+    call("random.seed", operator.index(seed))
 
 
 def split(key: int, /, count: int = 2) -> tuple[int, ...]:
     """Keys that are independent of this one and of each other."""
-    return tuple(call("random.split", key, count))
+    return tuple(call("random.split", operator.index(key), operator.index(count)))
 
 
 def uniform(
@@ -28,7 +30,8 @@ def uniform(
     device: Where = None,
 ) -> Array:
     """Evenly spread from `low` up to, but never at, `high`."""
-    return apply("random.uniform", low, high, size, dtype, key=key, device=device)
+    draw = apply if size is None else create
+    return draw("random.uniform", low, high, size, dtype, key=key, device=device)
 
 
 def normal(
@@ -41,7 +44,8 @@ def normal(
     device: Where = None,
 ) -> Array:
     """Gaussian, with this mean and standard deviation."""
-    return apply("random.normal", loc, scale, size, dtype, key=key, device=device)
+    draw = apply if size is None else create
+    return draw("random.normal", loc, scale, size, dtype, key=key, device=device)
 
 
 def integers(
@@ -55,11 +59,13 @@ def integers(
     device: Where = None,
 ) -> Array:
     """Integers from `low` up to `high`, or with one bound from 0 up to it."""
-    return apply("random.integers", low, high, size, dtype, endpoint, key=key, device=device)
+    draw = apply if size is None else create
+    return draw("random.integers", low, high, size, dtype, endpoint, key=key, device=device)
 
 
 def bernoulli(
     p: Operand = 0.5, size: Ints | None = None, *, key: int | None = None, device: Where = None
 ) -> Array:
     """Bools that are true with this probability."""
-    return apply("random.bernoulli", p, size, key=key, device=device)
+    draw = apply if size is None else create
+    return draw("random.bernoulli", p, size, key=key, device=device)
