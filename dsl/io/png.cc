@@ -96,9 +96,8 @@ Array read_png(const InputFile& file, Device device) {
     }
     png_read_end(png, info);
   };
-  const Array stored =
-      dsl::filled(image_shape(height, width, png_get_channels(png, info)),
-                  png_get_bit_depth(png, info) == 16 ? uint16 : uint8, device, decode);
+  Array stored = dsl::filled(image_shape(height, width, png_get_channels(png, info)),
+                             png_get_bit_depth(png, info) == 16 ? uint16 : uint8, device, decode);
   png_uint_32 size = 0;
   png_bytep bytes = nullptr;
   if (png_get_eXIf_1(png, info, &size, &bytes) == 0) return stored;

@@ -4,7 +4,6 @@ import copy
 import operator
 import os
 import random
-
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np

@@ -7,7 +7,7 @@ This is a namespace of the array API standard. Operations record, and reading a 
 # fmt: off
 from math import e, inf, nan, pi
 
-from ingot import _core, _numpy, fft, linalg, random
+from ingot import _core, fft, linalg, random
 from ingot._core import (
     Array, Device, DType, add, subtract, multiply, divide, floor_divide, remainder, pow, fma,
     negative, positive, abs, sign, square, reciprocal, sqrt, rsqrt, cbrt, hypot, minimum,

@@ -103,7 +103,7 @@ class Captures:
         return [_state_of(each) for each in self._generators + shared if each is not None]
 
     def changes(self) -> set[str]:
-        """The names of what has changed. If an array was replaced, it is put back, and this raises."""
+        """The names of what has changed. A replaced array is put back, and is an error."""
         moved = [(place, then) for place, then in self._bindings if _now(place.get) is not then]
         lost = [(place, then) for place, then in moved if isinstance(then, Array) and place.put]
         for place, then in lost:

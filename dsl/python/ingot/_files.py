@@ -44,7 +44,7 @@ def load(file: Name, /, *, device: Where = None) -> Array | dict[str, Any]:
 
 
 def load_mapped(file: Name, /) -> Array:
-    """A .npy file as a read-only array that is read as it is used, so it may be larger than memory."""
+    """A .npy file as a read-only array that is read as it is used. It may exceed memory."""
     Path(file).stat()
     return _core.load_mapped(os.fspath(file))
 

@@ -45,8 +45,8 @@ _SAVERS = {"save", "savetxt", "savez", "savez_compressed"}
 def refuse_shuffle() -> None:
     """Called before one row of an array is assigned to another.
 
-    NumPy's shuffle swaps rows through views, which would repeat some and lose others. It has no hook,
-    and no frame of its own, so it is known by the call that the innermost frame is making.
+    NumPy's shuffle swaps rows through views, which would repeat some and lose others. It has no
+    hook and no frame of its own, so it is known by the call that the innermost frame is making.
     """
     frame = sys._getframe(1)
     code = frame.f_code
