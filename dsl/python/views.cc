@@ -94,6 +94,8 @@ void bind_views(nb::module_& module) {
   module.def("forbid_writes", [](Object& x) { x.is_writable = false; });
   module.def("layout", layout);
   module.def("lie_like", [](Object& x, Object& model, bool with_gaps) {
+    // To ask a plain one for its window would read it, and a trace would take that for a capture.
+    if (model.is_plain()) return;
     const Window window = model.window();
     if (!runtime::has_distinct_elements(window.shape, window.strides)) return;
     if (with_gaps) x.lay_out({window.shape, window.strides});

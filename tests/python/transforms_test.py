@@ -201,9 +201,11 @@ def test_a_compiled_function_with_state_moves_on_but_a_count_of_traces_is_no_sta
         traces += 1
         return x + 1
 
-    for x in (ig.ones(2), ig.sum(ig.ones(2))) * 3:
-        counted(x)
-    assert traces == 2
+    for _ in range(3):
+        counted(ig.ones(2))
+        counted(ig.sum(ig.ones(2)))
+        counted(ig.eval(ig.ones((2, 3))).T)
+    assert traces == 3
 
 
 def test_a_compiled_function_may_not_replace_what_it_captures_or_is_given():
