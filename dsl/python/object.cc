@@ -23,7 +23,7 @@ constinit thread_local bool read_lent_memory = false;
 Array copy_of_lent(const Array& x) {
   const dsl::Node& node = node_of(x);
   if (!node.is_guarded() || x.size() == 0) {
-    if (runtime::Trace::current() == nullptr) eval(x);
+    eval(x);
     return dsl::as_value(x);
   }
   const runtime::Placement& placement = *node.placement();
@@ -40,14 +40,13 @@ Array copy_of_lent(const Array& x) {
 
 }  // namespace
 
-Tracing::Tracing() : outer_(trace_number) {
+Tracing::Tracing() {
   static constinit std::atomic<std::uint32_t> traces = 0;
-  if (outer_ != 0) return;
   trace_number = ++traces;
   read_lent_memory = false;
 }
 
-Tracing::~Tracing() { trace_number = outer_; }
+Tracing::~Tracing() { trace_number = 0; }
 
 bool Tracing::has_read_lent_memory() { return read_lent_memory; }
 

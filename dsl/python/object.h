@@ -71,7 +71,7 @@ class Object : Cell::Memo {
   std::uint32_t born_in_;
 };
 
-/// Marks the time in which `compile` runs a function on this thread.
+/// Marks the time in which `compile` runs a function on this thread. Traces do not nest.
 class Tracing {
  public:
   Tracing();
@@ -81,10 +81,6 @@ class Tracing {
 
   /// Whether the function read memory that may be different at its next call.
   [[nodiscard]] static bool has_read_lent_memory();
-
- private:
-  /// Of the one that it is part of, or 0.
-  std::uint32_t outer_;
 };
 
 }  // namespace ingot::python

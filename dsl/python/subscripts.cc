@@ -80,14 +80,14 @@ class Key {
   int scalars_ = 0;
 };
 
+Array chosen(const Array& x, const Key& key) {
+  return *text::subscript(x, key.entries).get<Array>();
+}
+
 /// What a basic key chooses.
 Window window_at(Object& base, const Key& key, Device device) {
   const Window whole = base.window();
-  return *whole.find(*text::subscript(whole.probe(device), key.entries).get<Array>());
-}
-
-Array chosen(const Array& x, const Key& key) {
-  return *text::subscript(x, key.entries).get<Array>();
+  return *whole.find(chosen(whole.probe(device), key));
 }
 
 Array assigned(const Array& old, const Key& key, const Value& next) {

@@ -9,7 +9,7 @@
 
 namespace ingot::text {
 
-/// How a program calls it. Like the lifted code, it is never destroyed.
+/// How a program calls it.
 Function callable(const ingot::Function& lifted);
 
 std::vector<Function> recurrence_functions();

@@ -5,9 +5,15 @@ Without a key, each call draws the next from a sequence that differs in each pro
 """
 
 import operator
+from collections.abc import Callable
 
 from ingot._core import Array, DType, apply, call, create
 from ingot._typing import Ints, Operand, Where
+
+
+def _maker(size: Ints | None) -> Callable[..., Array]:
+    """As in NumPy, only a draw with no size can be a scalar."""
+    return apply if size is None else create
 
 
 def seed(seed: int, /) -> None:
@@ -30,8 +36,7 @@ def uniform(
     device: Where = None,
 ) -> Array:
     """Evenly spread from `low` up to, but never at, `high`."""
-    draw = apply if size is None else create
-    return draw("random.uniform", low, high, size, dtype, key=key, device=device)
+    return _maker(size)("random.uniform", low, high, size, dtype, key=key, device=device)
 
 
 def normal(
@@ -44,8 +49,7 @@ def normal(
     device: Where = None,
 ) -> Array:
     """Gaussian, with this mean and standard deviation."""
-    draw = apply if size is None else create
-    return draw("random.normal", loc, scale, size, dtype, key=key, device=device)
+    return _maker(size)("random.normal", loc, scale, size, dtype, key=key, device=device)
 
 
 def integers(
@@ -59,13 +63,11 @@ def integers(
     device: Where = None,
 ) -> Array:
     """Integers from `low` up to `high`, or with one bound from 0 up to it."""
-    draw = apply if size is None else create
-    return draw("random.integers", low, high, size, dtype, endpoint, key=key, device=device)
+    return _maker(size)("random.integers", low, high, size, dtype, endpoint, key=key, device=device)
 
 
 def bernoulli(
     p: Operand = 0.5, size: Ints | None = None, *, key: int | None = None, device: Where = None
 ) -> Array:
     """Bools that are true with this probability."""
-    draw = apply if size is None else create
-    return draw("random.bernoulli", p, size, key=key, device=device)
+    return _maker(size)("random.bernoulli", p, size, key=key, device=device)
