@@ -7,8 +7,8 @@
 #include <string>
 #include <system_error>
 
-#include "jit/fail.h"
-#include "runtime/environment.h"
+#include "jit/support/fail.h"
+#include "runtime/support/environment.h"
 
 namespace ingot::backends {
 namespace {

@@ -3,14 +3,17 @@
 #include "backends/cuda/backend.h"
 #include "backends/opencl/backend.h"
 #include "backends/reference/backend.h"
-#include "runtime/backend.h"
+#include "runtime/device/backend.h"
 
-namespace ingot::runtime {
+namespace ingot {
+namespace {
 
-std::span<const Backend* const> backends() {
-  static constexpr const Backend* all[] = {&cpu::backend, &cuda::backend, &opencl::backend,
-                                           &reference::backend};
-  return all;
+// This priority comes before the constructors of a program's own globals, which may be arrays.
+[[gnu::constructor(101)]] void install() {
+  static constexpr const runtime::Backend* all[] = {&cpu::backend, &cuda::backend, &opencl::backend,
+                                                    &reference::backend};
+  runtime::install_backends(all);
 }
 
-}  // namespace ingot::runtime
+}  // namespace
+}  // namespace ingot

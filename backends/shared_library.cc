@@ -2,14 +2,30 @@
 
 #include <dlfcn.h>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
+#include "runtime/observe/libraries.h"
 
 namespace ingot::backends {
+
+namespace {
+
+std::vector<std::string> in_every_folder(const std::vector<std::string>& files) {
+  std::vector<std::string> all;
+  for (const std::string& file : files) {
+    all.push_back(file);
+    if (file.find('/') != std::string::npos) continue;
+    for (const std::string& folder : runtime::library_folders())
+      all.push_back(fmt::format("{}/{}", folder, file));
+  }
+  return all;
+}
+
+}  // namespace
 
 SharedLibrary::SharedLibrary(std::string_view what, const std::vector<std::string>& files,
                              std::string_view advice) {
   std::string reason;
-  for (const std::string& file : files) {
+  for (const std::string& file : in_every_folder(files)) {
     handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ != nullptr) {
       description_ = fmt::format("{} ({})", what, file);

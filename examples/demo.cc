@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <string>
 
-#include "dsl/recording.h"
+#include "dsl/io/dump.h"
 #include "tools/bench/timing.h"
 
 namespace ig = ingot;
@@ -61,9 +61,9 @@ ig::Array unfused(const ig::Array& photo) {
 }
 
 std::string kernel_text(const ig::Array& photo) {
-  const ig::dsl::Recording recording("x86");
-  ig::eval(fused(recording.input(photo.shape(), photo.dtype(), photo.strides())));
-  return recording.render(ig::dsl::Stage::kernel);
+  const ig::dsl::Dump dump("x86");
+  ig::eval(fused(dump.input(photo.shape(), photo.dtype(), photo.strides())));
+  return dump.render(ig::dsl::Stage::kernel);
 }
 
 ig::bench::Seconds report(const char* name, ig::Array (*filter)(const ig::Array&),

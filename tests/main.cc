@@ -40,6 +40,8 @@ class OutcomeMarker : public doctest::IReporter {
 
 // Tests count compiles, and must not fill the user's cache. Those of the cache choose a folder.
 [[maybe_unused]] const int cache_is_off = setenv("INGOT_CACHE_DIR", "off", 1);
+// They also count kernels and plans. Those of the quick path choose a mode.
+[[maybe_unused]] const int waits_by_default = setenv("INGOT_COMPILE", "wait", 0);
 
 }  // namespace
 

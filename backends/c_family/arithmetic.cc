@@ -1,14 +1,14 @@
-#include "backends/c/arithmetic.h"
+#include "backends/c_family/arithmetic.h"
 
 #include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
 
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 namespace {
 
 using jit::Op;
@@ -173,4 +173,4 @@ std::string expression(Prelude& prelude, Op op, DType from, DType to, const Oper
   }
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "backends/c/prelude.h"
-#include "jit/op.h"
+#include "backends/c_family/prelude.h"
+#include "jit/support/op.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 /// Safe to use as an operand, without parentheses.
 std::string literal(Prelude& prelude, DType type, std::uint64_t bits);
@@ -20,4 +20,4 @@ std::string expression(Prelude& prelude, jit::Op op, DType from, DType to,
 /// C's binary operator for `op`, or an empty string.
 std::string_view symbol_of(jit::Op op);
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

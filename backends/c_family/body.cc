@@ -1,13 +1,14 @@
-#include "backends/c/body.h"
+#include "backends/c_family/body.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "backends/c/arithmetic.h"
-#include "backends/c/cooperation.h"
-#include "backends/c/signature.h"
+#include "backends/c_family/arithmetic.h"
+#include "backends/c_family/cooperation.h"
+#include "backends/c_family/signature.h"
+#include "jit/support/fail.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 using jit::Code;
 using jit::Op;
@@ -45,7 +46,7 @@ bool Body::holds(const Region& region, bool (*matches)(Code)) const {
 void Body::mark_index(ValueId id, bool is_bound) {
   const Instruction& value = kernel_[id];
   if (value.code != Code::apply || is_index_[id]) return;
-  is_index_[id] = value.op <= Op::multiply;
+  is_index_[id] = jit::is_ring_op(value.op);
   const bool limits_bound = is_bound && value.op == Op::minimum;
   if (!is_index_[id] && !limits_bound) return;
   for (const ValueId operand : value.operands) mark_index(operand, is_bound);
@@ -138,7 +139,7 @@ void Body::print_memory(ValueId id) {
 void Body::print_write(const Instruction& write, const std::string& place, const std::string& x) {
   print_effect(write.code == Code::store
                    ? fmt::format("{} = {};", place, x)
-                   : accumulate(prelude_, kernel_.buffers[write.target], "&" + place, x));
+                   : accumulate(prelude_, write.op, kernel_.buffers[write.target], "&" + place, x));
 }
 
 void Body::print_value(ValueId id) {
@@ -155,6 +156,8 @@ void Body::print_value(ValueId id) {
     case Code::store:
     case Code::accumulate:
     case Code::fault: print_memory(id); break;
+    case Code::address:
+    case Code::product: ensure(false, "block products only on a target that has them"); break;
     case Code::barrier: print_barrier(); break;
     case Code::loop:
     case Code::lane_loop:
@@ -237,4 +240,4 @@ void Body::print_control(ValueId id) {
   }
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

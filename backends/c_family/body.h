@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "backends/c/moves.h"
+#include "backends/c_family/moves.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 class Body {
  public:
@@ -89,4 +89,4 @@ class Body {
   int depth_ = 1;
 };
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

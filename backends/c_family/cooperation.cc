@@ -1,12 +1,12 @@
-#include "backends/c/cooperation.h"
+#include "backends/c_family/cooperation.h"
 
 #include <algorithm>
 
-#include "backends/c/arithmetic.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "backends/c_family/arithmetic.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 namespace {
 
 using jit::Code;
@@ -111,7 +111,8 @@ constexpr std::string_view shuffle_pair = R"($function $T shuffle_$T($T x, int f
 })";
 
 // The first round guesses the old value, since a plain read would race with other atomics.
-constexpr std::string_view add_by_swapping = R"($function void $name($space$T* total, $T x) {$fast
+constexpr std::string_view combine_by_swapping =
+    R"($function void $name($space$T* total, $T x) {$fast
   for ($U bits = 0;;) {
     const $T old = $from_bits, sum = $combined;
     const $U seen = $swap(($space$U*)total, bits, $to_bits);
@@ -227,8 +228,8 @@ std::string across_lanes(Prelude& prelude, const jit::Instruction& instruction, 
   return fmt::format("{}({}, lane{})", name, x, exchanges ? ", (" + pointer + ")exchange" : "");
 }
 
-std::string accumulate(Prelude& prelude, const jit::BufferInfo& buffer, const std::string& pointer,
-                       const std::string& x) {
+std::string accumulate(Prelude& prelude, Op op, const jit::BufferInfo& buffer,
+                       const std::string& pointer, const std::string& x) {
   const Dialect& dialect = prelude.dialect();
   const DType type = buffer.type;
   ensure(jit::bytes_of(type) >= 4, "only 32-bit and 64-bit elements to be accumulated");
@@ -237,24 +238,26 @@ std::string accumulate(Prelude& prelude, const jit::BufferInfo& buffer, const st
   const bool shared = buffer.access == jit::Access::scratch;
   const std::string_view space = shared ? dialect.shared_pointer : dialect.global_pointer;
   if (word == uint64) prelude.pragma(dialect.atomics64_pragma);
-  if (jit::is_integer(type)) {
+  const bool adds_natively = op == Op::add && dialect.adds_floats;
+  if (op == Op::add && jit::is_integer(type)) {
     return fmt::format("{0}(({1}{2}*)({3}), ({2}){4});", dialect.atomic_add[width], space,
                        prelude.type(word), pointer, x);
   }
-  if (dialect.adds_floats && type == float64) {
+  if (adds_natively && type == float64) {
     return fmt::format("{}({}, {});", dialect.atomic_add[width], pointer, x);
   }
-  const std::string name =
-      fmt::format("accumulate_{}{}", shared ? "shared_" : "", prelude.type(type));
-  prelude.define(fill(add_by_swapping,
+  const std::string name = fmt::format(
+      "{}_{}{}", op == Op::add ? "accumulate" : fmt::format("accumulate_{}", info(op).name),
+      shared ? "shared_" : "", prelude.type(type));
+  prelude.define(fill(combine_by_swapping,
                       {{"function", dialect.function},
                        {"name", name},
                        {"space", space},
                        {"T", prelude.type(type)},
                        {"U", prelude.type(word)},
-                       {"fast", dialect.adds_floats ? add_unless_tiny : ""},
+                       {"fast", adds_natively ? add_unless_tiny : ""},
                        {"swap", dialect.compare_and_swap[width]},
-                       {"combined", expression(prelude, Op::add, type, type, {"old", "x"})},
+                       {"combined", expression(prelude, op, type, type, {"old", "x"})},
                        {"to_bits", expression(prelude, Op::bitcast, type, word, {"sum"})},
                        {"from_bits", expression(prelude, Op::bitcast, word, type, {"bits"})}}));
   return fmt::format("{}({}, {});", name, pointer, x);
@@ -271,4 +274,4 @@ std::string report_fault(Prelude& prelude, const std::string& buffer, const std:
   return fmt::format("report_fault({}, {}, {});", buffer, index, tag);
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

@@ -4,10 +4,10 @@
 
 #include <string>
 
-#include "backends/c/prelude.h"
-#include "jit/kernel.h"
+#include "backends/c_family/prelude.h"
+#include "jit/kernel/kernel.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 /// The 8-byte words that the kernel's shared array `exchange` needs for `across_lanes`.
 int exchange_words(const Dialect& dialect, int lanes);
@@ -20,12 +20,12 @@ std::string barrier(const Dialect& dialect, int lanes);
 std::string across_lanes(Prelude& prelude, const jit::Instruction& instruction, int lanes,
                          const std::string& x);
 
-/// A statement that adds `x` to what `pointer` points to, atomically.
-std::string accumulate(Prelude& prelude, const jit::BufferInfo& buffer, const std::string& pointer,
-                       const std::string& x);
+/// A statement that combines `x` by `op` with what `pointer` points to, atomically.
+std::string accumulate(Prelude& prelude, jit::Op op, const jit::BufferInfo& buffer,
+                       const std::string& pointer, const std::string& x);
 
 /// A statement that fills the fault buffer, unless another work-item has claimed it.
 std::string report_fault(Prelude& prelude, const std::string& buffer, const std::string& index,
                          const std::string& tag);
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

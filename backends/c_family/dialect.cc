@@ -1,8 +1,8 @@
-#include "backends/c/dialect.h"
+#include "backends/c_family/dialect.h"
 
-#include "backends/c/printer.h"
+#include "backends/c_family/printer.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 constinit const Dialect cuda = {
     .integers = {"signed char", "short", "int", "long long", "unsigned char", "unsigned short",
@@ -85,4 +85,4 @@ static inline ushort to_half(float x) {
     .adds_floats = false,
     .warp = 0};
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

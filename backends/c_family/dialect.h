@@ -5,7 +5,7 @@
 #include <array>
 #include <string_view>
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 /// A text for each of float32 and float64.
 using PerFloat = std::array<std::string_view, 2>;
@@ -60,4 +60,4 @@ struct Dialect {
   int warp;
 };
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "backends/c/arithmetic.h"
-#include "backends/c/body.h"
-#include "backends/c/cooperation.h"
+#include "backends/c_family/arithmetic.h"
+#include "backends/c_family/body.h"
+#include "backends/c_family/cooperation.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 namespace {
 
 using jit::Code;
@@ -154,4 +154,4 @@ void Body::print_lane_loop(ValueId id) {
   guard_ = outer_guard;
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

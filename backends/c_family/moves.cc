@@ -1,14 +1,14 @@
-#include "backends/c/moves.h"
+#include "backends/c_family/moves.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "backends/c/arithmetic.h"
-#include "backends/c/signature.h"
-#include "jit/types.h"
+#include "backends/c_family/arithmetic.h"
+#include "backends/c_family/signature.h"
+#include "jit/support/types.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 namespace {
 
 using jit::Code;
@@ -149,4 +149,4 @@ std::map<jit::ValueId, std::string> Moves::registers() const {
   return places;
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

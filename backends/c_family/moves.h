@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "backends/c/prelude.h"
-#include "backends/c/runs.h"
+#include "backends/c_family/prelude.h"
+#include "backends/c_family/runs.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 std::string displaced(const std::string& address, std::int64_t displacement);
 
@@ -50,4 +50,4 @@ class Moves {
   std::vector<std::string> buffers_;
 };
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

@@ -1,12 +1,12 @@
-#include "backends/c/prelude.h"
+#include "backends/c_family/prelude.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 namespace {
 
 std::string short_name(DType type) {
@@ -67,4 +67,4 @@ std::string Prelude::text() const {
   return text;
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "backends/c/dialect.h"
+#include "backends/c_family/dialect.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 using Blanks = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 
@@ -40,4 +40,4 @@ class Prelude {
   std::vector<std::string> definitions_;
 };
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

@@ -1,11 +1,11 @@
-#include "backends/c/printer.h"
+#include "backends/c_family/printer.h"
 
 #include <algorithm>
 
-#include "backends/c/body.h"
-#include "backends/c/signature.h"
+#include "backends/c_family/body.h"
+#include "backends/c_family/signature.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 std::string print(const jit::Kernel& kernel, const Dialect& dialect) {
   Prelude prelude(dialect);
@@ -19,4 +19,4 @@ std::string print(const jit::Kernel& kernel, const Dialect& dialect) {
                      body.text());
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

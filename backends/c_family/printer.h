@@ -28,9 +28,9 @@
 
 #include <string>
 
-#include "jit/kernel.h"
+#include "jit/kernel/kernel.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 struct Dialect;
 
@@ -49,4 +49,4 @@ int groups_in_block(const jit::Kernel& kernel, const Dialect& dialect);
 
 std::string print(const jit::Kernel& kernel, const Dialect& dialect);
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

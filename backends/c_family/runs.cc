@@ -1,4 +1,4 @@
-#include "backends/c/runs.h"
+#include "backends/c_family/runs.h"
 
 #include <algorithm>
 #include <bit>
@@ -6,9 +6,9 @@
 #include <set>
 #include <tuple>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 namespace {
 
 using jit::Code;
@@ -95,7 +95,7 @@ class Finder {
     const Instruction& value = kernel_[id];
     if (id < loop_) return forms_[id].is_uniform();
     if (value.code == Code::argument) return forms_[id].step == 1;
-    return value.code == Code::apply && value.op <= jit::Op::multiply &&
+    return value.code == Code::apply && jit::is_ring_op(value.op) &&
            std::ranges::all_of(value.operands, [&](ValueId x) { return follows_counter(x); });
   }
 
@@ -163,4 +163,4 @@ Runs find_runs(const jit::Kernel& kernel, std::span<const jit::LaneForm> forms,
   return Finder(kernel, forms, lane_loop).run();
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

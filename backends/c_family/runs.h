@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "jit/kernel.h"
-#include "jit/lanes.h"
+#include "jit/kernel/kernel.h"
+#include "jit/kernel/lanes.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 inline constexpr int batch_length = 4;
 
@@ -37,4 +37,4 @@ struct Runs {
 Runs find_runs(const jit::Kernel& kernel, std::span<const jit::LaneForm> forms,
                jit::ValueId lane_loop);
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

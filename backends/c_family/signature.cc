@@ -1,16 +1,16 @@
-#include "backends/c/signature.h"
+#include "backends/c_family/signature.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
-#include "backends/c/cooperation.h"
-#include "backends/c/printer.h"
-#include "jit/shape.h"
-#include "jit/types.h"
+#include "backends/c_family/cooperation.h"
+#include "backends/c_family/printer.h"
+#include "jit/support/shape.h"
+#include "jit/support/types.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 namespace {
 
 using jit::Access;
@@ -130,4 +130,4 @@ std::string open_function(Prelude& prelude, const jit::Kernel& kernel, bool with
                      jit::name_of(kernel), arguments, locals);
 }
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

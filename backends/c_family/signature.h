@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "backends/c/prelude.h"
-#include "jit/kernel.h"
+#include "backends/c_family/prelude.h"
+#include "jit/kernel/kernel.h"
 
-namespace ingot::c {
+namespace ingot::c_family {
 
 std::string comment(std::string_view text);
 
@@ -22,4 +22,4 @@ std::string parameter_name(std::int64_t number);
 std::string open_function(Prelude& prelude, const jit::Kernel& kernel, bool with_exchange,
                           bool with_lane);
 
-}  // namespace ingot::c
+}  // namespace ingot::c_family

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "jit/fail.h"
-#include "jit/kernel.h"
-#include "jit/types.h"
+#include "jit/kernel/kernel.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::cpu {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "backends/cpu/ir.h"
 #include "backends/cpu/isa.h"
-#include "jit/op.h"
+#include "jit/support/op.h"
 
 namespace ingot::cpu {
 

@@ -4,19 +4,25 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <fstream>
 
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/linker.h"
+#include "backends/cpu/quick/immediate.h"
+#include "backends/cpu/quick/unplanned.h"
+#include "backends/cpu/scratch.h"
 #include "backends/host/procedures.h"
 #include "backends/host/thread_pool.h"
 #include "backends/math/inline.h"
-#include "jit/fail.h"
-#include "jit/hash.h"
-#include "runtime/events.h"
-#include "runtime/host_memory.h"
-#include "runtime/kernel_device.h"
-#include "runtime/threads.h"
+#include "jit/support/fail.h"
+#include "jit/support/hash.h"
+#include "runtime/device/compile_mode.h"
+#include "runtime/device/host_memory.h"
+#include "runtime/execute/kernel_device.h"
+#include "runtime/observe/events.h"
+#include "runtime/support/float_mode.h"
+#include "runtime/support/threads.h"
 
 namespace ingot::cpu {
 namespace {
@@ -36,10 +42,11 @@ jit::Target target_for(Isa isa) {
           .vector_bytes = vector_bytes(isa),
           .parallelism = 32,
           .processors = runtime::available_processors(),
-          .scratch_bytes = 136 << 10,  // It lies on the stack.
+          .scratch_bytes = stack_scratch,
           .cache_bytes = cache_bytes(),
           .most_parameters = runtime::most_kernel_arguments,
           .half_conversions = isa != Isa::sse42,
+          .block_products = true,
           .expand_math = isa != Isa::sse42 ? math::expand_math : nullptr,
           .library_for = host::library_for};
 }
@@ -49,35 +56,88 @@ std::string show(const jit::Kernel& kernel, Isa isa, Output output) {
                      compile(kernel, name_of(kernel), isa, output));
 }
 
-class CpuKernel final : public runtime::CompiledKernel {
+/// Shares out the groups of a launch among the threads.
+class CpuKernel : public runtime::CompiledKernel {
  public:
-  CpuKernel(const jit::Kernel& kernel, const std::string& object, const std::string& symbol)
-      : code_(object, symbol) {
+  explicit CpuKernel(const jit::Kernel& kernel) : scratch_bytes_(scratch_offsets(kernel).back()) {}
+
+  void launch(const runtime::LaunchArguments& arguments) const final {
+    Call call;
+    call.kernel = this;
+    call.first_group = arguments.first_group;
+    auto* word = call.words.begin();
+    for (const auto [memory, byte_offset] : arguments.buffers) {
+      *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
+    }
+    for (const std::uint64_t parameter : arguments.parameters) *word++ = parameter;
+    const auto run_range = [](const void* context, std::int64_t begin, std::int64_t end) {
+      const Call& call = *static_cast<const Call*>(context);
+      const auto run = [&](void* scratch) {
+        call.kernel->run(call.words.data(), call.first_group + begin, call.first_group + end,
+                         scratch);
+      };
+      if (!with_scratch(call.kernel->scratch_bytes_, run)) call.lacks_memory = true;
+    };
+    host::run_in_slices({run_range, &call, arguments.groups - arguments.first_group},
+                        host::useful_threads(arguments.work, threads()),
+                        static_cast<double>(arguments.work));
+    if (call.lacks_memory) throw std::bad_alloc();
+  }
+
+ private:
+  struct Call {
+    const CpuKernel* kernel;
+    std::int64_t first_group;
+    std::array<std::uint64_t, runtime::most_kernel_arguments> words;
+    mutable std::atomic<bool> lacks_memory = false;
+  };
+
+  /// See `KernelFunction`.
+  virtual void run(const std::uint64_t* words, std::int64_t begin, std::int64_t end,
+                   void* scratch) const = 0;
+
+  std::int64_t scratch_bytes_;
+};
+
+class MachineKernel final : public CpuKernel {
+ public:
+  MachineKernel(const jit::Kernel& kernel, const std::string& object, const std::string& symbol)
+      : CpuKernel(kernel), code_(object, symbol) {
     if (!runtime::wants_perf_names()) return;
     runtime::name_for_perf(reinterpret_cast<const void*>(code_.function()),
                            code_size(object, symbol),
                            name_of(kernel) + " " + kernel.summary.substr(0, 120));
   }
 
-  void launch(const runtime::LaunchArguments& arguments) const override {
-    std::array<std::uint64_t, runtime::most_kernel_arguments> words;
-    auto* word = words.begin();
-    for (const auto [memory, byte_offset] : arguments.buffers) {
-      *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
-    }
-    for (const std::uint64_t parameter : arguments.parameters) *word++ = parameter;
-    host::run_in_slices({code_.function(), words.data(), arguments.groups},
-                        host::useful_threads(arguments.work, threads()),
-                        static_cast<double>(arguments.work));
+ private:
+  void run(const std::uint64_t* words, std::int64_t begin, std::int64_t end,
+           void* scratch) const override {
+    code_.function()(words, begin, end, scratch);
   }
 
- private:
   LinkedCode code_;
+};
+
+class QuickKernel final : public CpuKernel {
+ public:
+  QuickKernel(const jit::Kernel& kernel, Isa isa)
+      : CpuKernel(kernel), program_(quick::translate(kernel, isa)) {}
+
+ private:
+  void run(const std::uint64_t* words, std::int64_t begin, std::int64_t end,
+           void* scratch) const override {
+    quick::run(program_, words, begin, end, scratch);
+  }
+
+  quick::Program program_;
 };
 
 class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
  public:
-  Cpu(std::string name, Isa isa) : OnHost(std::move(name), target_for(isa)), isa_(isa) {}
+  Cpu(std::string name, Isa isa)
+      : OnHost(std::move(name), target_for(isa)), isa_(isa), functions_(isa, target()) {
+    immediate_ = &loops_;
+  }
 
  private:
   [[nodiscard]] std::string symbol_of(const jit::Kernel& kernel) const {
@@ -102,7 +162,18 @@ class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
 
   std::shared_ptr<runtime::CompiledKernel> load(const jit::Kernel& kernel,
                                                 const std::string& image) override {
-    return std::make_shared<CpuKernel>(kernel, image, symbol_of(kernel));
+    return std::make_shared<MachineKernel>(kernel, image, symbol_of(kernel));
+  }
+
+  [[nodiscard]] bool has_quick_path() const override { return true; }
+
+  std::unique_ptr<runtime::CompiledKernel> interpret(const jit::Kernel& kernel) override {
+    return std::make_unique<QuickKernel>(kernel, isa_);
+  }
+
+  bool run_unplanned(const jit::Tape& tape, const runtime::Arguments& arguments,
+                     runtime::Results& results) override {
+    return quick::run_unplanned(*this, functions_, tape, arguments, results);
   }
 
   std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) override {
@@ -120,6 +191,8 @@ class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
   [[nodiscard]] std::string_view source_extension() const override { return ".ll"; }
 
   Isa isa_;
+  quick::ElementFunctions functions_;
+  quick::Immediate loops_{functions_};
 };
 
 template <Isa isa>

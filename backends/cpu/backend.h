@@ -1,7 +1,7 @@
 // The x86 back end: vector LLVM IR, linked by ORC and run on a pool of threads.
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/device/backend.h"
 
 namespace ingot::cpu {
 

@@ -9,7 +9,7 @@
 #include <mutex>
 
 #include "backends/cpu/emitter.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::cpu {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backends/cpu/isa.h"
-#include "jit/kernel.h"
+#include "jit/kernel/kernel.h"
 
 namespace ingot::cpu {
 

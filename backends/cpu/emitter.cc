@@ -4,9 +4,10 @@
 #include <array>
 
 #include "backends/cpu/arithmetic.h"
+#include "backends/cpu/block_product.h"
 #include "backends/cpu/memory.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::cpu {
 namespace {
@@ -23,11 +24,13 @@ Llvm argument(Ir& ir, LLVMTypeRef type, std::int64_t word) {
 
 std::vector<Llvm> buffer_pointers(Ir& ir, const jit::Kernel& kernel) {
   std::vector<Llvm> pointers;
+  pointers.reserve(kernel.buffers.size());
+  const std::vector<std::int64_t> offsets = jit::scratch_offsets(kernel);
   for (const jit::BufferInfo& buffer : kernel.buffers) {
-    const std::uint64_t bytes = buffer.scratch_size * itemsize(buffer.type);
-    pointers.push_back(buffer.access == jit::Access::scratch
-                           ? ir.variable(LLVMArrayType2(ir.type(uint8), bytes))
-                           : argument(ir, ir.pointer_type(), std::ssize(pointers)));
+    pointers.push_back(
+        buffer.access == jit::Access::scratch
+            ? ir.offset(uint8, LLVMGetParam(ir.function(), 3), ir.index(offsets[pointers.size()]))
+            : argument(ir, ir.pointer_type(), std::ssize(pointers)));
   }
   return pointers;
 }
@@ -117,6 +120,13 @@ class Emitter {
     return totals;
   }
 
+  void emit_product(const Instruction& product) {
+    Llvm words = ir_.variable(LLVMArrayType2(ir_.type(int64), product.operands.size()));
+    for (std::int64_t k = 0; const ValueId operand : product.operands)
+      ir_.store(values_[operand], ir_.offset(int64, words, ir_.index(k++)), 8);
+    ir_.call(block_symbol(product.type, isa_), {words});
+  }
+
   Llvm among_active(Llvm condition) {
     return values_.active == nullptr ? condition : ir_.binary(LLVMAnd, condition, values_.mask());
   }
@@ -134,6 +144,8 @@ class Emitter {
         case Code::load: values_.define(id, memory_.load(id)); break;
         case Code::store:
         case Code::accumulate: memory_.store(id); break;
+        case Code::address: values_.define(id, memory_.address(id)); break;
+        case Code::product: emit_product(value); break;
         case Code::fault: memory_.report_fault(id); break;
         case Code::loop:
         case Code::lane_loop:

@@ -3,13 +3,14 @@
 
 #include "backends/cpu/ir.h"
 #include "backends/cpu/isa.h"
-#include "jit/kernel.h"
+#include "jit/kernel/kernel.h"
 
 namespace ingot::cpu {
 
 /// Runs the groups from `begin` up to `end`. The arguments are a pointer for each buffer, and then
-/// the parameters, each in a word of its own.
-using KernelFunction = void (*)(const void* arguments, std::int64_t begin, std::int64_t end);
+/// the parameters, each in a word of its own. See `jit::scratch_offsets` for the scratch.
+using KernelFunction = void (*)(const void* arguments, std::int64_t begin, std::int64_t end,
+                                void* scratch);
 
 /// Fills in the function of `ir`, which is a `KernelFunction`.
 void emit_kernel(Ir& ir, const jit::Kernel& kernel, Isa isa);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "jit/kernel.h"
-#include "jit/types.h"
+#include "jit/kernel/kernel.h"
+#include "jit/support/types.h"
 
 // LLVM's handles hide that these functions change the module.
 // NOLINTBEGIN(readability-make-member-function-const)
@@ -13,11 +13,12 @@ Ir::Ir(const std::string& name)
     : context_(LLVMContextCreate()),
       module_(LLVMModuleCreateWithNameInContext(name.c_str(), context_.get())),
       builder_(LLVMCreateBuilderInContext(context_.get())) {
-  LLVMTypeRef parameters[] = {pointer_type(), type(int64), type(int64)};
+  LLVMTypeRef parameters[] = {pointer_type(), type(int64), type(int64), pointer_type()};
   function_ =
       LLVMAddFunction(module(), name.c_str(),
-                      LLVMFunctionType(LLVMVoidTypeInContext(context_.get()), parameters, 3, 0));
-  for (unsigned k = 0; const std::string_view parameter : {"arguments", "begin", "end"}) {
+                      LLVMFunctionType(LLVMVoidTypeInContext(context_.get()), parameters, 4, 0));
+  for (unsigned k = 0;
+       const std::string_view parameter : {"arguments", "begin", "end", "scratch"}) {
     LLVMSetValueName2(LLVMGetParam(function_, k++), parameter.data(), parameter.size());
   }
   const std::string_view no_unwind = "nounwind";

@@ -27,7 +27,7 @@ using Llvm = LLVMValueRef;
 
 class Ir {
  public:
-  /// Starts `void name(ptr arguments, i64 begin, i64 end)`, in a context of its own.
+  /// Starts `void name(ptr arguments, i64 begin, i64 end, ptr scratch)`, in a context of its own.
   explicit Ir(const std::string& name);
 
   [[nodiscard]] LLVMModuleRef module() const { return module_.get(); }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backends/cpu/ir.h"
-#include "jit/lanes.h"
+#include "jit/kernel/lanes.h"
 
 namespace ingot::cpu {
 

@@ -8,10 +8,11 @@
 #include <mutex>
 
 #include "backends/cpu/arithmetic.h"
+#include "backends/cpu/block_product.h"
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/math_library.h"
-#include "jit/fail.h"
-#include "runtime/fork.h"
+#include "jit/support/fail.h"
+#include "runtime/support/fork.h"
 
 namespace ingot::cpu {
 namespace {
@@ -40,6 +41,10 @@ void define_library(LLVMOrcLLJITRef jit) {
         define(library_symbol(row.op, type, isa), library_function(row.op, type, isa));
       }
     }
+  }
+  for (const Isa isa : {Isa::sse42, Isa::avx2, Isa::avx512}) {
+    for (const DType type : block_product_types)
+      define(block_symbol(type, isa), block_function(type, isa));
   }
   check(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit),
                               LLVMOrcAbsoluteSymbols(symbols.data(), symbols.size())));

@@ -7,7 +7,8 @@
 #include <cstring>
 #include <type_traits>
 
-#include "jit/fail.h"
+#include "backends/cpu/instances.h"
+#include "jit/support/fail.h"
 
 // ROW(op, C's name, SLEEF's accuracy suffix, where SLEEF is within 2 ulp)
 // clang-format off
@@ -128,40 +129,52 @@ T element(const void* memory, int index) {
   return value;
 }
 
+/// SLEEF's `pow` overflows a little too early, but is right at its pole.
+template <class Function, class T>
+[[gnu::always_inline]] inline bool is_good(T x, T y, T result) {
+  const bool is_bounded = static_cast<int>(!std::isinf(result)) | static_cast<int>(x == 0);
+  [[clang::always_inline]] return Function::trusted(x, y) & is_bounded;
+}
+
 template <class Function, class T, Isa Level>
-void evaluate(void* out, const void* a, const void* b, const void* /*c*/, std::int32_t count) {
+[[gnu::always_inline]] inline void evaluate_vector(void* out, const void* a, const void* b) {
   constexpr int lanes = vector_bytes(Level) / sizeof(T);
   constexpr int level = static_cast<int>(Level);
   using Vector = std::array<T, lanes>;
-  if (jit::info(Function::op).arity == 1) b = a;
-
-  if (count < lanes) {
-    Vector x;
-    Vector y;
-    for (int lane = 0; lane < lanes; ++lane) {
-      x[lane] = element<T>(a, lane & (count - 1));
-      y[lane] = element<T>(b, lane & (count - 1));
-    }
-    evaluate<Function, T, Level>(&x, &x, &y, nullptr, lanes);
-    std::memcpy(out, &x, count * sizeof(T));
-    return;
+  Vector result;
+  vector_calls[level](&result, a, b, Function::symbols[2 * level + std::is_same_v<T, double>]);
+  int bad = 0;
+#pragma clang loop vectorize_width(lanes) unroll(disable)
+  for (int lane = 0; lane < lanes; ++lane)
+    bad |= !is_good<Function>(element<T>(a, lane), element<T>(b, lane), result[lane]);
+  for (int lane = 0; bad != 0 && lane < lanes; ++lane) {
+    const T x = element<T>(a, lane);
+    const T y = element<T>(b, lane);
+    if (!is_good<Function>(x, y, result[lane]))
+      result[lane] = static_cast<T>(Function::template exact<Wider<T>>(x, y));
   }
+  std::memcpy(out, &result, sizeof result);
+}
 
-  for (int index = 0; index < count / lanes; ++index) {
-    const auto x = element<Vector>(a, index);
-    const auto y = element<Vector>(b, index);
-    const std::size_t offset = index * sizeof(Vector);
-    char* result = static_cast<char*>(out) + offset;
-    vector_calls[level](result, static_cast<const char*>(a) + offset,
-                        static_cast<const char*>(b) + offset,
-                        Function::symbols[2 * level + std::is_same_v<T, double>]);
-    for (int lane = 0; lane < lanes; ++lane) {
-      // SLEEF's `pow` overflows a little too early.
-      if (Function::trusted(x[lane], y[lane]) && !std::isinf(element<T>(result, lane))) [[likely]]
-        continue;
-      const auto exact = static_cast<T>(Function::template exact<Wider<T>>(x[lane], y[lane]));
-      std::memcpy(result + lane * sizeof(T), &exact, sizeof(T));
-    }
+template <class Function, class T, Isa Level>
+[[gnu::always_inline]] inline void evaluate(void* out, const void* a, const void* b,
+                                            const void* /*c*/, std::int32_t count) {
+  constexpr int lanes = vector_bytes(Level) / sizeof(T);
+  if (jit::info(Function::op).arity == 1) b = a;
+  std::array<T, lanes> x;
+  std::array<T, lanes> y;
+  for (int first = 0; first < count; first += lanes) {
+    const int rest = count - first;
+    const auto padded = [&](const void* memory, std::array<T, lanes>& spare) -> const void* {
+      if (rest >= lanes) return static_cast<const T*>(memory) + first;
+      for (int lane = 0; lane < lanes; ++lane)
+        spare[lane] = element<T>(memory, first + std::min(lane, rest - 1));
+      return &spare;
+    };
+    T* const results = static_cast<T*>(out) + first;
+    evaluate_vector<Function, T, Level>(rest >= lanes ? results : x.data(), padded(a, x),
+                                        padded(b, y));
+    if (rest < lanes) std::memcpy(results, &x, rest * sizeof(T));
   }
 }
 
@@ -195,7 +208,7 @@ template <class T, Isa Level>
 LibraryFunction find(Op op) {
   switch (op) {
 #define INGOT_CASE(row, ...) \
-  case Op::row: return evaluate<Function_##row, T, Level>;
+  case Op::row: return instance<Level, evaluate<Function_##row, T, Level>>();
     INGOT_LIBRARY_FUNCTIONS(INGOT_CASE)
 #undef INGOT_CASE
     case Op::fma: return fused_multiply_add<T>;

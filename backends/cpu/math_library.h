@@ -6,12 +6,12 @@
 #include <cstdint>
 
 #include "backends/cpu/isa.h"
-#include "jit/op.h"
+#include "jit/support/op.h"
 
 namespace ingot::cpu {
 
 /// Computes `count` results from as many operands. Unary functions ignore `b`, and binary ones `c`.
-/// The pointers have no alignment, and `count` is a power of two from 1 to 128.
+/// The pointers have no alignment.
 using LibraryFunction = void (*)(void* out, const void* a, const void* b, const void* c,
                                  std::int32_t count);
 

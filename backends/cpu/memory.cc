@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "jit/types.h"
+#include "backends/cpu/arithmetic.h"
+#include "jit/support/types.h"
 
 namespace ingot::cpu {
 namespace {
@@ -250,6 +251,8 @@ Llvm Memory::load(ValueId id) {
   return ir_.compare(LLVMIntNE, value, LLVMConstNull(LLVMTypeOf(value)));
 }
 
+Llvm Memory::address(ValueId id) { return ir_.cast(LLVMPtrToInt, pointer(id, 0), ir_.type(int64)); }
+
 // x86 shuffles bytes freely only within 16 of them. Four lanes' source fits in those, so one
 // shuffle both picks a channel and widens it.
 Llvm Memory::load_widened(ValueId id) {
@@ -338,8 +341,8 @@ void Memory::store(ValueId id) {
   }
   const auto put = [&](Llvm element, Llvm to) {
     if (access.code == Code::accumulate) {
-      element = ir_.binary(jit::is_float(type) ? LLVMFAdd : LLVMAdd,
-                           ir_.load(ir_.type(type), to, bytes_of(type)), element);
+      element = emit_op(ir_, isa_, access.op, type, type,
+                        std::array{ir_.load(ir_.type(type), to, bytes_of(type)), element});
     }
     ir_.store(element, to, bytes_of(type));
   };

@@ -19,6 +19,8 @@ class Memory {
   Memory(Ir& ir, const jit::Kernel& kernel, Isa isa, LaneValues& values, std::vector<Llvm> buffers);
 
   Llvm load(jit::ValueId id);
+  /// A `Code::address`.
+  Llvm address(jit::ValueId id);
   /// The lanes of a load as 32-bit integers, where that is cheaper than widening them after; or
   /// null.
   Llvm load_widened(jit::ValueId id);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::cpu {
 

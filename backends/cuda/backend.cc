@@ -3,10 +3,10 @@
 #include <map>
 #include <mutex>
 
-#include "backends/c/printer.h"
+#include "backends/c_family/printer.h"
 #include "backends/cuda/device.h"
-#include "jit/fail.h"
-#include "runtime/environment.h"
+#include "jit/support/fail.h"
+#include "runtime/support/environment.h"
 
 namespace ingot::cuda {
 namespace {
@@ -72,7 +72,7 @@ std::vector<DeviceInfo> list() {
   }
 }
 
-std::string source(const jit::Kernel& kernel) { return c::print(kernel, c::cuda); }
+std::string source(const jit::Kernel& kernel) { return c_family::print(kernel, c_family::cuda); }
 
 std::string assembly(const jit::Kernel& kernel) {
   const Nvrtc compiler(Nvrtc::files());

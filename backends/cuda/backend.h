@@ -1,7 +1,7 @@
 // NVIDIA GPUs, through NVRTC and the driver API. Both are loaded on first use.
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/device/backend.h"
 
 namespace ingot::cuda {
 

@@ -7,7 +7,7 @@
 
 #include "backends/cuda/staging.h"
 #include "backends/cuda/timeline.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace ingot::cuda {
 

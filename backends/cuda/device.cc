@@ -4,9 +4,9 @@
 #include <array>
 #include <limits>
 
-#include "backends/c/printer.h"
+#include "backends/c_family/printer.h"
 #include "backends/cuda/graph.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::cuda {
 namespace {
@@ -21,7 +21,7 @@ class GpuKernel final : public runtime::CompiledKernel {
   GpuKernel(const Context& context, const std::string& image, const jit::Kernel& kernel)
       : context_(context),
         module_(nullptr, Unload{&context}),
-        groups_in_block_(c::groups_in_block(kernel, c::cuda)),
+        groups_in_block_(c_family::groups_in_block(kernel, c_family::cuda)),
         threads_(kernel.lanes * groups_in_block_) {
     const Context::Scope api(context);
     Module loaded = nullptr;
@@ -94,10 +94,10 @@ auto with_room(runtime::BufferPool& pool, auto make) {
 jit::Target target_for(int multiprocessors, int architecture) {
   return {.name = "cuda",
           .group_size = 256,
-          .least_group_size = c::least_packed_lanes,
+          .least_group_size = c_family::least_packed_lanes,
           .parallelism = 4 * multiprocessors,
           .most_groups = std::numeric_limits<std::int32_t>::max(),
-          .scratch_bytes = shared_bytes - c::exchange_bytes,
+          .scratch_bytes = shared_bytes - c_family::exchange_bytes,
           .most_parameters = 4096 / 8,
           .half_conversions = true,
           .bfloat_conversion = true,
@@ -224,6 +224,8 @@ std::string Gpu::fingerprint() const {
                      output_.architecture);
 }
 
-std::string Gpu::source(const jit::Kernel& kernel) const { return c::print(kernel, c::cuda); }
+std::string Gpu::source(const jit::Kernel& kernel) const {
+  return c_family::print(kernel, c_family::cuda);
+}
 
 }  // namespace ingot::cuda

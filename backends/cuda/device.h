@@ -6,7 +6,7 @@
 #include "backends/cuda/libraries.h"
 #include "backends/cuda/nvrtc.h"
 #include "backends/cuda/timeline.h"
-#include "runtime/kernel_device.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::cuda {
 
@@ -37,7 +37,7 @@ class Gpu final : public runtime::KernelDevice {
   [[nodiscard]] NativeHandles native_handles() const override {
     return {context_.handle(), context_.stream()};
   }
-  [[nodiscard]] std::pair<int, int> dlpack_id() const override { return {dlpack::cuda, ordinal_}; }
+  [[nodiscard]] std::pair<int, int> dlpack_id() const override { return {kDLCUDA, ordinal_}; }
   std::unique_ptr<runtime::Device> share(const std::string& name,
                                          const NativeHandles& handles) override;
   void synchronize() override { context_.synchronize(); }

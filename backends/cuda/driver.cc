@@ -8,7 +8,7 @@
 #include <cstdlib>
 
 #include "backends/shared_library.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::cuda {
 namespace {

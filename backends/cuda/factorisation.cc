@@ -7,9 +7,9 @@
 #include "backends/cuda/matrix_kernels.h"
 #include "backends/cuda/solver_run.h"
 #include "backends/host/procedures.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/events.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/observe/events.h"
 
 namespace ingot::cuda {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "backends/cuda/families.h"
 #include "backends/cuda/operand.h"
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::cuda {
 namespace {

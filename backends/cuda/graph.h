@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/cuda/context.h"
-#include "runtime/kernel_device.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::cuda {
 

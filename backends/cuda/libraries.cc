@@ -4,8 +4,8 @@
 
 #include "backends/cuda/families.h"
 #include "backends/host/procedures.h"
-#include "jit/fail.h"
-#include "runtime/libraries.h"
+#include "jit/support/fail.h"
+#include "runtime/observe/libraries.h"
 
 namespace ingot::cuda {
 namespace {
@@ -30,7 +30,8 @@ runtime::OptionalLibrary* library_of(Procedure procedure) {
   if (procedure == Procedure::matmul) return &for_products;
   if (is_fourier(procedure)) return &for_transforms;
   const bool is_general = procedure == Procedure::eig || procedure == Procedure::eigvals;
-  return is_sorting(procedure) || is_general ? nullptr : &for_factorisations;
+  return is_sorting(procedure) || is_general || procedure == Procedure::lu ? nullptr
+                                                                           : &for_factorisations;
 }
 
 /// Why a call's shapes keep it from its library, or nothing.

@@ -6,7 +6,7 @@
 
 #include "backends/cuda/context.h"
 #include "backends/cuda/toolkit.h"
-#include "runtime/kernel_device.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::cuda {
 

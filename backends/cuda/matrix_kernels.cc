@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "jit/value.h"
+#include "jit/kernel/value.h"
 
 namespace ingot::cuda {
 namespace {
@@ -101,8 +101,8 @@ void MatrixKernel::operator()(std::initializer_list<runtime::BufferArgument> buf
   for (const int buffer : buffers_) used.push_back(buffers.begin()[buffer]);
   std::vector<std::uint64_t> parameters;
   parameters.reserve(arguments_.size());
-  for (const auto [scalar, bits] : arguments_)
-    parameters.push_back(scalar >= 0 ? scalars.begin()[scalar] : bits);
+  for (const auto [scalar, size] : arguments_)
+    parameters.push_back(scalar >= 0 ? scalars.begin()[scalar] : size.value());
   compiled_->launch({used, parameters, groups_, 0});
 }
 

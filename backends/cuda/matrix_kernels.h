@@ -3,9 +3,9 @@
 
 #include <initializer_list>
 
-#include "jit/builder.h"
-#include "jit/library.h"
-#include "runtime/kernel_device.h"
+#include "jit/kernel/builder.h"
+#include "jit/target/library.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::cuda {
 

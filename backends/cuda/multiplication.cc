@@ -1,7 +1,7 @@
 // Matrix products by cuBLAS.
 #include "backends/cuda/families.h"
 #include "backends/cuda/operand.h"
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::cuda {
 namespace {

@@ -9,7 +9,7 @@
 #include "backends/compile_failure.h"
 #include "backends/cuda/toolkit.h"
 #include "backends/shared_library.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::cuda {
 namespace {
@@ -47,7 +47,7 @@ Nvrtc::Nvrtc(const std::vector<std::string>& files) {
   const backends::SharedLibrary library(
       "NVRTC", files,
       "install the CUDA toolkit or just NVRTC (nvidia-cuda-nvrtc on PyPI, cuda-nvrtc on "
-      "conda-forge), and add its folder to LD_LIBRARY_PATH");
+      "conda-forge), and outside Python add its folder to LD_LIBRARY_PATH");
 #define INGOT_ROW(name, symbol, ...) library.bind(api_.name, #symbol);
   INGOT_NVRTC_FUNCTIONS(INGOT_ROW)
 #undef INGOT_ROW

@@ -1,7 +1,7 @@
 #include "backends/cuda/operand.h"
 
-#include "jit/types.h"
-#include "runtime/footprint.h"
+#include "jit/support/types.h"
+#include "runtime/support/footprint.h"
 
 namespace ingot::cuda {
 

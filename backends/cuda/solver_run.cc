@@ -1,6 +1,6 @@
 #include "backends/cuda/solver_run.h"
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::cuda {
 

@@ -12,7 +12,7 @@
 #include <mutex>
 
 #include "backends/cuda/context.h"
-#include "runtime/buffer.h"
+#include "runtime/device/buffer.h"
 
 namespace ingot::cuda {
 

@@ -1,8 +1,8 @@
 #include "backends/cuda/toolkit.h"
 
 #include "backends/shared_library.h"
-#include "jit/fail.h"
-#include "runtime/environment.h"
+#include "jit/support/fail.h"
+#include "runtime/support/environment.h"
 
 namespace ingot::cuda {
 namespace {

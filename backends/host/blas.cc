@@ -7,9 +7,9 @@
 #include <semaphore>
 
 #include "backends/shared_library.h"
-#include "jit/fail.h"
-#include "runtime/fork.h"
-#include "runtime/libraries.h"
+#include "jit/support/fail.h"
+#include "runtime/observe/libraries.h"
+#include "runtime/support/fork.h"
 
 namespace ingot::host {
 namespace {
@@ -27,20 +27,26 @@ int most_callers(std::string_view configuration) {
 struct Blas {
   Blas() {
     try {
-      // A LAPACK's handle reaches the BLAS that it links too.
-      library.emplace(
-          "LAPACK", std::vector<std::string>{"libopenblas.so.0", "liblapack.so.3", "libblas.so.3"},
-          "install OpenBLAS (on Debian, libopenblas0)");
-      library->bind_if_present(set_threads, "openblas_set_num_threads");
-      library->bind_if_present(get_threads, "openblas_get_num_threads");
+      // The first is a wheel's, whose names have a prefix. A LAPACK's handle reaches its BLAS too.
+      library.emplace("LAPACK",
+                      std::vector<std::string>{"libscipy_openblas.so", "libopenblas.so.0",
+                                               "liblapack.so.3", "libblas.so.3"},
+                      "install OpenBLAS (on Debian, libopenblas0)");
       const char* (*configuration)() = nullptr;
-      library->bind_if_present(configuration, "openblas_get_config");
+      library->bind_if_present(configuration, "scipy_openblas_get_config");
+      prefix = configuration != nullptr ? "scipy_" : "";
+      const auto bind = [&](auto& function, const char* name) {
+        library->bind_if_present(function, (prefix + name).c_str());
+      };
+      bind(set_threads, "openblas_set_num_threads");
+      bind(get_threads, "openblas_get_num_threads");
+      bind(configuration, "openblas_get_config");
       if (configuration != nullptr) seats.emplace(most_callers(configuration()));
       // An OpenMP build follows each thread's own limit. Setting its global one could leave it
       // waiting for threads that the application's limit denies it.
       constexpr int with_openmp = 2;
       int (*threading)() = nullptr;
-      library->bind_if_present(threading, "openblas_get_parallel");
+      bind(threading, "openblas_get_parallel");
       by_thread = threading != nullptr && threading() == with_openmp;
       if (!by_thread) return;
       library->bind(set_threads, "omp_set_num_threads");
@@ -52,6 +58,7 @@ struct Blas {
 
   std::optional<backends::SharedLibrary> library;
   std::string problem;
+  std::string prefix;
   void (*set_threads)(int) = nullptr;
   int (*get_threads)() = nullptr;
   bool by_thread = false;
@@ -97,7 +104,7 @@ void* find_routine(const std::string& name) {
     fail<DeviceError>("linalg needs LAPACK, but 'blas' is among the disabled libraries");
   if (!blas().library) throw DeviceError(blas().problem);
   void (*routine)() = nullptr;
-  blas().library->bind(routine, (name + "_").c_str());
+  blas().library->bind(routine, (blas().prefix + name + "_").c_str());
   return reinterpret_cast<void*>(routine);
 }
 

@@ -7,7 +7,8 @@
 #include "backends/host/blas.h"
 #include "backends/host/families.h"
 #include "backends/host/thread_pool.h"
-#include "jit/fail.h"
+#include "backends/host/tiny_matrices.h"
+#include "jit/support/fail.h"
 
 namespace ingot::host {
 namespace {
@@ -63,6 +64,7 @@ class Solver {
       case Procedure::cholesky: return cholesky();
       case Procedure::solve: return solve();
       case Procedure::determinant: return determinant();
+      case Procedure::lu: return lu();
       case Procedure::qr: return qr();
       case Procedure::svd:
       case Procedure::svdvals: return svd(procedure == Procedure::svd);
@@ -135,8 +137,8 @@ class Solver {
   }
 
   std::vector<int> factor() {
-    std::vector<int> pivots(n_);
-    lapack_.getrf(n_, n_, a_.data(), n_, pivots.data(), &info_);
+    std::vector<int> pivots(std::min(m_, n_));
+    lapack_.getrf(m_, n_, a_.data(), m_, pivots.data(), &info_);
     return pivots;
   }
 
@@ -170,6 +172,15 @@ class Solver {
     answers.values = {sign * size, sign,
                       static_cast<Real>(std::log(fraction) + exponent * std::log(2.0L))};
     give(answers);
+  }
+
+  void lu() {
+    Matrix<T> order(1, m_);
+    for (int k = 0; k < m_; ++k) order.values[k] = static_cast<Real>(k);
+    for (int k = 0; const int pivot : factor())
+      std::swap(order.values[k++], order.values[pivot - 1]);
+    give(a_);
+    give(order);
   }
 
   void qr() {
@@ -289,15 +300,16 @@ Body factorisation(const jit::LibraryCall& call) {
   }
   const auto elements =
       static_cast<double>(call.operands[0].extent(-2) * call.operands[0].extent(-1));
-  const double work = 1000 + elements * std::sqrt(elements);
+  const double work = (suits_lanes(call) ? 30 : 1000) + elements * std::sqrt(elements);
   return for_inexact_type(call.operands[0].type, [&]<class T>(T /*type*/) -> Body {
     return [lapack = typename Solver<T>::Routines(), work](const Problems& problems) {
-      for_each_range(problems.count(), work, problems.threads,
-                     [&](std::int64_t begin, std::int64_t end) {
-                       const SerialBlas serial;
-                       for (std::int64_t k = begin; k < end; ++k)
-                         Solver<T>(lapack, problems, k).run();
-                     });
+      for_each_range(
+          problems.count(), work, problems.threads, [&](std::int64_t begin, std::int64_t end) {
+            const SerialBlas serial;
+            const auto solve = [&](std::int64_t k) { Solver<T>(lapack, problems, k).run(); };
+            if (suits_lanes(problems.call)) return factorise_on_lanes(problems, begin, end, solve);
+            for (std::int64_t k = begin; k < end; ++k) solve(k);
+          });
     };
   });
 }

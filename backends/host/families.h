@@ -5,7 +5,7 @@
 #include <complex>
 #include <functional>
 
-#include "jit/library.h"
+#include "jit/target/library.h"
 
 namespace ingot::host {
 

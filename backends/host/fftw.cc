@@ -5,9 +5,9 @@
 #include <mutex>
 
 #include "backends/shared_library.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/libraries.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/observe/libraries.h"
 
 namespace ingot::host {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "backends/host/transform.h"
-#include "jit/library.h"
+#include "jit/target/library.h"
 
 namespace ingot::host {
 

@@ -8,7 +8,7 @@
 #include "backends/host/families.h"
 #include "backends/host/fftw.h"
 #include "backends/host/thread_pool.h"
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::host {
 namespace {

@@ -5,12 +5,12 @@
 #include "backends/host/blas.h"
 #include "backends/host/families.h"
 #include "backends/host/fftw.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/backend.h"
-#include "runtime/float_mode.h"
-#include "runtime/footprint.h"
-#include "runtime/transfer.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/backend.h"
+#include "runtime/device/transfer.h"
+#include "runtime/support/float_mode.h"
+#include "runtime/support/footprint.h"
 
 namespace ingot::host {
 namespace {

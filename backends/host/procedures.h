@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "jit/library.h"
-#include "runtime/kernel_device.h"
+#include "jit/target/library.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::host {
 

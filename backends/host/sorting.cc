@@ -12,8 +12,8 @@
 #include "backends/host/avx2_sort.h"
 #include "backends/host/families.h"
 #include "backends/host/thread_pool.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::host {
 namespace {

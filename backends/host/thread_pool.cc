@@ -3,6 +3,8 @@
 // a sleeper does not take, the caller does.
 #include "backends/host/thread_pool.h"
 
+#include <ingot/device.h>
+
 #include <pthread.h>
 
 #include <algorithm>
@@ -13,11 +15,12 @@
 #include <mutex>
 #include <thread>
 
-#include "runtime/embedder.h"
-#include "runtime/float_mode.h"
-#include "runtime/fork.h"
-#include "runtime/sharing.h"
-#include "runtime/signals.h"
+#include "runtime/device/sharing.h"
+#include "runtime/execute/background.h"
+#include "runtime/support/embedder.h"
+#include "runtime/support/float_mode.h"
+#include "runtime/support/fork.h"
+#include "runtime/support/signals.h"
 
 namespace ingot::host {
 namespace {
@@ -164,6 +167,8 @@ void run_on_application(const ParallelFor& parallel_for, const Job& job, int tas
 }  // namespace
 
 void run_parallel(const Job& job, int threads) {
+  if (threads > 1 && runtime::background_threads() > 0)
+    threads = std::min(threads, ingot::threads() - 1);
   if (threads > 1 && job.count > 1) {
     const auto count = static_cast<int>(std::min<std::int64_t>(threads, job.count));
     if (const auto parallel_for = runtime::parallel_for())

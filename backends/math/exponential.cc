@@ -56,12 +56,15 @@ Value expm1(Value x) {
   return or_library(result, x > by_type(x, 88, 709), jit::Op::expm1, {x});
 }
 
+// A compiler would fold a negation into the `fma` after it, and so give a NaN another sign than the
+// quick path does. It leaves a subtraction from 0 alone.
+
 // One Newton step removes the rounding errors of `1 + e` and of the quotient.
 Value sigmoid(Value x) {
   const Value e = bounded_exp(at_least(-abs(x), underflow_limit(x)));
   const Value numerator = select(x < 0, e, 1);
   const Value estimate = numerator / (1 + e);
-  const Value residual = fma(-estimate, e, numerator - estimate);
+  const Value residual = fma(0 - estimate, e, numerator - estimate);
   return fma(residual, fma(e, -0.5, 1), estimate);
 }
 
@@ -87,7 +90,7 @@ Value erf(Value x) {
   const Value excess = size - 1;
   const Value fourth_root = INGOT_POLYNOMIAL(erfc, excess);
   const Value root = fourth_root * fourth_root;
-  return with_sign_of(select(size < 1, near, fma(-root, root, 1)), x);
+  return with_sign_of(select(size < 1, near, fma(0 - root, root, 1)), x);
 }
 
 }  // namespace ingot::math

@@ -6,7 +6,7 @@
 #include <span>
 #include <type_traits>
 
-#include "jit/value.h"
+#include "jit/kernel/value.h"
 
 namespace ingot::math {
 

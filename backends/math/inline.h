@@ -1,7 +1,7 @@
 // The common math functions as kernel IR, so that they fuse with their neighbours.
 #pragma once
 
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
 
 namespace ingot::math {
 

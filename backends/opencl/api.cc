@@ -1,8 +1,8 @@
 #include "backends/opencl/api.h"
 
 #include "backends/shared_library.h"
-#include "jit/fail.h"
-#include "runtime/fork.h"
+#include "jit/support/fail.h"
+#include "runtime/support/fork.h"
 
 namespace ingot::opencl {
 namespace {

@@ -4,13 +4,13 @@
 #include <cstdlib>
 #include <map>
 
-#include "backends/c/printer.h"
+#include "backends/c_family/printer.h"
 #include "backends/opencl/foreign.h"
 #include "backends/opencl/libraries.h"
 #include "backends/opencl/program.h"
 #include "backends/opencl/staging.h"
-#include "jit/fail.h"
-#include "runtime/environment.h"
+#include "jit/support/fail.h"
+#include "runtime/support/environment.h"
 
 namespace ingot::opencl {
 namespace {
@@ -51,7 +51,7 @@ class OpenclDevice final : public runtime::KernelDevice {
   }
 
   [[nodiscard]] std::pair<int, int> dlpack_id() const override {
-    return {dlpack::opencl, static_cast<int>(&hardware_ - all_hardware().data())};
+    return {kDLOpenCL, static_cast<int>(&hardware_ - all_hardware().data())};
   }
 
   void* allocate(std::int64_t bytes) override {
@@ -191,7 +191,7 @@ class OpenclDevice final : public runtime::KernelDevice {
   }
 
   [[nodiscard]] std::string source(const jit::Kernel& kernel) const override {
-    return c::print(kernel, c::opencl);
+    return c_family::print(kernel, c_family::opencl);
   }
   [[nodiscard]] std::string_view source_extension() const override { return ".cl"; }
 
@@ -263,7 +263,7 @@ std::string no_assembly(const jit::Kernel& /*kernel*/) {
 constexpr runtime::CodeGenerator generator = {
     .name = "opencl",
     .target = [] { return Hardware().target(); },
-    .source = [](const jit::Kernel& kernel) { return c::print(kernel, c::opencl); },
+    .source = [](const jit::Kernel& kernel) { return c_family::print(kernel, c_family::opencl); },
     .assembly = no_assembly};
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Devices "opencl" and "opencl:N": whatever the installed OpenCL drivers offer.
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/device/backend.h"
 
 namespace ingot::opencl {
 

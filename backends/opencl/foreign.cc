@@ -1,6 +1,6 @@
 #include "backends/opencl/foreign.h"
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::opencl {
 namespace {

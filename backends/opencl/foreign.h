@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/opencl/api.h"
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace ingot::opencl {
 

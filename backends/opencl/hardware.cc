@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <bit>
 
-#include "backends/c/printer.h"
+#include "backends/c_family/printer.h"
 #include "backends/math/inline.h"
 #include "backends/opencl/libraries.h"
-#include "jit/fail.h"
-#include "jit/value.h"
+#include "jit/kernel/value.h"
+#include "jit/support/fail.h"
 
 namespace ingot::opencl {
 namespace {
@@ -137,16 +137,17 @@ jit::Target Hardware::target() const {
   // loops nor calls of its own math functions.
   const std::int64_t lanes = is_gpu ? std::min<std::int64_t>(group_size, 256) : 1;
   const std::int64_t usable = std::min<std::int64_t>(local_bytes, 48 << 10);
-  return {.name = "opencl",
-          .group_size = static_cast<int>(lanes),
-          .parallelism = 4 * compute_units,
-          .most_groups = address_bits < 64 ? INT32_MAX / lanes : INT32_MAX,
-          .scratch_bytes = std::max<std::int64_t>(usable - c::exchange_bytes - local_slack, 0),
-          .most_parameters = static_cast<int>(std::min<std::int64_t>(parameter_bytes / 8, 256)),
-          .float64 = float64,
-          .half_conversions = true,
-          .expand_math = is_gpu ? expand_math : expand_for_processor,
-          .library_for = is_gpu && usable >= least_local_bytes ? library_for : library_on_host};
+  return {
+      .name = "opencl",
+      .group_size = static_cast<int>(lanes),
+      .parallelism = 4 * compute_units,
+      .most_groups = address_bits < 64 ? INT32_MAX / lanes : INT32_MAX,
+      .scratch_bytes = std::max<std::int64_t>(usable - c_family::exchange_bytes - local_slack, 0),
+      .most_parameters = static_cast<int>(std::min<std::int64_t>(parameter_bytes / 8, 256)),
+      .float64 = float64,
+      .half_conversions = true,
+      .expand_math = is_gpu ? expand_math : expand_for_processor,
+      .library_for = is_gpu && usable >= least_local_bytes ? library_for : library_on_host};
 }
 
 std::string Hardware::description() const {

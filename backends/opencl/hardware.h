@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/opencl/api.h"
-#include "jit/target.h"
+#include "jit/target/target.h"
 
 namespace ingot::opencl {
 

@@ -6,10 +6,10 @@
 
 #include "backends/host/procedures.h"
 #include "backends/shared_library.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/footprint.h"
-#include "runtime/libraries.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/observe/libraries.h"
+#include "runtime/support/footprint.h"
 
 namespace ingot::opencl {
 namespace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/opencl/api.h"
-#include "runtime/kernel_device.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::opencl {
 

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <utility>
 
-#include "backends/c/printer.h"
+#include "backends/c_family/printer.h"
 #include "backends/compile_failure.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::opencl {
 namespace {
@@ -112,7 +112,7 @@ std::shared_ptr<runtime::CompiledKernel> entry_of(cl_program program, const jit:
 std::shared_ptr<runtime::CompiledKernel> compile(const jit::Kernel& kernel,
                                                  const Destination& where, std::string* image) {
   require_atomics(kernel, where.device, where.hardware);
-  const std::string source = c::print(kernel, c::opencl);
+  const std::string source = c_family::print(kernel, c_family::opencl);
   const char* text = source.c_str();
   const Owned<cl_program> program =
       create("create a program", api().clCreateProgramWithSource, where.context, 1, &text, nullptr);

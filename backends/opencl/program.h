@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "backends/opencl/hardware.h"
-#include "runtime/kernel_device.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::opencl {
 

@@ -1,12 +1,11 @@
 #include "backends/reference/backend.h"
 
 #include "backends/reference/interpreter.h"
-#include "jit/fail.h"
-#include "runtime/budget.h"
-#include "runtime/counters.h"
-#include "runtime/embedder.h"
-#include "runtime/float_mode.h"
-#include "runtime/host_memory.h"
+#include "jit/support/fail.h"
+#include "runtime/device/host_memory.h"
+#include "runtime/observe/counters.h"
+#include "runtime/support/embedder.h"
+#include "runtime/support/float_mode.h"
 
 namespace ingot::reference {
 namespace {
@@ -14,7 +13,10 @@ namespace {
 class Interpretation final : public runtime::Executable {
  public:
   Interpretation(runtime::Device& device, jit::Graph graph)
-      : device_(device), graph_(std::move(graph)), last_uses_(graph_.size()) {
+      : device_(device),
+        graph_(std::move(graph)),
+        routines_(runtime::routines_of(graph_)),
+        last_uses_(graph_.size()) {
     for (jit::NodeId id = 0; id < graph_.size(); ++id) {
       for (const jit::NodeId operand : graph_[id].operands) last_uses_[operand] = id;
     }
@@ -35,7 +37,7 @@ class Interpretation final : public runtime::Executable {
         if (last_uses_[operand] == id) values[operand] = {};
       }
       runtime::counters.launches.add(1);
-      runtime::counters.bytes_written.add(node.bytes());
+      runtime::counters.bytes_written.add(node.bytes().value());
     }
     const runtime::Unpolled overwriting;
     for (const jit::NodeId id : graph_.results) {
@@ -44,7 +46,7 @@ class Interpretation final : public runtime::Executable {
         results.emplace_back();
       } else {
         results.push_back(std::make_unique<runtime::Placement>(runtime::Placement::filling(
-            values[id].buffer, jit::row_major_strides(graph_[id].shape))));
+            values[id].buffer, jit::row_major_strides(values[id].shape))));
       }
     }
   }
@@ -62,6 +64,7 @@ class Interpretation final : public runtime::Executable {
  private:
   runtime::Device& device_;
   jit::Graph graph_;
+  runtime::Routines routines_;
   std::vector<jit::NodeId> last_uses_;
 };
 
@@ -72,10 +75,8 @@ class Interpreter final : public runtime::OnHost<runtime::Device> {
   [[nodiscard]] bool updates_in_place() const override { return false; }
 
  private:
-  std::shared_ptr<runtime::Executable> prepare(const jit::Tape& tape) override {
-    jit::Graph graph = jit::decode(tape);
-    const runtime::Demand demand(graph, false);
-    return std::make_shared<runtime::Metered<Interpretation>>(demand, *this, std::move(graph));
+  std::shared_ptr<runtime::Executable> prepare(const jit::Tape& tape, Fit /*fit*/) override {
+    return std::make_shared<Interpretation>(*this, jit::decode(tape));
   }
 };
 

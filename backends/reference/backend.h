@@ -2,7 +2,7 @@
 // with the compiler, so it is the oracle for all of that.
 #pragma once
 
-#include "runtime/backend.h"
+#include "runtime/device/backend.h"
 
 namespace ingot::reference {
 

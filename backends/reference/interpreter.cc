@@ -1,17 +1,20 @@
 #include "backends/reference/interpreter.h"
 
 #include <array>
+#include <cmath>
 
 #include "backends/reference/library.h"
 #include "backends/reference/routine.h"
 #include "backends/reference/scalar.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
+#include "jit/target/subplan.h"
 
 namespace ingot::reference {
 namespace {
 
 using jit::GraphNode;
 using jit::Op;
+using jit::Size;
 
 template <class T>
 T load(const std::byte* from) {
@@ -40,9 +43,11 @@ void fill(const Tensor& out, Source source) {
 /// An element of an input, or of the memory that an assignment writes.
 std::byte* element_of(const GraphNode& node, const runtime::Arguments& arguments,
                       const Coordinates& where) {
-  std::int64_t offset = node.offset();
-  for (int axis = 0; axis < node.rank(); ++axis) offset += where[axis] * node.strides()[axis];
-  return (arguments.inputs[node.slot()] + offset * static_cast<int>(itemsize(node.type))).address();
+  std::int64_t offset = node.memory().offset.value();
+  for (int axis = 0; axis < node.rank(); ++axis)
+    offset += where[axis] * node.memory().strides[axis].value();
+  return (arguments.inputs[node.memory().slot] + offset * static_cast<int>(itemsize(node.type)))
+      .address();
 }
 
 void map(const GraphNode& node, const std::vector<Tensor>& operands, const Tensor& out) {
@@ -57,13 +62,13 @@ void map(const GraphNode& node, const std::vector<Tensor>& operands, const Tenso
 /// Where a view, a gather or a scatter at these coordinates meets its source.
 Coordinates viewed(const GraphNode& node, std::span<const Tensor> indices,
                    const Coordinates& where) {
-  const jit::ViewAttributes view{node.attributes, where.size(), indices.size()};
-  Coordinates source(view.starts().begin(), view.starts().end());
+  const jit::ViewOf<Size>& view = node.view();
+  Coordinates source = jit::values_of(view.starts);
   for (std::size_t k = 0; k < where.size(); ++k) {
-    if (view.step(k) != 0) source[view.axis(k)] += view.step(k) * where[k];
+    if (view.steps[k] != 0) source[view.axes[k]] += view.steps[k].value() * where[k];
   }
   for (std::size_t k = 0; k < indices.size(); ++k) {
-    source[view.indexed_axes()[k]] += load_index(indices[k].type, indices[k].at(where));
+    source[view.indexed_axes[k]] += load_index(indices[k].type, indices[k].at(where));
   }
   return source;
 }
@@ -129,11 +134,11 @@ class Accumulator {
 
 void reduce(const GraphNode& node, const Tensor& x, const Tensor& out) {
   Coordinates reduced(x.shape.size(), 1);
-  for (const std::int64_t axis : node.attributes) reduced[axis] = x.shape[axis];
+  for (const std::int64_t axis : node.reduced_axes()) reduced[axis] = x.shape[axis];
   for_each_element(out.shape, [&](Coordinates where, std::int64_t position) {
     Accumulator total(node, x.type);
     for_each_element(reduced, [&](const Coordinates& within, std::int64_t /*position*/) {
-      for (const std::int64_t axis : node.attributes) where[axis] = within[axis];
+      for (const std::int64_t axis : node.reduced_axes()) where[axis] = within[axis];
       total.take(x.at(where));
     });
     std::memcpy(out.at(position), total.result(), itemsize(out.type));
@@ -153,13 +158,36 @@ void scan(const GraphNode& node, const Tensor& x, const Tensor& out) {
   });
 }
 
+/// What `op` gives for no elements.
+void store_identity(Op op, DType type, std::byte* to) {
+  const double limit = op == Op::minimum ? HUGE_VAL : type == bool_ ? 0 : -HUGE_VAL;
+  const double value = op == Op::add ? 0 : op == Op::multiply ? 1 : limit;
+  apply(Op::astype, float64, type, std::array{reinterpret_cast<const std::byte*>(&value)}, to);
+}
+
+void segment(const GraphNode& node, const std::vector<Tensor>& operands, const Tensor& out) {
+  const Tensor& x = operands[0];
+  const int axis = node.axis();
+  for_each_element(out.shape, [&](Coordinates where, std::int64_t position) {
+    const auto bound = [&](const Tensor& all) {
+      return static_cast<std::int64_t>(std::min<std::uint64_t>(load_index(all.type, all.at(where)), x.shape[axis]));
+    };
+    const std::int64_t begin = bound(operands[1]);
+    const std::int64_t end = bound(operands[2]);
+    if (begin >= end) return store_identity(node.op, node.type, out.at(position));
+    Accumulator total(node, x.type);
+    for (where[axis] = begin; where[axis] < end; ++where[axis]) total.take(x.at(where));
+    std::memcpy(out.at(position), total.result(), itemsize(out.type));
+  });
+}
+
 void check(const GraphNode& node, const Tensor& indices, const Tensor& out) {
-  const std::int64_t extent = node.attributes[0];
+  const std::int64_t extent = node.as<jit::CheckOf<Size>>().extent.value();
+  const int axis = node.as<jit::CheckOf<Size>>().axis;
   for (std::int64_t position = 0; position < node.size(); ++position) {
     const std::int64_t index = load_index(indices.type, indices.at(position));
     if (index < -extent || index >= extent) {
-      fail<IndexError>("index {} is out of range for axis {}, of extent {}", index,
-                       node.attributes[1], extent);
+      fail<IndexError>("index {} is out of range for axis {}, of extent {}", index, axis, extent);
     }
     const std::int64_t from_start = index < 0 ? index + extent : index;
     std::memcpy(out.at(position), &from_start, itemsize(out.type));
@@ -172,8 +200,16 @@ void scatter(const GraphNode& node, std::span<const Tensor> operands, const Tens
   for_each_element(value.shape, [&](const Coordinates& where, std::int64_t position) {
     std::byte* const target = out.at(viewed(node, operands.subspan(2), where));
     const std::byte* const terms[] = {value.at(position), target};
-    apply(node.op, node.type, node.type, {terms, node.op == Op::add ? 2U : 1U}, target);
+    apply(node.op, node.type, node.type, {terms, node.op == Op::positive ? 1U : 2U}, target);
   });
+}
+
+void run_subplan(const GraphNode& node, const std::vector<Tensor>& operands, const Tensor& out) {
+  std::vector<jit::Subplan::Memory> buffers;
+  buffers.reserve(operands.size() + 1);
+  for (const Tensor& operand : operands) buffers.push_back({operand.at(0), 0});
+  buffers.push_back({out.at(0), 0});
+  node.subplan()->run(buffers, true);
 }
 
 }  // namespace
@@ -187,7 +223,9 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
         return element_of(node, arguments, where);
       });
     case jit::NodeKind::scalar:
-      return fill(out, [&](auto&&...) { return &arguments.scalars[node.attributes[0]]; });
+      return fill(out, [&](auto&&...) {
+        return &arguments.scalars[node.as<jit::ScalarAttributes>().value];
+      });
     case jit::NodeKind::iota:
       return fill(out,
                   [&](const Coordinates&, std::int64_t position) { return &(count = position); });
@@ -202,13 +240,17 @@ void evaluate(const GraphNode& node, const std::vector<Tensor>& operands,
     case jit::NodeKind::assign:
     case jit::NodeKind::reshape:
     case jit::NodeKind::copy: return copy(operands[0], out);
-    case jit::NodeKind::library: return run_library(node, operands, out);
+    case jit::NodeKind::library:
+      return node.subplan() != nullptr ? run_subplan(node, operands, out)
+                                       : run_library(node, operands, out);
     case jit::NodeKind::concat: return concat(node.axis(), operands, out);
     case jit::NodeKind::reduce: return reduce(node, operands[0], out);
     case jit::NodeKind::scan: return scan(node, operands[0], out);
+    case jit::NodeKind::segment: return segment(node, operands, out);
     case jit::NodeKind::check: return check(node, operands[0], out);
     case jit::NodeKind::scatter: return scatter(node, operands, out);
     case jit::NodeKind::destination:
+    case jit::NodeKind::contraction:
     case jit::NodeKind::identity: ensure(false, "only nodes that the caller can record");
   }
 }

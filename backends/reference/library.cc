@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "backends/host/procedures.h"
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::reference {
 namespace {
@@ -61,10 +61,10 @@ void sort(const jit::GraphNode& node, const Tensor& x, const Tensor& out) {
   const std::int64_t length = x.shape.back();
   const std::int64_t kept = out.shape.back();
   std::vector<std::int64_t> order(length);
-  for (std::int64_t row = 0; row < node.size() / kept; ++row) {
+  for (std::int64_t row = 0; row < node.size().value() / kept; ++row) {
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, [&](std::int64_t first, std::int64_t second) {
-      if (node.attributes[1] != 0) std::swap(first, second);
+      if (node.as<jit::LibraryAttributes>().option) std::swap(first, second);
       const long double a = read(x, row * length + first).real();
       const long double b = read(x, row * length + second).real();
       return a < b || (std::isnan(b) && !std::isnan(a));
@@ -103,7 +103,7 @@ void call_lapack(const jit::GraphNode& node, std::span<const Tensor> operands, c
     const Strides strides = jit::row_major_strides(x.shape);
     return jit::Window{x.type, x.shape, {strides.begin(), strides.end()}};
   };
-  jit::LibraryCall call = {node.procedure(), node.attributes[1] != 0, {}, {}};
+  jit::LibraryCall call = {node.procedure(), node.as<jit::LibraryAttributes>().option, {}, {}};
   for (const Tensor& operand : operands) call.operands.push_back(window(operand));
   call.result = window(out);
   host::bind(call)->launch({buffers, {}, 1, 0});

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "backends/reference/scalar.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::reference {
 namespace {
@@ -144,8 +144,8 @@ void run_routine(const jit::GraphNode& node, std::span<const Tensor> operands, c
                 itemsize(out.type));
   };
   const bool sweeps = node.kind == jit::NodeKind::sweep;
-  const std::int64_t length = sweeps ? node.steps()[node.axis()] : 1;
-  Coordinates starts = node.shape;
+  const std::int64_t length = sweeps ? node.steps()[node.axis()].value() : 1;
+  Coordinates starts = out.shape;
   if (sweeps) starts[node.axis()] = 1;
   for_each_element(starts, [&](Coordinates where, std::int64_t /*position*/) {
     step(where, 0);

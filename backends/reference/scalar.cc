@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "backends/reference/philox.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::reference {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <span>
 
-#include "jit/op.h"
+#include "jit/support/op.h"
 
 namespace ingot::reference {
 

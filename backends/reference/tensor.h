@@ -4,9 +4,9 @@
 #include <cstring>
 #include <vector>
 
-#include "jit/graph.h"
-#include "jit/interruption.h"
-#include "runtime/device.h"
+#include "jit/graph/graph.h"
+#include "jit/support/interruption.h"
+#include "runtime/device/device.h"
 
 namespace ingot::reference {
 
@@ -16,7 +16,9 @@ class Tensor {
  public:
   Tensor() = default;
   Tensor(runtime::Device& device, const jit::GraphNode& node)
-      : buffer(device.pool().allocate(node.bytes())), type(node.type), shape(node.shape) {}
+      : buffer(device.pool().allocate(node.bytes().value())),
+        type(node.type),
+        shape(jit::values_of(node.shape)) {}
 
   [[nodiscard]] std::byte* at(std::int64_t position) const {
     return static_cast<std::byte*>(buffer->memory()) + position * itemsize(type);

@@ -1,8 +1,8 @@
 #include "dsl/c/boundary.h"
 
-#include "dsl/node.h"
-#include "jit/types.h"
-#include "runtime/device.h"
+#include "dsl/core/node.h"
+#include "jit/support/types.h"
+#include "runtime/device/device.h"
 
 namespace ingot::c {
 namespace {

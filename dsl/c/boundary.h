@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::c {
 

@@ -2,7 +2,9 @@
 #include <set>
 
 #include "dsl/c/boundary.h"
-#include "runtime/fork.h"
+#include "dsl/ops/fast_math.h"
+#include "runtime/device/compile_mode.h"
+#include "runtime/support/fork.h"
 
 using namespace ingot;
 using namespace ingot::c;
@@ -74,6 +76,15 @@ ingot_status ingot_threads(int* out) { return give(out, threads); }
 ingot_status ingot_set_threads(int count) {
   return guarded([&] { set_threads(count); });
 }
+
+ingot_status ingot_set_compile_mode(const char* mode) {
+  return guarded([&] {
+    set_compile_mode(
+        runtime::compile_mode_named("set_compile_mode: the mode", not_null(mode, "the mode")));
+  });
+}
+
+void ingot_set_fast_math(bool enabled) { dsl::is_fast_math = enabled; }
 
 ingot_status ingot_set_parallel_for(ingot_parallel_for parallel_for, void* user) {
   using Task = std::function<void(int)>;

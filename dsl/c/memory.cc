@@ -1,7 +1,7 @@
 // Accounting, borrowing, pointer access and DLPack.
 #include "dsl/c/boundary.h"
-#include "dsl/foreign.h"
-#include "dsl/untyped_access.h"
+#include "dsl/memory/foreign.h"
+#include "dsl/memory/untyped_access.h"
 
 using namespace ingot;
 using namespace ingot::c;

@@ -1,9 +1,9 @@
-// Operations, from the op table and from the text language's table of functions.
-#include "dsl/apply.h"
+// Operations, from the op table and from the registry.
 #include "dsl/c/boundary.h"
-#include "dsl/text/builtins.h"
-#include "dsl/text/convert.h"
-#include "dsl/text/function.h"
+#include "dsl/dynamic/callable.h"
+#include "dsl/dynamic/convert.h"
+#include "dsl/ops/apply.h"
+#include "dsl/registry/registry.h"
 
 using namespace ingot;
 using namespace ingot::c;
@@ -18,10 +18,10 @@ ingot_status elementwise(jit::Op op, ingot_array* out, Given... given) {
   return give(out, [&] { return dsl::apply(op, std::array{Operand(operand(given))...}); });
 }
 
-text::Value value_of(const ingot_value& value, int depth = 0) {
+dynamic::Value value_of(const ingot_value& value, int depth = 0) {
   if (const std::optional<Scalar> number = number_in(value)) return *number;
   switch (value.kind) {
-    case INGOT_VALUE_NONE: return text::None{};
+    case INGOT_VALUE_NONE: return dynamic::None{};
     case INGOT_VALUE_ARRAY: return array_of(value.as.array);
     case INGOT_VALUE_STRING: return std::string_view(not_null(value.as.text, "a string"));
     case INGOT_VALUE_DTYPE: return type_of(value.as.integer);
@@ -30,30 +30,28 @@ text::Value value_of(const ingot_value& value, int depth = 0) {
     default: fail<ArgumentError>("ingot_call: takes no value of kind {}", value.kind);
   }
   if (depth > max_rank) fail<ArgumentError>("ingot_call: tuples nest more than {} deep", max_rank);
-  std::vector<text::Value> items;
+  std::vector<dynamic::Value> items;
   for (const ingot_value& item : list_of(value.as.tuple.items, value.as.tuple.count, "a tuple"))
     items.push_back(value_of(item, depth + 1));
-  return text::tuple(std::move(items));
+  return dynamic::tuple(std::move(items));
 }
 
 std::vector<Array> call(const char* name, std::span<const ingot_value> given) {
-  const text::Value found = text::find_builtin(name);
-  const auto* const function = found.get<const text::Function*>();
-  if (function == nullptr) fail<ArgumentError>("ingot_call: there is no function '{}'", name);
-  std::vector<text::Value> values(given.size());
-  std::vector<text::Argument> arguments;
+  const dynamic::Callable& function = registry::find(name);
+  std::vector<dynamic::Value> values(given.size());
+  std::vector<dynamic::CallArgument> arguments;
   for (std::size_t k = 0; k < given.size(); ++k) {
     if (k > 0 && given[k].name == nullptr && given[k - 1].name != nullptr)
       fail<ArgumentError>("{}: an argument with no name follows one with a name", name);
     values[k] = value_of(given[k]);
     arguments.push_back({&values[k], given[k].name != nullptr ? given[k].name : ""});
   }
-  const text::Value result = (**function)(arguments);
-  if (result.is<text::None>()) return {};
-  if (!result.is<text::Sequence>()) return {text::to_array(result)};
+  const dynamic::Value result = function(arguments);
+  if (result.is<dynamic::None>()) return {};
+  if (!result.is<dynamic::Sequence>()) return {dynamic::to_array(result)};
   std::vector<Array> arrays;
-  for (const text::Value& item : result.get<text::Sequence>()->items())
-    arrays.push_back(text::to_array(item));
+  for (const dynamic::Value& item : result.get<dynamic::Sequence>()->items())
+    arrays.push_back(dynamic::to_array(item));
   return arrays;
 }
 
@@ -136,6 +134,19 @@ ingot_value ingot_value_memory(const ingot_memory* memory) {
 }
 ingot_value ingot_named(const char* name, ingot_value value) {
   return {name, value.kind, value.as};
+}
+
+ingot_status ingot_function_help(const char** signature, const char** help, const char* function) {
+  return guarded([&] {
+    const dynamic::Callable& found = registry::find(not_null(function, "the function's name"));
+    not_null(signature, "the signature's pointer");
+    not_null(help, "the help's pointer");
+    // The registry's strings are whole literals, so they end in a 0.
+    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage)
+    *signature = found.signature().data();
+    *help = found.help().data();
+    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
+  });
 }
 
 ingot_status ingot_call(ingot_array* out, size_t out_count, const char* function,

@@ -4,19 +4,21 @@
 #include <ingot/views.h>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
-#include "dsl/fill.h"
-#include "dsl/placing.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "runtime/backend.h"
-#include "runtime/counters.h"
-#include "runtime/device.h"
-#include "runtime/evaluate.h"
-#include "runtime/events.h"
-#include "runtime/graph_lock.h"
-#include "runtime/loans.h"
+#include "dsl/core/fill.h"
+#include "dsl/core/placing.h"
+#include "dsl/core/promotion.h"
+#include "jit/support/fail.h"
+#include "runtime/device/backend.h"
+#include "runtime/device/device.h"
+#include "runtime/evaluate/evaluate.h"
+#include "runtime/evaluate/relief.h"
+#include "runtime/graph/loans.h"
+#include "runtime/observe/counters.h"
+#include "runtime/observe/events.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot {
 
@@ -34,6 +36,7 @@ Array uninitialised(const Shape& shape, DType dtype, runtime::Device& device) {
   dsl::check_dtype("array", dtype);
   jit::check_shape("array", shape);
   const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(dtype));
+  runtime::relieve_memory();
   runtime::Placement placement =
       runtime::Placement::filling(device.pool().allocate(bytes, runtime::BufferPool::Filler::copy),
                                   jit::row_major_strides(shape));
@@ -59,6 +62,7 @@ void upload(const Array& to, const void* from) {
 runtime::Site site_of(const Array& x) {
   const runtime::Placement& placement = runtime::evaluate(node_of(x));
   const std::scoped_lock lock(runtime::graph_lock());
+  placement.storage->restore();
   return placement.storage->site;
 }
 
@@ -100,12 +104,17 @@ void Array::to_host(void* out, std::size_t out_bytes) const {
   if (bytes() == 0) return;
   dsl::History::refuse("reading a value on the host", *this);
   if (out == nullptr) fail<ArgumentError>("to_host: the destination is null");
+  if (const Node& number = node_of(*this); number.is_number() && number.device().has_quick_path() &&
+                                           runtime::Trace::current() == nullptr)
+    return void(std::memcpy(out, number.attribute_words().data(), number.element_bytes()));
   runtime::evaluate(node_of(*this));
   const Array dense = is_row_major(node_of(*this)) ? *this : copy(*this);
   Node& node = node_of(dense);
   const runtime::Placement& placement = runtime::evaluate(node);
   const runtime::Site site = runtime::nearest_site(*placement.storage, runtime::host_device());
-  const runtime::Event event("download", site.device().name(), "host", node.bytes(), node.bytes());
+  std::optional<runtime::Event> event;
+  if (runtime::Event::are_wanted())
+    event.emplace("download", site.device().name(), "host", node.bytes(), node.bytes());
   site.device().download(out, site + placement.offset * node.element_bytes(), node.bytes(),
                          runtime::HostMemory::ordinary);
 }
@@ -134,6 +143,11 @@ Array Array::to(Device device) const {
   dsl::History::note(node_of(moved),
                      {.kind = jit::NodeKind::input, .type = dtype(), .operands = operands});
   return moved;
+}
+
+Array copy(const Array& x) {
+  dsl::Node& node = node_of(x);
+  return dsl::wrap(dsl::make_node(jit::NodeKind::copy, node, node.shape()));
 }
 
 void eval(std::span<const Array> arrays) {

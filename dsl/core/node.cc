@@ -1,8 +1,8 @@
-#include "dsl/node.h"
+#include "dsl/core/node.h"
 
-#include "jit/fail.h"
-#include "runtime/device.h"
-#include "runtime/views.h"
+#include "jit/support/fail.h"
+#include "runtime/device/device.h"
+#include "runtime/graph/views.h"
 
 namespace ingot::detail {
 
@@ -56,13 +56,13 @@ void refuse_devices(std::string_view caller, const Node& a, const Node& b) {
                     a.device().name(), b.device().name());
 }
 
-NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape, jit::Extents attributes) {
+NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape,
+                  const jit::Attributes& attributes) {
   Node* const operands[] = {&operand};
   const runtime::NodeDescription description = {kind,  jit::Op::positive, operand.type(),
                                                 shape, operands,          attributes};
   const bool is_view = kind == jit::NodeKind::view || kind == jit::NodeKind::reshape;
-  auto placement =
-      is_view ? runtime::view_placement(operand, kind, shape, attributes) : std::nullopt;
+  auto placement = is_view ? runtime::view_placement(operand, shape, attributes) : std::nullopt;
   if (!placement) return make_node(operand.device(), description);
   runtime::Trace::note_read(operand);
   NodeRef node = Node::evaluated(operand.device(), operand.type(), shape, std::move(*placement));

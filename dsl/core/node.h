@@ -7,11 +7,11 @@
 #include <optional>
 #include <string_view>
 
-#include "dsl/gradient/history.h"
-#include "runtime/device.h"
-#include "runtime/growth.h"
-#include "runtime/node.h"
-#include "runtime/trace.h"
+#include "dsl/core/history.h"
+#include "runtime/device/device.h"
+#include "runtime/evaluate/growth.h"
+#include "runtime/graph/node.h"
+#include "runtime/graph/trace.h"
 
 namespace ingot {
 
@@ -39,6 +39,10 @@ struct detail::Access {
   static runtime::Node* node(const Array& array) { return read(array.word_); }
   static bool is_copy(const Array& array) { return (array.word() & copy_flag) != 0; }
   static bool is_captured(const Array& array) { return (array.word() & captured_flag) != 0; }
+  /// Whether a traced function has ever read it or made it.
+  static bool is_marked(const Array& array) {
+    return (array.word() & (captured_flag | local_flag)) != 0;
+  }
   static const auto& entry(const Index& index) { return index.value_; }
   static void let_go(const Operand& operand) {
     if (operand.given_up_ != nullptr) unwrap(std::move(*operand.given_up_));
@@ -84,7 +88,7 @@ inline NodeRef make_node(runtime::Device& device, const runtime::NodeDescription
 
 /// A node with one operand, and of its type. A view of an evaluated operand is evaluated too.
 NodeRef make_node(jit::NodeKind kind, Node& operand, jit::Extents shape,
-                  jit::Extents attributes = {});
+                  const jit::Attributes& attributes = jit::no_attributes);
 
 /// `x`, unless that is a view of memory that may change, or a traced number: then a pending copy.
 /// For operations that may have nothing to do, but must return an ordinary array.

@@ -1,8 +1,8 @@
-#include "dsl/placing.h"
+#include "dsl/core/placing.h"
 
 #include <ingot/views.h>
 
-#include "runtime/evaluate.h"
+#include "runtime/evaluate/evaluate.h"
 
 namespace ingot::dsl {
 

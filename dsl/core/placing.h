@@ -2,7 +2,7 @@
 // are.
 #pragma once
 
-#include "dsl/node.h"
+#include "dsl/core/node.h"
 
 namespace ingot::dsl {
 

@@ -1,14 +1,16 @@
-#include "dsl/promotion.h"
+#include "dsl/core/promotion.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
 
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/device.h"
-#include "runtime/float_mode.h"
+#include "dsl/core/recording.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/compile_mode.h"
+#include "runtime/device/device.h"
+#include "runtime/support/float_mode.h"
 
 namespace ingot::dsl {
 namespace {
@@ -82,6 +84,25 @@ NodeRef cast_node(Node& node, DType type) {
   return pair(type, converted(Op::real), converted(Op::imag));
 }
 
+/// An op on numbers alone is a number, where the device can work it out at once.
+NodeRef folded(Op op, DType type, std::span<Node* const> operands) {
+  std::array<const void*, 3> numbers = {};
+  for (std::size_t k = 0; const Node* operand : operands) {
+    if (!operand->is_number()) return {};
+    numbers[k++] = operand->attribute_words().data();
+  }
+  runtime::Device& device = operands[0]->device();
+  if (jit::is_complex(type) || device.immediate() == nullptr ||
+      runtime::Trace::current() != nullptr || History::is_any_open() ||
+      runtime::compile_mode_in_force() == CompileMode::wait)
+    return {};
+  const runtime::IeeeMode mode;
+  std::uint64_t bits = 0;
+  device.immediate()->loop(op, operands.back()->type(), type)(&bits, numbers,
+                                                              (1U << operands.size()) - 1, 1);
+  return Node::number(device, type, bits);
+}
+
 /// False unless the host can work the traced integer out before a replay.
 bool require_fit(const Node& node, DType type) {
   runtime::Trace& trace = *runtime::Trace::current();
@@ -129,8 +150,12 @@ DType promote(std::span<const Operand> operands) {
     weak = both_inexact ? result_type(*weak, type) : std::max(weak.value_or(type), type);
   }
   if (!strong) return *weak;
-  if (!weak || kind_of(*weak) <= kind_of(*strong)) return *strong;
-  return jit::is_float(*strong) ? result_type(*strong, complex64) : *weak;
+  return weak ? promote_weak(*strong, *weak) : *strong;
+}
+
+DType promote_weak(DType strong, DType weak) {
+  if (kind_of(weak) <= kind_of(strong)) return strong;
+  return jit::is_float(strong) ? result_type(strong, complex64) : weak;
 }
 
 runtime::Device& common_device(std::string_view caller, std::span<const Operand> operands) {
@@ -155,15 +180,15 @@ NodeRef scalar_node(std::string_view caller, const Scalar& value, DType type,
   if (jit::is_complex(value.dtype()) && type != bool_) {
     fail<TypeError>("{}: a complex number does not fit {}", caller, to_string(type));
   }
-  std::uint64_t bits = 0;
+  return Node::number(device, type, number_bits(caller, value, type));
+}
+
+std::uint64_t number_bits(std::string_view caller, const Scalar& value, DType type) {
   switch (kind_of(type)) {
-    case Kind::boolean: bits = value.integer() != 0 || value.number() != 0.0; break;
-    case Kind::integer: bits = integer_bits(caller, value, type); break;
-    default: bits = float_bits(value, type);
+    case Kind::boolean: return value.integer() != 0 || value.number() != 0.0;
+    case Kind::integer: return integer_bits(caller, value, type);
+    default: return float_bits(value, type);
   }
-  const std::int64_t attributes[] = {static_cast<std::int64_t>(bits)};
-  return Node::pending(device,
-                       {.kind = jit::NodeKind::scalar, .type = type, .attributes = attributes});
 }
 
 NodeRef convert(std::string_view caller, const Operand& operand, DType type,
@@ -176,10 +201,11 @@ NodeRef convert(std::string_view caller, const Operand& operand, DType type,
         to_string(node.type()), to_string(type));
   }
   if (is_weak(operand) && jit::is_integer(node.type()) && jit::is_integer(type) &&
-      node.type() != type && !require_fit(node, type)) {
+      node.type() != type && !require_fit(node, type) &&
+      !(Recording::has(node) && itemsize(type) >= 4)) {
     fail<TypeError>(
-        "{}: an integer worked out from a traced function's floats may not fit {}; convert it "
-        "with astype",
+        "{}: an integer worked out from a traced function's floats, or by a loop, may not fit {}; "
+        "convert it with astype",
         caller, to_string(type));
   }
   return cast_node(node, type);
@@ -200,6 +226,7 @@ Shape common_shape(std::string_view caller, std::span<Node* const> operands) {
 }
 
 NodeRef map_node(std::string_view caller, Op op, DType type, std::span<Node* const> operands) {
+  if (NodeRef number = folded(op, type, operands); number.get() != nullptr) return number;
   const auto with_shape = [&](jit::Extents shape) {
     return make_node(
         operands[0]->device(),

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "dsl/node.h"
+#include "dsl/core/node.h"
 
 namespace ingot::dsl {
 
@@ -16,12 +16,18 @@ void check_dtype(std::string_view caller, DType type);
 /// The common type of arrays and host numbers.
 DType promote(std::span<const Operand> operands);
 
+/// The type of an array and a host number, whose type is `weak`.
+DType promote_weak(DType strong, DType weak);
+
 /// The first array's device, or the default. Refuses arrays on different devices.
 runtime::Device& common_device(std::string_view caller, std::span<const Operand> operands);
 
 /// A host number as a node of this type. An integer that does not fit is an error.
 NodeRef scalar_node(std::string_view caller, const Scalar& value, DType type,
                     runtime::Device& device);
+
+/// The same as the bits of a real type.
+std::uint64_t number_bits(std::string_view caller, const Scalar& value, DType type);
 
 /// An operand as a node of this type.
 NodeRef convert(std::string_view caller, const Operand& operand, DType type,

@@ -1,4 +1,4 @@
-#include "dsl/text/arithmetic.h"
+#include "dsl/dynamic/arithmetic.h"
 
 #include <algorithm>
 #include <bit>
@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <utility>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 using jit::Op;
@@ -174,4 +174,4 @@ bool compare(Op op, const Value& a, const Value& b) {
   }
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

@@ -2,10 +2,10 @@
 // dividing by zero is an error.
 #pragma once
 
-#include "dsl/text/value.h"
-#include "jit/op.h"
+#include "dsl/dynamic/value.h"
+#include "jit/support/op.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
 /// `op` belongs to an infix operator that takes numbers of these kinds, and is not a comparison.
 Value calculate(jit::Op op, const Value& a, const Value& b);
@@ -13,4 +13,4 @@ Value calculate(jit::Op op, const Value& a, const Value& b);
 /// Exact between an integer and a float.
 bool compare(jit::Op op, const Value& a, const Value& b);
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

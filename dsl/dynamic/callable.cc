@@ -1,14 +1,16 @@
-#include "dsl/text/function.h"
+#include "dsl/dynamic/callable.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "dsl/text/convert.h"
-#include "dsl/text/literal.h"
-#include "dsl/text/spelling.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/dynamic/convert.h"
+#include "dsl/dynamic/literal.h"
+#include "dsl/dynamic/spelling.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 /// A default as a signature writes it: None, True, False, a number, a string or a dtype.
@@ -34,9 +36,36 @@ std::optional<DType> find_dtype(std::string_view name) {
   return std::nullopt;
 }
 
-Function::Function(std::string_view name, std::string_view signature, Body body,
-                   std::string_view advice)
-    : name_(name), signature_(signature), advice_(advice), body_(std::move(body)) {
+std::optional<DType> parse_dtype(std::string_view text) {
+  if (const std::optional<DType> named = find_dtype(text)) return named;
+  // In the order of `DType`.
+  constexpr std::string_view codes[] = {" ? b1 bool_ ",
+                                        " b i1 byte ",
+                                        " h i2 short ",
+                                        " i i4 intc ",
+                                        " l q n p i8 long longlong int_ intp ",
+                                        " B u1 ubyte ",
+                                        " H u2 ushort ",
+                                        " I u4 uintc ",
+                                        " L Q N P u8 uint ulong ulonglong uintp ",
+                                        " e f2 half ",
+                                        "",
+                                        " f f4 single ",
+                                        " d f8 double ",
+                                        " F c8 csingle ",
+                                        " D c16 cdouble "};
+  if (text.find_first_of("<=|") == 0) text.remove_prefix(1);
+  if (text.find(' ') != std::string_view::npos) return std::nullopt;
+  const std::string word = fmt::format(" {} ", text);
+  for (const DType type : jit::all_types) {
+    if (codes[static_cast<int>(type)].find(word) != std::string_view::npos) return type;
+  }
+  return std::nullopt;
+}
+
+Callable::Callable(std::string_view name, std::string_view signature, Body body,
+                   std::string_view help, std::string_view advice)
+    : name_(name), signature_(signature), help_(help), advice_(advice), body_(std::move(body)) {
   bool keyword_only = false;
   while (!signature.empty()) {
     std::string_view entry = signature.substr(0, signature.find(", "));
@@ -56,16 +85,27 @@ Function::Function(std::string_view name, std::string_view signature, Body body,
   ensure(parameters_.size() <= Call::max_parameters, "a signature within the parameter limit");
 }
 
-void Function::check_arity(std::size_t count) const {
-  ensure(parameters_.size() == count, "a signature with a name for each parameter");
+void Callable::refuse_call(const std::string& problem) const {
+  fail<TypeError>("{}({}): {}{}{}", name_, signature_, problem, advice_.empty() ? "" : "; ",
+                  advice_);
 }
 
-void Function::refuse_call(const std::string& problem) const {
-  fail<ArgumentError>("{}({}): {}{}{}", name_, signature_, problem, advice_.empty() ? "" : "; ",
-                      advice_);
+bool Callable::fits(std::span<const CallArgument> arguments) const {
+  const std::size_t given = std::ranges::count(arguments, "", &CallArgument::keyword);
+  if (given > positional_ && !variadic_) return false;
+  const auto named = arguments.subspan(given);
+  std::size_t found = 0;
+  for (std::size_t k = std::min(given, positional_); k < parameters_.size(); ++k) {
+    const bool is_named =
+        std::ranges::count(named, parameters_[k].name, &CallArgument::keyword) > 0;
+    if (!is_named && parameters_[k].fallback.is<Unbound>() && (!variadic_ || k != positional_))
+      return false;
+    found += is_named;
+  }
+  return found == named.size();
 }
 
-Call::Call(const Function& function, std::span<const Argument> arguments)
+Call::Call(const Callable& function, std::span<const CallArgument> arguments)
     : function_(function), arguments_(arguments) {
   std::size_t given = 0;
   while (given < arguments.size() && arguments[given].keyword.empty()) ++given;
@@ -79,7 +119,7 @@ Call::Call(const Function& function, std::span<const Argument> arguments)
     function.refuse_call(fmt::format("takes at most {} positional argument{}, not {}", bound,
                                      bound == 1 ? "" : "s", given));
   }
-  for (const Argument& argument : arguments.subspan(given)) bind_keyword(argument);
+  for (const CallArgument& argument : arguments.subspan(given)) bind_keyword(argument);
   for (std::size_t k = 0; k < function.parameters_.size(); ++k) {
     if (values_[k] != nullptr && !values_[k]->is<None>()) continue;
     given_none_[k] = values_[k] != nullptr;
@@ -89,18 +129,33 @@ Call::Call(const Function& function, std::span<const Argument> arguments)
   }
 }
 
-void Call::bind_keyword(const Argument& argument) {
+void Call::bind_keyword(const CallArgument& argument) {
   const auto& parameters = function_.parameters_;
-  const auto found = std::ranges::find(parameters, argument.keyword, &Function::Parameter::name);
+  const auto found = std::ranges::find(parameters, argument.keyword, &Callable::Parameter::name);
   if (found == parameters.end()) {
     Speller speller(argument.keyword);
     for (const auto& parameter : parameters) speller.consider(parameter.name);
-    fail<ArgumentError>("{}({}): there is no parameter '{}'{}", function_.name_,
-                        function_.signature_, argument.keyword, speller.suggestion());
+    fail<TypeError>("{}({}): there is no parameter '{}'{}", function_.name_, function_.signature_,
+                    argument.keyword, speller.suggestion());
   }
   const Value*& value = values_[found - parameters.begin()];
   if (value != nullptr) function_.refuse_call(fmt::format("'{}' is given twice", found->name));
   value = argument.value;
+}
+
+bool Call::has(std::string_view parameter) const {
+  const auto& parameters = function_.parameters_;
+  const auto found = std::ranges::find(parameters, parameter, &Callable::Parameter::name);
+  return found != parameters.end() && !values_[found - parameters.begin()]->is<None>();
+}
+
+int Call::position_among(const Value& value, std::span<const std::string_view> names) const {
+  const auto* written = value.get<std::string_view>();
+  const auto found = written != nullptr ? std::ranges::find(names, *written) : names.end();
+  if (found != names.end()) return static_cast<int>(found - names.begin());
+  fail<ArgumentError>("{}: the {} must be one of '{}', not {}", function_.name_,
+                      function_.parameters_[current_].name, fmt::join(names, "', '"),
+                      written != nullptr ? fmt::format("'{}'", *written) : describe(value));
 }
 
 void Call::refuse(const Value& value, std::string_view expected) const {
@@ -112,7 +167,7 @@ const Array& Call::read(const Value& value, As<Array> /*type*/) {
   if (const auto* array = value.get<Array>()) return *array;
   if (!value.is_number() && !value.is<Sequence>()) refuse(value, "an array");
   std::optional<Device> device;
-  for (const Argument& argument : arguments_) {
+  for (const CallArgument& argument : arguments_) {
     if (const auto* beside = argument.value->get<Array>()) device = beside->device();
   }
   return *made_.emplace_front(to_array(value, {}, device)).get<Array>();
@@ -141,8 +196,9 @@ std::int64_t Call::read(const Value& value, As<std::int64_t> /*type*/) {
 }
 
 bool Call::read(const Value& value, As<bool> /*type*/) {
-  if (!value.integer()) refuse(value, "True or False");
-  return value.integer() != 0;
+  const std::optional<Value> number = to_number(value);
+  if (!number || !number->integer()) refuse(value, "True or False");
+  return number->integer() != 0;
 }
 
 double Call::read(const Value& value, As<double> /*type*/) {
@@ -163,6 +219,8 @@ Shape Call::read(const Value& value, As<Shape> /*type*/) {
     if (!whole) refuse(entry, "an integer or a tuple of integers");
     shape.push_back(to_int64(*whole));
   };
+  if (const auto* array = value.get<Array>(); array != nullptr && array->ndim() == 1)
+    return read(rows_of(*array), As<Shape>{});
   if (const auto* items = value.get<Sequence>()) {
     for (std::int64_t index = 0; index < items->size(); ++index) append((*items)[index]);
   } else {
@@ -179,8 +237,8 @@ Axes Call::read(const Value& value, As<Axes> /*type*/) {
 DType Call::read(const Value& value, As<DType> /*type*/) {
   if (const auto* dtype = value.get<DType>()) return *dtype;
   std::optional<DType> named;
-  if (const auto* text = value.get<std::string_view>()) named = find_dtype(*text);
-  if (const auto* function = value.get<const Function*>()) named = find_dtype((*function)->name());
+  if (const auto* text = value.get<std::string_view>()) named = parse_dtype(*text);
+  if (const auto* function = value.get<const Callable*>()) named = find_dtype((*function)->name());
   if (!named) refuse(value, "a dtype such as float32");
   return *named;
 }
@@ -193,4 +251,61 @@ Device Call::read(const Value& value, As<Device> /*type*/) {
   return confinement != nullptr ? confinement->device(name) : Device(name);
 }
 
-}  // namespace ingot::text
+Value Call::rows_of(const Array& x) {
+  Sequence::check_size(x.shape()[0]);
+  charge_arrays(x.shape()[0]);
+  return unstack(x);
+}
+
+/// `w`, `(w,)` or `(before, after)`.
+PadWidths::Pair Call::read_widths(const Value& value) {
+  constexpr std::string_view expected =
+      "an integer, a pair (before, after), or a pair for each axis";
+  const auto width = [&](const Value& entry) {
+    const std::optional<Wide> whole = to_integer(entry);
+    if (!whole) refuse(entry, expected);
+    return to_int64(*whole);
+  };
+  const auto* items = value.get<Sequence>();
+  if (items == nullptr) return {width(value), width(value)};
+  if (items->size() != 1 && items->size() != 2) refuse(value, expected);
+  return {width((*items)[0]), width((*items)[items->size() - 1])};
+}
+
+PadWidths Call::read(const Value& value, As<PadWidths> /*type*/) {
+  const auto* items = value.get<Sequence>();
+  if (items == nullptr || items->size() == 0 || !(*items)[0].is<Sequence>())
+    return std::vector{read_widths(value)};
+  std::vector<PadWidths::Pair> pairs;
+  for (const Value& item : items->items()) pairs.push_back(read_widths(item));
+  return pairs;
+}
+
+std::pair<double, double> Call::read(const Value& value, As<std::pair<double, double>> /*type*/) {
+  const auto* items = value.get<Sequence>();
+  if (items == nullptr || items->size() != 2) refuse(value, "a pair of numbers");
+  return {read((*items)[0], As<double>{}), read((*items)[1], As<double>{})};
+}
+
+ndimage::Numbers Call::read(const Value& value, As<ndimage::Numbers> /*type*/) {
+  if (to_number(value)) return read(value, As<double>{});
+  return read(value, As<std::vector<double>>{});
+}
+
+sparse::Csr Call::read(const Value& value, As<sparse::Csr> /*type*/) {
+  if (!value.is<Sequence>()) refuse(value, "a sparse matrix, such as sparse.from_dense gives");
+  return sparse::Csr(read(value, As<std::vector<Array>>{}));
+}
+
+Call::NumberOrArray Call::read(const Value& value, As<NumberOrArray> /*type*/) {
+  if (value.is_number()) return value.scalar();
+  return read(value, As<Array>{});
+}
+
+Call::NameOrNumber Call::read(const Value& value, As<NameOrNumber> /*type*/) {
+  if (const auto* name = value.get<std::string_view>()) return *name;
+  if (!value.is_number() || value.is<Complex>()) refuse(value, "a name or a real number");
+  return static_cast<double>(value.real());
+}
+
+}  // namespace ingot::dynamic

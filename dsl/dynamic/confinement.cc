@@ -1,12 +1,12 @@
-#include "dsl/text/confinement.h"
+#include "dsl/dynamic/confinement.h"
 
 #include <algorithm>
 
-#include "dsl/text/value.h"
-#include "jit/fail.h"
-#include "runtime/trace.h"
+#include "dsl/dynamic/value.h"
+#include "jit/support/fail.h"
+#include "runtime/graph/trace.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
 Confinement::Confinement(const RunLimits& limits, RunUsage* usage,
                          std::span<const Program::Input> inputs)
@@ -44,4 +44,4 @@ void charge_arrays(std::int64_t count) {
   runtime::charge(arrays * runtime::step_work, arrays * array_bytes);
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

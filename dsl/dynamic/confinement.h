@@ -7,10 +7,10 @@
 #include <string_view>
 #include <vector>
 
-#include "dsl/key_stream.h"
-#include "runtime/budget.h"
+#include "dsl/numerics/key_stream.h"
+#include "runtime/device/budget.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
 /// The thread's run is confined for as long as this lives.
 class Confinement final : public runtime::Budget {
@@ -38,4 +38,4 @@ void charge_arrays(std::int64_t count);
 /// What an array takes on the host: its node, and a placement or a few pending operands.
 inline constexpr double array_bytes = 512;
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

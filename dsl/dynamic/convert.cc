@@ -1,4 +1,4 @@
-#include "dsl/text/convert.h"
+#include "dsl/dynamic/convert.h"
 
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
@@ -9,15 +9,15 @@
 #include <cstring>
 #include <limits>
 
-#include "dsl/fill.h"
-#include "dsl/gradient/history.h"
-#include "dsl/node.h"
-#include "dsl/primitives.h"
-#include "dsl/text/confinement.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/core/fill.h"
+#include "dsl/core/history.h"
+#include "dsl/core/node.h"
+#include "dsl/dynamic/confinement.h"
+#include "dsl/ops/primitives.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 /// The shape that the first item at each depth implies.
@@ -146,6 +146,10 @@ Array to_array(const Value& value, std::optional<DType> dtype, std::optional<Dev
   return from_sequence(value, dtype, device ? *device : default_device());
 }
 
+Array to_array_beside(const Value& value, const Array& x) {
+  return value.is<Array>() ? *value.get<Array>() : to_array(value, {}, x.device());
+}
+
 Array to_index_array(const Value& value, Device device) {
   if (const auto* array = value.get<Array>()) return *array;
   const Array array = to_array(value, {}, device);
@@ -174,4 +178,4 @@ std::int64_t to_int64(Wide value) {
   return Integer(static_cast<std::uint64_t>(value));
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

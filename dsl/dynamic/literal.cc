@@ -1,13 +1,13 @@
-#include "dsl/text/literal.h"
+#include "dsl/dynamic/literal.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <limits>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 [[noreturn]] void refuse_number(std::string_view written) {
@@ -50,7 +50,7 @@ Value parse_integer(std::string_view written, const std::string& digits, int bas
   const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
   if (stop != end || error == std::errc::invalid_argument) refuse_number(written);
   if (error != std::errc{}) {
-    fail<ArgumentError>("the integer does not fit in 64 bits{}",
+    fail<OverflowError>("the integer does not fit in 64 bits{}",
                         base == 10 ? "; add .0 for a float" : "");
   }
   if (base == 10 && digits[0] == '0' && value != 0) {
@@ -110,4 +110,4 @@ std::string parse_string(std::string_view written) {
   return text;
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

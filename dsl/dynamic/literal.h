@@ -4,13 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "dsl/text/value.h"
+#include "dsl/dynamic/value.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
 Value parse_number(std::string_view written);
 
 /// `written` includes its quotes.
 std::string parse_string(std::string_view written);
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

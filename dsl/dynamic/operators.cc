@@ -1,18 +1,18 @@
-#include "dsl/text/operators.h"
+#include "dsl/dynamic/operators.h"
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
+#include <ingot/elementwise.h>
 #include <ingot/products.h>
-#include "dsl/apply.h"
-#include "dsl/text/arithmetic.h"
-#include "dsl/text/convert.h"
-#include "dsl/text/options.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/dynamic/arithmetic.h"
+#include "dsl/dynamic/convert.h"
+#include "dsl/ops/apply.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 using jit::Op;
@@ -103,7 +103,7 @@ bool equal(const Value& a, const Value& b) {
   }
   return (a.is<None>() && b.is<None>()) || (a.is<Ellipsis>() && b.is<Ellipsis>()) ||
          both_hold_the_same<std::string_view>(a, b) || both_hold_the_same<DType>(a, b) ||
-         both_hold_the_same<Device>(a, b) || both_hold_the_same<const Function*>(a, b);
+         both_hold_the_same<Device>(a, b) || both_hold_the_same<const Callable*>(a, b);
 }
 
 /// Of a range with at least two items, however many.
@@ -231,9 +231,7 @@ Value apply_prefix(const Operator& prefix, const Value& x) {
 }
 
 Value apply_infix(const Operator& infix, const Value& a, const Value& b) {
-  if (infix.precedence >= Precedence::bitwise_or && infix.precedence <= Precedence::bitwise_and) {
-    check_bitwise(infix, a, b);
-  }
+  if (is_bitwise(infix)) check_bitwise(infix, a, b);
   const bool elementwise = a.is<Array>() ? b.is_operand() : b.is<Array>() && a.is_number();
   if (!elementwise || !infix.op) return apply_to_others(infix, a, b);
   const Operand operands[] = {a.operand(), b.operand()};
@@ -249,9 +247,10 @@ Value apply_in_place(const Operator& infix, const Value& target, const Value& va
 
 bool is_true(const Value& value, Test test) {
   if (const auto* truth = value.get<bool>()) return *truth;
-  if (value.is<Array>()) {
+  if (const auto* array = value.get<Array>()) {
+    if (array->ndim() == 0) return astype(*array, bool_).item<bool>();
     constexpr std::string_view advice[] = {
-        "'if' needs one truth value, not {}; write select(condition, a, b)",
+        "a condition needs one truth value, not {}; write select(condition, a, b) or any(x)",
         "'and' needs one truth value, not {}; write (a < b) & (c < d)",
         "'or' needs one truth value, not {}; write (a < b) | (c < d)",
         "'not' needs one truth value, not {}; write ~(a < b) or logical_not(x)",
@@ -265,4 +264,4 @@ bool is_true(const Value& value, Test test) {
   return !value.is<None>();
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

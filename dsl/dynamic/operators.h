@@ -5,10 +5,10 @@
 #include <optional>
 #include <string_view>
 
-#include "dsl/text/value.h"
-#include "jit/op.h"
+#include "dsl/dynamic/value.h"
+#include "jit/support/op.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
 /// Loosest first. `or`, `and` and `not` are looser still, and are control flow.
 enum class Precedence : std::uint8_t {
@@ -30,6 +30,10 @@ struct Operator {
   std::optional<jit::Op> op = {};
 };
 
+inline bool is_bitwise(const Operator& infix) {
+  return infix.precedence >= Precedence::bitwise_or && infix.precedence <= Precedence::bitwise_and;
+}
+
 /// The operator with this symbol, such as "//" or "not in", or null.
 const Operator* find_infix(std::string_view symbol);
 const Operator* find_prefix(std::string_view symbol);
@@ -44,4 +48,4 @@ enum class Test : std::uint8_t { if_else, logical_and, logical_or, logical_not, 
 
 bool is_true(const Value& value, Test test);
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

@@ -1,10 +1,10 @@
-#include "dsl/text/spelling.h"
+#include "dsl/dynamic/spelling.h"
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 constexpr std::size_t longest_name = 48;
@@ -53,4 +53,4 @@ std::string Speller::suggestion() const {
   return nearest_.empty() ? "" : "; did you mean '" + nearest_ + "'?";
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

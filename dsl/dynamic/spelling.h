@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
 class Speller {
  public:
@@ -23,4 +23,4 @@ class Speller {
   std::size_t distance_;
 };
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

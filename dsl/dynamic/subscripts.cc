@@ -1,4 +1,4 @@
-#include "dsl/text/access.h"
+#include "dsl/dynamic/subscripts.h"
 
 #include <ingot/elementwise.h>
 #include <ingot/gather.h>
@@ -9,13 +9,13 @@
 #include <limits>
 #include <memory_resource>
 
-#include "dsl/indexing.h"
-#include "dsl/text/convert.h"
-#include "dsl/update.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/dynamic/convert.h"
+#include "dsl/ops/indexing.h"
+#include "dsl/ops/update.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 std::optional<std::int64_t> slice_part(const Value& part) {
@@ -109,7 +109,7 @@ constexpr Attribute attribute_table[] = {
     {"size", [](const Array& x) -> Value { return Whole(x.size()); }},
     {"dtype", [](const Array& x) -> Value { return x.dtype(); }},
     {"device", [](const Array& x) -> Value { return x.device(); }},
-    {"T", [](const Array& x) -> Value { return reverse_axes(x); }},
+    {"T", [](const Array& x) -> Value { return permute_dims(x); }},
     {"mT", [](const Array& x) -> Value { return matrix_transpose(x); }},
     {"real", [](const Array& x) -> Value { return real(x); }},
     {"imag", [](const Array& x) -> Value { return imag(x); }},
@@ -121,7 +121,7 @@ Value subscript(const Value& base, std::span<const Entry> entries) {
   if (const auto* array = base.get<Array>()) return (*array)(Indices(*array, entries).list());
   if (!base.is<Sequence>()) {
     fail<TypeError>("{} takes no subscript{}", describe(base),
-                    base.is<const Function*>() ? "; a call has round brackets" : "");
+                    base.is<const Callable*>() ? "; a call has round brackets" : "");
   }
   if (entries.size() != 1) {
     fail<TypeError>("{} takes one index, not {}", describe(base), entries.size());
@@ -143,15 +143,9 @@ Value update(const Value& base, std::span<const Entry> entries, const Value& val
       });
 }
 
-Array add_at(const Array& x, const Value& index, const Value& value) {
+Array combine_at(Scatter scatter, const Array& x, const Value& index, const Value& value) {
   const Entry entry = {&index};
-  return scatter_add(x, Indices(x, {&entry, 1}).list(), to_operand(value, x).operand());
-}
-
-Array reverse_axes(const Array& x) {
-  Shape axes;
-  for (int axis = x.ndim() - 1; axis >= 0; --axis) axes.push_back(axis);
-  return permute_dims(x, axes);
+  return scatter(x, Indices(x, {&entry, 1}).list(), to_operand(value, x).operand());
 }
 
 std::span<const Attribute> attributes() { return attribute_table; }
@@ -181,4 +175,4 @@ Value item(const Value& iterable, std::int64_t index) {
   return (*iterable.get<Array>())(index);
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

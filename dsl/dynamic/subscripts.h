@@ -5,10 +5,10 @@
 #include <span>
 #include <string_view>
 
-#include "dsl/text/operators.h"
-#include "dsl/text/value.h"
+#include "dsl/dynamic/operators.h"
+#include "dsl/dynamic/value.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
 /// One entry between the brackets: a value, or a slice whose missing parts are None.
 struct Entry {
@@ -23,11 +23,9 @@ Value subscript(const Value& base, std::span<const Entry> entries);
 /// What `base` becomes after `base[entries] = value`, or with an operator `base[entries] += value`.
 Value update(const Value& base, std::span<const Entry> entries, const Value& value,
              const Operator* compound);
-/// `scatter_add`, whose index is what could stand between brackets.
-Array add_at(const Array& x, const Value& index, const Value& value);
-
-/// `x.T`.
-Array reverse_axes(const Array& x);
+using Scatter = Array (*)(const Array&, std::span<const Index>, const Operand&);
+/// `scatter_add` or one of its like, whose index is what could stand between brackets.
+Array combine_at(Scatter scatter, const Array& x, const Value& index, const Value& value);
 
 struct Attribute {
   std::string_view name;
@@ -42,4 +40,4 @@ std::int64_t length(std::string_view caller, const Value& iterable);
 /// One of those items.
 Value item(const Value& iterable, std::int64_t index);
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

@@ -1,13 +1,13 @@
-#include "dsl/text/value.h"
+#include "dsl/dynamic/value.h"
 
 #include <algorithm>
 #include <limits>
 
-#include "dsl/text/confinement.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/dynamic/confinement.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
-namespace ingot::text {
+namespace ingot::dynamic {
 namespace {
 
 constexpr int max_depth = 64;
@@ -25,14 +25,14 @@ void check_weight(Wide size) {
 }
 
 /// No sequence that a run makes outlives it.
-std::shared_ptr<const Sequence> share(Sequence sequence) {
+std::shared_ptr<Sequence> share(Sequence sequence) {
   runtime::Budget* const budget = runtime::Budget::current();
-  if (budget == nullptr) return std::make_shared<const Sequence>(std::move(sequence));
+  if (budget == nullptr) return std::make_shared<Sequence>(std::move(sequence));
   const double bytes = sequence.bytes();
   budget->require_room(bytes);
   budget->hold(bytes);
-  return {new Sequence(std::move(sequence)), [budget, bytes](const Sequence* done) {
-            budget->hold(-bytes);
+  return {new Sequence(std::move(sequence)), [budget](const Sequence* done) {
+            budget->hold(-done->bytes());
             delete done;
           }};
 }
@@ -40,7 +40,7 @@ std::shared_ptr<const Sequence> share(Sequence sequence) {
 }  // namespace
 
 void refuse_overflow() {
-  fail<ArgumentError>("the integer result is outside -2**63 to 2**64 - 1; use a float for more");
+  fail<OverflowError>("the integer result is outside -2**63 to 2**64 - 1; use a float for more");
 }
 
 Whole::Whole(Wide value) : bits_(static_cast<std::uint64_t>(value)), negative_(value < 0) {
@@ -111,6 +111,34 @@ Sequence::Sequence(Type type, std::vector<Value> items)
   check_weight(weight_);
 }
 
+bool Value::try_to_extend(const Value& more) {
+  const auto* const items = more.get<Sequence>();
+  if (!is<Sequence>() || items == nullptr || items == sequence_.get() ||
+      sequence_.use_count() > 1 || items->type() != sequence_->type() ||
+      items->type() == Sequence::Type::range)
+    return false;
+  sequence_->extend(*items);
+  return true;
+}
+
+void Sequence::extend(const Sequence& more) {
+  check_weight(weight_ + more.weight_);
+  check_size(more.size_);
+  const std::size_t needed = items_.size() + more.items_.size();
+  const std::size_t capacity =
+      needed > items_.capacity() ? std::max(needed, 2 * items_.size()) : items_.capacity();
+  const double added =
+      static_cast<double>((capacity - items_.capacity()) * sizeof(Value)) +
+      static_cast<double>(std::ranges::count_if(more.items_, &Value::is<Array>)) * array_bytes;
+  runtime::charge(0, added);
+  items_.reserve(capacity);
+  if (runtime::Budget* const budget = runtime::Budget::current()) budget->hold(added);
+  items_.insert(items_.end(), more.items_.begin(), more.items_.end());
+  size_ += more.size_;
+  weight_ += more.weight_;
+  depth_ = std::max(depth_, more.depth_);
+}
+
 Sequence Sequence::range(Wide start, Wide stop, Wide step) {
   if (step == 0) fail<ArgumentError>("range: the step cannot be 0");
   const Wide size = (stop - start + step - (step > 0 ? 1 : -1)) / step;
@@ -171,8 +199,8 @@ std::string describe(const Value& value) {
   if (const auto* dtype = value.get<DType>()) return fmt::format("the dtype {}", to_string(*dtype));
   if (value.is<Complex>()) return "a complex number";
   if (value.is<Device>()) return "a device";
-  if (value.is<const Function*>()) return "a function";
+  if (value.is<const Callable*>()) return "a function";
   return value.is<Ellipsis>() ? "'...'" : "None";
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

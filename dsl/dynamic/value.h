@@ -1,4 +1,6 @@
-// What an expression gives while a program runs. Every value is immutable.
+// A value whose type is known only at run time: an array, a number, a tuple and so on. The text
+// language, C and Python all give their arguments to the library in this form. Values are
+// immutable.
 #pragma once
 
 #include <ingot/array.h>
@@ -18,9 +20,9 @@
 #include <utility>
 #include <vector>
 
-namespace ingot::text {
+namespace ingot::dynamic {
 
-class Function;
+class Callable;
 class Sequence;
 
 using Wide = __int128;
@@ -59,11 +61,11 @@ class Value {
     return std::size_t{0};
   }();
 
-  /// Those before `Array` are plain bytes. A string points into the program's code.
+  /// Those before `Array` are plain bytes. A string points into memory that its maker keeps.
   template <class T>
   static constexpr std::uint8_t tag_of =
       position_in<T, Unbound, None, Ellipsis, bool, Whole, double, Complex, std::string_view, DType,
-                  Device, const Function*, Array, Sequence>;
+                  Device, const Callable*, Array, Sequence>;
 
  public:
   Value() : bytes_() {}
@@ -110,6 +112,10 @@ class Value {
     }
   }
 
+  /// Adds the items of a sequence of the same type, if it is a tuple or a list that nothing else
+  /// shares. Otherwise it does nothing, and says so.
+  bool try_to_extend(const Value& more);
+
   /// Makes it unbound.
   void clear() noexcept {
     if (is<Array>()) array_.~Array();
@@ -136,7 +142,7 @@ class Value {
   [[nodiscard]] bool is_operand() const { return is<Array>() || is_number(); }
 
  private:
-  using Shared = std::shared_ptr<const Sequence>;
+  using Shared = std::shared_ptr<Sequence>;
   using Bytes = std::array<std::byte, 16>;
 
   template <class Other>
@@ -184,6 +190,10 @@ class Sequence {
   [[nodiscard]] std::vector<Value> items() const;
 
  private:
+  friend class Value;
+
+  void extend(const Sequence& more);
+
   std::vector<Value> items_;
   Wide start_ = 0;
   Wide step_ = 0;
@@ -198,4 +208,4 @@ Value tuple(std::vector<Value> items);
 /// For messages: "a tuple", "a float32 array of shape (3,)", "the float 2.5".
 std::string describe(const Value& value);
 
-}  // namespace ingot::text
+}  // namespace ingot::dynamic

@@ -6,7 +6,7 @@
 #include <ingot/reductions.h>
 #include <ingot/views.h>
 
-#include "dsl/matrices.h"
+#include "dsl/ops/matrices.h"
 
 namespace ingot::dsl {
 namespace {

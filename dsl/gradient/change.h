@@ -9,14 +9,9 @@
 #include <optional>
 #include <vector>
 
-namespace ingot::dsl {
+#include "dsl/core/history.h"
 
-struct Change {
-  /// 0 outside the mask.
-  Array value;
-  /// Of the same shape. Without one the change exists everywhere.
-  std::optional<Array> mask = {};
-};
+namespace ingot::dsl {
 
 /// Nothing stands for a change that exists nowhere.
 using MaybeChange = std::optional<Change>;

@@ -5,11 +5,11 @@
 #include <bit>
 #include <cmath>
 
-#include "dsl/accumulation.h"
-#include "dsl/apply.h"
 #include "dsl/gradient/rules.h"
-#include "jit/routine/partials.h"
-#include "jit/routine/term.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/apply.h"
+#include "jit/scalar/expression.h"
+#include "jit/scalar/rules.h"
 
 namespace ingot::dsl {
 namespace {
@@ -37,7 +37,7 @@ Array evaluate(const Expression& x, const Step& step) {
 bool is_finite_number(const Array& x) {
   const Node& node = node_of(x);
   if (node.kind() != jit::NodeKind::scalar) return false;
-  const std::int64_t bits = node.attributes()[0];
+  const std::uint64_t bits = node.as<jit::ScalarAttributes>().value;
   return std::isfinite(x.dtype() == float64
                            ? std::bit_cast<double>(bits)
                            : std::bit_cast<float>(static_cast<std::uint32_t>(bits)));

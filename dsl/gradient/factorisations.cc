@@ -6,11 +6,12 @@
 #include <ingot/reductions.h>
 
 #include <ingot/creation.h>
+#include <ingot/gather.h>
 #include "dsl/gradient/rules.h"
-#include "dsl/matrices.h"
-#include "jit/fail.h"
-#include "jit/library.h"
-#include "jit/types.h"
+#include "dsl/ops/matrices.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "jit/target/library.h"
 
 namespace ingot::dsl {
 namespace {
@@ -33,6 +34,22 @@ Array over_gaps(const Array& x, const Array& values) {
 Array of_cholesky(const Array& l, const Array& da) {
   const Array inner = turned(linalg::solve(l, turned(linalg::solve(l, mirrored(da)))));
   return matmul(l, 0.5 * (tril(inner) + tril(inner, {-1})));
+}
+
+/// The factors are made square by parts of the identity.
+Array of_lu(const Array& both, const Array& order, const Array& da) {
+  const std::int64_t m = both.shape()[-2];
+  const std::int64_t n = both.shape()[-1];
+  const std::int64_t k = std::min(m, n);
+  const auto unit = [&](std::int64_t rows, std::int64_t columns) {
+    return eye(rows, columns, {.dtype = both.dtype(), .device = both.device()});
+  };
+  const Array l = matmul(tril(both, {-1}), unit(n, m)) + unit(m, m);
+  const Array u = matmul(unit(n, m), triu(both)) + (unit(n, n) - matmul(unit(n, k), unit(k, n)));
+  const Array rows = take_along_axis(da, as_column(astype(order, int64)), {-2, IndexMode::clip});
+  const Array inner = turned(linalg::solve(turned(u), turned(linalg::solve(l, rows))));
+  return packed(batch_of(da),
+                {matmul(l, tril(inner, {-1})) + matmul(triu(inner), u), zeros_like(order)});
 }
 
 Array of_qr(const Array& q, const Array& r, const Array& da) {
@@ -67,11 +84,11 @@ Array of_eigh(const Array& w, const Array& v, const Array& da, bool with_vectors
 }  // namespace
 
 Array factorisation_tangent(const Step& step, const Array& tangent) {
-  const auto procedure = static_cast<Procedure>(step.attributes[0]);
+  const auto procedure = step.as<jit::LibraryAttributes>().procedure;
   const Array& a = step.operands[0];
   if (jit::is_complex(step.result.dtype()))
     fail<TypeError>("{} has no derivative rule where its result is complex", to_string(procedure));
-  if (step.attributes[1] != 0) {
+  if (step.as<jit::LibraryAttributes>().option) {
     fail<TypeError>(
         "{} has no derivative rule for the extra columns of a full basis; ask for the reduced form",
         to_string(procedure));
@@ -86,6 +103,10 @@ Array factorisation_tangent(const Step& step, const Array& tangent) {
       const Array relative = sum(turned(linalg::inv(a)) * tangent, {.axis = {-2, -1}});
       return packed(batch_of(a),
                     {step.result(ellipsis, 0) * relative, zeros_like(relative), relative});
+    }
+    case Procedure::lu: {
+      const std::vector<Array> parts = unpacked(step.result, {{m, n}, m});
+      return of_lu(parts[0], parts[1], tangent);
     }
     case Procedure::qr: {
       const std::vector<Array> parts = unpacked(step.result, {{m, k}, {k, n}});

@@ -9,14 +9,14 @@
 
 #include <algorithm>
 
-#include "dsl/along.h"
-#include "dsl/apply.h"
 #include "dsl/gradient/rules.h"
-#include "dsl/indexing.h"
-#include "dsl/matrices.h"
-#include "dsl/positions.h"
-#include "dsl/primitives.h"
-#include "jit/types.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/indexing.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/primitives.h"
+#include "jit/support/types.h"
 
 namespace ingot::dsl {
 namespace {
@@ -24,7 +24,6 @@ namespace {
 using jit::NodeKind;
 using jit::Op;
 using jit::Procedure;
-using Arrays = std::vector<Array>;
 
 /// The step's own node on other operands, whose type the result takes.
 Array repeated(const Step& step, const Arrays& operands) {
@@ -34,9 +33,13 @@ Array repeated(const Step& step, const Arrays& operands) {
     case NodeKind::input: return operands[0].to(step.result.device());
     case NodeKind::copy: return operands[0];
     case NodeKind::reshape: return reshape(operands[0], shape);
-    case NodeKind::concat: return join(operands, static_cast<int>(step.attributes[0]));
-    case NodeKind::reduce: return reduce(Op::add, operands[0], step.attributes);
-    case NodeKind::scan: return scan(Op::add, operands[0], static_cast<int>(step.attributes[0]));
+    case NodeKind::concat: return join(operands, step.as<jit::ConcatAttributes>().axis);
+    case NodeKind::reduce:
+      return reduce(Op::add, operands[0], step.as<jit::ReduceAttributes>().axes);
+    case NodeKind::scan: return scan(Op::add, operands[0], step.as<jit::ScanAttributes>().axis);
+    case NodeKind::segment:
+      return segment(Op::add, operands[0], step.operands[1], step.operands[2],
+                     step.as<jit::SegmentAttributes>().axis);
     case NodeKind::scatter:
       return scatter(step.op, operands[0], operands[1], indices(2), step.attributes);
     default: return gather(operands[0], indices(1), shape, step.attributes);
@@ -97,7 +100,7 @@ Change through_reduction(const Step& step, const Change& tangent) {
     return times(total(only(tangent, chosen)), 1 / repeated(step, {astype(chosen, x.dtype())}));
   }
   // The product of all the others, without a division, which a 0 would spoil.
-  const Shape axes = step.attributes;
+  const Shape& axes = step.as<jit::ReduceAttributes>().axes;
   const auto as_rows = [&](const Array& each) {
     return grouped(each, {other_axes(x, axes), axes});
   };
@@ -110,7 +113,7 @@ Change through_reduction(const Step& step, const Change& tangent) {
 
 Change through_scan(const Step& step, const Change& tangent) {
   const Array& x = step.operands[0];
-  const int axis = static_cast<int>(step.attributes[0]);
+  const int axis = step.as<jit::ScanAttributes>().axis;
   if (step.op == Op::add) return moved(step, std::array{MaybeChange(tangent)});
   if (step.op == Op::multiply)
     return linear_recurrence(x, times(tangent, products_before(x, axis)), axis);
@@ -143,7 +146,7 @@ Change through_competing_puts(const Step& step, const Changes& tangents) {
 }
 
 MaybeChange through_library(const Step& step, const Changes& tangents) {
-  const auto procedure = static_cast<Procedure>(step.attributes[0]);
+  const auto procedure = step.as<jit::LibraryAttributes>().procedure;
   const Array& a = step.operands[0];
   const auto again = [&](std::initializer_list<Array> operands) {
     return call_library(procedure, operands, step.result.dtype(), step.result.shape());
@@ -159,8 +162,8 @@ MaybeChange through_library(const Step& step, const Changes& tangents) {
                        [&](const Array& b) { return again({a, b}); });
   }
   if (procedure == Procedure::sort) {
-    const Array order =
-        call_library(Procedure::argsort, {a}, int64, a.shape(), step.attributes[1] != 0);
+    const Array order = call_library(Procedure::argsort, {a}, int64, a.shape(),
+                                     step.as<jit::LibraryAttributes>().option);
     return through(*tangents[0], [&](const Array& rows) { return pick(rows, order); });
   }
   if (is_fourier(procedure))
@@ -172,6 +175,9 @@ MaybeChange through_library(const Step& step, const Changes& tangents) {
 }  // namespace
 
 MaybeChange push_forward(const Step& step, const Changes& tangents) {
+  const bool has_groups = step.kind == NodeKind::segment || step.kind == NodeKind::scatter;
+  if (has_groups && step.op != Op::add && step.op != Op::positive)
+    return push_through_groups(step, tangents);
   switch (step.kind) {
     case NodeKind::map: return through_map(step, tangents);
     case NodeKind::reduce: return through_reduction(step, *tangents[0]);

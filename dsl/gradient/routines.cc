@@ -9,23 +9,22 @@
 #include <algorithm>
 #include <map>
 
-#include "dsl/along.h"
 #include "dsl/gradient/rules.h"
-#include "dsl/indexing.h"
-#include "dsl/lifted_code.h"
-#include "dsl/primitives.h"
+#include "dsl/lifted/lifted_code.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/indexing.h"
+#include "dsl/ops/primitives.h"
 #include "jit/routine/differentiate.h"
-#include "jit/types.h"
-#include "runtime/device.h"
+#include "jit/support/types.h"
+#include "runtime/device/device.h"
 
 namespace ingot::dsl {
 namespace {
 
-using Arrays = std::vector<Array>;
 using detail::LiftedCode;
 
 const jit::Routine& routine_of(const Step& step) {
-  return *reinterpret_cast<const jit::Routine*>(step.attributes[0]);
+  return *step.as<jit::RoutineAttributes>().routine;
 }
 
 jit::Differentiated derivative(const jit::Routine& routine, int operand) {
@@ -161,11 +160,11 @@ class Sweep {
   explicit Sweep(const Step& step)
       : step_(step),
         routine_(routine_of(step)),
-        axis_(static_cast<int>(step.attributes[2])),
-        shape_(shape_with(step.result, axis_, step.attributes[3])),
+        axis_(step.as<jit::RoutineAttributes>().axis),
+        shape_(shape_with(step.result, axis_, step.as<jit::RoutineAttributes>().steps)),
         call_(routine_, operands_at_each_step(), shape_) {
     for (int k = 0; k < routine_.outputs; ++k) {
-      if (k == step.attributes[1]) own_ = members_.size();
+      if (k == step.as<jit::RoutineAttributes>().output) own_ = members_.size();
       if (!jit::is_float(step.operands[k].dtype())) continue;
       members_.push_back(k);
       types_.push_back(step.operands[k].dtype());
@@ -208,10 +207,11 @@ class Sweep {
     std::ranges::transform(step_.operands, nodes.begin(),
                            [](const Array& x) { return &node_of(x); });
     Arrays operands = step_.operands;
-    std::vector<std::int64_t> attributes = step_.attributes;
+    auto attributes = step_.as<jit::RoutineAttributes>();
+    const int own = attributes.output;
     for (int k = 0; k < routine_.outputs; ++k) {
-      attributes[1] = k;
-      const Array states = attributes == step_.attributes && skipped() == 0
+      attributes.output = k;
+      const Array states = k == own && skipped() == 0
                                ? step_.result
                                : wrap(make_node(nodes[0]->device(),
                                                 {jit::NodeKind::sweep, jit::Op::positive,
@@ -264,7 +264,7 @@ class Sweep {
 
 MaybeChange push_through_call(const Step& step, const Changes& tangents) {
   return Call(routine_of(step), step.operands, step.result.shape())
-      .tangent(static_cast<int>(step.attributes[1]), tangents);
+      .tangent(step.as<jit::RoutineAttributes>().output, tangents);
 }
 
 MaybeChange push_through_sweep(const Step& step, const Changes& tangents) {

@@ -5,14 +5,14 @@
 
 #include <algorithm>
 
+#include "dsl/core/history.h"
 #include "dsl/gradient/change.h"
-#include "dsl/gradient/history.h"
 
 namespace ingot::dsl {
 
 /// From a tangent for each operand, of which at least one exists, to the result's.
 MaybeChange push_forward(const Step& step, const Changes& tangents);
-/// From the result's cotangent to those of the operands that have sources.
+/// From the result's cotangent to those of the operands that have sources, and no shortcut.
 Changes pull_back(const Step& step, const Change& cotangent);
 
 /// Through a whole history, between the arrays that it followed and some that it recorded.
@@ -27,17 +27,27 @@ Changes transposed(const Step& step, const std::function<Changes(const Changes&)
 
 /// Whether a scatter may put several changing values in one place.
 inline bool has_competing_puts(const Step& step) {
-  return step.op != jit::Op::add && step.sources[1] >= 0 &&
+  return step.op == jit::Op::positive && step.sources[1] >= 0 &&
          std::any_of(step.operands.begin() + 2, step.operands.end(),
                      [](const Array& index) { return index.size() > 1; });
 }
+
+/// Of a segment, or a scatter that combines, with any op but `add`.
+Change push_through_groups(const Step& step, const Changes& tangents);
+/// For each element of a segment's operand, the element of `totals` that it went into, or 0.
+Array spread_over_segments(const Step& step, const Array& totals);
 
 /// Multiplies by the derivative of a map by its operand `k`. Types and shapes may yet need
 /// changing.
 MaybeChange times_partial(const Step& step, int k, const Change& change);
 
 /// The transpose of a view of an array of this shape.
-Change undo_view(const Change& cotangent, const Shape& shape, jit::Extents attributes);
+Change undo_view(const Change& cotangent, const Shape& shape, const jit::ViewAttributes& view);
+
+/// `total` plus that transpose, as an update of just the view's elements. Nothing unless those are
+/// few and distinct.
+MaybeChange add_into_view(const Change& total, const Change& cotangent,
+                          const jit::ViewAttributes& view);
 
 /// Of the packed result of one of LAPACK's procedures with one operand.
 Array factorisation_tangent(const Step& step, const Array& tangent);

@@ -4,20 +4,17 @@
 #include <ingot/gradients.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
 
+#include "dsl/core/node.h"
 #include "dsl/gradient/rules.h"
-#include "dsl/node.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot {
 namespace dsl {
 namespace {
-
-using Arrays = std::vector<Array>;
-
-bool is_inexact(const Array& x) { return jit::kind_of(x.dtype()) >= jit::Kind::floating; }
 
 /// The steps that the results depend on. An empty array has nothing to change.
 std::vector<bool> needed_steps(const History& history, const Arrays& results) {
@@ -40,8 +37,15 @@ std::vector<bool> needed_steps(const History& history, const Arrays& results) {
   return needed;
 }
 
-Arrays record(std::string_view caller, History& history, const detail::ArrayFunction& f,
-              Arrays arguments) {
+Maybes values_of(const Changes& changes) {
+  Maybes values;
+  for (const MaybeChange& each : changes)
+    values.push_back(each ? std::optional(each->value) : std::nullopt);
+  return values;
+}
+
+Arrays follow_through(std::string_view caller, History& history, const detail::ArrayFunction& f,
+                      Arrays arguments) {
   for (std::size_t k = 0; k < arguments.size(); ++k) {
     if (!is_inexact(arguments[k])) {
       fail<TypeError>(
@@ -84,7 +88,7 @@ Arrays as_arrays(const Changes& changes, const Arrays& models) {
 VjpResult reverse_mode(std::string_view caller, const detail::ArrayFunction& f,
                        const Arrays& arguments) {
   const auto history = std::make_shared<History>();
-  const Arrays values = record(caller, *history, f, arguments);
+  const Arrays values = follow_through(caller, *history, f, arguments);
   return {values, [history, values, arguments](const Arrays& cotangents) {
             return as_arrays(pull_back(*history, values,
                                        checked_changes("vjp", "cotangent", cotangents, values)),
@@ -97,6 +101,7 @@ VjpResult reverse_mode(std::string_view caller, const detail::ArrayFunction& f,
 Changes push_forward(const History& history, const Changes& tangents, const Arrays& results) {
   const std::vector<bool> needed = needed_steps(history, results);
   Changes all(needed.size());
+  std::map<int, Arrays> of_operations;
   auto next = tangents.begin();
   for (std::size_t k = 0; k < all.size(); ++k) {
     const Step& step = history.steps()[k];
@@ -104,8 +109,16 @@ Changes push_forward(const History& history, const Changes& tangents, const Arra
     Changes given;
     for (const int source : step.sources)
       given.push_back(source >= 0 && needed[source] ? all[source] : std::nullopt);
-    if (needed[k] && std::ranges::any_of(given, &MaybeChange::has_value))
+    if (!needed[k] || std::ranges::none_of(given, &MaybeChange::has_value)) continue;
+    if (step.operation) {
+      of_operations[static_cast<int>(k)] =
+          step.operation->push_forward(step.operands, values_of(given));
+      all[k] = Change{step.result};
+    } else if (step.output >= 0) {
+      all[k] = Change{of_operations[step.sources[0]][step.output]};
+    } else {
       all[k] = push_forward(step, given);
+    }
   }
   Changes wanted;
   for (const Array& result : results)
@@ -120,17 +133,43 @@ Changes pull_back(const History& history, const Arrays& results, const Changes& 
   const auto add = [&](int source, const MaybeChange& change) {
     if (source >= 0 && needed[source]) all[source] = plus(all[source], change);
   };
+  // A loop that reads one row in each step must not add a whole array for each.
+  const auto add_in_place = [&](const Step& step, const Change& own) {
+    if (step.kind != jit::NodeKind::view || step.sources[0] < 0) return false;
+    MaybeChange& total = all[step.sources[0]];
+    MaybeChange sum =
+        total ? add_into_view(*total, own, step.as<jit::ViewAttributes>()) : std::nullopt;
+    if (!sum) return false;
+    total = std::move(sum);
+    return true;
+  };
   for (std::size_t k = 0; k < results.size(); ++k)
     add(history.source_of(results[k]), cotangents[k]);
+  std::map<int, Maybes> of_operations;
+  const auto through_operation = [&](const Step& step, const Maybes& given) {
+    Flags wanted;
+    for (const int source : step.sources) wanted.push_back(source >= 0 && needed[source]);
+    const Arrays pulled = step.operation->pull_back(step.operands, step.results, given, wanted);
+    for (std::size_t k = 0, next = 0; k < wanted.size(); ++k) {
+      if (wanted[k]) add(step.sources[k], Change{pulled[next++]});
+    }
+  };
   Changes arguments;
   for (std::size_t k = all.size(); k-- > 0;) {
     const Step& step = history.steps()[k];
     const MaybeChange own = std::exchange(all[k], std::nullopt);
     if (step.operands.empty()) {
       arguments.push_back(own);
-    } else if (own) {
+    } else if (const auto given = of_operations.extract(static_cast<int>(k))) {
+      through_operation(step, given.mapped());
+    } else if (own && step.output >= 0) {
+      Maybes& outputs = of_operations[step.sources[0]];
+      outputs.resize(history.steps()[step.sources[0]].results.size());
+      outputs[step.output] = own->value;
+    } else if (own && !add_in_place(step, *own)) {
       for (auto source = step.sources.begin(); const MaybeChange& change : pull_back(step, *own))
         add(*source++, change);
+      if (step.shortcut) add(step.shortcut->source, step.shortcut->pull_back(step, *own));
     }
   }
   std::ranges::reverse(arguments);
@@ -148,8 +187,8 @@ VjpResult detail::vjp(const ArrayFunction& f, const std::vector<Array>& argument
 JvpResult detail::jvp(const ArrayFunction& f, const std::vector<Array>& arguments,
                       const std::vector<Array>& tangents) {
   const dsl::Changes given = dsl::checked_changes("jvp", "tangent", tangents, arguments);
-  dsl::History history;
-  const std::vector<Array> values = dsl::record("jvp", history, f, arguments);
+  dsl::History history(dsl::History::Mode::forward);
+  const std::vector<Array> values = dsl::follow_through("jvp", history, f, arguments);
   return {values, dsl::as_arrays(push_forward(history, given, values), values)};
 }
 

@@ -7,11 +7,12 @@
 
 #include <algorithm>
 
-#include "dsl/along.h"
 #include "dsl/gradient/rules.h"
-#include "dsl/indexing.h"
-#include "dsl/matrices.h"
-#include "dsl/primitives.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/indexing.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/primitives.h"
+#include "runtime/support/footprint.h"
 
 namespace ingot::dsl {
 namespace {
@@ -102,16 +103,35 @@ bool covers(std::vector<Run> runs, std::int64_t extent) {
 
 }  // namespace
 
-Change undo_view(const Change& cotangent, const Shape& shape, jit::Extents attributes) {
+MaybeChange add_into_view(const Change& total, const Change& cotangent,
+                          const jit::ViewAttributes& view) {
+  constexpr std::int64_t least_ratio = 16;
+  constexpr std::int64_t least_size = 1024;
+  const Array& part = cotangent.value;
+  const bool accumulates =
+      part.dtype() == total.value.dtype() && (part.dtype() == float32 || part.dtype() == float64);
+  if (!accumulates || total.value.size() < std::max(least_ratio * part.size(), least_size) ||
+      !runtime::has_distinct_elements(part.shape(),
+                                      view.strides_on(jit::row_major_strides(total.value.shape()))))
+    return std::nullopt;
+  Change sum = {scatter(jit::Op::add, total.value, part, {}, view)};
+  if (!total.mask) return sum;
+  const Array present = cotangent.mask
+                            ? *cotangent.mask || gather(*total.mask, {}, part.shape(), view)
+                            : ones_like(part, bool_);
+  sum.mask = scatter(jit::Op::positive, *total.mask, present, {}, view);
+  return sum;
+}
+
+Change undo_view(const Change& cotangent, const Shape& shape, const jit::ViewAttributes& view) {
   const Shape own = cotangent.value.shape();
-  const jit::ViewAttributes view = {attributes, static_cast<std::size_t>(own.size())};
   std::vector<std::vector<Run>> runs(shape.size());
   Shape repeats;
   for (int k = 0; k < own.size(); ++k) {
-    if (own[k] == 1 || view.step(k) == 0) {
+    if (own[k] == 1 || view.steps[k] == 0) {
       repeats.push_back(k);
     } else {
-      runs[view.axis(k)].push_back({k - repeats.size(), own[k], view.step(k)});
+      runs[view.axes[k]].push_back({k - repeats.size(), own[k], view.steps[k]});
     }
   }
   Shape order;
@@ -127,7 +147,7 @@ Change undo_view(const Change& cotangent, const Shape& shape, jit::Extents attri
     if (!repeats.empty()) x = squeeze(x, repeats);
     if (!std::ranges::is_sorted(order)) x = permute_dims(x, order);
     for (int axis = 0; axis < shape.size(); ++axis)
-      x = gathered_runs(x, axis, runs[axis], view.starts()[axis], shape[axis]);
+      x = gathered_runs(x, axis, runs[axis], view.starts[axis], shape[axis]);
     return x;
   };
   return through(cotangent, undo, drops);

@@ -1,6 +1,8 @@
 #include "dsl/io/file.h"
 
 #include <fcntl.h>
+#include <ingot/index.h>
+#include <ingot/views.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,9 +14,9 @@
 #include <system_error>
 #include <utility>
 
-#include "dsl/gradient/history.h"
-#include "jit/fail.h"
-#include "runtime/signals.h"
+#include "dsl/core/history.h"
+#include "jit/support/fail.h"
+#include "runtime/support/signals.h"
 
 namespace ingot::io {
 namespace {
@@ -187,6 +189,22 @@ void OutputFile::refuse(std::string_view reason) const { refuse_to_write(path_, 
 HostCopy::HostCopy(const Array& x) : size_(x.bytes()), data_(new (std::nothrow) std::byte[size_]) {
   if (!data_) fail<MemoryError>("cannot allocate {} bytes of host memory", size_);
   (dsl::History::follows(x) ? dsl::detached(x) : x).to_host(data_.get(), size_);
+}
+
+Pieces::Pieces(std::string header, const Array& x) : header_(std::move(header)), x_(x) { eval(x); }
+
+std::span<const std::byte> Pieces::next() {
+  if (!std::exchange(has_begun_, true) && !header_.empty())
+    return std::as_bytes(std::span(header_));
+  piece_.reset();
+  if (done_ >= x_.size()) return {};
+  constexpr std::int64_t most = 1 << 22;
+  const std::int64_t first = std::exchange(done_, done_ + most);
+  return piece_.emplace(x_.size() <= most ? x_ : reshape(x_, -1)(Slice{first, done_})).bytes();
+}
+
+void Pieces::write_to(OutputFile& file) {
+  for (auto piece = next(); !piece.empty(); piece = next()) file.write(piece);
 }
 
 }  // namespace ingot::io

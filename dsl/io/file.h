@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -100,6 +101,25 @@ class HostCopy {
  private:
   std::size_t size_;
   std::unique_ptr<std::byte[]> data_;
+};
+
+/// A header and then an array's elements, in pieces, so that one as large as memory needs no second
+/// copy.
+class Pieces {
+ public:
+  Pieces(std::string header, const Array& x);
+
+  [[nodiscard]] std::uint64_t size() const { return header_.size() + x_.bytes(); }
+  /// It lasts until the next call, and is empty at the end.
+  std::span<const std::byte> next();
+  void write_to(OutputFile& file);
+
+ private:
+  std::string header_;
+  Array x_;
+  bool has_begun_ = false;
+  std::int64_t done_ = 0;
+  std::optional<HostCopy> piece_;
 };
 
 }  // namespace ingot::io

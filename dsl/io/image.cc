@@ -5,7 +5,7 @@
 #include <ingot/views.h>
 #include <libexif/exif-data.h>
 
-#include "dsl/placing.h"
+#include "dsl/core/placing.h"
 
 namespace ingot {
 

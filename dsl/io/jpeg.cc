@@ -9,9 +9,9 @@
 #include <memory>
 #include <vector>
 
-#include "dsl/fill.h"
+#include "dsl/core/fill.h"
 #include "dsl/io/image.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::io {
 namespace {

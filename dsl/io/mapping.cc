@@ -1,31 +1,35 @@
-// .npy files as borrowed memory, which the system pages in and out.
+#include "dsl/io/mapping.h"
+
 #include <fcntl.h>
 #include <ingot/io.h>
 #include <sys/mman.h>
 
-#include "dsl/foreign.h"
+#include "dsl/core/promotion.h"
 #include "dsl/io/npy.h"
-#include "dsl/promotion.h"
-#include "jit/types.h"
+#include "dsl/memory/foreign.h"
+#include "jit/support/types.h"
 
 namespace ingot {
 namespace {
 
 std::string describe_error(int number) { return std::generic_category().message(number); }
 
-/// Maps the whole of a file, whose elements begin at `start`.
-Array map_file(const auto& file, std::size_t size, std::size_t start, const io::NpyHeader& header,
-               bool writable) {
+io::Mapping map_whole(const auto& file, std::size_t size, bool writable) {
   void* const memory = mmap(nullptr, size, PROT_READ | (writable ? PROT_WRITE : 0), MAP_SHARED,
                             fileno(file.stream()), 0);
   if (memory == MAP_FAILED) file.refuse(describe_error(errno));
-  const std::shared_ptr<void> mapping(memory, [size](void* address) { munmap(address, size); });
-  return dsl::borrow_until("load_mapped", {memory, header.dtype, start, !writable}, header.shape,
-                           header.fortran_order ? column_major : row_major,
-                           dsl::holder_of_memory({}).handle(), [mapping] {});
+  return {{memory, [size](void* address) { munmap(address, size); }}, writable};
 }
 
 }  // namespace
+
+io::Mapping io::map_to_read(const InputFile& file) { return map_whole(file, file.size(), false); }
+
+Array io::Mapping::array_at(std::size_t start, const Shape& shape, DType dtype,
+                            const Layout& layout) const {
+  return dsl::borrow_until("load_mapped", {memory.get(), dtype, start, !is_writable}, shape, layout,
+                           dsl::holder_of_memory({}).handle(), [kept = memory] {});
+}
 
 Array load_mapped(const std::string& path, const MapOptions& options) {
   const io::InputFile file(path, options.writable);
@@ -35,7 +39,8 @@ Array load_mapped(const std::string& path, const MapOptions& options) {
     file.refuse("it is big-endian, so it cannot be mapped; use load");
   if (start % itemsize(jit::part_type(header.dtype)) != 0)
     file.refuse("its elements are not aligned, so it cannot be mapped; use load");
-  return map_file(file, file.size(), start, header, options.writable);
+  return map_whole(file, file.size(), options.writable)
+      .array_at(start, header.shape, header.dtype, header.fortran_order ? column_major : row_major);
 }
 
 Array create_mapped(const std::string& path, const Shape& shape, DType dtype) {
@@ -49,7 +54,7 @@ Array create_mapped(const std::string& path, const Shape& shape, DType dtype) {
   const std::int64_t bytes = std::ssize(header) + jit::element_count(shape) * jit::bytes_of(dtype);
   if (const int error = posix_fallocate(fileno(file->stream()), 0, bytes))
     file->refuse(describe_error(error));
-  Array mapped = map_file(*file, bytes, header.size(), {shape, dtype}, true);
+  Array mapped = map_whole(*file, bytes, true).array_at(header.size(), shape, dtype);
   if (file->replaces() && mapped.size() > 0) {
     dsl::node_of(mapped).placement()->storage->loan->when_written = [file] { file->commit(); };
   } else {

@@ -8,11 +8,10 @@
 #include <numeric>
 #include <optional>
 
-#include <ingot/index.h>
-#include "dsl/fill.h"
-#include "jit/fail.h"
-#include "jit/shape.h"
-#include "jit/types.h"
+#include "dsl/core/fill.h"
+#include "jit/support/fail.h"
+#include "jit/support/shape.h"
+#include "jit/support/types.h"
 
 namespace ingot::io {
 namespace {
@@ -237,20 +236,8 @@ std::string npy_header(DType dtype, const Shape& shape) {
   return std::string(magic) + version_and_length + header;
 }
 
-NpyBytes::NpyBytes(const Array& x) : header_(npy_header(x.dtype(), x.shape())), x_(x) { eval(x); }
-
-std::span<const std::byte> NpyBytes::next() {
-  if (!std::exchange(has_begun_, true)) return std::as_bytes(std::span(header_));
-  piece_.reset();
-  if (done_ >= x_.size()) return {};
-  constexpr std::int64_t most = 1 << 22;
-  const std::int64_t first = std::exchange(done_, done_ + most);
-  return piece_.emplace(x_.size() <= most ? x_ : reshape(x_, -1)(Slice{first, done_})).bytes();
-}
-
 void write_npy(OutputFile& file, const Array& x) {
-  NpyBytes bytes(x);
-  for (auto piece = bytes.next(); !piece.empty(); piece = bytes.next()) file.write(piece);
+  Pieces(npy_header(x.dtype(), x.shape()), x).write_to(file);
 }
 
 }  // namespace ingot::io

@@ -27,23 +27,6 @@ Array read_npy(const Input& file, std::optional<Device> device);
 std::string npy_header(DType dtype, const Shape& shape);
 inline void check_npy(const Array& x) { npy_header(x.dtype(), {}); }
 
-/// An array's file in pieces, so that one as large as memory needs no second copy.
-class NpyBytes {
- public:
-  explicit NpyBytes(const Array& x);
-
-  [[nodiscard]] std::uint64_t size() const { return header_.size() + x_.bytes(); }
-  /// It lasts until the next call, and is empty at the end.
-  std::span<const std::byte> next();
-
- private:
-  std::string header_;
-  Array x_;
-  bool has_begun_ = false;
-  std::int64_t done_ = 0;
-  std::optional<HostCopy> piece_;
-};
-
 void write_npy(OutputFile& file, const Array& x);
 
 }  // namespace ingot::io

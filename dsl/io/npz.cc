@@ -7,9 +7,9 @@
 
 #include "dsl/io/npy.h"
 #include "dsl/io/zip.h"
-#include "jit/fail.h"
-#include "jit/interruption.h"
-#include "runtime/events.h"
+#include "jit/support/fail.h"
+#include "jit/support/interruption.h"
+#include "runtime/observe/events.h"
 
 namespace ingot {
 namespace io {
@@ -96,7 +96,7 @@ class Member final : public Input {
 
 class NewMember final : public ZipSource {
  public:
-  explicit NewMember(const Array& x) : bytes_(x) {}
+  explicit NewMember(const Array& x) : bytes_(npy_header(x.dtype(), x.shape()), x) {}
 
  private:
   [[nodiscard]] zip_int64_t commands() const override { return ZIP_SOURCE_SUPPORTS_READABLE; }
@@ -112,7 +112,7 @@ class NewMember final : public ZipSource {
     return std::ssize(taken);
   }
 
-  NpyBytes bytes_;
+  Pieces bytes_;
   std::span<const std::byte> piece_;
 };
 

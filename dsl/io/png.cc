@@ -2,10 +2,10 @@
 #include <ingot/elementwise.h>
 #include <png.h>
 
-#include "dsl/fill.h"
+#include "dsl/core/fill.h"
 #include "dsl/io/image.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::io {
 namespace {

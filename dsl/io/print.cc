@@ -8,7 +8,7 @@
 
 #include "dsl/io/file.h"
 #include "dsl/io/number_text.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 namespace {

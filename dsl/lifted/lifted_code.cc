@@ -1,4 +1,4 @@
-#include "dsl/lifted_code.h"
+#include "dsl/lifted/lifted_code.h"
 
 #include <fmt/format.h>
 #include <ingot/elementwise.h>
@@ -8,12 +8,12 @@
 #include <map>
 #include <mutex>
 
-#include "dsl/apply.h"
-#include "dsl/fill.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/device.h"
+#include "dsl/core/fill.h"
+#include "dsl/core/promotion.h"
+#include "dsl/ops/apply.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/device.h"
 
 namespace ingot {
 
@@ -22,6 +22,16 @@ using dsl::Node;
 using dsl::node_of;
 
 const LiftedCode& LiftedCode::hold(std::string_view text) {
+  return hold(text, [&] { return jit::parse_routine(text); });
+}
+
+const LiftedCode& LiftedCode::hold(jit::Routine made) {
+  made.weight = jit::weight_of(made.body);
+  return hold(to_string(made), [&] { return std::move(made); });
+}
+
+const LiftedCode& LiftedCode::hold(std::string_view text,
+                                   const std::function<jit::Routine()>& make) {
   // Some unused ones stay, since a function is often made afresh for each call.
   constexpr std::size_t least_kept = 256;
   static auto* const mutex = new runtime::BriefMutex;
@@ -35,7 +45,7 @@ const LiftedCode& LiftedCode::hold(std::string_view text) {
                     [](const auto& each) { return each.second->routine.holders.count == 0; });
       next_sweep = known->size() + std::max(known->size() / 4, least_kept);
     }
-    found = known->emplace(text, std::unique_ptr<LiftedCode>(new LiftedCode(text))).first;
+    found = known->emplace(text, std::unique_ptr<LiftedCode>(new LiftedCode(make()))).first;
   }
   found->second->routine.retain();
   return *found->second;
@@ -105,16 +115,15 @@ Shape LiftedCode::shape_of(std::span<const Array> arrays) const {
 }
 
 std::vector<Array> LiftedCode::outputs(jit::NodeKind kind, const Arguments& arguments,
-                                       const Shape& shape, const Shape& more_attributes) const {
+                                       const Shape& shape, int axis, std::int64_t steps) const {
   std::vector<Node*> operands;
   for (const std::vector<Array>* list : {&arguments.inputs, &arguments.tables}) {
     for (const Array& x : *list) operands.push_back(&node_of(x));
   }
-  Shape attributes = {reinterpret_cast<std::intptr_t>(&routine), 0};
-  for (const std::int64_t word : more_attributes) attributes.push_back(word);
   std::vector<Array> all;
-  for (; attributes[1] < routine.outputs; ++attributes[1]) {
-    const DType type = routine.variables[routine.inputs + attributes[1]].type;
+  for (int output = 0; output < routine.outputs; ++output) {
+    const DType type = routine.variables[routine.inputs + output].type;
+    const jit::Attributes attributes = jit::RoutineAttributes{&routine, output, axis, steps};
     all.push_back(dsl::wrap(dsl::make_node(arguments.device, {.kind = kind,
                                                               .type = type,
                                                               .shape = shape,
@@ -125,15 +134,15 @@ std::vector<Array> LiftedCode::outputs(jit::NodeKind kind, const Arguments& argu
 }
 
 std::vector<Array> LiftedCode::call(const Arguments& arguments) const {
-  return outputs(jit::NodeKind::call, arguments, shape_of(arguments.inputs), {});
+  return outputs(jit::NodeKind::call, arguments, shape_of(arguments.inputs));
 }
 
 std::vector<Array> LiftedCode::sweep(const Arguments& arguments, Shape shape, int axis,
                                      bool last_only) const {
   const std::int64_t length = shape[axis];
-  if (length == 1) return outputs(jit::NodeKind::call, arguments, shape, {});
+  if (length == 1) return outputs(jit::NodeKind::call, arguments, shape);
   if (last_only) shape[axis] = 1;
-  return outputs(jit::NodeKind::sweep, arguments, shape, {axis, length});
+  return outputs(jit::NodeKind::sweep, arguments, shape, axis, length);
 }
 
 std::vector<Array> LiftedCode::results(const std::vector<Array>& outputs) const {

@@ -3,7 +3,7 @@
 
 #include <ingot/lifted.h>
 
-#include "dsl/node.h"
+#include "dsl/core/node.h"
 #include "jit/routine/routine.h"
 
 namespace ingot {
@@ -14,6 +14,8 @@ class detail::LiftedCode {
   static const LiftedCode& of(const Function& function) { return *function.code_; }
   /// The caller becomes a holder.
   static const LiftedCode& hold(std::string_view text);
+  /// The same for a routine that the library has made.
+  static const LiftedCode& hold(jit::Routine made);
 
   /// Real arrays, in the types and the order of the routine's inputs and tables.
   struct Arguments {
@@ -39,9 +41,11 @@ class detail::LiftedCode {
   const jit::Routine routine;
 
  private:
-  explicit LiftedCode(std::string_view text) : routine(jit::parse_routine(text)) {}
+  explicit LiftedCode(jit::Routine routine) : routine(std::move(routine)) {}
+  static const LiftedCode& hold(std::string_view text, const std::function<jit::Routine()>& make);
   [[nodiscard]] std::vector<Array> outputs(jit::NodeKind kind, const Arguments& arguments,
-                                           const Shape& shape, const Shape& more_attributes) const;
+                                           const Shape& shape, int axis = 0,
+                                           std::int64_t steps = 0) const;
   [[nodiscard]] std::vector<Array> constant_tables(runtime::Device& device) const;
 };
 

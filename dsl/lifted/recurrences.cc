@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "dsl/along.h"
-#include "dsl/lifted_code.h"
-#include "dsl/primitives.h"
-#include "jit/fail.h"
+#include "dsl/lifted/lifted_code.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/primitives.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 namespace {

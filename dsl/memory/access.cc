@@ -2,15 +2,15 @@
 
 #include <array>
 
-#include "dsl/export.h"
-#include "dsl/placing.h"
-#include "jit/fail.h"
-#include "runtime/device.h"
-#include "runtime/evaluate.h"
-#include "runtime/events.h"
-#include "runtime/graph_lock.h"
-#include "runtime/loans.h"
-#include "runtime/transfer.h"
+#include "dsl/core/placing.h"
+#include "dsl/memory/export.h"
+#include "jit/support/fail.h"
+#include "runtime/device/device.h"
+#include "runtime/device/transfer.h"
+#include "runtime/evaluate/evaluate.h"
+#include "runtime/graph/loans.h"
+#include "runtime/observe/events.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::detail {
 namespace {
@@ -88,7 +88,7 @@ class Request {
     const Node& leaf = node_of(x);
     Storage& storage = storage_of(x);
     const std::scoped_lock lock(graph_lock());
-    storage.check_readable();
+    storage.make_readable();
     const std::string_view reason = obstacle(leaf);
     if (storage.loan == nullptr) {
       if (!reason.empty() || !storage.withdraw(device_)) return std::nullopt;
@@ -166,6 +166,7 @@ RawAccess::RawAccess(Array& x, DType dtype, AccessMode mode, const AccessOptions
 
   Storage& storage = storage_of(held_);
   const std::scoped_lock lock(graph_lock());
+  storage.restore();
   buffer_ = runtime::Ref(storage.site.buffer).detach();
   memory_ = buffer_->memory();
   byte_offset_ = storage.site.byte_offset +

@@ -7,14 +7,14 @@
 #include <map>
 #include <ostream>
 
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "runtime/backend.h"
-#include "runtime/counters.h"
-#include "runtime/device.h"
-#include "runtime/graph_lock.h"
-#include "runtime/loans.h"
-#include "runtime/transfer.h"
+#include "dsl/core/promotion.h"
+#include "jit/support/fail.h"
+#include "runtime/device/backend.h"
+#include "runtime/device/device.h"
+#include "runtime/device/transfer.h"
+#include "runtime/graph/loans.h"
+#include "runtime/observe/counters.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot {
 namespace {

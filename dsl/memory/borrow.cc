@@ -1,12 +1,12 @@
 #include <ingot/borrow.h>
 
-#include "dsl/foreign.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/backend.h"
-#include "runtime/device.h"
-#include "runtime/loans.h"
+#include "dsl/core/promotion.h"
+#include "dsl/memory/foreign.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/backend.h"
+#include "runtime/device/device.h"
+#include "runtime/graph/loans.h"
 
 namespace ingot {
 namespace {

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "dsl/node.h"
-#include "dsl/update.h"
-#include "runtime/device.h"
-#include "runtime/evaluate.h"
-#include "runtime/graph_lock.h"
-#include "runtime/loans.h"
+#include "dsl/core/node.h"
+#include "dsl/ops/update.h"
+#include "runtime/device/device.h"
+#include "runtime/evaluate/evaluate.h"
+#include "runtime/graph/loans.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot {
 

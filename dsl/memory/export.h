@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "dsl/dlpack_abi.h"
+#include "dsl/memory/dlpack_abi.h"
 
 namespace ingot::dsl {
 
@@ -18,6 +18,6 @@ inline constexpr std::intptr_t default_stream = 1;
 Array readable_as_it_lies(const Array& x);
 
 /// As `to_dlpack`. Given a stream, it makes that wait for the values, and not the host.
-dlpack::Managed* export_tensor(const Array& x, std::optional<std::intptr_t> stream);
+DLManagedTensorVersioned* export_tensor(const Array& x, std::optional<std::intptr_t> stream);
 
 }  // namespace ingot::dsl

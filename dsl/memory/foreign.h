@@ -4,9 +4,9 @@
 #include <ingot/access.h>
 #include <ingot/borrow.h>
 
-#include "dsl/node.h"
-#include "runtime/backend.h"
-#include "runtime/device.h"
+#include "dsl/core/node.h"
+#include "runtime/device/backend.h"
+#include "runtime/device/device.h"
 
 namespace ingot::dsl {
 

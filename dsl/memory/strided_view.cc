@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ostream>
 
-#include "dsl/indexing.h"
-#include "jit/fail.h"
+#include "dsl/ops/indexing.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 

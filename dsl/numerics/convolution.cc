@@ -1,22 +1,33 @@
-// Convolution and pooling: reductions over a view of every window.
+// Convolution and pooling. With channels, the sum over a window is a matrix product, whose kernel
+// copies the windows that each tile needs.
+#include "dsl/numerics/convolution.h"
+
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
+#include <ingot/manipulation.h>
 #include <ingot/reductions.h>
-#include <ingot/signal.h>
 #include <ingot/views.h>
 
 #include <algorithm>
-#include <cmath>
 
-#include "dsl/accumulation.h"
-#include "dsl/matrices.h"
-#include "dsl/view.h"
+#include "dsl/numerics/windows.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/packing.h"
+#include "dsl/ops/primitives.h"
+#include "dsl/ops/view.h"
+#include "jit/passes/contractions.h"
 
 namespace ingot {
 namespace {
 
 using dsl::joined;
 using Pairs = std::vector<PadWidths::Pair>;
+
+constexpr std::int64_t least_last_channels = 8;
+/// For each output channel.
+constexpr std::int64_t least_places_to_turn = 8;
 
 Shape for_each_axis(std::string_view caller, std::string_view what, const Shape& given, int rank) {
   const auto is_bad = [](std::int64_t step) { return step < 1 || step > INT32_MAX; };
@@ -84,8 +95,127 @@ PadWidths::Pair padding_for(ConvolveMode mode, std::int64_t shorter, std::int64_
   return {kernel - 1 - before, kernel - 1 - (total - before)};
 }
 
-Array filter(std::string_view caller, const Array& x, const Array& kernel,
-             const ConvolveOptions& options, bool correlates) {
+/// How a kernel with channels moves over a signal.
+struct Sliding {
+  Shape window;
+  Shape stride;
+  Shape dilation;
+  Pairs padding;
+  std::int64_t groups;
+};
+
+/// The rule that takes the cotangent of the product below to the signal, by correlating it with the
+/// kernel turned round. Without it, the cotangent of every window is stored and then added up.
+/// There is none for strides, or for padding beyond the kernel's reach.
+std::optional<dsl::Shortcut> turned_correlation(Sliding sliding, const Shape& places) {
+  const int rank = sliding.window.size();
+  const std::int64_t groups = sliding.groups;
+  for (int k = 0; k < rank; ++k) {
+    const std::int64_t reach = (sliding.window[k] - 1) * sliding.dilation[k];
+    auto& [before, after] = sliding.padding[k];
+    if (sliding.stride[k] != 1 || before > reach || after > reach || reach > INT32_MAX)
+      return std::nullopt;
+    sliding.padding[k] = {reach - before, reach - after};
+  }
+  // Of (group, place, output) by (group, within * input, output).
+  const auto pull = [=](const Array& totals, const Array& weights) {
+    const std::int64_t outputs = weights.shape()[2];
+    const Array taps = reshape(weights, joined(joined(groups, sliding.window), {-1, outputs}));
+    const Array kernel =
+        reshape(moveaxis(taps, {-2, -1}, {1, 2}), joined({-1, outputs}, sliding.window));
+    const Array image = reshape(moveaxis(totals, 0, 1), joined(places, groups * outputs));
+    return dsl::filter("correlate", moveaxis(image, -1, -rank - 1), flip(kernel, {last_axes(rank)}),
+                       {.padding = sliding.padding,
+                        .dilation = sliding.dilation,
+                        .channels = true,
+                        .groups = groups},
+                       true);
+  };
+  const auto rule = [=](const dsl::Step& step, const dsl::Change& cotangent) -> dsl::Change {
+    const Array& weights = step.operands[1];
+    if (!cotangent.mask) return {pull(cotangent.value, weights)};
+    const auto present_along = [&](int axis) {
+      return any(*cotangent.mask, {.axis = axis, .keepdims = true});
+    };
+    const Array value = pull(cotangent.value, select(present_along(-2), weights, 0));
+    const Array each =
+        ones({groups, jit::element_count(sliding.window), 1}, bool_, weights.device());
+    const Array reached = repeat(pull(present_along(-1), each), value.shape()[-rank - 1] / groups,
+                                 {.axis = -rank - 1});
+    return {select(reached, value, 0), reached};
+  };
+  return dsl::Shortcut{0, rule};
+}
+
+/// The padded signal with the axes (group, input, batch..., place...).
+Array padded_channels(const Array& x, const Sliding& sliding, bool channels_last) {
+  const int rank = sliding.window.size();
+  const int batch = x.ndim() - rank - 1;
+  Pairs padding(batch + 1, {0, 0});
+  padding.insert(padding.end() - channels_last, sliding.padding.begin(), sliding.padding.end());
+  const Array image = channels_last ? copy(pad(moveaxis(x, batch, -1), padding)) : pad(x, padding);
+  const int after = channels_last ? 0 : rank;
+  const Shape shape = joined(joined(dsl::batch_of(image, after + 1), {sliding.groups, -1}),
+                             dsl::node_of(image).shape().last(after));
+  return moveaxis(reshape(image, shape), {-after - 2, -after - 1}, {0, 1});
+}
+
+/// The kernel with the axes (group, within * input, output).
+Array kernel_columns(const Array& weights, std::int64_t groups) {
+  const std::int64_t outputs = weights.shape()[0] / groups;
+  const Array in_groups =
+      reshape(weights, joined({groups, outputs}, dsl::node_of(weights).shape().subspan(1)));
+  if (const std::optional<Array> packed = dsl::packed_once(moveaxis(in_groups, {2, 1}, {-2, -1})))
+    return reshape(*packed, {groups, -1, outputs});
+  return matrix_transpose(reshape(copy(moveaxis(weights, 1, -1)), {groups, outputs, -1}));
+}
+
+/// The channels go last in memory, in the result too. A window is then a few long runs, whatever
+/// the stride and however small the image. With few channels, the runs along the image are longer.
+Array multiply_channels(std::string_view caller, const Array& x, const Array& weights,
+                        const Sliding& sliding) {
+  const int rank = sliding.window.size();
+  const int batch = x.ndim() - rank - 1;
+  const auto axes = [](int first, int count) {
+    Shape list;
+    while (list.size() < count) list.push_back(first + list.size());
+    return list;
+  };
+  const bool channels_last = weights.shape()[1] >= least_last_channels;
+  const Array windows =
+      windows_of(caller, padded_channels(x, sliding, channels_last), sliding.window, sliding.stride,
+                 sliding.dilation, Pairs(rank, {0, 0}), 0);
+  const Shape place_axes = axes(2, batch + rank);
+  const Shape places = dsl::extents_along(windows, place_axes);
+  const Shape terms = joined(axes(2 + batch + rank, rank), 1);
+  const Array rows = channels_last
+                         ? dsl::grouped(windows, {0, place_axes, terms})
+                         : matrix_transpose(dsl::grouped(windows, {0, terms, place_axes}));
+  const std::int64_t outputs = weights.shape()[0];
+  const Shape shape = {sliding.groups, rows.shape()[1], outputs / sliding.groups};
+  jit::check_shape(caller, shape);
+  const Array product = dsl::call_library(
+      jit::Procedure::matmul, {rows, kernel_columns(weights, sliding.groups)}, x.dtype(), shape);
+  // With few places, the windows are smaller than the kernel that would have to be turned.
+  if (dsl::History::follows(x) && weights.shape()[1] > jit::thin_product &&
+      shape[1] > least_places_to_turn * shape[2]) {
+    if (const auto shortcut = turned_correlation(sliding, places))
+      dsl::History::add_shortcut(product, x, *shortcut);
+  }
+  return moveaxis(reshape(moveaxis(product, 0, 1), joined(places, outputs)), -1, batch);
+}
+
+}  // namespace
+
+Array dsl::window_products(const Array& x, const Array& weights) {
+  const Shape axes = last_axes(weights.ndim());
+  return sum(sliding_window_view(x, weights.shape(), {axes}) * weights,
+             {.axis = axes, .dtype = x.dtype()});
+}
+
+Array dsl::filter(std::string_view caller, const Array& x, const Array& kernel,
+                  const ConvolveOptions& options, bool correlates,
+                  Array (*plain)(const Array&, const Array&)) {
   dsl::check_same_device(caller, dsl::node_of(x), dsl::node_of(kernel));
   const auto refuse = [&](std::string_view reason) {
     fail<ShapeError>("{}: an array of shape {} and a kernel of shape {} {}", caller,
@@ -112,7 +242,7 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
   const Shape stride = for_each_axis(caller, "stride", options.stride, rank);
   if (commutes && x.ndim() == 1 && stride[0] * dilation[0] == 1 && window[0] > signal[0]) {
     // The time goes with the kernel's length.
-    const Array swapped = filter(caller, kernel, x, options, correlates);
+    const Array swapped = filter(caller, kernel, x, options, correlates, plain);
     return correlates ? flip(conj(swapped)) : swapped;
   }
   for (int k = 0; k < rank; ++k) {
@@ -128,8 +258,14 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
 
   const DType type = result_type(x.dtype(), kernel.dtype());
   Array values = dsl::widened(astype(x, type));
-  Array weights =
-      dsl::widened(astype(correlates ? conj(kernel) : flip(kernel, {last_axes(rank)}), type));
+  const Array turned = !correlates             ? flip(kernel, {last_axes(rank)})
+                       : jit::is_complex(type) ? conj(kernel)
+                                               : kernel;
+  Array weights = dsl::widened(astype(turned, type));
+  if (!options.channels && jit::element_count(stride) == 1 && jit::element_count(dilation) == 1) {
+    padding.insert(padding.begin(), x.ndim() - rank, {0, 0});
+    return astype(plain(pad(values, padding), weights), type);
+  }
   Shape summed = last_axes(rank);
   const Shape batch = dsl::batch_of(x, rank + options.channels);
   if (options.channels) {
@@ -139,6 +275,11 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
         x.shape()[-rank - 1] % groups != 0)
       refuse(
           fmt::format("do not have the channels for {} group{}", groups, groups == 1 ? "" : "s"));
+    if (outputs / groups > jit::thin_product && !jit::is_complex(type) && type != bool_ &&
+        (jit::is_float(type) || itemsize(type) <= 4) && x.size() > 0)
+      return astype(
+          multiply_channels(caller, values, weights, {window, stride, dilation, padding, groups}),
+          type);
     // (..., group, output, input, place..., within...)
     values = reshape(values, joined(joined(batch, {groups, 1, inputs}), signal));
     Shape spread = {groups, outputs / groups, inputs};
@@ -153,50 +294,67 @@ Array filter(std::string_view caller, const Array& x, const Array& kernel,
                  joined(joined(batch, kernel.shape()[0]), dsl::node_of(total).shape().last(rank)));
 }
 
-Array pool_windows(std::string_view caller, const Array& x, const Shape& window,
-                   const PoolOptions& options, const Scalar& beyond) {
+namespace {
+
+/// Where windows overlap much, it is quicker to reduce every window along one axis after another.
+Array pool(std::string_view caller, jit::Op op, const Array& x, const Shape& window,
+           const PoolOptions& options) {
+  constexpr double least_overlap = 16;
   const int rank = window.size();
   if (rank < 1 || rank > x.ndim())
     fail<ShapeError>("{}: a window of shape {} does not fit in shape {}", caller, to_string(window),
                      to_string(x.shape()));
   for_each_axis(caller, "window", window, rank);
   const Pairs padding = for_each_axis(caller, options.padding, rank);
+  const Shape stride = for_each_axis(caller, "stride", options.stride.value_or(window), rank);
+  double overlap = 1;
   for (int k = 0; k < rank; ++k) {
     if (std::max<std::int64_t>(padding[k].first, padding[k].second) >= window[k])
       fail<ArgumentError>("{}: the padding must be less than the window {}", caller,
                           to_string(window));
+    overlap *= static_cast<double>(window[k]) / static_cast<double>(stride[k]);
   }
-  return windows_of(caller, x, window,
-                    for_each_axis(caller, "stride", options.stride.value_or(window), rank),
-                    for_each_axis(caller, "dilation", 1, rank), padding, beyond);
+  const Scalar beyond = dsl::identity_of(op, x.dtype());
+  const Array windows = windows_of(caller, x, window, stride,
+                                   for_each_axis(caller, "dilation", 1, rank), padding, beyond);
+  // The ties of a maximum share its derivative evenly only if they meet in one reduction.
+  if (overlap < least_overlap || jit::is_complex(x.dtype()) ||
+      (op != jit::Op::add && dsl::History::follows(x)))
+    return op == jit::Op::add ? sum(windows, {.axis = last_axes(rank)})
+                              : max(windows, {last_axes(rank)});
+  Array result = dsl::widened(x);
+  for (int k = 0, axis = x.ndim() - rank; k < rank; ++k, ++axis) {
+    Pairs own(x.ndim(), {0, 0});
+    own[axis] = padding[k];
+    result = dsl::over_windows(op, pad(result, own, {.constant_values = beyond}), axis, window[k]);
+    result = dsl::slice_along(result, axis, 0, windows.shape()[axis], stride[k]);
+  }
+  return astype(result, x.dtype());
 }
 
 }  // namespace
 
-Array convolve(const Array& x, const Array& kernel, const ConvolveOptions& options) {
-  return filter("convolve", x, kernel, options, false);
-}
-Array correlate(const Array& x, const Array& kernel, const ConvolveOptions& options) {
-  return filter("correlate", x, kernel, options, true);
-}
-
 Array max_pool(const Array& x, const Shape& window, const PoolOptions& options) {
   dsl::check_ordered("max_pool", x);
-  const Scalar least =
-      jit::is_float(x.dtype()) ? Scalar(-HUGE_VAL) : Scalar(jit::lowest(x.dtype()));
-  return max(pool_windows("max_pool", x, window, options, least),
-             {.axis = last_axes(window.size())});
+  return pool("max_pool", jit::Op::maximum, x, window, options);
 }
 
 Array mean_pool(const Array& x, const Shape& window, const PoolOptions& options) {
   const DType type = dsl::fraction_type(x.dtype());
-  const auto totals = [&](const Array& terms) {
-    return sum(pool_windows("mean_pool", terms, window, options, 0),
-               {.axis = last_axes(window.size())});
-  };
-  const Array total = totals(dsl::widened(astype(x, type)));
-  const Shape signal = dsl::node_of(x).shape().last(window.size());
-  return astype(total / totals(ones(signal, jit::part_type(total.dtype()), x.device())), type);
+  const Array total =
+      pool("mean_pool", jit::Op::add, dsl::widened(astype(x, type)), window, options);
+  // How many elements of each window are no padding.
+  const int rank = window.size();
+  const Pairs padding = for_each_axis("mean_pool", options.padding, rank);
+  const Shape stride = for_each_axis("mean_pool", "stride", options.stride.value_or(window), rank);
+  Array count = ones({}, jit::part_type(total.dtype()), x.device());
+  for (int k = 0; k < rank; ++k) {
+    const Array start = arange(total.shape()[k - rank], int64, x.device()) * stride[k] -
+                        std::int64_t{padding[k].first};
+    const Array inside = minimum(start + window[k], x.shape()[k - rank]) - maximum(start, 0);
+    count = expand_dims(count, -1) * astype(inside, count.dtype());
+  }
+  return astype(total / count, type);
 }
 
 }  // namespace ingot

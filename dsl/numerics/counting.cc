@@ -11,10 +11,10 @@
 #include <cfloat>
 #include <cmath>
 
-#include "dsl/accumulation.h"
-#include "dsl/gradient/history.h"
-#include "dsl/positions.h"
-#include "dsl/primitives.h"
+#include "dsl/core/history.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/primitives.h"
 
 namespace ingot {
 namespace {
@@ -44,6 +44,12 @@ Array sorted_elements(const Array& x) {
   Array sorted = sort(reshape(x, -1));
   eval(sorted);
   return sorted;
+}
+
+/// `unique_values`, with at most one NaN.
+Array distinct(const Array& x) {
+  const Array values = unique_values(x);
+  return values(Slice{0, count_nonzero(values == values).item<std::int64_t>() + 1});
 }
 
 /// Adds up the weights in `count` bins. An element whose bin is `count` is left out.
@@ -111,10 +117,28 @@ UniqueAllResult unique_all(const Array& x) {
   return {runs.values, look_up(order, runs.starts), reshape(inverse, x.shape()), runs.counts()};
 }
 
+Array union1d(const Array& x1, const Array& x2) {
+  return distinct(concat({x1, x2}, {.axis = std::nullopt}));
+}
+
+Array intersect1d(const Array& x1, const Array& x2) {
+  const Array values = distinct(astype(x1, result_type(x1.dtype(), x2.dtype())));
+  return values(isin(values, x2));
+}
+
+Array setdiff1d(const Array& x1, const Array& x2) {
+  const Array values = distinct(x1);
+  return values(isin(values, x2, {.invert = true}));
+}
+
+Array setxor1d(const Array& x1, const Array& x2) {
+  return sort(concat({setdiff1d(x1, x2), setdiff1d(x2, x1)}));
+}
+
 Array bincount(const Array& x, const BincountOptions& options) {
   if (x.ndim() != 1)
     fail<ShapeError>("bincount: shape {} is not of one axis", to_string(x.shape()));
-  if (jit::kind_of(x.dtype()) > jit::Kind::integer)
+  if (jit::kind_of(x.dtype()) > jit::Kind::integer && x.size() > 0)
     fail<TypeError>("bincount: takes integers, not {}; histogram takes floats",
                     to_string(x.dtype()));
   check_weights("bincount", x, options.weights);

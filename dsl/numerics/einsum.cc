@@ -9,9 +9,10 @@
 #include <map>
 #include <string>
 
-#include "dsl/accumulation.h"
-#include "dsl/matrices.h"
-#include "dsl/positions.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/positions.h"
+#include "runtime/device/budget.h"
 
 namespace ingot {
 namespace {
@@ -219,8 +220,10 @@ class Einsum {
 
 }  // namespace
 
-Array einsum(std::string_view subscripts, const std::vector<Array>& arrays) {
-  return Einsum(subscripts, arrays).run();
+Array einsum(std::string_view subscripts, const std::vector<Array>& operands) {
+  // It weighs every pair before each product.
+  runtime::charge(runtime::step_work * std::pow(operands.size(), 3));
+  return Einsum(subscripts, operands).run();
 }
 
 }  // namespace ingot

@@ -5,11 +5,11 @@
 
 #include <cmath>
 
-#include "dsl/accumulation.h"
-#include "dsl/along.h"
-#include "dsl/apply.h"
-#include "dsl/matrices.h"
-#include "dsl/primitives.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/primitives.h"
 
 namespace ingot::fft {
 namespace {

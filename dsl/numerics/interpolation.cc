@@ -6,11 +6,11 @@
 
 #include <algorithm>
 
-#include "dsl/accumulation.h"
-#include "dsl/indexing.h"
-#include "dsl/matrices.h"
-#include "dsl/positions.h"
-#include "dsl/view.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/indexing.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/view.h"
 
 namespace ingot {
 namespace {

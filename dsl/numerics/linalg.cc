@@ -5,16 +5,16 @@
 #include <ingot/linalg.h>
 #include <ingot/manipulation.h>
 #include <ingot/reductions.h>
+#include <ingot/sorting.h>
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 
-#include "dsl/accumulation.h"
-#include "dsl/along.h"
-#include "dsl/matrices.h"
-#include "dsl/positions.h"
-#include "dsl/primitives.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/primitives.h"
 
 namespace ingot::linalg {
 namespace {
@@ -62,38 +62,13 @@ std::vector<Array> factorise(Procedure procedure, const Array& x,
 
 /// The singular values that count, of those that descend along the last axis.
 Array significant(const Array& x, const Array& values, const RankOptions& options) {
-  const double epsilon = values.dtype() == float64   ? DBL_EPSILON
-                         : values.dtype() == float32 ? FLT_EPSILON
-                         : values.dtype() == float16 ? 0x1p-10
-                                                     : 0x1p-7;
+  const double epsilon = std::ldexp(2.0, -jit::float_format(values.dtype()).precision);
   const std::variant<Scalar, Array> rtol = options.rtol.value_or(
       Scalar(epsilon * static_cast<double>(std::max(x.shape()[-1], x.shape()[-2]))));
   const Array largest = values(ellipsis, Slice{0, 1});
   if (const auto* each = std::get_if<Array>(&rtol))
     return values > largest * expand_dims(*each, -1);
   return values > largest * std::get<Scalar>(rtol);
-}
-
-/// The square root of a sum of squares, which are scaled by a power of two so that they neither
-/// overflow nor vanish.
-Array euclidean_norm(const Array& sizes, const Axes& axes) {
-  if (sizes.size() == 0) return sum(sizes, {.axis = axes, .keepdims = true});
-  const double limit = sizes.dtype() == float64 ? 0x1p400 : 0x1p40;
-  const double step = sizes.dtype() == float64 ? 0x1p600 : 0x1p90;
-  const auto total = [&](double scale) {
-    return sum(square(sizes * scale), {.axis = axes, .keepdims = true});
-  };
-  const Array largest = max(sizes, {.axis = axes, .keepdims = true});
-  return select(largest > limit, sqrt(total(1 / step)) * step,
-                select(largest < 1 / limit, select(largest == 0, 0, sqrt(total(step)) / step),
-                       sqrt(total(1))));
-}
-
-/// `pow(x, p)`, with a derivative of 0 where it would be infinite or undefined: at 0 and infinity.
-Array flat_at_ends(const Array& x, double p) {
-  Array power = pow(x, p);
-  if (!dsl::History::follows(x)) return power;
-  return select(x == 0 || isinf(x), dsl::detached(power), power);
 }
 
 Array determinant(const Array& x) { return factorise(Procedure::determinant, x, {{}, {}, {}})[0]; }
@@ -140,8 +115,8 @@ Array solution(const Array& a, const Array& b, bool inverts) {
 
 }  // namespace
 
-Array cross(const Array& a, const Array& b, const CrossOptions& options) {
-  const auto [left, right] = dsl::paired_vectors("cross", a, b, options.axis);
+Array cross(const Array& x1, const Array& x2, const CrossOptions& options) {
+  const auto [left, right] = dsl::paired_vectors("cross", x1, x2, options.axis);
   if (left.shape()[-1] != 3)
     fail<ShapeError>("cross: the vectors have {} elements, not 3", left.shape()[-1]);
   std::vector<Array> parts;
@@ -151,11 +126,11 @@ Array cross(const Array& a, const Array& b, const CrossOptions& options) {
   return stack(parts, {.axis = options.axis});
 }
 
-Array outer(const Array& a, const Array& b) {
-  if (a.ndim() != 1 || b.ndim() != 1)
-    fail<ShapeError>("outer: shapes {} and {} must have one axis each", to_string(a.shape()),
-                     to_string(b.shape()));
-  return expand_dims(a, 1) * b;
+Array outer(const Array& x1, const Array& x2) {
+  if (x1.ndim() != 1 || x2.ndim() != 1)
+    fail<ShapeError>("outer: shapes {} and {} must have one axis each", to_string(x1.shape()),
+                     to_string(x2.shape()));
+  return expand_dims(x1, 1) * x2;
 }
 
 Array diagonal(const Array& x, const DiagonalOptions& options) {
@@ -168,7 +143,7 @@ Array trace(const Array& x, const TraceOptions& options) {
   return sum(dsl::diagonal(x, options.offset), {.axis = -1, .dtype = options.dtype});
 }
 
-Array solve(const Array& a, const Array& b) { return solution(a, b, false); }
+Array solve(const Array& x1, const Array& x2) { return solution(x1, x2, false); }
 
 Array inv(const Array& x) {
   return solution(
@@ -205,6 +180,25 @@ Array cholesky(const Array& x, const CholeskyOptions& options) {
   const std::int64_t side = side_of_squares("cholesky", x);
   if (options.upper) return matrix_transpose(cholesky(matrix_transpose(x)));
   return factorise(Procedure::cholesky, x, {{side, side}})[0];
+}
+
+LuResult lu(const Array& x, const LuOptions& options) {
+  check_matrices("lu", x);
+  const std::int64_t m = x.shape()[-2];
+  const std::int64_t n = x.shape()[-1];
+  const std::int64_t k = std::min(m, n);
+  const DType type = fraction_type(x.dtype());
+  // The rows' numbers travel in the matrix's type, which must hold them exactly.
+  const Array a = for_lapack(x, m > 1 << 24 ? result_type(type, float64) : type);
+  const std::vector<Array> parts = factorise(Procedure::lu, a, {{m, n}, m});
+  const Array both = astype(parts[0], type);
+  const Array places = argsort(real(dsl::detached(parts[1])));
+  return {
+      options.p_indices
+          ? places
+          : astype(expand_dims(places, -1) == arange(m, int64, x.device()), jit::part_type(type)),
+      tril(both(ellipsis, Slice{0, k}), {-1}) + eye(m, k, {.dtype = type, .device = x.device()}),
+      triu(both(ellipsis, Slice{0, k}, Slice{}))};
 }
 
 QrResult qr(const Array& x, const QrOptions& options) {
@@ -280,47 +274,21 @@ Array pinv(const Array& x, const RankOptions& options) {
   return result + (smooth - dsl::detached(smooth));
 }
 
-Array vector_norm(const Array& x, const VectorNormOptions& options) {
-  const Shape axes = jit::checked_axes("vector_norm", options.axis, x.ndim());
-  const DType type = fraction_type(x.dtype());
-  const Array sizes = abs(dsl::widened(astype(x, type)));
-  const double p = options.ord;
-  if (std::isnan(p)) fail<ArgumentError>("vector_norm: the order is NaN");
-  const auto total = [&](const Array& terms) {
-    return sum(terms, {.axis = axes, .dtype = sizes.dtype(), .keepdims = true});
-  };
-  Array norm;
-  if (p == 2) {
-    norm = euclidean_norm(sizes, axes);
-  } else if (p == 0 || p == 1 || (p == INFINITY && x.size() == 0)) {
-    norm = total(p == 0 ? sizes != 0 : sizes);
-  } else if (std::isinf(p)) {
-    norm = (p > 0 ? max : min)(sizes, {.axis = axes, .keepdims = true});
-  } else {
-    norm = flat_at_ends(total(flat_at_ends(sizes, p)), 1 / p);
-  }
-  return astype(options.keepdims || axes.empty() ? norm : squeeze(norm, axes),
-                jit::part_type(type));
-}
-
-Array matrix_norm(const Array& x, const MatrixNormOptions& options) {
-  check_matrices("matrix_norm", x);
-  const auto* const name = std::get_if<std::string_view>(&options.ord);
-  const auto* const whole = std::get_if<int>(&options.ord);
-  const double p = name != nullptr ? 0 : whole != nullptr ? *whole : std::get<double>(options.ord);
-  Array norm;
-  if (name != nullptr && (*name == "fro" || *name == "nuc")) {
-    norm = *name == "fro" ? vector_norm(x, {.axis = {-2, -1}}) : sum(svdvals(x), {.axis = -1});
-  } else if (std::abs(p) == 1 || std::abs(p) == 2 || std::isinf(p)) {
-    const Array each =
-        std::abs(p) == 2 ? svdvals(x) : vector_norm(x, {.axis = std::isinf(p) ? -1 : -2, .ord = 1});
-    norm = vector_norm(each, {.axis = -1, .ord = p * INFINITY});
-  } else {
-    fail<ArgumentError>(
-        "matrix_norm: the order is 'fro', 'nuc', or plus or minus 1, 2 or inf; not {}",
-        name != nullptr ? fmt::format("'{}'", *name) : fmt::format("{}", p));
-  }
-  return options.keepdims ? expand_dims(norm, {-2, -1}) : norm;
+LstsqResult lstsq(const Array& a, const Array& b, std::optional<double> rcond) {
+  if (a.ndim() != 2 || b.ndim() < 1 || b.ndim() > 2 || b.shape()[0] != a.shape()[0])
+    fail<ShapeError>("lstsq: a matrix of shape {} does not fit right sides of shape {}",
+                     to_string(a.shape()), to_string(b.shape()));
+  const DType type = result_type(fraction_type(a.dtype()), fraction_type(b.dtype()));
+  const Array matrix = astype(a, type);
+  const Array columns = astype(b.ndim() == 1 ? expand_dims(b, 1) : b, type);
+  const RankOptions cut = rcond && *rcond >= 0 ? RankOptions{Scalar(*rcond)} : RankOptions{};
+  const auto [u, s, vh] = svd(matrix, {.full_matrices = false});
+  const Array counts = significant(a, s, cut);
+  const Array x = dsl::History::follows(matrix)
+                      ? matmul(pinv(matrix, cut), columns)
+                      : matmul(adjoint(vh) * select(counts, 1 / s, 0), matmul(adjoint(u), columns));
+  return {b.ndim() == 1 ? squeeze(x, 1) : x,
+          sum(square(abs(columns - matmul(matrix, x))), {.axis = 0}), count_nonzero(counts), s};
 }
 
 }  // namespace ingot::linalg

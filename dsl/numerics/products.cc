@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
-#include "dsl/accumulation.h"
-#include "dsl/matrices.h"
-#include "dsl/primitives.h"
-#include "runtime/views.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/primitives.h"
+#include "runtime/graph/views.h"
 
 namespace ingot {
 namespace {
@@ -29,7 +29,7 @@ Array product(const Array& a, const Array& b, const Shape& batch) {
   if (b.ndim() == 2 && a.ndim() > 2) {
     const Shape tall = {a.size() / terms, terms};
     if (node_of(a).placement() == nullptr ||
-        runtime::view_placement(node_of(a), jit::NodeKind::reshape, tall, {}))
+        runtime::view_placement(node_of(a), tall, jit::no_attributes))
       return reshape(product(reshape(a, tall), b, {}), shape);
   }
   const Array left = broadcast_to(a, dsl::joined(batch, {rows, terms}));
@@ -43,21 +43,33 @@ Array product(const Array& a, const Array& b, const Shape& batch) {
   return dsl::call_library(jit::Procedure::matmul, {left, right}, a.dtype(), shape);
 }
 
+void check_lengths(std::string_view caller, const Array& a, const Array& b, std::int64_t left,
+                   std::int64_t right) {
+  dsl::check_same_device(caller, node_of(a), node_of(b));
+  if (left != right)
+    fail<ShapeError>("{}: shapes {} and {} do not fit: {} elements meet {}", caller,
+                     to_string(a.shape()), to_string(b.shape()), left, right);
+}
+
 }  // namespace
 
-Array matmul(const Array& a, const Array& b) {
-  dsl::check_same_device("matmul", node_of(a), node_of(b));
+Array matmul(const Array& x1, const Array& x2, const MatmulOptions& options) {
+  dsl::check_same_device("matmul", node_of(x1), node_of(x2));
   const auto refuse = [&](std::string_view reason) {
-    fail<ShapeError>("matmul: shapes {} and {} {}", to_string(a.shape()), to_string(b.shape()),
+    fail<ShapeError>("matmul: shapes {} and {} {}", to_string(x1.shape()), to_string(x2.shape()),
                      reason);
   };
-  if (a.ndim() == 0 || b.ndim() == 0) refuse("need an axis each; use * to scale an array");
-  const DType type = result_type(a.dtype(), b.dtype());
+  if (x1.ndim() == 0 || x2.ndim() == 0) refuse("need an axis each; use * to scale an array");
+  const DType common = result_type(x1.dtype(), x2.dtype());
+  const DType type = options.dtype.value_or(common);
+  if (jit::kind_of(type) < jit::kind_of(common))
+    fail<TypeError>("matmul: products of {} cannot be added up as {}", to_string(common),
+                    to_string(type));
   const auto converted = [&](const Array& x) {
     return dsl::widened(x.dtype() == type ? x : astype(x, type));
   };
-  const Array left = converted(a.ndim() == 1 ? expand_dims(a, 0) : a);
-  const Array right = converted(b.ndim() == 1 ? expand_dims(b, 1) : b);
+  const Array left = converted(x1.ndim() == 1 ? expand_dims(x1, 0) : x1);
+  const Array right = converted(x2.ndim() == 1 ? expand_dims(x2, 1) : x2);
   if (left.shape()[-1] != right.shape()[-2])
     refuse(fmt::format("do not fit: {} columns meet {} rows", left.shape()[-1], right.shape()[-2]));
   Shape batch = dsl::batch_of(left);
@@ -65,14 +77,51 @@ Array matmul(const Array& a, const Array& b) {
     refuse("do not broadcast before their last two axes");
 
   const Array result = product(left, right, batch);
-  if (a.ndim() > 1) batch.push_back(a.shape()[-2]);
-  if (b.ndim() > 1) batch.push_back(b.shape()[-1]);
+  if (x1.ndim() > 1) batch.push_back(x1.shape()[-2]);
+  if (x2.ndim() > 1) batch.push_back(x2.shape()[-1]);
   return astype(reshape(result, batch), type);
 }
 
-Array vecdot(const Array& a, const Array& b, const VecdotOptions& options) {
-  const auto [left, right] = dsl::paired_vectors("vecdot", a, b, options.axis);
-  const DType type = result_type(a.dtype(), b.dtype());
+Array matmul(const Array& x1, const Array& x2) { return matmul(x1, x2, {}); }
+
+Array dot(const Array& a, const Array& b) {
+  if (a.ndim() == 0 || b.ndim() == 0) return a * b;
+  const int axis = std::max(b.ndim() - 2, 0);
+  check_lengths("dot", a, b, a.shape()[-1], b.shape()[axis]);
+  return b.ndim() <= 2 ? matmul(a, b) : tensordot(a, b, -1, axis);
+}
+
+Array inner(const Array& a, const Array& b) {
+  if (a.ndim() == 0 || b.ndim() == 0) return a * b;
+  check_lengths("inner", a, b, a.shape()[-1], b.shape()[-1]);
+  return b.ndim() == 1 ? matmul(a, b) : tensordot(a, b, -1, -1);
+}
+
+Array vdot(const Array& a, const Array& b) {
+  check_lengths("vdot", a, b, a.size(), b.size());
+  return matmul(jit::is_complex(a.dtype()) ? conj(ravel(a)) : ravel(a), ravel(b));
+}
+
+Array kron(const Array& a, const Array& b) {
+  const auto extent = [](const Array& x, int back) {
+    return back > x.ndim() ? 1 : x.shape()[-back];
+  };
+  Shape left;
+  Shape right;
+  Shape shape;
+  for (int back = std::max(a.ndim(), b.ndim()); back > 0; --back) {
+    jit::check_shape("kron", Shape{extent(a, back), extent(b, back)});
+    shape.push_back(extent(a, back) * extent(b, back));
+    if (shape[-1] == 1) continue;
+    left = dsl::joined(left, {extent(a, back), 1});
+    right = dsl::joined(right, {1, extent(b, back)});
+  }
+  return reshape(reshape(a, left) * reshape(b, right), shape);
+}
+
+Array vecdot(const Array& x1, const Array& x2, const VecdotOptions& options) {
+  const auto [left, right] = dsl::paired_vectors("vecdot", x1, x2, options.axis);
+  const DType type = result_type(x1.dtype(), x2.dtype());
   const Array terms = conj(dsl::widened(astype(left, type))) * dsl::widened(astype(right, type));
   return astype(sum(terms, {.axis = -1, .dtype = terms.dtype()}), type);
 }

@@ -10,14 +10,15 @@
 #include <random>
 #include <string>
 
-#include "dsl/key_stream.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/philox.h"
-#include "jit/types.h"
-#include "runtime/device.h"
-#include "runtime/fork.h"
-#include "runtime/trace.h"
+#include "dsl/core/promotion.h"
+#include "dsl/numerics/drawing.h"
+#include "dsl/numerics/key_stream.h"
+#include "jit/scalar/philox.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/device.h"
+#include "runtime/graph/trace.h"
+#include "runtime/support/fork.h"
 
 namespace ingot::random {
 namespace {
@@ -54,13 +55,30 @@ Key next_default_key() {
   return default_keys().stream.next();
 }
 
+Array bits_of(const KeyArgument& given, Device device) {
+  if (!given.bits)
+    return asarray((given.key ? *given.key : next_default_key()).bits(), uint64, device);
+  const Array& bits = *given.bits;
+  if (bits.ndim() != 0 || !jit::is_integer(bits.dtype())) {
+    fail<TypeError>(
+        "random: a key is one integer, not {} of shape {}; use vmap for a batch of keys",
+        to_string(bits.dtype()), to_string(bits.shape()));
+  }
+  return astype(bits.device() == device ? bits : bits.to(device), uint64);
+}
+
+void check_count(std::int64_t count) {
+  if (count < 0 || count > most_keys)
+    fail<ArgumentError>("random.split: the count, {}, is not from 0 to {}", count, most_keys);
+}
+
 /// 128 random bits for each element. Make it after the checks, so that a refused call draws no key.
 class Bits {
  public:
-  Bits(const Shape& shape, std::optional<Key> key, Device device)
+  Bits(const Shape& shape, const KeyArgument& key, Device device, Stream stream = Stream::elements)
       : position_(reshape(arange(jit::element_count(shape), uint64, device), shape)),
-        stream_(asarray(static_cast<int>(Stream::elements), uint64, device)),
-        key_(asarray((key ? *key : next_default_key()).bits(), uint64, device)) {}
+        stream_(asarray(static_cast<int>(stream), uint64, device)),
+        key_(bits_of(key, device)) {}
 
   Array low() const { return half(jit::Op::philox_low); }
   Array high() const { return half(jit::Op::philox_high); }
@@ -80,39 +98,6 @@ DType type_of(const Operand& parameter) {
   return parameter.array() != nullptr ? parameter.array()->dtype() : parameter.scalar().dtype();
 }
 
-/// Checks a call's shape and parameters, and gives the device of its result.
-Device checked_device(std::string_view caller, const Shape& shape,
-                      std::span<const Operand> parameters, std::optional<Device> device) {
-  jit::check_shape(caller, shape);
-  for (const Operand& parameter : parameters) {
-    if (jit::is_complex(type_of(parameter))) {
-      fail<TypeError>("{}: the parameters must be real", caller);
-    }
-    const Array* array = parameter.array();
-    if (array == nullptr) continue;
-    if (Shape both = shape; !jit::broadcast_into(both, array->shape()) || both != shape) {
-      fail<ShapeError>("{}: a parameter of shape {} does not broadcast to shape {}", caller,
-                       to_string(array->shape()), to_string(shape));
-    }
-    if (device && *device != array->device()) {
-      fail<DeviceError>("{}: a parameter is on {}, not {}; move it with .to(device)", caller,
-                        array->device().name(), device->name());
-    }
-    device = array->device();
-  }
-  return device ? *device : default_device();
-}
-
-DType floating_result(std::string_view caller, std::span<const Operand> parameters,
-                      std::optional<DType> dtype) {
-  const DType natural = dsl::promote(parameters);
-  const DType type = dtype.value_or(jit::is_float(natural) ? natural : float64);
-  if (!jit::is_float(type)) {
-    fail<TypeError>("{}: the dtype must be floating, not {}", caller, to_string(type));
-  }
-  return type;
-}
-
 Array in_type(const Operand& parameter, DType type, Device device) {
   return dsl::wrap(dsl::convert("random", parameter, type, runtime::Device::of(device)));
 }
@@ -122,23 +107,9 @@ std::optional<double> on_host(const Operand& parameter) {
   return dsl::to_double(parameter.scalar());
 }
 
-struct Format {
-  int precision;
-  double largest;
-};
-
-Format format_of(DType type) {
-  switch (type) {
-    case float16: return {11, 0x1.ffcp15};
-    case bfloat16: return {8, 0x1.fep127};
-    case float32: return {24, 0x1.fffffep127};
-    default: return {53, 0x1.fffffffffffffp1023};
-  }
-}
-
 /// The leading bits of unsigned integers, as exact fractions from 0 up to 1.
 Array fraction(const Array& bits, DType type) {
-  const int precision = format_of(type).precision;
+  const int precision = jit::float_format(type).precision;
   const bool wide = type == float64;
   const Array word = wide ? bits : astype(bits, uint32);
   const Array leading =
@@ -186,15 +157,50 @@ Wide whole(const Scalar& bound) {
 
 }  // namespace
 
-std::vector<Key> split(Key key, Integer count) {
-  if (count < 0 || count > most_keys) {
-    fail<ArgumentError>("random.split: the count, {}, is not from 0 to {}", std::int64_t{count},
-                        most_keys);
+Device checked_device(std::string_view caller, const Shape& shape,
+                      std::span<const Operand> parameters, std::optional<Device> device) {
+  jit::check_shape(caller, shape);
+  for (const Operand& parameter : parameters) {
+    if (jit::is_complex(type_of(parameter))) {
+      fail<TypeError>("{}: the parameters must be real", caller);
+    }
+    const Array* array = parameter.array();
+    if (array == nullptr) continue;
+    if (Shape both = shape; !jit::broadcast_into(both, array->shape()) || both != shape) {
+      fail<ShapeError>("{}: a parameter of shape {} does not broadcast to shape {}", caller,
+                       to_string(array->shape()), to_string(shape));
+    }
+    if (device && *device != array->device()) {
+      fail<DeviceError>("{}: a parameter is on {}, not {}; move it with .to(device)", caller,
+                        array->device().name(), device->name());
+    }
+    device = array->device();
   }
+  return device ? *device : default_device();
+}
+
+DType floating_result(std::string_view caller, std::span<const Operand> parameters,
+                      std::optional<DType> dtype) {
+  const DType natural = dsl::promote(parameters);
+  const DType type = dtype.value_or(jit::is_float(natural) ? natural : float64);
+  if (!jit::is_float(type)) {
+    fail<TypeError>("{}: the dtype must be floating, not {}", caller, to_string(type));
+  }
+  return type;
+}
+
+std::vector<Key> split(Key key, Integer count) {
+  check_count(count);
   std::vector<Key> keys;
   keys.reserve(count);
   for (std::int64_t k = 0; k < count; ++k) keys.push_back(derive(key, Stream::split_keys, k));
   return keys;
+}
+
+Array split(const Array& key, Integer count) {
+  check_count(count);
+  return astype(Bits(std::int64_t{count}, key, key.device(), Stream::split_keys).low(),
+                key.dtype() == int64 ? int64 : uint64);
 }
 
 void seed(std::uint64_t value) {
@@ -207,7 +213,7 @@ Array uniform(const Operand& low, const Operand& high, const Shape& shape, const
   const Device device = checked_device("random.uniform", shape, parameters, options.device);
   const DType type = floating_result("random.uniform", parameters, options.dtype);
   if (const auto from = on_host(low), to = on_host(high); from && to) {
-    const double largest = format_of(type).largest;
+    const double largest = jit::float_format(type).largest;
     const bool valid =
         -largest <= *from && *from <= *to && *to <= largest && *to - *from <= largest;
     if (!valid) {
@@ -235,6 +241,16 @@ Array normal(const Operand& mean, const Operand& deviation, const Shape& shape,
   const Array standard = standard_normal(Bits(shape, options.key, device), working);
   return astype(in_type(mean, working, device) + in_type(deviation, working, device) * standard,
                 type);
+}
+
+Array exponential(const Operand& scale, const Shape& shape, const Options& options) {
+  const Device device = checked_device("random.exponential", shape, {&scale, 1}, options.device);
+  const DType type = floating_result("random.exponential", {&scale, 1}, options.dtype);
+  if (const auto mean = on_host(scale); mean && !(*mean >= 0))
+    fail<ArgumentError>("random.exponential: the scale, {}, must be 0 or more", *mean);
+  const DType working = jit::is_half(type) ? float32 : type;
+  const Array unit = fraction(Bits(shape, options.key, device).low(), working);
+  return astype(in_type(scale, working, device) * (0 - log(1 - unit)), type);
 }
 
 Array integers(const Scalar& low, const Scalar& high, const Shape& shape,

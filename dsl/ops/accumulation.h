@@ -6,9 +6,9 @@
 
 #include <string_view>
 
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/core/promotion.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::dsl {
 

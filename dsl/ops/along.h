@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "dsl/view.h"
+#include "dsl/ops/view.h"
 
 namespace ingot::dsl {
 

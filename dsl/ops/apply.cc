@@ -1,4 +1,4 @@
-#include "dsl/apply.h"
+#include "dsl/ops/apply.h"
 
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
@@ -7,10 +7,11 @@
 #include <algorithm>
 #include <array>
 
-#include "dsl/complex.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/core/promotion.h"
+#include "dsl/ops/complex.h"
+#include "dsl/ops/fast_math.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::dsl {
 namespace {
@@ -63,7 +64,8 @@ std::optional<Array> compare_across_signs(Op op, const Array& a, const Array& b)
   const Array right = astype(b, uint64);
   const Operand operands[] = {left, right};
   const bool if_negative =
-      op == Op::not_equal || (op != Op::equal && first_is_signed == (op < Op::greater));
+      op == Op::not_equal ||
+      (op != Op::equal && first_is_signed == (op == Op::less || op == Op::less_equal));
   return select(with_sign < 0, if_negative, apply(op, operands));
 }
 
@@ -72,6 +74,14 @@ std::optional<Array> special_case(Op op, std::span<const Operand> operands, DTyp
   if (first == nullptr || operands.size() != 2) return std::nullopt;
   const Array* second = operands[1].array();
   if (op == Op::pow && second == nullptr) return exact_power(*first, operands[1].scalar(), type);
+  if (op == Op::divide && jit::is_complex(type) &&
+      !jit::is_complex(second != nullptr ? second->dtype() : operands[1].scalar().dtype())) {
+    const Array divisor =
+        wrap(convert("divide", operands[1], jit::part_type(type), node_of(*first).device()));
+    Node* const both[] = {&node_of(*first), &node_of(divisor)};
+    common_shape("divide", both);
+    return divide_by_real(astype(*first, type), divisor);
+  }
   if (info(op).rule == TypeRule::predicate && type == float64 && second != nullptr) {
     return compare_across_signs(op, *first, *second);
   }
@@ -83,18 +93,29 @@ NodeRef truth_of(std::string_view caller, const Operand& operand, runtime::Devic
   return NodeRef(node_of(astype(*operand.array(), bool_)));
 }
 
-/// The commonest call, with nothing to convert: real arrays of one type, in which the op works.
+/// The commonest call, with nothing to convert but numbers: real arrays of one type, in which the
+/// op works, and host numbers that adopt it.
 std::optional<Array> apply_directly(const jit::OpInfo& op, std::span<const Operand> operands) {
-  if (operands[0].array() == nullptr || runtime::Trace::current() != nullptr) return std::nullopt;
-  const Node& first = node_of(*operands[0].array());
-  const DType type = first.type();
+  if (runtime::Trace::current() != nullptr) return std::nullopt;
   std::array<Node*, 3> nodes = {};
-  for (std::size_t k = 0; const Operand& operand : operands) {
-    if (operand.array() == nullptr) return std::nullopt;
-    const Node& node = *(nodes[k++] = &node_of(*operand.array()));
-    if (node.type() != type || &node.device() != &first.device()) return std::nullopt;
+  const Node* first = nullptr;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (operands[k].array() == nullptr) continue;
+    const Node& node = *(nodes[k] = &node_of(*operands[k].array()));
+    if (first == nullptr) first = &node;
+    if (node.type() != first->type() || &node.device() != &first->device()) return std::nullopt;
   }
+  if (first == nullptr) return std::nullopt;
+  const DType type = first->type();
   if (jit::is_complex(type) || working_type(op, type) != type) return std::nullopt;
+  std::array<NodeRef, 3> numbers;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    if (nodes[k] != nullptr) continue;
+    const Scalar& number = operands[k].scalar();
+    if (op.op == Op::pow || !jit::is_float(type) || jit::is_complex(number.dtype()))
+      return std::nullopt;
+    nodes[k] = (numbers[k] = scalar_node(op.name, number, type, first->device())).get();
+  }
   check_kind(op, type);
   return wrap(map_node(op.name, op.op, op.rule == TypeRule::predicate ? bool_ : type,
                        std::span(nodes.data(), operands.size())));
@@ -115,6 +136,9 @@ int term_of(runtime::Trace& trace, const Operand& operand) {
 
 Array apply(Op op, std::span<const Operand> operands) {
   const jit::OpInfo& row = info(op);
+  if (is_fast_math) [[unlikely]] {
+    if (std::optional<Array> loose = loosely(op, operands)) return std::move(*loose);
+  }
   if (std::optional<Array> direct = apply_directly(row, operands)) return std::move(*direct);
   runtime::Device& device = common_device(row.name, operands);
   const DType type = working_type(row, promote(operands));
@@ -142,6 +166,10 @@ Array apply(Op op, std::span<const Operand> operands) {
   }
   const DType result = row.rule == TypeRule::predicate ? bool_ : jit::part_type(type);
   return wrap(map_node(row.name, op, result, nodes));
+}
+
+Array combined(jit::Op op, const Array& a, const Array& b) {
+  return dsl::apply(op, std::array<Operand, 2>{a, b});
 }
 
 Array apply_operator(Op op, std::span<const Operand> operands) {

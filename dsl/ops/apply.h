@@ -5,12 +5,14 @@
 
 #include <span>
 
-#include "jit/op.h"
+#include "jit/support/op.h"
 
 namespace ingot::dsl {
 
 /// The public function of that name: checks, promotes and broadcasts.
 Array apply(jit::Op op, std::span<const Operand> operands);
+
+Array combined(jit::Op op, const Array& a, const Array& b);
 
 /// The same for an operator. On traced numbers alone it gives a number, as it would on the host.
 Array apply_operator(jit::Op op, std::span<const Operand> operands);

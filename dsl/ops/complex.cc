@@ -1,5 +1,5 @@
 // Special values follow Annex G of the C standard. Every formula stays in the type of the parts.
-#include "dsl/complex.h"
+#include "dsl/ops/complex.h"
 
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
@@ -8,8 +8,8 @@
 #include <limits>
 #include <numbers>
 
-#include "dsl/apply.h"
-#include "jit/fail.h"
+#include "dsl/ops/apply.h"
+#include "jit/support/fail.h"
 
 namespace ingot::dsl {
 namespace {
@@ -308,6 +308,14 @@ Complex complex_result(Op op, const Complex& z, const Complex& w) {
 }
 
 }  // namespace
+
+// It is `divide` with an imaginary part of 0, which leaves only a NaN or a zero's sign to cross
+// over.
+Array divide_by_real(const Array& z, const Array& divisor) {
+  const Array ratio = select(isinf(divisor) || divisor == 0, 0, copysign(0, divisor));
+  const auto cross = [&](const Array& part) { return clip(part, -1, 1) * ratio; };
+  return make_complex((real(z) + cross(imag(z))) / divisor, (imag(z) - cross(real(z))) / divisor);
+}
 
 Array apply_complex(Op op, std::span<const Array> operands) {
   if (op == Op::positive) return operands.front();

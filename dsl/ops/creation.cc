@@ -6,11 +6,11 @@
 #include <cmath>
 #include <tuple>
 
-#include "dsl/apply.h"
-#include "dsl/positions.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/core/promotion.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/positions.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot {
 namespace {
@@ -92,9 +92,9 @@ Array asarray(const Scalar& value, std::optional<DType> dtype, std::optional<Dev
   return constant("asarray", {}, value, dtype.value_or(value.dtype()), device);
 }
 
-Array full(const Shape& shape, const Scalar& value, std::optional<DType> dtype,
+Array full(const Shape& shape, const Scalar& fill_value, std::optional<DType> dtype,
            std::optional<Device> device) {
-  return constant("full", shape, value, dtype.value_or(value.dtype()), device);
+  return constant("full", shape, fill_value, dtype.value_or(fill_value.dtype()), device);
 }
 
 Array zeros(const Shape& shape, DType dtype, std::optional<Device> device) {
@@ -109,8 +109,8 @@ Array empty(const Shape& shape, DType dtype, std::optional<Device> device) {
   return constant("empty", shape, 0, dtype, device);
 }
 
-Array full_like(const Array& x, const Scalar& value, std::optional<DType> dtype) {
-  return constant("full_like", x.shape(), value, dtype.value_or(x.dtype()), x.device());
+Array full_like(const Array& x, const Scalar& fill_value, std::optional<DType> dtype) {
+  return constant("full_like", x.shape(), fill_value, dtype.value_or(x.dtype()), x.device());
 }
 
 Array zeros_like(const Array& x, std::optional<DType> dtype) { return full_like(x, 0, dtype); }
@@ -141,24 +141,33 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
                        device);
 }
 
-Array linspace(const Scalar& start, const Scalar& stop, Integer count,
+Array linspace(const Scalar& start, const Scalar& stop, Integer num,
                const LinspaceOptions& options) {
-  if (count < 0) fail<ArgumentError>("linspace: the count, {}, is negative", std::int64_t{count});
+  if (num < 0) fail<ArgumentError>("linspace: the count, {}, is negative", std::int64_t{num});
   const Operand ends[] = {start, stop};
   const DType natural = dsl::promote(ends);
   const DType type =
       options.dtype.value_or(jit::kind_of(natural) < jit::Kind::floating ? float64 : natural);
-  const Array counter = iota("linspace", count, options.device);
-  const auto intervals = static_cast<double>(std::max<std::int64_t>(count - options.endpoint, 1));
+  const Array counter = iota("linspace", num, options.device);
+  const auto intervals = static_cast<double>(std::max<std::int64_t>(num - options.endpoint, 1));
   const auto between = [&](double first, double last) {
     const Array values = astype(counter, float64) * ((last - first) / intervals) + first;
-    return options.endpoint && count > 1 ? select(counter == count - 1, last, values) : values;
+    return options.endpoint && num > 1 ? select(counter == num - 1, last, values) : values;
   };
   Array values = between(dsl::to_double(start), dsl::to_double(stop));
   if (jit::is_complex(natural)) {
     values = dsl::make_complex(values, between(start.number().imag(), stop.number().imag()));
   }
   return astype(jit::is_integer(type) ? floor(values) : values, type);
+}
+
+Array logspace(const Scalar& start, const Scalar& stop, Integer num,
+               const LogspaceOptions& options) {
+  if (num < 0) fail<ArgumentError>("logspace: the count, {}, is negative", std::int64_t{num});
+  const Array powers =
+      pow(options.base,
+          linspace(start, stop, num, {.device = options.device, .endpoint = options.endpoint}));
+  return astype(powers, options.dtype.value_or(powers.dtype()));
 }
 
 }  // namespace ingot

@@ -1,11 +1,11 @@
 // The public elementwise functions and operators. Most come straight from the op table.
 #include <ingot/elementwise.h>
 
-#include "dsl/apply.h"
-#include "dsl/promotion.h"
-#include "dsl/update.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/core/promotion.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/update.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot {
 
@@ -90,10 +90,10 @@ Array limited(Op op, const Array& x, const Operand& limit) {
 #define INGOT_DEFINE_1(name) \
   Array name(Array x) { return consuming(apply_to(Op::name, x), x); }
 #define INGOT_DEFINE_2(name) \
-  Array name(Operand a, Operand b) { return consuming(apply_to(Op::name, a, b), a, b); }
-#define INGOT_DEFINE_3(name)                                \
-  Array name(Operand a, Operand b, Operand c) {             \
-    return consuming(apply_to(Op::name, a, b, c), a, b, c); \
+  Array name(Operand x1, Operand x2) { return consuming(apply_to(Op::name, x1, x2), x1, x2); }
+#define INGOT_DEFINE_3(name)                                      \
+  Array name(Operand x1, Operand x2, Operand x3) {                \
+    return consuming(apply_to(Op::name, x1, x2, x3), x1, x2, x3); \
   }
 #define INGOT_DEFINE(name, arity, ...) INGOT_DEFINE_##arity(name)
 INGOT_PUBLIC_OPS(INGOT_DEFINE)
@@ -132,12 +132,13 @@ Array operator-(Array x) { return consuming(operate(Op::negative, x), x); }
 Array operator~(Array x) { return consuming(operate(Op::bitwise_invert, x), x); }
 Array operator!(Array x) { return consuming(operate(Op::logical_not, x), x); }
 
-Array select(Array condition, Operand a, Operand b) {
-  return consuming(select_between(condition, a, b), condition, a, b);
+Array select(Array condition, Operand x1, Operand x2) {
+  return consuming(select_between(condition, x1, x2), condition, x1, x2);
 }
 
-Array where(Array condition, Operand a, Operand b) {
-  return consuming(select_between(condition, a, b), condition, a, b);
+Array where(Array condition, Operand x1, Operand x2) {
+  if (condition.dtype() != bool_) condition = astype(condition, bool_);
+  return consuming(select_between(condition, x1, x2), condition, x1, x2);
 }
 
 void replace(Array& a, const Array& keep, const Operand& b) { a = select(keep, a, b); }

@@ -1,14 +1,17 @@
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
 #include <ingot/grids.h>
+#include <ingot/manipulation.h>
+#include <ingot/scans.h>
 #include <ingot/views.h>
 
 #include <algorithm>
 
-#include "dsl/apply.h"
-#include "dsl/matrices.h"
-#include "dsl/positions.h"
-#include "dsl/view.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/view.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 namespace {
@@ -65,6 +68,41 @@ Array tril(const Array& x, const TriangleOptions& options) {
 
 Array triu(const Array& x, const TriangleOptions& options) {
   return triangle("triu", Op::greater_equal, x, options.k);
+}
+
+Array identity(Integer n, DType dtype, std::optional<Device> device) {
+  jit::check_shape("identity", Shape{n, n});
+  return eye(n, {.dtype = dtype, .device = device});
+}
+
+Array diag(const Array& x, const TriangleOptions& options) {
+  if (x.ndim() == 2) return dsl::diagonal(x, options.k);
+  if (x.ndim() != 1)
+    fail<ShapeError>("diag: shape {} has neither one axis nor two", to_string(x.shape()));
+  const std::int64_t k =
+      std::clamp<std::int64_t>(options.k, -jit::most_elements, jit::most_elements);
+  const std::int64_t side = x.size() + std::abs(k);
+  jit::check_shape("diag", Shape{side, side});
+  const Array row = pad(x, {std::max<std::int64_t>(k, 0), std::max<std::int64_t>(-k, 0)});
+  return select(compare_diagonals(Op::equal, side, side, k, x.device()), row, false);
+}
+
+Array vander(const Array& x, std::optional<Integer> N, bool increasing) {
+  if (x.ndim() != 1) fail<ShapeError>("vander: shape {} is not of one axis", to_string(x.shape()));
+  const Shape shape = {x.size(), N.value_or(x.size())};
+  jit::check_shape("vander", shape);
+  const Array column = expand_dims(astype(x, result_type(x.dtype(), int64)), 1);
+  const Array is_first = arange(shape[1], int64, x.device()) == 0;
+  const Array powers = cumulative_prod(select(is_first, 1, column), {.axis = 1});
+  return increasing ? powers : flip(powers, {1});
+}
+
+Array indices(const Shape& dimensions, DType dtype, std::optional<Device> device) {
+  jit::check_shape("indices", dimensions);
+  if (dimensions.empty()) return zeros(0, dtype, device);
+  std::vector<Array> ranges;
+  for (const std::int64_t extent : dimensions) ranges.push_back(arange(extent, dtype, device));
+  return stack(meshgrid(ranges, {GridIndexing::ij}));
 }
 
 }  // namespace ingot

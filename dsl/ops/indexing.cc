@@ -1,4 +1,4 @@
-#include "dsl/indexing.h"
+#include "dsl/ops/indexing.h"
 
 #include <ingot/elementwise.h>
 #include <ingot/gather.h>
@@ -6,32 +6,35 @@
 
 #include <algorithm>
 
-#include "dsl/along.h"
-#include "dsl/matrices.h"
-#include "dsl/positions.h"
-#include "dsl/primitives.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/matrices.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/primitives.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot {
 namespace dsl {
 namespace {
 
-void add_slice(View& view, int axis, std::int64_t extent, const Slice& slice) {
+struct Run {
+  std::int64_t start;
+  std::int64_t count;
+  std::int64_t step;
+};
+
+Run run_of(const Slice& slice, std::int64_t extent) {
   if (slice.step == 0) fail<ArgumentError>("index: the step of a slice is 0");
   const std::int64_t step = std::clamp(slice.step, -extent - 1, extent + 1);
   const auto [start, stop] = ends_of(slice, extent);
   const std::int64_t span = std::max<std::int64_t>(step > 0 ? stop - start : start - stop, 0);
-  const std::int64_t count = jit::ceil_divide(span, std::abs(step));
-  view.start_at(axis, count > 0 ? start : 0);
-  view.add_axis(axis, count, count > 1 ? step : 1);
+  const std::int64_t count = step == 1 ? span : jit::ceil_divide(span, std::abs(step));
+  return {count > 0 ? start : 0, count, count > 1 ? step : 1};
 }
 
-void add_position(View& view, int axis, std::int64_t extent, std::int64_t position) {
-  if (position < -extent || position >= extent) {
-    fail<IndexError>("index {} is out of range for axis {}, of extent {}", position, axis, extent);
-  }
-  view.start_at(axis, position < 0 ? position + extent : position);
+[[noreturn]] void refuse_count(std::int64_t count, jit::Extents shape) {
+  fail<IndexError>("index: {} indices are too many for an array of shape {}", count,
+                   to_string(shape));
 }
 
 void check_integer(std::string_view caller, const Array& index) {
@@ -68,6 +71,12 @@ Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mod
 
 }  // namespace
 
+std::int64_t checked_position(std::int64_t position, int axis, std::int64_t extent) {
+  if (position < -extent || position >= extent)
+    fail<IndexError>("index {} is out of range for axis {}, of extent {}", position, axis, extent);
+  return position < 0 ? position + extent : position;
+}
+
 std::pair<std::int64_t, std::int64_t> ends_of(const Slice& slice, std::int64_t extent) {
   const bool forward = slice.step > 0;
   const std::int64_t low = forward ? 0 : -1;
@@ -101,9 +110,7 @@ std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Inde
   };
   int spare = x.ndim();
   for (const Index& index : indices) spare -= axes_of(index);
-  if (spare < 0)
-    fail<IndexError>("index: {} indices are too many for an array of shape {}", x.ndim() - spare,
-                     to_string(x.shape()));
+  if (spare < 0) refuse_count(x.ndim() - spare, node_of(x).shape());
   std::vector<Index> plain;
   for (int axis = 0; const Index& index : indices) {
     if (!is_mask(index)) {
@@ -120,9 +127,11 @@ std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Inde
     }
     const jit::Extents shape = node_of(x).shape();
     check_mask(mask, shape.subspan(axis, mask.ndim()));
-    x = reshape(x,
-                joined(joined(shape.first(axis), mask.size()), shape.subspan(axis + mask.ndim())));
-    plain.emplace_back(true_positions(reshape(mask, mask.size())));
+    if (mask.ndim() != 1) {
+      x = reshape(
+          x, joined(joined(shape.first(axis), mask.size()), shape.subspan(axis + mask.ndim())));
+    }
+    plain.emplace_back(true_positions(mask.ndim() == 1 ? mask : reshape(mask, mask.size())));
     ++axis;
   }
   return {x, plain};
@@ -134,17 +143,33 @@ void check_mask(const Array& mask, jit::Extents covered) {
                    to_string(mask.shape()), to_string(covered));
 }
 
-View choose(const Array& x, std::span<const Index> indices) {
+Selection select_basic(jit::Extents shape, std::span<const Index> indices) {
+  if (indices.size() > shape.size()) refuse_count(std::ssize(indices), shape);
+  Selection chosen;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const auto* const entry =
+        axis < std::ssize(indices) ? &detail::Access::entry(indices[axis]) : nullptr;
+    if (const auto* const position = std::get_if<std::int64_t>(entry)) {
+      chosen.view.starts.push_back(checked_position(*position, axis, shape[axis]));
+      continue;
+    }
+    const auto [start, count, step] =
+        entry != nullptr ? run_of(std::get<Slice>(*entry), shape[axis]) : Run{0, shape[axis], 1};
+    chosen.view.starts.push_back(start);
+    chosen.view.add_axis(axis, step);
+    chosen.shape.push_back(count);
+  }
+  return chosen;
+}
+
+View choose(const Array& x, std::span<const Index> indices, bool arrays_are_in_range) {
   const jit::Extents shape = node_of(x).shape();
   const std::int64_t ellipses = std::ranges::count_if(indices, holds<Ellipsis>);
   const std::int64_t added = std::ranges::count_if(indices, holds<NewAxis>);
   const std::int64_t used = std::ssize(indices) - ellipses - added;
   const Shape block = broadcast_indices(indices);
   if (ellipses > 1) fail<IndexError>("index: there can be only one ellipsis");
-  if (used > x.ndim()) {
-    fail<IndexError>("index: {} indices are too many for an array of shape {}", used,
-                     to_string(shape));
-  }
+  if (used > x.ndim()) refuse_count(used, shape);
 
   View view(x);
   // The index arrays share one block of axes, and this many axes of the result follow it.
@@ -160,15 +185,18 @@ View choose(const Array& x, std::span<const Index> indices) {
   int axis = 0;
   for (const Index& index : indices) {
     if (const auto* position = std::get_if<std::int64_t>(&detail::Access::entry(index))) {
-      add_position(view, axis, shape[axis], *position);
+      view.start_at(axis, checked_position(*position, axis, shape[axis]));
       ++axis;
     } else if (const auto* slice = std::get_if<Slice>(&detail::Access::entry(index))) {
-      add_slice(view, axis, shape[axis], *slice);
+      const auto [start, count, step] = run_of(*slice, shape[axis]);
+      view.start_at(axis, start);
+      view.add_axis(axis, count, step);
       ++axis;
     } else if (const auto* array = std::get_if<Array>(&detail::Access::entry(index))) {
       place_block();
       const Array aligned = with_trailing_axes(*array, static_cast<int>(following.value_or(0)));
-      view.index_with(axis, checked_index(aligned, shape[axis], axis));
+      view.index_with(axis,
+                      arrays_are_in_range ? aligned : checked_index(aligned, shape[axis], axis));
       ++axis;
     } else if (holds<NewAxis>(index)) {
       view.repeat_axis(1);
@@ -186,11 +214,23 @@ View choose(const Array& x, std::span<const Index> indices) {
 Array Array::operator()(std::span<const Index> indices) const {
   if (std::ranges::none_of(indices, dsl::is_mask)) return dsl::choose(*this, indices).build();
   const auto [source, plain] = dsl::without_masks(*this, indices);
-  return dsl::choose(source, plain).build();
+  const bool only_masks = std::ranges::all_of(
+      indices, [](const Index& index) { return dsl::is_mask(index) || !dsl::holds<Array>(index); });
+  return dsl::choose(source, plain, only_masks).build();
 }
+
+namespace {
+
+/// An empty list has no integers to show that it holds positions.
+bool is_empty_list(const Array& indices) {
+  return indices.size() == 0 && indices.dtype() == float64;
+}
+
+}  // namespace
 
 Array take(const Array& x, const Array& indices, const TakeOptions& options) {
   dsl::check_same_device("take", dsl::node_of(x), dsl::node_of(indices));
+  if (is_empty_list(indices)) return take(x, astype(indices, int64), options);
   dsl::check_integer("take", indices);
   const Array source = options.axis ? x : reshape(x, x.size());
   const int axis = jit::checked_axis("take", options.axis.value_or(0), source.ndim());
@@ -205,8 +245,10 @@ Array take(const Array& x, const Array& indices, const TakeOptions& options) {
 
 Array take_along_axis(const Array& x, const Array& indices, const TakeAlongAxisOptions& options) {
   dsl::check_same_device("take_along_axis", dsl::node_of(x), dsl::node_of(indices));
+  if (is_empty_list(indices)) return take_along_axis(x, astype(indices, int64), options);
+  if (!options.axis) return take_along_axis(ravel(x), indices, {.mode = options.mode});
   dsl::check_integer("take_along_axis", indices);
-  const int axis = jit::checked_axis("take_along_axis", options.axis, x.ndim());
+  const int axis = jit::checked_axis("take_along_axis", *options.axis, x.ndim());
   const Shape own = x.shape();
   Shape shape = own;
   shape[axis] = 1;

@@ -7,8 +7,8 @@
 #include <span>
 #include <variant>
 
-#include "dsl/node.h"
-#include "dsl/view.h"
+#include "dsl/core/node.h"
+#include "dsl/ops/view.h"
 
 namespace ingot::dsl {
 
@@ -16,6 +16,9 @@ template <class T>
 bool holds(const Index& index) {
   return std::holds_alternative<T>(detail::Access::entry(index));
 }
+
+/// Counts a position from the start of its axis, and refuses one that is out of range.
+std::int64_t checked_position(std::int64_t position, int axis, std::int64_t extent);
 
 /// Where a slice starts and stops among `extent` elements. Going backward, -1 is the place before
 /// the first.
@@ -30,8 +33,15 @@ void check_mask(const Array& mask, jit::Extents covered);
 /// masks.
 std::pair<Array, std::vector<Index>> without_masks(Array x, std::span<const Index> indices);
 
+struct Selection {
+  Shape shape;
+  jit::ViewAttributes view;
+};
+/// What integers and slices alone choose from an array of this shape.
+Selection select_basic(jit::Extents shape, std::span<const Index> indices);
+
 /// The elements that integers, slices, `newaxis`, `ellipsis` and integer arrays choose.
-View choose(const Array& x, std::span<const Index> indices);
+View choose(const Array& x, std::span<const Index> indices, bool arrays_are_in_range = false);
 
 /// Whether nothing stands between the arrays and integers of an index. If so the arrays' axes take
 /// their place in the result; if not they come first.

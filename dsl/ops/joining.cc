@@ -1,11 +1,12 @@
-#include "dsl/joining.h"
+#include "dsl/ops/joining.h"
 
 #include <ingot/elementwise.h>
 #include <ingot/manipulation.h>
 
-#include "dsl/along.h"
-#include "dsl/primitives.h"
-#include "jit/fail.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/primitives.h"
+#include "jit/support/fail.h"
+#include "runtime/evaluate/retention.h"
 
 namespace ingot {
 
@@ -60,6 +61,11 @@ Array stack(const std::vector<Array>& arrays, const StackOptions& options) {
 
 std::vector<Array> unstack(const Array& x, const StackOptions& options) {
   const int axis = jit::checked_axis("unstack", options.axis, x.ndim());
+  // The layers of a pending array would each need a kernel.
+  constexpr std::int64_t few_layers = 16;
+  if (x.shape()[axis] > few_layers && runtime::Trace::current() == nullptr &&
+      runtime::does_work(dsl::node_of(x)))
+    eval(x);
   dsl::View view(x);
   for (int k = 0; k < x.ndim(); ++k) {
     if (k != axis) view.keep_axis(k);

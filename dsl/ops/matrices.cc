@@ -1,12 +1,12 @@
-#include "dsl/matrices.h"
+#include "dsl/ops/matrices.h"
 
 #include <ingot/manipulation.h>
 #include <ingot/views.h>
 
 #include <algorithm>
 
-#include "dsl/along.h"
-#include "jit/fail.h"
+#include "dsl/ops/along.h"
+#include "jit/support/fail.h"
 
 namespace ingot::dsl {
 

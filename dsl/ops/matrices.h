@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "jit/shape.h"
+#include "jit/support/shape.h"
 
 namespace ingot::dsl {
 

@@ -1,12 +1,14 @@
-#include "dsl/positions.h"
+#include "dsl/ops/positions.h"
 
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
 
 #include <algorithm>
 
-#include "dsl/primitives.h"
-#include "dsl/view.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/indexing.h"
+#include "dsl/ops/primitives.h"
+#include "dsl/ops/view.h"
 
 namespace ingot::dsl {
 namespace {
@@ -37,6 +39,35 @@ Array add_at(const Array& table, const Array& positions, const Array& value) {
   return at(table, positions).scatter(jit::Op::add, value);
 }
 
+View along_positions(const Array& x, const Array& positions, int axis) {
+  View view(x);
+  for (int k = 0; k < x.ndim(); ++k) {
+    const bool repeats = k == axis || x.shape()[k] == 1;
+    repeats ? view.repeat_axis(positions.shape()[k]) : view.keep_axis(k);
+  }
+  view.index_with(axis, positions);
+  return view;
+}
+
+Array look_up_along(const Array& x, const Array& positions, int axis) {
+  return along_positions(x, positions, axis).build();
+}
+
+// Each segment that is not empty leaves its number at its start, and a scan carries that on.
+Array segment_numbers(const Array& starts, const Array& ends, std::int64_t extent, int axis) {
+  const DType type = position_type(std::max(extent, starts.shape()[axis]));
+  const auto ramp = [&](std::int64_t count) {
+    return with_trailing_axes(arange(count, type, starts.device()), starts.ndim() - 1 - axis);
+  };
+  const Array none = full(shape_with(starts, axis, extent), -1, type, starts.device());
+  if (none.size() == 0 || starts.size() == 0) return as_value(none);
+  const Array marks =
+      along_positions(none, clip(starts, 0, extent - 1), axis)
+          .scatter(jit::Op::maximum, select(starts < ends, ramp(starts.shape()[axis]), -1));
+  const Array latest = scan(jit::Op::maximum, marks, axis);
+  return select(ramp(extent) < look_up_along(ends, maximum(latest, 0), axis), latest, -1);
+}
+
 Array pick(const Array& rows, const Array& positions) {
   View view = indexed(rows, rows.ndim() - 1, positions.shape()[-1]);
   view.index_with(rows.ndim() - 1, positions);
@@ -54,23 +85,6 @@ Array diagonal(const Array& x, std::int64_t offset) {
   view.index_with(x.ndim() - 2, offset < 0 ? steps - offset : steps);
   view.index_with(x.ndim() - 1, offset > 0 ? steps + offset : steps);
   return view.build();
-}
-
-Array true_positions(const Array& mask) {
-  const std::int64_t spare = mask.size() < 1 << 16 ? 1 : 4096;
-  const DType type = position_type(mask.size() + spare);
-  if (mask.size() == 0) return zeros(0, type, mask.device());
-  const Array seen = scan(jit::Op::add, astype(mask, type), 0);
-  eval(seen, mask);
-  const auto count = astype(seen(-1), int64).item<std::int64_t>();
-  // The false ones all write 0 to spare places in front, so it does not matter which is last. With
-  // only one such place, a GPU's writes to it would queue.
-  const Array place = arange(mask.size(), type, mask.device());
-  const Array all =
-      put_at(zeros(count + spare, type, mask.device()),
-             select(mask, seen + (spare - 1), place & (spare - 1)), select(mask, place, 0));
-  eval(all);
-  return all(Slice{spare, {}});
 }
 
 std::vector<Array> coordinates(const Array& positions, const Shape& shape) {

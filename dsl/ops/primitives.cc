@@ -1,25 +1,30 @@
-#include "dsl/primitives.h"
+#include "dsl/ops/primitives.h"
 
+#include <ingot/creation.h>
 #include <ingot/elementwise.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
-#include "dsl/apply.h"
-#include "dsl/node.h"
-#include "jit/fail.h"
-#include "jit/target.h"
-#include "jit/types.h"
-#include "runtime/device.h"
+#include "dsl/core/node.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/assembly.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "jit/target/target.h"
+#include "runtime/device/device.h"
 
 namespace ingot::dsl {
 namespace {
 
 /// More operands than this are joined as a tree, so that fusion can stop between its branches.
 constexpr std::size_t most_joined = 8;
+/// More than this are copied into place, unless that would need values which there are not yet.
+constexpr std::size_t most_fused = 16;
 
 Array unary(jit::NodeKind kind, jit::Op op, DType type, const Array& x, const Shape& shape,
-            const Shape& attributes) {
+            const jit::Attributes& attributes) {
   Node* const operands[] = {&node_of(x)};
   return wrap(make_node(operands[0]->device(), {kind, op, type, shape, operands, attributes}));
 }
@@ -32,15 +37,44 @@ Array reduce(jit::Op op, const Array& x, const Shape& axes) {
   std::ranges::sort(sorted);
   for (const std::int64_t axis : axes) shape[axis] = 1;
   const bool finds = op == jit::Op::argmin || op == jit::Op::argmax;
-  return unary(jit::NodeKind::reduce, op, finds ? int64 : x.dtype(), x, shape, sorted);
+  return unary(jit::NodeKind::reduce, op, finds ? int64 : x.dtype(), x, shape,
+               jit::ReduceAttributes{sorted});
 }
 
 Array scan(jit::Op op, const Array& x, int axis) {
   if (x.shape()[axis] <= 1) return x;
-  return unary(jit::NodeKind::scan, op, x.dtype(), x, x.shape(), {axis, 0});
+  return unary(jit::NodeKind::scan, op, x.dtype(), x, x.shape(), jit::ScanAttributes{axis});
+}
+
+Array segment(jit::Op op, const Array& x, const Array& starts, const Array& ends, int axis) {
+  Shape shape = x.shape();
+  shape[axis] = starts.shape()[axis];
+  jit::check_shape("segments", shape);
+  if (x.size() == 0 || shape[axis] == 0)
+    return full(shape, identity_of(op, x.dtype()), x.dtype(), x.device());
+  Node* const operands[] = {&node_of(x), &node_of(starts), &node_of(ends)};
+  const jit::Attributes attributes = jit::SegmentAttributes{axis};
+  return wrap(make_node(operands[0]->device(),
+                        {jit::NodeKind::segment, op, x.dtype(), shape, operands, attributes}));
+}
+
+Scalar identity_of(jit::Op op, DType type) {
+  if (op == jit::Op::add || op == jit::Op::multiply) return op == jit::Op::add ? 0 : 1;
+  const bool is_least = op == jit::Op::maximum;
+  if (type == bool_) return !is_least;
+  if (jit::is_float(type)) return is_least ? -HUGE_VAL : HUGE_VAL;
+  return is_least ? Scalar(jit::lowest(type)) : Scalar(jit::highest(type));
 }
 
 Array join(std::span<const Array> arrays, int axis) {
+  if (arrays.size() > most_fused && runtime::Trace::current() == nullptr &&
+      node_of(arrays[0]).device().has_values()) {
+    Shape shape = arrays[0].shape();
+    for (const Array& x : arrays.subspan(1)) shape[axis] += node_of(x).shape()[axis];
+    jit::check_shape("concat", shape);
+    return assemble(arrays, axis, shape);
+  }
+
   std::vector<Array> branches;
   if (arrays.size() > most_joined) {
     const std::size_t each = (arrays.size() + most_joined - 1) / most_joined;
@@ -59,7 +93,7 @@ Array join(std::span<const Array> arrays, int axis) {
   }
   jit::check_shape("concat", shape);
   if (operands.size() <= 1) return operands.empty() ? arrays[0] : wrap(NodeRef(*operands[0]));
-  const Shape attributes = axis;
+  const jit::Attributes attributes = jit::ConcatAttributes{axis};
   return wrap(make_node(operands[0]->device(), {.kind = jit::NodeKind::concat,
                                                 .type = arrays[0].dtype(),
                                                 .shape = shape,
@@ -68,7 +102,7 @@ Array join(std::span<const Array> arrays, int axis) {
 }
 
 Array gather(const Array& source, std::span<const Array> indices, jit::Extents shape,
-             jit::Extents attributes) {
+             const jit::Attributes& attributes) {
   if (indices.empty())
     return wrap(make_node(jit::NodeKind::view, node_of(source), shape, attributes));
   std::vector<Node*> operands = {&node_of(source)};
@@ -79,7 +113,7 @@ Array gather(const Array& source, std::span<const Array> indices, jit::Extents s
 
 // Kernels accumulate only into real numbers of 32 or 64 bits.
 Array scatter(jit::Op op, const Array& base, const Array& value, std::span<const Array> indices,
-              jit::Extents attributes) {
+              const jit::Attributes& attributes) {
   const DType type = base.dtype();
   const auto add = [&](const Array& to, const Array& terms) {
     return scatter(op, to, terms, indices, attributes);
@@ -89,7 +123,7 @@ Array scatter(jit::Op op, const Array& base, const Array& value, std::span<const
   // A GPU has no narrow atomics, and halves would round at each term.
   const jit::Target* const target = node_of(base).device().plans_for();
   const bool can_be_narrow = jit::is_integer(type) && (target == nullptr || target->is_simd());
-  if (op == jit::Op::add && itemsize(type) < 4 && !can_be_narrow) {
+  if (op != jit::Op::positive && itemsize(type) < 4 && !can_be_narrow) {
     const DType wide = jit::is_float(type) ? float32 : int32;
     return astype(add(astype(base, wide), astype(value, wide)), type);
   }
@@ -103,7 +137,7 @@ Array call_library(jit::Procedure procedure, std::initializer_list<Array> operan
                    const Shape& shape, bool option) {
   std::vector<Node*> nodes;
   for (const Array& operand : operands) nodes.push_back(&node_of(operand));
-  const std::int64_t attributes[] = {static_cast<int>(procedure), option};
+  const jit::Attributes attributes = jit::LibraryAttributes{procedure, option};
   return wrap(make_node(nodes[0]->device(), {jit::NodeKind::library, jit::Op::positive, type, shape,
                                              nodes, attributes}));
 }
@@ -116,7 +150,7 @@ Array checked_index(const Array& index, std::int64_t extent, int axis) {
   const Array wide =
       astype(index.dtype() == uint64 ? minimum(index, INT64_MAX) : index, narrow ? int32 : int64);
   return unary(jit::NodeKind::check, jit::Op::positive, wide.dtype(), wide, wide.shape(),
-               {extent, axis});
+               jit::CheckAttributes{extent, axis});
 }
 
 }  // namespace ingot::dsl

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dsl/accumulation.h"
-#include "dsl/along.h"
-#include "dsl/apply.h"
-#include "dsl/gradient/history.h"
-#include "dsl/primitives.h"
+#include "dsl/core/history.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/primitives.h"
 
 namespace ingot {
 namespace {

@@ -6,11 +6,11 @@
 
 #include <algorithm>
 
-#include "dsl/positions.h"
-#include "dsl/primitives.h"
-#include "dsl/view.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/primitives.h"
+#include "dsl/ops/view.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot {
 namespace {

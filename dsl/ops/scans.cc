@@ -5,12 +5,13 @@
 
 #include <vector>
 
-#include "dsl/accumulation.h"
-#include "dsl/along.h"
-#include "dsl/apply.h"
-#include "dsl/joining.h"
-#include "dsl/node.h"
-#include "dsl/primitives.h"
+#include "dsl/core/node.h"
+#include "dsl/ops/accumulation.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/joining.h"
+#include "dsl/ops/primitives.h"
+#include "runtime/device/budget.h"
 
 namespace ingot {
 namespace {
@@ -93,6 +94,16 @@ Array cumulative_prod(const Array& x, const CumulativeSumOptions& options) {
   return running_total("cumulative_prod", Op::multiply, x, options);
 }
 
+Array cumsum(const Array& x, const RunningOptions& options) {
+  return running_total("cumsum", Op::add, options.axis ? x : ravel(x),
+                       {options.axis, options.dtype});
+}
+
+Array cumprod(const Array& x, const RunningOptions& options) {
+  return running_total("cumprod", Op::multiply, options.axis ? x : ravel(x),
+                       {options.axis, options.dtype});
+}
+
 Array cumulative_min(const Array& x, const CumulativeOptions& options) {
   return running_limit("cumulative_min", Op::minimum, x, options);
 }
@@ -105,6 +116,9 @@ Array diff(const Array& x, const DiffOptions& options) {
   const int axis = jit::checked_axis("diff", options.axis, x.ndim());
   const std::int64_t times = options.n;
   if (times < 0) fail<ArgumentError>("diff: n, {}, is negative", times);
+  // Each round makes a few nodes.
+  runtime::charge(runtime::step_work * static_cast<double>(times),
+                  512 * static_cast<double>(times));
   if (times == 0) return dsl::as_value(x);
   std::vector<Array> pieces;
   if (options.prepend) pieces.push_back(end_piece(x, axis, *options.prepend));

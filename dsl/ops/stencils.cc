@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "dsl/along.h"
-#include "dsl/primitives.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
+#include "dsl/core/promotion.h"
+#include "dsl/ops/along.h"
+#include "dsl/ops/primitives.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 namespace {
@@ -54,8 +54,11 @@ Array border(const Array& x, int axis, std::int64_t start, std::int64_t count,
     return slice_along(x, axis, start < 0 ? 0 : last, count, 0);
   }
   if (options.mode == PadMode::wrap) return cycle(x, axis, start, count);
-  if (count <= last) return slice_along(x, axis, start < 0 ? count : last - 1, count, -1);
-  const Array there_and_back[] = {x, slice_along(x, axis, last - 1, last - 1, -1)};
+  const std::int64_t skipped = options.mode == PadMode::reflect ? 1 : 0;
+  if (count <= last)
+    return slice_along(x, axis, start < 0 ? count - 1 + skipped : last - skipped, count, -1);
+  const Array there_and_back[] = {x,
+                                  slice_along(x, axis, last - skipped, last + 1 - 2 * skipped, -1)};
   return cycle(dsl::join(there_and_back, axis), axis, start, count);
 }
 
@@ -78,8 +81,8 @@ Array roll(const Array& x, const Shape& shift, const AxisOptions& options) {
   return dsl::as_value(result);
 }
 
-Array pad(const Array& x, const PadWidths& widths, const PadOptions& options) {
-  const std::vector<PadWidths::Pair>& pairs = widths.pairs();
+Array pad(const Array& x, const PadWidths& pad_width, const PadOptions& options) {
+  const std::vector<PadWidths::Pair>& pairs = pad_width.pairs();
   if (pairs.size() != 1 && std::ssize(pairs) != x.ndim()) {
     fail<ShapeError>("pad: {} pairs of widths do not fit shape {}; give one, or one for each axis",
                      pairs.size(), to_string(x.shape()));

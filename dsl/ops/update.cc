@@ -1,4 +1,4 @@
-#include "dsl/update.h"
+#include "dsl/ops/update.h"
 
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
@@ -8,15 +8,16 @@
 #include <algorithm>
 #include <vector>
 
-#include "dsl/apply.h"
-#include "dsl/indexing.h"
-#include "dsl/positions.h"
-#include "dsl/primitives.h"
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/evaluate.h"
-#include "runtime/loans.h"
+#include "dsl/core/promotion.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/at_once.h"
+#include "dsl/ops/indexing.h"
+#include "dsl/ops/positions.h"
+#include "dsl/ops/primitives.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/evaluate/evaluate.h"
+#include "runtime/graph/loans.h"
 
 namespace ingot {
 namespace dsl {
@@ -25,6 +26,8 @@ namespace {
 using jit::Op;
 using Indices = std::span<const Index>;
 
+}  // namespace
+
 bool may_repeat(Indices indices) {
   return std::ranges::any_of(indices, [](const Index& index) {
     return holds<Array>(index) && !is_mask(index) &&
@@ -32,34 +35,11 @@ bool may_repeat(Indices indices) {
   });
 }
 
-/// Undoes `without_masks`, which leaves nothing to update if a mask is empty.
 Array restored(const Array& merged, const Array& x) {
   return merged.size() == 0 ? as_value(x) : reshape(merged, x.shape());
 }
 
-/// The value in the type of `x`.
-Array converted(std::string_view caller, const Operand& value, const Array& x) {
-  const Operand both[] = {x, value};
-  runtime::Device& device = common_device(caller, both);
-  const DType given = value.array() != nullptr ? value.array()->dtype() : value.scalar().dtype();
-  if (jit::kind_of(given) > jit::kind_of(x.dtype())) {
-    fail<TypeError>("{}: the value is {}, but the array is {}; convert one with astype", caller,
-                    to_string(given), to_string(x.dtype()));
-  }
-  return wrap(convert(caller, value, x.dtype(), device));
-}
-
-/// Broadcasts a value, which as in NumPy may have extra leading axes of extent 1.
-Array fitted(std::string_view caller, const Array& value, const Shape& shape) {
-  const jit::Extents own = node_of(value).shape();
-  jit::Extents kept = own;
-  while (std::ssize(kept) > shape.size() && kept.front() == 1) kept = kept.subspan(1);
-  if (Shape both = shape; !jit::broadcast_into(both, kept) || both != shape) {
-    fail<ShapeError>("{}: a value of shape {} does not broadcast to the target shape {}", caller,
-                     to_string(own), to_string(shape));
-  }
-  return broadcast_to(kept.size() == own.size() ? value : reshape(value, kept), shape);
-}
+namespace {
 
 /// The parts of a complex number are stored apart, so racing writers could mix them. They write
 /// their own positions instead, and each element is then fetched from the one that won.
@@ -69,6 +49,21 @@ Array put_complex(const Array& x, Indices indices, const Array& value) {
   const Array writers = reshape(arange(value.size(), type, x.device()), value.shape());
   const Array winners = choose(nobody, indices).scatter(Op::positive, writers);
   return select(winners < 0, x, take(value, winners, {.mode = IndexMode::clip}));
+}
+
+void check_count(std::int64_t trues, std::int64_t count) {
+  if (trues != count) {
+    fail<ShapeError>("set: the mask chooses {} element{}, but the value has {}", trues,
+                     trues == 1 ? "" : "s", count);
+  }
+}
+
+/// `x[mask] = values`, for a mask of every element and a value for each true one. The host finds
+/// positions quickly, and only those are then written.
+Array put_each(const Array& x, const Array& mask, const Array& values) {
+  const Array positions = true_positions(reshape(mask, mask.size()));
+  check_count(positions.size(), values.size());
+  return restored(values.size() == 0 ? values : put_at(reshape(x, x.size()), positions, values), x);
 }
 
 /// An index that holds a mask, as the region that the other entries choose and a mask over it.
@@ -84,6 +79,10 @@ class Masked {
   }
 
   Array update(const Array& x, const Operand& value, const Combine& combine) {
+    const Array* const values = combine ? nullptr : value.array();
+    if (values != nullptr && values->ndim() == 1 && values->size() != 1 && region_.is_whole() &&
+        mask_.ndim() == x.ndim() && node_of(x).device().is_host())
+      return put_each(x, mask_, converted("set", value, x));
     const Array old = region_.is_whole() ? x : region_.build();
     Array next;
     if (!combine) {
@@ -148,10 +147,7 @@ class Masked {
     const Array seen = scan(Op::add, astype(reshape(mask_, mask_.size()), type), 0);
     eval(seen);
     const std::int64_t trues = seen.size() == 0 ? 0 : astype(seen(-1), int64).item<std::int64_t>();
-    if (trues != count) {
-      fail<ShapeError>("set: the mask chooses {} element{}, but the value has {}", trues,
-                       trues == 1 ? "" : "s", count);
-    }
+    check_count(trues, count);
     if (count == 0) return zeros({}, entries.dtype(), entries.device());
     return take(entries, reshape(seen, mask_.shape()) - 1,
                 {.axis = first_axis_, .mode = IndexMode::clip});
@@ -165,6 +161,28 @@ class Masked {
 };
 
 }  // namespace
+
+Array converted(std::string_view caller, const Operand& value, const Array& x) {
+  const Operand both[] = {x, value};
+  runtime::Device& device = common_device(caller, both);
+  const DType given = value.array() != nullptr ? value.array()->dtype() : value.scalar().dtype();
+  if (jit::kind_of(given) > jit::kind_of(x.dtype())) {
+    fail<TypeError>("{}: the value is {}, but the array is {}; convert one with astype", caller,
+                    to_string(given), to_string(x.dtype()));
+  }
+  return wrap(convert(caller, value, x.dtype(), device));
+}
+
+Array fitted(std::string_view caller, const Array& value, const Shape& shape) {
+  const jit::Extents own = node_of(value).shape();
+  jit::Extents kept = own;
+  while (std::ssize(kept) > shape.size() && kept.front() == 1) kept = kept.subspan(1);
+  if (Shape both = shape; !jit::broadcast_into(both, kept) || both != shape) {
+    fail<ShapeError>("{}: a value of shape {} does not broadcast to the target shape {}", caller,
+                     to_string(own), to_string(shape));
+  }
+  return broadcast_to(kept.size() == own.size() ? value : reshape(value, kept), shape);
+}
 
 void settle_checks(const Array& next) {
   Node& node = node_of(next);
@@ -220,6 +238,7 @@ Array updated(const Array& x, Indices indices, const Operand& value, const Combi
 }  // namespace dsl
 
 void Array::set(std::span<const Index> indices, const Operand& value) & {
+  if (dsl::set_at_once(*this, indices, value)) return;
   dsl::replace("set", *this, dsl::updated(*this, indices, value));
 }
 
@@ -228,28 +247,5 @@ void Array::set(std::initializer_list<Index> indices, const Operand& value) & {
 }
 
 void Array::set(const Index& index, const Operand& value) & { set(std::span(&index, 1), value); }
-
-Array scatter_add(const Array& x, std::span<const Index> indices, const Operand& value) {
-  const Array addend = dsl::converted("scatter_add", value, x);
-  if (dsl::may_repeat(indices) && std::ranges::any_of(indices, dsl::is_mask)) {
-    const auto [source, plain] = dsl::without_masks(x, indices);
-    return dsl::restored(scatter_add(source, plain, addend), x);
-  }
-  if (dsl::may_repeat(indices)) {
-    dsl::View view = dsl::choose(x, indices);
-    return view.scatter(jit::Op::add, dsl::fitted("scatter_add", addend, view.shape()));
-  }
-  return dsl::updated(x, indices, addend, [](const Array& old, const Operand& each) {
-    return old + dsl::fitted("scatter_add", *each.array(), old.shape());
-  });
-}
-
-Array scatter_add(const Array& x, std::initializer_list<Index> indices, const Operand& value) {
-  return scatter_add(x, std::span(indices), value);
-}
-
-Array scatter_add(const Array& x, const Index& index, const Operand& value) {
-  return scatter_add(x, std::span(&index, 1), value);
-}
 
 }  // namespace ingot

@@ -1,12 +1,12 @@
-#include "dsl/view.h"
+#include "dsl/ops/view.h"
 
 #include <algorithm>
 
-#include "dsl/primitives.h"
-#include "jit/target.h"
-#include "jit/updates.h"
-#include "runtime/evaluate.h"
-#include "runtime/graph_lock.h"
+#include "dsl/ops/primitives.h"
+#include "jit/passes/updates.h"
+#include "jit/target/target.h"
+#include "runtime/evaluate/evaluate.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::dsl {
 namespace {
@@ -18,7 +18,7 @@ bool is_time_step(const Node& before, const Array& value) {
   const std::scoped_lock lock(runtime::graph_lock());
   const jit::Target* const target = before.device().plans_for();
   return before.placement() == nullptr && target != nullptr &&
-         before.bytes() >= target->least_strip_bytes() && before.depth < runtime::cut_depth / 2 &&
+         before.bytes() >= target->least_strip_bytes() && before.depth < runtime::cut_depth / 4 &&
          before.operands().size() == 2 &&
          jit::is_large_update(std::min(value.size(), before.operands()[1]->size()), before.size());
 }
@@ -26,30 +26,24 @@ bool is_time_step(const Node& before, const Array& value) {
 }  // namespace
 
 View::View(const Array& source) : source_(node_of(source)) {
-  for (int axis = 0; axis < source_.rank(); ++axis) starts_.push_back(0);
+  for (int axis = 0; axis < source_.rank(); ++axis) view().starts.push_back(0);
 }
 
 void View::add_axis(int source_axis, std::int64_t extent, std::int64_t step) {
   shape_.push_back(extent);
-  words_[2 * shape_.size() - 2] = source_axis;
-  words_[2 * shape_.size() - 1] = step;
+  view().add_axis(source_axis, step);
 }
 
 void View::index_with(int source_axis, const Array& index) {
   check_same_device("index", source_, node_of(index));
-  indexed_axes_.push_back(source_axis);
+  view().indexed_axes.push_back(source_axis);
   indices_.push_back(index);
 }
 
-jit::Extents View::attributes() {
-  std::int64_t* end = std::ranges::copy(starts_, words_.begin() + 2 * shape_.size()).out;
-  return {words_.begin(), std::ranges::copy(indexed_axes_, end).out};
-}
-
 Array View::build() {
-  if (indices_.empty()) return wrap(make_node(jit::NodeKind::view, source_, shape_, attributes()));
+  if (indices_.empty()) return wrap(make_node(jit::NodeKind::view, source_, shape_, attributes_));
   jit::check_shape("index", shape_);
-  return gather(wrap(NodeRef(source_)), indices_, shape_, attributes());
+  return gather(wrap(NodeRef(source_)), indices_, shape_, attributes_);
 }
 
 Array View::scatter(jit::Op op, const Array& value) {
@@ -60,14 +54,14 @@ Array View::scatter(jit::Op op, const Array& value) {
   if (source_.kind() == jit::NodeKind::scatter && runtime::Trace::current() == nullptr &&
       !is_time_step(source_, value))
     runtime::evaluate(source_);
-  return dsl::scatter(op, wrap(NodeRef(source_)), value, indices_, attributes());
+  return dsl::scatter(op, wrap(NodeRef(source_)), value, indices_, attributes_);
 }
 
 bool View::is_whole() const {
   if (!indices_.empty() || !std::ranges::equal(shape_, source_.shape())) return false;
-  const jit::ViewAttributes view = {words_, static_cast<std::size_t>(shape_.size())};
+  const auto& view = attributes();
   for (int axis = 0; axis < shape_.size(); ++axis) {
-    if (shape_[axis] > 1 && (view.axis(axis) != axis || view.step(axis) != 1)) return false;
+    if (shape_[axis] > 1 && (view.axes[axis] != axis || view.steps[axis] != 1)) return false;
   }
   return true;
 }

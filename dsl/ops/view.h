@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "dsl/node.h"
+#include "dsl/core/node.h"
 
 namespace ingot::dsl {
 
@@ -20,9 +20,12 @@ class View {
   void keep_axis(int source_axis) { add_axis(source_axis, source_.shape()[source_axis]); }
   /// Adds an axis along which the elements repeat.
   void repeat_axis(std::int64_t extent) { add_axis(0, extent, 0); }
-  void start_at(int source_axis, std::int64_t start) { starts_[source_axis] = start; }
+  void start_at(int source_axis, std::int64_t start) { view().starts[source_axis] = start; }
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] const jit::ViewAttributes& attributes() const {
+    return std::get<jit::ViewAttributes>(attributes_);
+  }
   /// Whether it is the source as it stands.
   [[nodiscard]] bool is_whole() const;
   Array build();
@@ -31,21 +34,18 @@ class View {
   /// is int32 or int64, is in range (see `checked_index`), and broadcasts to the finished `shape`.
   /// Give it room with `repeat_axis`. Then `build` makes a gather.
   void index_with(int source_axis, const Array& index);
-  /// The source with `value`, which has its type and this view's shape, put (`positive`) or added
-  /// (`add`) at the view's elements. Putting through
-  /// repeated indices may mix the parts of complex values.
+  /// The source with `value`, which has its type and this view's shape, put (`positive`) at the
+  /// view's elements, or combined with them. Putting through repeated indices may mix the parts of
+  /// complex values.
   Array scatter(jit::Op op, const Array& value);
 
  private:
-  /// In the form of `jit::ViewAttributes`.
-  [[nodiscard]] jit::Extents attributes();
+  [[nodiscard]] jit::ViewAttributes& view() { return std::get<jit::ViewAttributes>(attributes_); }
 
   Node& source_;
   Shape shape_;
-  Shape starts_;
-  Shape indexed_axes_;
+  jit::Attributes attributes_{std::in_place_type<jit::ViewAttributes>};
   std::vector<Array> indices_;
-  std::array<std::int64_t, std::size_t{4} * max_rank> words_;
 };
 
 }  // namespace ingot::dsl

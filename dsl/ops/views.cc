@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "dsl/promotion.h"
-#include "dsl/view.h"
-#include "jit/fail.h"
+#include "dsl/core/promotion.h"
+#include "dsl/ops/view.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 
@@ -48,6 +48,14 @@ Array permute_dims(const Array& x, const Shape& axes) {
   return view.build();
 }
 
+Array permute_dims(const Array& x) {
+  Shape axes;
+  for (int axis = x.ndim() - 1; axis >= 0; --axis) axes.push_back(axis);
+  return permute_dims(x, axes);
+}
+
+Array ravel(const Array& x) { return reshape(x, x.size()); }
+
 Array matrix_transpose(const Array& x) {
   if (x.ndim() < 2) {
     fail<ShapeError>("matrix_transpose: shape {} has fewer than two axes", to_string(x.shape()));
@@ -79,6 +87,22 @@ Array flip(const Array& x, const AxisOptions& options) {
     indices.emplace_back(Slice({}, {}, contains(axes, axis) ? -1 : 1));
   }
   return x(indices);
+}
+
+Array swapaxes(const Array& x, Integer axis1, Integer axis2) {
+  const int a = jit::checked_axis("swapaxes", axis1, x.ndim());
+  const int b = jit::checked_axis("swapaxes", axis2, x.ndim());
+  View view(x);
+  for (int axis = 0; axis < x.ndim(); ++axis) view.keep_axis(axis == a ? b : axis == b ? a : axis);
+  return view.build();
+}
+
+Array rot90(const Array& x, Integer k, const Axes& axes) {
+  const Shape plane = jit::checked_axes("rot90", axes.all() ? Axes({0, 1}) : axes, x.ndim());
+  if (plane.size() != 2) fail<ShapeError>("rot90: a plane has two axes, not {}", to_string(plane));
+  const std::int64_t turns = k & 3;
+  if (turns % 2 == 0) return flip(x, {turns == 0 ? Shape() : plane});
+  return swapaxes(flip(x, {plane[turns == 1 ? 1 : 0]}), plane[0], plane[1]);
 }
 
 Array squeeze(const Array& x, const Axes& axis) {
@@ -142,11 +166,6 @@ Shape broadcast_shapes(const std::vector<Shape>& shapes) {
     }
   }
   return result;
-}
-
-Array copy(const Array& x) {
-  dsl::Node& node = node_of(x);
-  return dsl::wrap(dsl::make_node(jit::NodeKind::copy, node, node.shape()));
 }
 
 }  // namespace ingot

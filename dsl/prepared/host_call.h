@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "dsl/signature.h"
+#include "dsl/ops/fast_math.h"
+#include "dsl/prepared/signature.h"
 
 namespace ingot::dsl {
 
@@ -36,14 +37,16 @@ class HostCall {
           {type, false, array.shape, array.strides, address, low - address, high - address});
     }
     arguments_ = arguments;
+    was_fast_math_ = is_fast_math;
     plan_ = &plan;
   }
 
   void forget() { plan_ = nullptr; }
 
-  /// Null unless it had this many of each.
+  /// Null unless it had this many of each, and the same math.
   [[nodiscard]] const Specialised* plan(std::size_t arguments, std::size_t destinations) const {
-    return arguments == arguments_ && arguments + destinations == slots_.size() ? plan_ : nullptr;
+    const bool fits = arguments == arguments_ && arguments + destinations == slots_.size();
+    return fits && was_fast_math_ == is_fast_math ? plan_ : nullptr;
   }
   [[nodiscard]] const Slot& operator[](std::size_t port) const { return slots_[port]; }
 
@@ -67,6 +70,7 @@ class HostCall {
  private:
   std::vector<Slot> slots_;
   std::size_t arguments_ = 0;
+  bool was_fast_math_ = false;
   const Specialised* plan_ = nullptr;
 };
 

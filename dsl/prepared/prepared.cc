@@ -1,7 +1,7 @@
 #include <ingot/prepared.h>
 
-#include "dsl/replayer.h"
-#include "jit/fail.h"
+#include "dsl/prepared/replayer.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 

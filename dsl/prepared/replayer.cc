@@ -1,4 +1,4 @@
-#include "dsl/replayer.h"
+#include "dsl/prepared/replayer.h"
 
 #include <ingot/borrow.h>
 #include <ingot/creation.h>
@@ -7,13 +7,14 @@
 #include <bit>
 #include <deque>
 
-#include "dsl/promotion.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/evaluate.h"
-#include "runtime/events.h"
-#include "runtime/graph_lock.h"
-#include "runtime/loans.h"
+#include "dsl/core/promotion.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/compile_mode.h"
+#include "runtime/evaluate/evaluate.h"
+#include "runtime/graph/loans.h"
+#include "runtime/observe/events.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::detail {
 namespace {
@@ -26,6 +27,8 @@ constexpr std::int64_t unit_stride = 1;
 constexpr std::int64_t most_variable = 1 << 16;
 
 constexpr std::size_t most_unwarmed = 256;
+/// A signature keeps its plan, so the first few get plans of their own.
+constexpr std::size_t few_signatures = 4;
 
 /// Memory that nothing else overlaps.
 runtime::Location location_apart(const void* identity) { return {identity, 0}; }
@@ -115,7 +118,7 @@ void Replayer::add_array(const Array& array, bool is_destination) {
   if (is_destination) runtime::check_destination(node);
   const runtime::Placement& placement = *node.placement();
   runtime::Storage& storage = *placement.storage;
-  storage.check_readable();
+  storage.make_readable();
   if (&storage.site.device() != &device_) {
     const runtime::Unlocked unlocked;
     bring_home(storage, device_);
@@ -240,11 +243,15 @@ const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   }
   // The first launch reads these settings, which a real-time call should not have to.
   std::ignore = threads();
+  runtime::compile_mode_in_force();
   runtime::Event::are_wanted();
+  using Fit = runtime::Device::Fit;
+  const Fit fit = plans_.size() < few_signatures ? Fit::exact : Fit::any;
   Plans::value_type plan = {signature_.words(),
                             {std::make_shared<const dsl::Specialised>(
-                                 dsl::specialise(*body_, device_, arguments, destinations)),
+                                 dsl::specialise(*body_, device_, arguments, destinations, fit)),
                              ++uses_, latest_ != nullptr && latest_->second.is_warmed}};
+  if (single_thread_ || plan.second.is_warmed) plan.second.plan->traced.executable->warm();
   make_room_for(plan);
   last_.forget();
   latest_ = &*plans_.insert_or_assign(plan.first, plan.second).first;
@@ -310,7 +317,14 @@ void Replayer::call_into(std::span<const Argument> destinations,
 
 std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
   std::vector<Array> results;
-  // Inside another trace, it becomes part of that.
+  // Under a derivative it is traced as any other function is, and inside another trace it becomes
+  // part of that.
+  const auto is_followed = [](const Argument& x) {
+    return x.array_ != nullptr && dsl::History::follows(*x.array_);
+  };
+  std::optional<runtime::Trace> own;
+  if (runtime::Trace::current() == nullptr && std::ranges::any_of(arguments, is_followed))
+    own.emplace(device_, runtime::Trace::Purpose::body);
   if (runtime::Trace* const trace = runtime::Trace::current()) {
     for (const Argument& argument : arguments) {
       if (argument.array_ == nullptr && !argument.number_)
@@ -318,6 +332,7 @@ std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
       results.push_back(argument.number_ ? asarray(*argument.number_) : *argument.array_);
       if (argument.number_) trace->make_weak(node_of(results.back()));
     }
+    const DeviceScope scope(device_.handle());
     results = (*body_)(results);
     std::ranges::transform(results, results.begin(), dsl::as_value);
     return results;
@@ -376,6 +391,7 @@ void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
     // A function such as `max` has a least extent, which a call below it will hear of.
     try {
       const dsl::Specialised& plan = plan_for(arguments.size(), Caller::warm);
+      plan.traced.executable->warm();
       latest_->second.is_warmed = true;
       if (!destinations.empty()) plan.check(std::span(ports_).subspan(arguments.size()));
     } catch (const Error& error) {

@@ -5,9 +5,9 @@
 #include <atomic>
 #include <unordered_map>
 
-#include "dsl/host_call.h"
-#include "dsl/signature.h"
-#include "jit/hash.h"
+#include "dsl/prepared/host_call.h"
+#include "dsl/prepared/signature.h"
+#include "jit/support/hash.h"
 
 namespace ingot::detail {
 

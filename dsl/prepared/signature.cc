@@ -1,11 +1,12 @@
-#include "dsl/signature.h"
+#include "dsl/prepared/signature.h"
 
 #include <algorithm>
 
-#include "dsl/apply.h"
-#include "dsl/node.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "dsl/core/node.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/fast_math.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::dsl {
 namespace {
@@ -85,6 +86,7 @@ void Signature::describe(std::span<const Port> arguments, std::span<const Port> 
     }
     --number;
   }
+  if (is_fast_math) words_.push_back(INT64_MIN);
 }
 
 std::string to_string(std::span<const Port> ports) {
@@ -105,7 +107,8 @@ void Specialised::check(std::span<const Port> destinations) const {
 }
 
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
-                       std::span<const Port> arguments, std::span<const Port> destinations) {
+                       std::span<const Port> arguments, std::span<const Port> destinations,
+                       runtime::Device::Fit fit) {
   const DeviceScope scope(device.handle());
   runtime::Trace trace(device);
   std::vector<Array> placeholders;
@@ -138,7 +141,7 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
     }
   }
   results.clear();
-  specialised.traced = trace.finish(outputs);
+  specialised.traced = trace.finish(outputs, fit);
   return specialised;
 }
 

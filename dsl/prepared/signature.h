@@ -5,8 +5,8 @@
 
 #include <vector>
 
-#include "runtime/footprint.h"
-#include "runtime/trace.h"
+#include "runtime/graph/trace.h"
+#include "runtime/support/footprint.h"
 
 namespace ingot::dsl {
 
@@ -49,6 +49,7 @@ struct Specialised {
 
 /// With no destinations, they are row-major and apart.
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
-                       std::span<const Port> arguments, std::span<const Port> destinations);
+                       std::span<const Port> arguments, std::span<const Port> destinations,
+                       runtime::Device::Fit fit);
 
 }  // namespace ingot::dsl

@@ -7,9 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "dsl/dynamic/value.h"
 #include "dsl/python/object.h"
-#include "dsl/text/value.h"
-#include "runtime/embedder.h"
+#include "runtime/support/embedder.h"
 
 namespace nb = nanobind;
 
@@ -21,9 +21,11 @@ void bind(nb::module_& module);
 void bind_array(nb::module_& module);
 void bind_exchange(nb::module_& module, nb::class_<Object>& array);
 void bind_functions(nb::module_& module);
+void bind_iteration(nb::module_& module);
 void bind_views(nb::module_& module);
 
 void bind_transforms(nb::module_& module);
+void bind_control(nb::module_& module);
 
 /// Makes evaluations let go of the GIL, and hear Ctrl-C.
 void share_interpreter();
@@ -56,16 +58,27 @@ Result guarded(Result on_failure, Body body) noexcept {
   }
 }
 
-bool is_array(nb::handle object);
+inline constinit PyObject* type_of_arrays = nullptr;
+inline nb::handle array_type() { return type_of_arrays; }
+inline bool is_array(nb::handle object) { return object.type().is(array_type()); }
 Object& object_of(nb::handle object);
+/// Where nanobind keeps the C++ part of each array, which it would take a call to ask.
+inline constinit std::ptrdiff_t offset_of_objects = 0;
+/// Of what is known to be an array.
+inline Object& own_object(PyObject* array) {
+  return *std::launder(
+      reinterpret_cast<Object*>(reinterpret_cast<std::byte*>(array) + offset_of_objects));
+}
 /// Its `operand`.
 Array array_of(nb::handle object);
 
-nb::handle array_type();
+/// Whether its values can be had, which they cannot under `compile` or `dump`.
+bool can_read(const Array& x);
+
 template <class... Arguments>
 nb::object new_array(Arguments&&... arguments) {
   nb::object object = nb::inst_alloc(array_type());
-  new (nb::inst_ptr<Object>(object)) Object(std::forward<Arguments>(arguments)...);
+  new (&own_object(object.ptr())) Object(std::forward<Arguments>(arguments)...);
   nb::inst_mark_ready(object);
   return object;
 }
@@ -74,11 +87,22 @@ inline nb::object to_python(Array result) { return new_array(std::move(result));
 nb::object to_new_array(Array made);
 
 /// `function` of the object's elements: a view of them if it gives one, or a tuple of such.
-nb::object view_of(Object& base, const std::function<text::Value(const Array&)>& function,
+nb::object view_of(Object& base, const std::function<dynamic::Value(const Array&)>& function,
                    bool writable = true);
 /// The real or the imaginary parts.
 nb::object part_of(nb::handle object, Window::Part part);
 
+void set_shape(nb::handle object, nb::handle shape);
+nb::object strides_of(Object& x);
+nb::object base_of(Object& x);
+/// A view whose place no window can describe. `read` takes it from the base's value, and `write`
+/// gives that value with the view's replaced.
+nb::object linked_view(nb::handle base, Array value, std::function<Array(const Array& whole)> read,
+                       std::function<Array(const Array& whole, const Array& next)> write);
+
+PyObject* iterate(PyObject* self);
+/// With this, C code such as that of pandas takes an array for a sequence, and not for a number.
+PyObject* item_at(PyObject* self, Py_ssize_t position);
 PyObject* get_item(PyObject* self, PyObject* key);
 int set_item(PyObject* self, PyObject* key, PyObject* value);
 

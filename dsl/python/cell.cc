@@ -7,12 +7,13 @@
 
 #include <cstring>
 
-#include "dsl/apply.h"
-#include "dsl/placing.h"
-#include "dsl/update.h"
-#include "runtime/embedder.h"
-#include "runtime/graph_lock.h"
-#include "runtime/loans.h"
+#include "dsl/core/placing.h"
+#include "dsl/ops/apply.h"
+#include "dsl/ops/at_once.h"
+#include "dsl/ops/update.h"
+#include "runtime/graph/loans.h"
+#include "runtime/support/embedder.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::python {
 namespace {
@@ -48,13 +49,14 @@ bool can_give_up(const Array& flat) {
 
 Array Cell::read_elements(Window window) const {
   window.part = Part::whole;
-  if (memory_ != Memory::own) {
-    const runtime::Placement& base = *node_of(held_).placement();
+  if (memory_ == Memory::own && window == window_) return held_;
+  const runtime::Placement* const base = node_of(held_).placement();
+  if (memory_ != Memory::own || (base != nullptr && lies_as_stored() && dsl::may_act_at_once() &&
+                                 jit::element_count(window.shape) > 0)) {
     return dsl::wrap(dsl::Node::evaluated(
         node_of(held_).device(), held_.dtype(), window.shape,
-        {base.storage, base.offset + window.offset - window_.offset, window.strides, true}));
+        {base->storage, base->offset + window.offset - window_.offset, window.strides, true}));
   }
-  if (window == window_) return held_;
   if (jit::element_count(window.shape) == 0)
     return zeros(window.shape, held_.dtype(), held_.device());
   if (std::optional<dsl::View> view = view_within(held_, window_, window)) return view->build();
@@ -126,10 +128,8 @@ void Cell::follow_link(const Array& whole) {
 }
 
 void Cell::replace(Array held, const Window& window) {
-  for (Memo* memo : std::exchange(memos_, {})) *memo = {};
-  held_ = std::move(held);
+  release_views() = std::move(held);
   window_ = window;
-  ++version_;
 }
 
 void Cell::lend_out() {
@@ -137,7 +137,10 @@ void Cell::lend_out() {
   for (;;) {
     if (memory_ != Memory::own) return;
     runtime::Trace::refuse_reading();
-    replace(flattened(held_, window_), window_.span());
+    const std::uint64_t version = version_;
+    Array flat = flattened(Array(held_), Window(window_));
+    if (version != version_) continue;
+    replace(std::move(flat), window_.span());
     if (can_give_up(held_)) break;
     const Array old = held_;
     Array dense = node_of(old).placement() == nullptr ? old : copy(old);

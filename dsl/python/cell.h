@@ -43,6 +43,27 @@ class Cell {
   /// Counts the times that its value has been replaced.
   [[nodiscard]] std::uint64_t version() const { return version_; }
 
+  /// Null if it is lent, or a part of another array's.
+  [[nodiscard]] const Array* own_value() const {
+    return memory_ == Memory::own && link == nullptr ? &held_ : nullptr;
+  }
+  /// Whether that value, which is evaluated, has the window's strides.
+  [[nodiscard]] bool lies_as_stored() const {
+    const std::int64_t* stored = dsl::node_of(held_).placement()->strides.begin();
+    for (int axis = 0; axis < window_.shape.size(); ++axis) {
+      if (window_.shape.begin()[axis] > 1 && window_.strides.begin()[axis] != stored[axis])
+        return false;
+    }
+    return true;
+  }
+  /// That value, to be written where it lies.
+  [[nodiscard]] Array& release_views() {
+    for (Memo* memo : memos_) *memo = {};
+    memos_.clear();
+    ++version_;
+    return held_;
+  }
+
   [[nodiscard]] Array read(const Window& window) const;
   /// The same, but both parts of complex elements.
   [[nodiscard]] Array read_elements(Window window) const;
@@ -51,6 +72,8 @@ class Cell {
   /// See `Object::update_scattered`.
   void scatter(const Window& window, const Change& choose, const Change& change) const;
 
+  /// The array that the others were made from, while it lives.
+  Object* owner = nullptr;
   /// Null unless its value is a part of another array's.
   std::unique_ptr<Link> link;
   /// Reads that part again, if the other array has changed.

@@ -1,6 +1,7 @@
 // Arrays to and from other libraries: DLPack, the buffer protocol and pickles.
 #include <ingot/creation.h>
 #include <ingot/dlpack.h>
+#include <ingot/elementwise.h>
 #include <ingot/views.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -8,15 +9,15 @@
 #include <algorithm>
 #include <memory>
 
-#include "dsl/dlpack_abi.h"
-#include "dsl/export.h"
-#include "dsl/foreign.h"
-#include "dsl/placing.h"
+#include "dsl/core/placing.h"
+#include "dsl/memory/dlpack_abi.h"
+#include "dsl/memory/export.h"
+#include "dsl/memory/foreign.h"
+#include "dsl/memory/untyped_access.h"
 #include "dsl/python/values.h"
-#include "dsl/untyped_access.h"
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/device.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/device.h"
 
 namespace ingot::python {
 namespace {
@@ -25,13 +26,6 @@ namespace {
 constexpr const char* formats[] = {"?", "b", "h",     "i", "l", "B",  "H", "I",
                                    "L", "e", nullptr, "f", "d", "Zf", "Zd"};
 constexpr const char* versioned_name = "dltensor_versioned";
-
-/// The struct of DLPack before version 1.
-struct Legacy {
-  dlpack::Tensor tensor;
-  void* context;
-  void (*deleter)(Legacy* self);
-};
 
 [[noreturn]] void refuse_buffer(const std::string& reason) {
   throw nb::buffer_error(reason.c_str());
@@ -78,17 +72,17 @@ std::optional<Array> borrow_buffer(nb::handle object) {
 
 /// A producer's deleter may not take the GIL itself.
 template <class Theirs>
-Array borrow_tensor(Theirs* theirs, const dlpack::Managed& model) {
-  auto ours = std::make_unique<dlpack::Managed>(model);
-  ours->context = theirs;
-  ours->deleter = [](dlpack::Managed* self) {
-    const std::unique_ptr<dlpack::Managed> ended(self);
-    auto* const inner = static_cast<Theirs*>(self->context);
+Array borrow_tensor(Theirs* theirs, const DLManagedTensorVersioned& model) {
+  auto ours = std::make_unique<DLManagedTensorVersioned>(model);
+  ours->manager_ctx = theirs;
+  ours->deleter = [](DLManagedTensorVersioned* self) {
+    const std::unique_ptr<DLManagedTensorVersioned> ended(self);
+    auto* const inner = static_cast<Theirs*>(self->manager_ctx);
     if (inner->deleter == nullptr || !nb::is_alive()) return;
     const WithGil gil;
     inner->deleter(inner);
   };
-  Array array = from_dlpack(reinterpret_cast<DLManagedTensorVersioned*>(ours.get()));
+  Array array = from_dlpack(ours.get());
   std::ignore = ours.release();
   return array;
 }
@@ -98,7 +92,7 @@ Array borrow_dlpack(nb::handle object) {
   nb::dict options;
   // The producer makes Ingot's stream wait for its work.
   const auto [kind, number] = nb::cast<std::pair<int, int>>(object.attr("__dlpack_device__")());
-  if (kind == dlpack::cuda || kind == dlpack::cuda_managed)
+  if (kind == kDLCUDA || kind == kDLCUDAManaged)
     options["stream"] = reinterpret_cast<std::uintptr_t>(
         native_handles(Device(fmt::format("cuda:{}", number))).queue);
   nb::object capsule;
@@ -112,18 +106,22 @@ Array borrow_dlpack(nb::handle object) {
   void* const pointer =
       PyCapsule_GetPointer(capsule.ptr(), is_versioned ? versioned_name : "dltensor");
   if (pointer == nullptr) throw nb::python_error();
-  auto* const managed = static_cast<dlpack::Managed*>(pointer);
-  auto* const legacy = static_cast<Legacy*>(pointer);
+  auto* const managed = static_cast<DLManagedTensorVersioned*>(pointer);
+  auto* const legacy = static_cast<DLManagedTensor*>(pointer);
   Array array = is_versioned ? borrow_tensor(managed, *managed)
-                             : borrow_tensor(legacy, {dlpack::major_version, 0, nullptr, nullptr,
-                                                      dlpack::read_only, legacy->tensor});
+                             : borrow_tensor(legacy, {{dlpack::major_version, 0},
+                                                      nullptr,
+                                                      nullptr,
+                                                      dlpack::read_only,
+                                                      legacy->dl_tensor});
   PyCapsule_SetName(capsule.ptr(), is_versioned ? "used_dltensor_versioned" : "used_dltensor");
   return array;
 }
 
 template <class Managed>
 nb::object capsule_of(Managed* managed) {
-  static constexpr const char* name = std::is_same_v<Managed, Legacy> ? "dltensor" : versioned_name;
+  static constexpr const char* name =
+      std::is_same_v<Managed, DLManagedTensor> ? "dltensor" : versioned_name;
   return nb::steal(PyCapsule_New(managed, name, [](PyObject* capsule) {
     if (PyCapsule_IsValid(capsule, name) == 0) return;
     auto* const unused = static_cast<Managed*>(PyCapsule_GetPointer(capsule, name));
@@ -135,7 +133,7 @@ using Pair = std::optional<std::pair<int, int>>;
 
 /// Only CUDA numbers its streams. Any other device is waited for.
 std::optional<std::intptr_t> consumers_stream(const Array& x, nb::handle given) {
-  if (runtime::Device::of(x.device()).dlpack_id().first != dlpack::cuda) return std::nullopt;
+  if (runtime::Device::of(x.device()).dlpack_id().first != kDLCUDA) return std::nullopt;
   std::intptr_t stream = dsl::default_stream;
   if (!given.is_none() && (!nb::try_cast(given, stream) || stream < dsl::no_stream)) {
     fail<ArgumentError>("__dlpack__: stream is None, -1 or the number of a CUDA stream, not {}",
@@ -152,7 +150,7 @@ nb::object export_dlpack(Object& self, nb::handle stream, Pair max_version, Pair
   const Device device = self.peek().device();
   const bool is_versioned = max_version && max_version->first >= 1;
   const bool moves = wanted && *wanted != runtime::Device::of(device).dlpack_id();
-  if (moves && (copies == false || wanted->first != dlpack::cpu))
+  if (moves && (copies == false || wanted->first != kDLCPU))
     refuse_buffer(
         fmt::format("the array is on {}, and can only be copied to the host", device.name()));
   const bool can_share = !moves && (is_versioned || self.is_writable);
@@ -164,14 +162,15 @@ nb::object export_dlpack(Object& self, nb::handle stream, Pair max_version, Pair
   // The parts of complex numbers are computed, and so are a copy.
   const bool is_own_memory = shares && (dsl::node_of(x).is_guarded() || x.size() == 0);
   if (copies == false && !is_own_memory) refuse_buffer("the parts of complex numbers need a copy");
-  dlpack::Managed* const managed = dsl::export_tensor(x, consumers_stream(x, stream));
+  DLManagedTensorVersioned* const managed = dsl::export_tensor(x, consumers_stream(x, stream));
   managed->flags = !is_own_memory ? dlpack::is_copied : self.is_writable ? 0 : dlpack::read_only;
   if (is_versioned) return capsule_of(managed);
-  return capsule_of(new Legacy{managed->tensor, managed, [](Legacy* ended) {
-                                 auto* const inner = static_cast<dlpack::Managed*>(ended->context);
-                                 inner->deleter(inner);
-                                 delete ended;
-                               }});
+  return capsule_of(new DLManagedTensor{
+      managed->dl_tensor, managed, [](DLManagedTensor* ended) {
+        auto* const inner = static_cast<DLManagedTensorVersioned*>(ended->manager_ctx);
+        inner->deleter(inner);
+        delete ended;
+      }});
 }
 
 struct Exported {
@@ -209,8 +208,13 @@ nb::object to_numpy(nb::handle self, nb::handle type, std::optional<bool> copies
   const bool is_here = runtime::Device::of(x.device()).is_host();
   if (!is_here && copies == false)
     fail<ArgumentError>("the array is on {}, so NumPy needs a copy", x.device().name());
-  if (x.dtype() == bfloat16)
-    fail<TypeError>("NumPy has no bfloat16; convert the array with astype");
+  if (x.dtype() == bfloat16) {
+    const nb::object theirs = self.attr("dtype").attr("__numpy_dtype__");
+    const nb::object bits =
+        to_numpy(to_python(bitcast(array_of(self), uint16)), nb::none(), copies);
+    return nb::module_::import_("numpy").attr("asarray")(bits.attr("view")(theirs),
+                                                         "dtype"_a = type);
+  }
   const nb::object view = nb::steal(
       PyMemoryView_FromObject((is_here ? nb::borrow(self) : to_python(x.to(Device("cpu")))).ptr()));
   if (!view.is_valid()) throw nb::python_error();
@@ -255,7 +259,11 @@ std::optional<Array> copy_foreign(nb::handle object, std::optional<Device> devic
   std::optional<Array> source = borrow_foreign(object);
   if (!source && nb::hasattr(object, "__array__")) {
     const nb::object numpy = nb::module_::import_("numpy");
-    const nb::object plain = numpy.attr("asarray")(object);
+    const nb::object own = object.attr("__array__")();
+    if (is_array(own)) return array_of(own).to(device.value_or(array_of(own).device()));
+    const nb::object plain = numpy.attr("asarray")(own);
+    if (nb::str(plain.attr("dtype").attr("name")).equal(nb::str("bfloat16")))
+      return bitcast(*copy_foreign(plain.attr("view")("u2"), device), bfloat16);
     source = borrow_buffer(plain.attr("astype")(plain.attr("dtype").attr("newbyteorder")("=")));
     if (!source)
       fail<TypeError>("Ingot has no type for NumPy's {}", nb::repr(plain.attr("dtype")).c_str());
@@ -272,6 +280,8 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   view->obj = nullptr;
   return guarded(-1, [&] {
     Object& object = object_of(self);
+    // Some consumers write even to a read-only buffer, and the source of a copy must not see that.
+    if (Object* const owner = object.owner()) owner->make_own_copy();
     const Array x = object.peek();
     const bool is_writable =
         object.is_writable && object.memory() == Memory::shared && dsl::node_of(x).is_guarded();
@@ -324,13 +334,17 @@ void bind_exchange(nb::module_& module, nb::class_<Object>& array) {
       .def("__array__", to_numpy, "dtype"_a = nb::none(), "copy"_a = nb::none())
       .def("__array_ufunc__",
            [](const nb::args& positional, const nb::kwargs& named) {
-             return nb::module_::import_("ingot._numpy").attr("call_ufunc")(*positional, **named);
+             return nb::module_::import_("ingot._protocols")
+                 .attr("call_ufunc")(*positional, **named);
            })
       .def("__array_function__",
            [](const nb::args& arguments) {
-             return nb::module_::import_("ingot._numpy").attr("call_function")(*arguments);
+             return nb::module_::import_("ingot._protocols").attr("call_function")(*arguments);
            })
-      .def("__reduce__", pickled);
+      .def("__reduce__", pickled)
+      .def("__reduce_ex__", [](nb::handle self, int protocol) {
+        return nb::module_::import_("ingot._pickling").attr("reduce_array")(self, protocol);
+      });
   module.def("borrow", [](nb::handle object, bool is_shared) {
     const Memory memory = is_shared ? Memory::shared : Memory::borrowed;
     // An array that is asked for with `copy=False` is read at each call, even if its source is not.
@@ -345,11 +359,15 @@ void bind_exchange(nb::module_& module, nb::class_<Object>& array) {
           Py_TYPE(object.ptr())->tp_name);
     return dsl::node_of(*borrowed).is_guarded() ? new_array(*borrowed, memory) : nb::borrow(object);
   });
-  module.def("from_bytes", [](const nb::bytes& bytes, nb::handle shape, DType type, Device device) {
+  module.def("from_bytes", [](nb::handle data, nb::handle shape, DType type, Device device) {
+    // It asks for a format, without which an Ingot array gives no buffer.
+    const nb::object view = nb::steal(PyMemoryView_GetContiguous(data.ptr(), PyBUF_READ, 'C'));
+    if (!view.is_valid()) throw nb::python_error();
+    const Py_buffer& bytes = *PyMemoryView_GET_BUFFER(view.ptr());
     Shape extents;
     for (const nb::handle extent : shape) extents.push_back(nb::cast<std::int64_t>(extent));
     return to_new_array(
-        detail::array(bytes.data(), bytes.size() / itemsize(type), extents, type, device));
+        detail::array(bytes.buf, bytes.len / itemsize(type), extents, type, device));
   });
 }
 

@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 #include "dsl/python/binding.h"
-#include "runtime/embedder.h"
+#include "runtime/support/embedder.h"
 
 namespace ingot::python {
 namespace {
@@ -65,8 +65,9 @@ void raise_in_python() {
       const char* const name =
           class_name<AxisError, OverflowError, LinAlgError, ShapeError, ArgumentError, TypeError,
                      IndexError, MemoryError, FileError, DeviceError>(
-              error, {"axis", "overflow", "linalg", "value", "value", "type", "index", "memory",
-                      "file", "device", "internal"});
+              error, {"AxisError", "OverflowError", "LinAlgError", "ShapeError", "ArgumentError",
+                      "TypeError", "IndexError", "MemoryError", "FileError", "DeviceError",
+                      "InternalError"});
       const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
       const nb::object exception =
           nb::module_::import_("ingot._errors").attr("exception")(name, message);

@@ -1,22 +1,34 @@
 // The module itself, with its types, devices, counters, settings and files.
 #include <ingot/ingot.h>
+#include <ingot/table.h>
+
+#include <variant>
+
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "dsl/dynamic/callable.h"
 #include "dsl/io/npz.h"
+#include "dsl/ops/fast_math.h"
 #include "dsl/python/values.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/device/compile_mode.h"
+#include "runtime/observe/libraries.h"
 
 namespace ingot::python {
 namespace {
 
 using namespace nb::literals;
 using Released = nb::call_guard<WithoutGil>;
+
+/// The calls that were left to NumPy. The GIL guards it.
+constinit std::int64_t numpy_calls = 0;
 
 template <void (*function)(Device)>
 void on_device(nb::handle given) {
@@ -35,12 +47,36 @@ void set_path(nb::handle path) {
 /// Whether it is the type, or a name of Python's or NumPy's for it.
 bool names_type(nb::handle object, DType type) {
   if (DType own{}; nb::try_cast(object, own, false)) return own == type;
-  if (nb::isinstance<nb::str>(object)) return nb::cast<std::string_view>(object) == to_string(type);
+  if (nb::isinstance<nb::str>(object))
+    return dynamic::parse_dtype(nb::cast<std::string_view>(object)) == type;
   try {
     return foreign_type(object) == type;
   } catch (const TypeError&) {
     return false;
   }
+}
+
+/// Anything but an array is a tree of them.
+PyObject* evaluate(PyObject* /*module*/, PyObject* const* objects, Py_ssize_t count) {
+  return guarded<PyObject*>(nullptr, [&] {
+    if (count == 0) fail<TypeError>("eval: takes at least one argument");
+    if (count == 1 && is_array(objects[0])) {
+      const Array x = object_of(objects[0]).peek();
+      eval(std::span(&x, 1));
+      return Py_NewRef(objects[0]);
+    }
+    std::vector<Array> arrays;
+    for (const nb::handle object : std::span(objects, count)) {
+      const nb::object leaves = is_array(object)
+                                    ? nb::make_tuple(object)
+                                    : nb::module_::import_("ingot._trees").attr("leaves")(object);
+      for (const nb::handle leaf : leaves) {
+        if (is_array(leaf)) arrays.push_back(object_of(leaf).peek());
+      }
+    }
+    eval(arrays);
+    return Py_NewRef(objects[0]);
+  });
 }
 
 void bind_types(nb::module_& module) {
@@ -54,9 +90,6 @@ void bind_types(nb::module_& module) {
       .def(
           "__ne__", [](DType type, nb::handle other) { return !names_type(other, type); },
           "other"_a.none())
-      .def_prop_ro(
-          "__numpy_dtype__",
-          [](DType type) { return nb::module_::import_("numpy").attr("dtype")(to_string(type)); })
       .def_prop_ro("itemsize", itemsize, "The bytes in one element.");
 }
 
@@ -104,14 +137,31 @@ void bind_counters(nb::module_& module) {
       "stats",
       [] {
         const Stats now = stats();
-        return std::map<std::string, std::int64_t>{
-            {"launches", now.launches},           {"kernels", now.kernels},
-            {"compiles", now.compiles},           {"peak_bytes", now.peak_bytes},
-            {"bytes_written", now.bytes_written}, {"transfers", now.transfers},
-            {"allocations", now.allocations}};
+        return std::map<std::string, std::variant<std::int64_t, double>>{
+            {"launches", now.launches},
+            {"kernels", now.kernels},
+            {"compiles", now.compiles},
+            {"peak_bytes", now.peak_bytes},
+            {"bytes_written", now.bytes_written},
+            {"transfers", now.transfers},
+            {"allocations", now.allocations},
+            {"plans", now.plans},
+            {"planning_seconds", now.planning_seconds},
+            {"compiling_seconds", now.compiling_seconds},
+            {"interpreted", now.interpreted},
+            {"unplanned", now.unplanned},
+            {"numpy_calls", numpy_calls}};
       },
       "The counts of work since the start, or since `reset_stats`.");
-  module.def("reset_stats", reset_stats, "Starts the counts again.");
+  module.def(
+      "reset_stats",
+      [] {
+        reset_stats();
+        numpy_calls = 0;
+      },
+      "Starts the counts again.");
+  module.def("note_numpy_call", [] { ++numpy_calls; });
+  module.def("add_library_folder", runtime::add_library_folder);
   module.def("trim", on_device<trim>, "device"_a = nb::none(),
              "Gives a device's cached memory back to the system.");
   module.def(
@@ -121,6 +171,17 @@ void bind_counters(nb::module_& module) {
       },
       "limit"_a.none(), "device"_a = nb::none(),
       "Makes an allocation past this many bytes a MemoryError. None lifts it.");
+  module.def(
+      "compile_mode", [] { return runtime::name_of(compile_mode()); },
+      "When the CPU compiles a kernel: 'auto', 'wait' or 'never'.");
+  module.def(
+      "set_compile_mode",
+      [](std::string_view mode) {
+        set_compile_mode(runtime::compile_mode_named("set_compile_mode: the mode", mode));
+      },
+      "mode"_a, "Chooses that: once it has proved worth it, before it first runs, or not at all.");
+  module.def("exchange_fast_math",
+             [](bool enabled) { return std::exchange(dsl::is_fast_math, enabled); });
   module.def("set_cache_dir", set_path<set_cache_dir>, "folder"_a.none(),
              "Where compiled kernels are kept between processes, or None.");
   module.def("set_dump_dir", set_path<set_dump_dir>, "folder"_a.none(),
@@ -149,6 +210,39 @@ void bind_files(nb::module_& module) {
         return members;
       },
       "path"_a, "device"_a.none());
+  module.def(
+      "load_safetensors",
+      [=](const std::string& path, bool mapped, std::optional<Device> device) {
+        nb::dict members;
+        for (auto& [name, x] :
+             without_gil([&] { return load_safetensors(path, {mapped, device}); }))
+          members[nb::cast(name)] =
+              mapped ? new_array(std::move(x), Memory::borrowed) : to_new_array(x);
+        return members;
+      },
+      "path"_a, "mapped"_a, "device"_a.none());
+  module.def("safetensors_metadata", safetensors_metadata, Released());
+  module.def("save_safetensors", save_safetensors, Released());
+  module.def(
+      "load_table",
+      [=](const std::string& path, const std::vector<std::string>& columns,
+          std::optional<char> delimiter, std::optional<char> decimal, std::optional<bool> header,
+          std::optional<Device> device) {
+        const Columns table = without_gil(
+            [&] { return load_table(path, {columns, delimiter, decimal, header, device}); });
+        nb::list found;
+        for (std::size_t k = 0; const std::string& name : table.names)
+          found.append(
+              nb::make_tuple(nb::bytes(name.data(), name.size()), to_new_array(table.arrays[k++])));
+        return found;
+      },
+      "path"_a, "columns"_a, "delimiter"_a.none(), "decimal"_a.none(), "header"_a.none(),
+      "device"_a.none());
+  module.def(
+      "save_table",
+      [](const std::string& path, const std::vector<std::string>& names,
+         const std::vector<Array>& arrays) { save_table(path, {names, arrays}); },
+      Released());
   module.def("load_mapped", [=](const std::string& path) {
     return new_array(without_gil([&] { return load_mapped(path); }), Memory::borrowed);
   });
@@ -176,17 +270,20 @@ void bind(nb::module_& module) {
   nb::set_leak_warnings(false);
   share_interpreter();
   module.attr("version") = version();
-  module.def("evaluate", [](const nb::list& objects) {
-    std::vector<Array> arrays;
-    for (const nb::handle object : objects) arrays.push_back(object_of(object).peek());
-    eval(arrays);
-  });
+  static PyMethodDef functions[] = {
+      {"eval", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(evaluate)), METH_FASTCALL,
+       "eval(first, /, *others)\n--\n\nComputes all the arrays now, in one plan, and returns the "
+       "first argument."},
+      {}};
+  if (PyModule_AddFunctions(module.ptr(), functions) != 0) throw nb::python_error();
   bind_types(module);
   bind_devices(module);
   bind_array(module);
   bind_functions(module);
+  bind_iteration(module);
   bind_views(module);
   bind_transforms(module);
+  bind_control(module);
   bind_counters(module);
   bind_files(module);
 }

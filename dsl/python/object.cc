@@ -1,14 +1,17 @@
 #include "dsl/python/object.h"
 
+#include <ingot/views.h>
+
 #include <algorithm>
 #include <atomic>
 
-#include "dsl/placing.h"
-#include "dsl/update.h"
-#include "jit/fail.h"
-#include "runtime/graph_lock.h"
-#include "runtime/loans.h"
-#include "runtime/transfer.h"
+#include "dsl/core/placing.h"
+#include "dsl/core/recording.h"
+#include "dsl/ops/update.h"
+#include "jit/support/fail.h"
+#include "runtime/device/transfer.h"
+#include "runtime/graph/loans.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::python {
 namespace {
@@ -17,7 +20,13 @@ using dsl::node_of;
 
 /// A number for the trace under way, or 0.
 constinit thread_local std::uint32_t trace_number = 0;
+constinit int tracing_threads = 0;
 constinit thread_local bool read_lent_memory = false;
+
+/// While no thread traces, this does not even look up the thread's variable.
+std::uint32_t current_trace() {
+  return tracing_threads > 0 ? runtime::out_of_line([] { return trace_number; }) : 0;
+}
 
 /// A copy of what a view of lent memory holds now.
 Array copy_of_lent(const Array& x) {
@@ -40,19 +49,24 @@ Array copy_of_lent(const Array& x) {
 
 }  // namespace
 
-Tracing::Tracing() {
+Tracing::Tracing() : outer_(trace_number) {
   static constinit std::atomic<std::uint32_t> traces = 0;
   trace_number = ++traces;
-  read_lent_memory = false;
+  ++tracing_threads;
+  if (outer_ == 0) read_lent_memory = false;
 }
 
-Tracing::~Tracing() { trace_number = 0; }
+Tracing::~Tracing() {
+  trace_number = outer_;
+  --tracing_threads;
+}
 
 bool Tracing::has_read_lent_memory() { return read_lent_memory; }
 
-Object::Object(Array result) : born_in_(trace_number) {
-  is_scalar = node_of(result).rank() == 0;
-  value = node_of(result).is_guarded() ? copy_of_lent(result) : std::move(result);
+Object::Object(Array result) : born_in_(current_trace()) {
+  const dsl::Node& node = node_of(result);
+  is_scalar = node.rank() == 0;
+  value = node.is_guarded() ? copy_of_lent(result) : std::move(result);
 }
 
 Object::Object(Array lent, Memory memory)
@@ -60,11 +74,14 @@ Object::Object(Array lent, Memory memory)
   lay_out({lent.shape(), node_of(lent).placement()->strides});
   is_writable &= runtime::has_distinct_elements(window_->shape, window_->strides);
   cell_ = std::make_shared<Cell>(std::move(lent), *window_, memory);
+  cell_->owner = this;
 }
 
 Object::Object(Object& base, const Window& window, Array value, bool writable)
     : is_writable(writable && base.is_writable), born_in_(base.born_in_) {
   lay_out(window);
+  // It may outlive its base, and then stands for it.
+  may_share_its_source = base.may_share_its_source;
   base.cell();
   cell_ = base.cell_;
   if (cell_->memory() != Memory::own) return;
@@ -72,8 +89,24 @@ Object::Object(Object& base, const Window& window, Array value, bool writable)
   cell_->remember(*this);
 }
 
+Object::Object(Object& base, const Window& window)
+    : is_writable(base.is_writable), born_in_(base.born_in_) {
+  lay_out(window);
+  may_share_its_source = base.may_share_its_source;
+  // With no other reference to the value, its elements can be used without the graph lock.
+  if (base.cell_ == nullptr) std::ignore = base.cell().release_views();
+  cell_ = base.cell_;
+  window_->offset += base.window_->offset;
+}
+
+Object::Object(Object& view, All /*tag*/)
+    : is_writable(view.is_writable), cell_(view.cell_), born_in_(view.born_in_) {
+  lay_out(cell_->window());
+}
+
 Object::~Object() {
   if (cell_ == nullptr) return;
+  if (cell_->owner == this) cell_->owner = nullptr;
   cell_->forget(*this);
   Memo* const other = cell_->memos().size() == 1 ? cell_->memos()[0] : nullptr;
   cell_.reset();
@@ -94,6 +127,7 @@ Cell& Object::cell() {
     *window_ = dense_window(window_->shape, window_->order());
   lay_out(window());
   cell_ = std::make_shared<Cell>(value, *window_);
+  cell_->owner = this;
   cell_->remember(*this);
   return *cell_;
 }
@@ -164,6 +198,27 @@ void Object::link(Link link) {
   cell().link = std::make_unique<Link>(std::move(link));
 }
 
+Object* Object::owner() {
+  if (cell_ == nullptr) return this;
+  return cell_->link != nullptr ? cell_->link->base.owner() : cell_->owner;
+}
+
+void Object::take_place_of(Object& view) {
+  if (cell_ == nullptr || cell_ != view.cell_) {
+    value = view.peek();
+    return lay_out(view.window());
+  }
+  cell_->forget(*this);
+  lay_out(view.window());
+  value = {};
+}
+
+void Object::set_writable(bool allowed) {
+  was_writable_ |= is_writable;
+  if (allowed && !was_writable_) fail<ArgumentError>("the array cannot be made writable; copy it");
+  is_writable = allowed;
+}
+
 void Object::lay_out(const Window& window) {
   window_ = std::make_unique<Window>(window);
   is_turned_ = false;
@@ -179,29 +234,41 @@ bool Object::is_whole() {
 
 void Object::check_writable() const {
   if (!is_writable) fail<ArgumentError>("the array is read-only; update a copy of it");
-  if (trace_number != 0 && born_in_ != trace_number) {
-    fail<ArgumentError>(
-        "a compiled function cannot update an array that it captures; make that an argument");
+  if (current_trace() != 0 && born_in_ != trace_number) {
+    fail<ArgumentError>("a {} cannot update an array that it captures; make that an argument",
+                        dsl::Recording::is_open() ? "traced function" : "compiled function");
   }
 }
 
-void Object::update(const Change& change, const Window* part) {
+bool Object::try_update(const Change& change, const Window* part) {
   check_writable();
-  // `change` may release the GIL, so it runs again if another thread has come between.
-  for (;;) {
-    if (cell_ != nullptr && (cell_.use_count() == 1 || cell_->link != nullptr))
-      std::ignore = peek();
-    if (cell_ == nullptr && part == nullptr) {
-      const Array old = value;
-      Array next = change(old);
-      dsl::settle_checks(next);
-      if (cell_ != nullptr || &node_of(value) != &node_of(old)) continue;
-      value = std::move(next);
-      return;
-    }
+  if (cell_ != nullptr && (cell_.use_count() == 1 || cell_->link != nullptr)) std::ignore = peek();
+  if (cell_ != nullptr || part != nullptr) {
     cell().take_back();
-    if (std::shared_ptr(cell_)->try_write(part != nullptr ? *part : *window_, change)) return;
+    return std::shared_ptr(cell_)->try_write(part != nullptr ? *part : *window_, change);
   }
+  const Array old = value;
+  Array next = change(old);
+  dsl::settle_checks(next);
+  if (cell_ != nullptr || &node_of(value) != &node_of(old)) return false;
+  value = std::move(next);
+  return true;
+}
+
+void Object::update(const Change& change, const Window* part) {
+  while (!try_update(change, part)) {
+  }
+}
+
+void Object::make_own_copy() {
+  if (!may_share_its_source || !is_writable || is_scalar || memory() != Memory::own ||
+      runtime::Trace::current() != nullptr)
+    return;
+  may_share_its_source = false;
+  const Shape order = window().order();
+  Shape back = order;
+  for (int axis = 0; axis < order.size(); ++axis) back[order[axis]] = axis;
+  update([&](const Array& old) { return permute_dims(copy(permute_dims(old, order)), back); });
 }
 
 void Object::update_scattered(const Change& choose, const Change& change) {
@@ -212,7 +279,7 @@ void Object::update_scattered(const Change& choose, const Change& change) {
 
 Array Object::lend_out() {
   if (peek().size() == 0) return peek();
-  if (cell_ == nullptr && !window().is_dense())
+  if (cell_ == nullptr && !keeps_gaps && !window().is_dense())
     lay_out(dense_window(value.shape(), window().order()));
   cell();
   const std::shared_ptr<Cell> cell = cell_;

@@ -2,6 +2,7 @@
 // Everything here needs the GIL.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "dsl/python/cell.h"
@@ -16,6 +17,12 @@ class Object : Cell::Memo {
   Object(Array lent, Memory memory);
   /// A view of `base`, whose elements are `value` for now.
   Object(Object& base, const Window& window, Array value, bool writable);
+  /// A view of an evaluated `base`, which it reads when it is first used. The offset counts from
+  /// the base's.
+  Object(Object& base, const Window& window);
+  /// A view of all that `view` is a part of.
+  struct All {};
+  Object(Object& view, All /*tag*/);
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
   ~Object();
@@ -23,11 +30,59 @@ class Object : Cell::Memo {
   /// A scalar has no views, and `+=` on it gives another.
   bool is_scalar = false;
   bool is_writable = true;
+  /// Whether its strides have been told, and so must hold if its memory is lent.
+  bool keeps_gaps = false;
+  /// Whether it was asked for as a copy, and has not been written since.
+  bool may_share_its_source = false;
 
   /// The elements. If they are in lent memory, they are a view of it.
   [[nodiscard]] Array peek();
   /// The same for use in an expression, which must not see shared memory change.
   [[nodiscard]] Array operand();
+
+  /// The value that it is all or a part of, if that is in memory of Ingot's own. Otherwise null.
+  [[nodiscard]] const Array* whole_value() const {
+    return cell_ == nullptr ? &value : cell_->own_value();
+  }
+  [[nodiscard]] jit::Extents shape() const {
+    return cell_ == nullptr ? dsl::node_of(value).shape() : jit::Extents(window_->shape);
+  }
+  [[nodiscard]] bool has_views() const { return cell_ != nullptr && cell_.use_count() > 1; }
+  [[nodiscard]] int rank() const { return static_cast<int>(shape().size()); }
+
+  /// Where its elements lie in the buffer of that value, whose evaluated node this is, from the
+  /// first of that. False unless the value lies as NumPy's would.
+  bool find_site(const dsl::Node& whole, jit::Extents& shape, const std::int64_t*& strides,
+                 std::int64_t& offset) const {
+    if (cell_ == nullptr) {
+      shape = whole.shape();
+      strides = whole.placement()->strides.begin();
+      return true;
+    }
+    shape = window_->shape;
+    strides = window_->strides.begin();
+    offset = window_->offset - cell_->window().offset;
+    return window_->part == Window::Part::whole && cell_->lies_as_stored();
+  }
+  [[nodiscard]] bool is_evaluated() const {
+    return whole_value() != nullptr && dsl::node_of(*whole_value()).placement() != nullptr;
+  }
+  /// Whether those strides are its window's.
+  [[nodiscard]] bool lies_by(jit::Extents strides) const {
+    return window_ != nullptr ? std::ranges::equal(window_->strides, strides)
+                              : std::ranges::equal(jit::row_major_strides(shape()), strides);
+  }
+  /// That value, once no view holds what it has read of it.
+  [[nodiscard]] Array& release_views() { return cell_ == nullptr ? value : cell_->release_views(); }
+  /// Of a scalar that Python has let go of. It fails if an expression still reads its number.
+  bool try_to_become(runtime::Device& device, DType type, std::uint64_t bits) {
+    if (cell_ != nullptr || !is_scalar || detail::Access::is_marked(value) ||
+        !dsl::node_of(value).try_to_become(device, type, bits))
+      return false;
+    is_writable = true;
+    may_share_its_source = false;
+    return true;
+  }
 
   [[nodiscard]] Memory memory();
   [[nodiscard]] Window window();
@@ -41,6 +96,12 @@ class Object : Cell::Memo {
   [[nodiscard]] bool is_turned() const { return is_turned_; }
   /// Whether it is known to be row-major, at offset 0.
   [[nodiscard]] bool is_plain() const { return window_ == nullptr; }
+  /// The array whose views it is among, which may be itself. Null if that one is gone.
+  [[nodiscard]] Object* owner();
+  /// Of one of its own views that has all of its elements.
+  void take_place_of(Object& view);
+  /// Writes can be allowed again only where this is what forbade them.
+  void set_writable(bool allowed);
   /// Of a new array.
   void lay_out(const Window& window);
   void link(Link link);
@@ -49,9 +110,14 @@ class Object : Cell::Memo {
   [[nodiscard]] bool is_whole();
   /// Changes all of it, or a window within it. If that throws, nothing has changed.
   void update(const Change& change, const Window* part = nullptr);
+  /// One attempt at that. `change` may release the GIL, and if another thread has then come
+  /// between, this changes nothing and returns false.
+  [[nodiscard]] bool try_update(const Change& change, const Window* part = nullptr);
   /// The same for the elements that `choose` takes from it, which must lie in lent host memory.
   /// No other element is written, since another thread may be using it.
   void update_scattered(const Change& choose, const Change& change);
+  /// If it `may_share_its_source`, this gives it memory of its own, in the order of its window.
+  void make_own_copy();
   /// Throws if it may not be changed.
   void check_writable() const;
 
@@ -68,10 +134,11 @@ class Object : Cell::Memo {
   /// Null for a row-major one at offset 0.
   std::unique_ptr<Window> window_;
   bool is_turned_ = false;
+  bool was_writable_ = false;
   std::uint32_t born_in_;
 };
 
-/// Marks the time in which `compile` runs a function on this thread. Traces do not nest.
+/// Marks the time in which this thread runs a function on placeholders.
 class Tracing {
  public:
   Tracing();
@@ -81,6 +148,9 @@ class Tracing {
 
   /// Whether the function read memory that may be different at its next call.
   [[nodiscard]] static bool has_read_lent_memory();
+
+ private:
+  std::uint32_t outer_;
 };
 
 }  // namespace ingot::python

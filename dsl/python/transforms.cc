@@ -8,10 +8,10 @@
 
 #include <algorithm>
 
-#include "dsl/fill.h"
+#include "dsl/core/fill.h"
+#include "dsl/io/dump.h"
 #include "dsl/python/values.h"
-#include "dsl/recording.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::python {
 namespace {
@@ -35,11 +35,11 @@ class PreparedFunction {
   Arrays run(nb::handle f, const nb::list& given) {
     Converter converter(device_);
     converter.evaluate_if_shared();
-    std::vector<text::Value> values;
+    std::vector<dynamic::Value> values;
     for (const nb::handle object : given) values.push_back(converter.convert(object));
     converter.finish();
     std::vector<Argument> arguments;
-    for (const text::Value& value : values) {
+    for (const dynamic::Value& value : values) {
       if (!value.is_operand())
         fail<TypeError>("a compiled function takes arrays and numbers, not {}; capture the rest",
                         describe(value));
@@ -78,14 +78,13 @@ std::string dump(nb::handle f, const Arrays& models, std::string_view stage,
   if (found == std::end(stages))
     fail<ArgumentError>("dump: the stage is graph, dot, plan, kernel, source or asm; not '{}'",
                         stage);
-  const dsl::Recording recording(target);
-  const DeviceScope scope(recording.device());
+  const dsl::Dump dump(target);
+  const DeviceScope scope(dump.device());
   Arrays inputs;
   for (const Array& model : models)
-    inputs.push_back(
-        recording.input(model.shape(), model.dtype(), Layout().strides_for(model.shape())));
+    inputs.push_back(dump.input(model.shape(), model.dtype(), Layout().strides_for(model.shape())));
   std::ignore = dsl::eval_row_major(call(f, inputs));
-  return recording.render(static_cast<dsl::Stage>(found - stages));
+  return dump.render(static_cast<dsl::Stage>(found - stages));
 }
 
 }  // namespace
@@ -107,6 +106,7 @@ void bind_transforms(nb::module_& module) {
     return std::pair(std::move(result.values), std::move(result.tangents));
   });
   module.def("dump", dump);
+  module.def("can_read", [](Object& x) { return can_read(x.peek()); });
   module.def("is_transforming",
              [] { return runtime::Trace::current() != nullptr || dsl::History::is_any_open(); });
 }

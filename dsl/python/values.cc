@@ -1,13 +1,37 @@
 #include "dsl/python/values.h"
 
 #include <nanobind/stl/string.h>
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::python {
 
-using text::Sequence;
-using text::Value;
+using dynamic::Sequence;
+using dynamic::Value;
+
+namespace {
+
+bool holds_numbers(nb::handle array) {
+  const nb::object type = array.attr("dtype");
+  return std::string_view("biufc").find(nb::str(type.attr("kind")).c_str()) !=
+             std::string_view::npos ||
+         nb::str(type.attr("name")).equal(nb::str("bfloat16"));
+}
+
+}  // namespace
+
+bool takes_over(nb::handle object) {
+  PyObject* const raw = object.ptr();
+  if (is_array(object) || PyFloat_Check(raw) || PyLong_Check(raw) || PyTuple_Check(raw) ||
+      PyList_Check(raw) || PyUnicode_Check(raw) || PyType_Check(raw) || object.is_none())
+    return false;
+  if (PyObject_CheckBuffer(raw) != 0) {
+    const std::string_view kind = Py_TYPE(raw)->tp_name;
+    return kind == "matrix" || (kind == "numpy.ndarray" && !holds_numbers(object));
+  }
+  return (nb::hasattr(object, "__array_ufunc__") || nb::hasattr(object, "__array_priority__")) &&
+         !nb::hasattr(object.type(), "__dlpack__");
+}
 
 std::optional<DType> foreign_type(nb::handle object) {
   for (const auto& [python, own] : {std::pair(&PyBool_Type, bool_),
@@ -51,9 +75,9 @@ void Converter::note(const Array& array) {
 Value Converter::integer(nb::handle object) {
   int overflow = 0;
   const long long small = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
-  if (overflow == 0) return text::Whole(small);
+  if (overflow == 0) return dynamic::Whole(small);
   const unsigned long long large = PyLong_AsUnsignedLongLong(object.ptr());
-  if (PyErr_Occurred() == nullptr) return text::Whole(large);
+  if (PyErr_Occurred() == nullptr) return dynamic::Whole(large);
   PyErr_Clear();
   has_huge_integer_ = true;
   const double rounded = PyLong_AsDouble(object.ptr());
@@ -76,10 +100,10 @@ Value Converter::try_convert(nb::handle object, int depth) {
   if (PyFloat_CheckExact(raw)) return noting(PyFloat_AS_DOUBLE(raw), float64);
   if (PyBool_Check(raw)) return raw == Py_True;
   if (PyLong_Check(raw)) return integer(object);
-  if (object.is_none()) return text::None{};
+  if (object.is_none()) return dynamic::None{};
   if (raw == Py_Ellipsis) return ellipsis;
   if (PyComplex_CheckExact(raw))
-    return noting(text::Complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)),
+    return noting(dynamic::Complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)),
                   complex128);
   if (PyUnicode_Check(raw)) return utf8_of(raw);
   if (PyTuple_Check(raw) || PyList_Check(raw) || PyRange_Check(raw)) {
@@ -96,12 +120,14 @@ Value Converter::try_convert(nb::handle object, int depth) {
     return noting(*foreign, foreign->dtype());
   if (PyFloat_Check(raw)) return noting(PyFloat_AS_DOUBLE(raw), float64);
   if (PyIndex_Check(raw) != 0) return integer(nb::int_(object));
+  if (PySequence_Check(raw) != 0 && !PyBytes_Check(raw) && nb::hasattr(object, "__len__"))
+    return try_convert(nb::list(object), depth);
   return {};
 }
 
 Value Converter::convert(nb::handle object, int depth) {
   Value value = try_convert(object, depth);
-  if (value.is<text::Unbound>())
+  if (value.is<dynamic::Unbound>())
     fail<TypeError>("Ingot takes no argument of type '{}'", Py_TYPE(object.ptr())->tp_name);
   return value;
 }
@@ -141,9 +167,9 @@ nb::object to_python(const Value& value) {
   if (const auto* flag = value.get<bool>()) return nb::bool_(*flag);
   if (const auto* real = value.get<double>()) return nb::float_(*real);
   if (const auto* type = value.get<DType>()) return nb::cast(*type);
-  if (const auto* z = value.get<text::Complex>())
+  if (const auto* z = value.get<dynamic::Complex>())
     return nb::steal(PyComplex_FromDoubles(z->real(), z->imag()));
-  if (const std::optional<text::Wide> whole = value.integer())
+  if (const std::optional<dynamic::Wide> whole = value.integer())
     return *whole < 0 ? nb::int_(static_cast<std::int64_t>(*whole))
                       : nb::int_(static_cast<std::uint64_t>(*whole));
   if (!value.is<Sequence>()) return nb::none();

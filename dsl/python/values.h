@@ -1,8 +1,8 @@
-// Between Python's objects and the text language's values.
+// Between Python's objects and dynamic values.
 #pragma once
 
+#include "dsl/dynamic/value.h"
 #include "dsl/python/binding.h"
-#include "dsl/text/value.h"
 
 namespace ingot::python {
 
@@ -18,18 +18,18 @@ class Converter {
   void evaluate_if_shared() { may_evaluate_ = true; }
 
   /// Unbound if it has no such value.
-  text::Value try_convert(nb::handle object, int depth = 0);
-  text::Value convert(nb::handle object, int depth = 0);
+  dynamic::Value try_convert(nb::handle object, int depth = 0);
+  dynamic::Value convert(nb::handle object, int depth = 0);
 
   /// An integer of more than 64 bits became a float. This throws unless something else was one.
   void finish() const;
 
   /// An elementwise result lies in the order that its operands have in common, as in NumPy.
-  nb::object result(const text::Value& value, bool is_elementwise = false) const;
+  nb::object result(const dynamic::Value& value, bool is_elementwise = false) const;
 
  private:
-  text::Value integer(nb::handle object);
-  text::Value noting(text::Value value, DType type);
+  dynamic::Value integer(nb::handle object);
+  dynamic::Value noting(dynamic::Value value, DType type);
 
   std::optional<Device> device_;
   bool has_huge_integer_ = false;
@@ -41,7 +41,12 @@ class Converter {
   std::size_t count_ = 0;
 };
 
-nb::object to_python(const text::Value& value);
+nb::object to_python(const dynamic::Value& value);
+
+/// Whether it is another library's container that NumPy's functions and operators hand over to,
+/// such as a pandas series or a sparse matrix. So is one of NumPy's arrays, if it is a `matrix` or
+/// holds no numbers.
+bool takes_over(nb::handle object);
 
 /// One of Python's number types, or a type or a dtype of NumPy's.
 std::optional<DType> foreign_type(nb::handle object);

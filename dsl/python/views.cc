@@ -1,15 +1,17 @@
 // The functions that give views.
 #include <ingot/creation.h>
 #include <ingot/elementwise.h>
+#include <ingot/views.h>
 #include <nanobind/stl/vector.h>
 
+#include "dsl/ops/update.h"
 #include "dsl/python/values.h"
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::python {
 namespace {
 
-using text::Value;
+using dynamic::Value;
 
 nb::object view_or_copy(Object& base, const Array& value, const std::optional<Window>& window,
                         bool writable) {
@@ -63,8 +65,8 @@ nb::object view_of(Object& base, const std::function<Value(const Array&)>& funct
   };
   if (values.is<Array>()) return one(values, places);
   nb::list views;
-  for (std::int64_t k = 0; k < values.get<text::Sequence>()->size(); ++k)
-    views.append(one((*values.get<text::Sequence>())[k], (*places.get<text::Sequence>())[k]));
+  for (std::int64_t k = 0; k < values.get<dynamic::Sequence>()->size(); ++k)
+    views.append(one((*values.get<dynamic::Sequence>())[k], (*places.get<dynamic::Sequence>())[k]));
   return nb::tuple(views);
 }
 
@@ -86,12 +88,70 @@ nb::object part_of(nb::handle object, Window::Part part) {
   return new_array(base, window, is_real ? real(x) : imag(x), true);
 }
 
+nb::object linked_view(nb::handle base, Array value, std::function<Array(const Array& whole)> read,
+                       std::function<Array(const Array& whole, const Array& next)> write) {
+  nb::object view = to_python(std::move(value));
+  const auto write_through = [write = std::move(write),
+                              owner = nb::borrow(base)](const Array& next) {
+    object_of(owner).update([&](const Array& old) { return write(old, next); });
+  };
+  object_of(view).link({object_of(base), std::move(read), write_through, object_of(base).peek()});
+  return view;
+}
+
+void set_shape(nb::handle object, nb::handle shape) {
+  const nb::object view = object.attr("reshape")(shape);
+  if (!object_of(view).is_related_to(object_of(object)) && object_of(view).peek().size() > 0)
+    throw nb::attribute_error("the array's strides do not allow that shape in place; use reshape");
+  object_of(object).take_place_of(object_of(view));
+}
+
+nb::object strides_of(Object& x) {
+  x.keeps_gaps = true;
+  const Window window = x.window();
+  const std::int64_t parts = window.part == Window::Part::whole ? 1 : 2;
+  nb::list strides;
+  for (const std::int64_t stride : window.strides)
+    strides.append(stride * parts * jit::bytes_of(x.peek().dtype()));
+  return nb::tuple(strides);
+}
+
+nb::object base_of(Object& x) {
+  Object* const owner = x.owner();
+  if (owner == &x) return nb::none();
+  return owner != nullptr ? nb::find(*owner) : new_array(x, Object::All{});
+}
+
 void bind_views(nb::module_& module) {
   module.def("diagonals", diagonals);
   module.def("may_overlap", &Object::may_overlap);
   module.def("are_related", &Object::is_related_to);
+  module.def("is_row_major", [](Object& x) {
+    const Window window = x.window();
+    return window.part == Window::Part::whole && jit::is_row_major(window.shape, window.strides);
+  });
   module.def("check_writable", &Object::check_writable);
-  module.def("forbid_writes", [](Object& x) { x.is_writable = false; });
+  module.def("is_writable", [](const Object& x) { return x.is_writable; });
+  module.def("set_writable", &Object::set_writable);
+  module.def("reinterpreted", [](nb::handle x, DType type) {
+    const auto read = [type, shape = object_of(x).peek().shape()](const Array& whole) {
+      return reshape(bitcast(dsl::as_value(whole), type), shape);
+    };
+    if (object_of(x).is_scalar) return to_python(read(array_of(x)));
+    return linked_view(x, read(array_of(x)), read, [](const Array& whole, const Array& next) {
+      return reshape(bitcast(next, whole.dtype()), whole.shape());
+    });
+  });
+  module.def("update", [](Object& x, nb::handle change) {
+    x.update([&](const Array& old) {
+      return dsl::fitted_to("update", old, array_of(change(to_new_array(dsl::as_value(old)))));
+    });
+  });
+  module.def("order", [](Object& x) { return to_python(Value(x.window().order())); });
+  module.def("lie_in_order", [](Object& x, const std::vector<std::int64_t>& order) {
+    if (x.is_turned() || !std::ranges::is_sorted(order))
+      x.lay_out(dense_window(x.shape(), std::span(order)));
+  });
   module.def("layout", layout);
   module.def("lie_like", [](Object& x, Object& model, bool with_gaps) {
     // To ask a plain one for its window would read it, and a trace would take that for a capture.

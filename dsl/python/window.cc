@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "dsl/update.h"
+#include "dsl/ops/update.h"
 
 namespace ingot::python {
 namespace {
@@ -35,6 +35,12 @@ bool Window::is_dense() const {
 Window Window::span() const {
   const runtime::Interval reach = runtime::Footprint{{nullptr, offset}, 1, shape, strides}.reach();
   return {reach.size(), 1, reach.begin};
+}
+
+Window Window::part_at(const dsl::Selection& chosen) const {
+  const bool is_empty = jit::element_count(chosen.shape) == 0;
+  return {chosen.shape, chosen.view.strides_on(strides),
+          offset + (is_empty ? 0 : chosen.view.offset_on(strides)), part};
 }
 
 Array Window::probe(Device device) const {

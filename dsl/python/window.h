@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "dsl/view.h"
+#include "dsl/ops/indexing.h"
 
 namespace ingot::python {
 
@@ -27,6 +27,9 @@ struct Window {
   [[nodiscard]] bool is_dense() const;
   /// One axis, from its lowest address to its highest.
   [[nodiscard]] Window span() const;
+
+  /// That of a view of its elements.
+  [[nodiscard]] Window part_at(const dsl::Selection& chosen) const;
 
   /// An array with no memory that lies here. The library's view functions work out their windows by
   /// being applied to it.

@@ -1,11 +1,16 @@
-#include "dsl/text/lifted_functions.h"
+#include "dsl/registry/lifted_functions.h"
 
-#include "dsl/lifted_code.h"
-#include "dsl/text/convert.h"
-#include "jit/fail.h"
+#include "dsl/dynamic/confinement.h"
+#include "dsl/dynamic/convert.h"
+#include "dsl/lifted/lifted_code.h"
+#include "dsl/registry/bind.h"
+#include "dsl/registry/registry.h"
+#include "jit/support/fail.h"
 
-namespace ingot::text {
+namespace ingot::registry {
 namespace {
+
+using namespace dynamic;
 
 Value one_or_tuple(std::vector<Array> results) {
   return results.size() == 1 ? Value(std::move(results[0])) : Value(std::move(results));
@@ -40,17 +45,29 @@ class Flat {
 };
 
 const ingot::Function& lifted_of(const Value& f, std::string_view caller) {
-  if (const auto* function = f.get<const Function*>(); function != nullptr && (*function)->lifted)
+  if (const auto* function = f.get<const Callable*>(); function != nullptr && (*function)->lifted)
     return *(*function)->lifted;
   fail<TypeError>("{}: 'f' must be a lifted C++ function, not {}; give one with --functions",
                   caller, describe(f));
 }
 
+Value scan_values(const Value& f, const Value& init, const Value& x, std::int64_t axis,
+                  bool reverse) {
+  return one_or_tuple(dsl::scan_with(lifted_of(f, "scan"), Flat(init, "scan").operands,
+                                     Flat(x, "scan").operands, axis, reverse));
+}
+
+Value reduce_values(const Value& f, const Value& init, const Value& x, const Axes& axis,
+                    bool keepdims) {
+  return one_or_tuple(dsl::reduce_with(lifted_of(f, "reduce"), Flat(init, "reduce").operands,
+                                       Flat(x, "reduce").operands, {axis, keepdims}));
+}
+
 }  // namespace
 
-Function callable(const ingot::Function& lifted) {
+Callable callable(const ingot::Function& lifted) {
   const jit::Routine& routine = detail::LiftedCode::of(lifted).routine;
-  Function function(routine.name, "*arguments", Function::Body([lifted, &routine](Call& call) {
+  Callable function(routine.name, "*arguments", Callable::Body([lifted, &routine](Call& call) {
                       const Flat arguments(call.get<Value>(0), routine.name);
                       return one_or_tuple(lifted(arguments.operands));
                     }));
@@ -58,19 +75,13 @@ Function callable(const ingot::Function& lifted) {
   return function;
 }
 
-std::vector<Function> recurrence_functions() {
+std::vector<Callable> recurrence_rows() {
   return {
-      {"scan", "f, init, x, axis, *, reverse=False",
-       [](const Value& f, const Value& init, const Value& x, std::int64_t axis, bool reverse) {
-         return one_or_tuple(dsl::scan_with(lifted_of(f, "scan"), Flat(init, "scan").operands,
-                                            Flat(x, "scan").operands, axis, reverse));
-       }},
-      {"reduce", "f, init, x, axis=None, *, keepdims=False",
-       [](const Value& f, const Value& init, const Value& x, const Axes& axis, bool keepdims) {
-         return one_or_tuple(dsl::reduce_with(lifted_of(f, "reduce"), Flat(init, "reduce").operands,
-                                              Flat(x, "reduce").operands, {axis, keepdims}));
-       }},
+      {"scan", "f, init, x, axis, *, reverse=False", body_of(scan_values),
+       "Runs `state = f(state, x)` along the axis for a lifted `f`, and gives each state."},
+      {"reduce", "f, init, x, axis=None, *, keepdims=False", body_of(reduce_values),
+       "Combines `init` and the elements with a lifted `f`, which must be associative."},
   };
 }
 
-}  // namespace ingot::text
+}  // namespace ingot::registry

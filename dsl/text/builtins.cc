@@ -1,51 +1,23 @@
 #include "dsl/text/builtins.h"
 
+#include <array>
 #include <limits>
 #include <map>
 #include <numbers>
+#include <string>
 #include <utility>
 
-#include "dsl/text/functions.h"
-#include "jit/types.h"
+#include "dsl/registry/registry.h"
+#include "jit/support/types.h"
 
 namespace ingot::text {
 namespace {
 
+using namespace dynamic;
 using Pair = std::pair<std::string_view, std::string_view>;
-
-/// NumPy's other names.
-constexpr Pair aliases[] = {
-    {"absolute", "abs"},
-    {"arccos", "acos"},
-    {"arccosh", "acosh"},
-    {"arcsin", "asin"},
-    {"arcsinh", "asinh"},
-    {"arctan", "atan"},
-    {"arctan2", "atan2"},
-    {"arctanh", "atanh"},
-    {"array", "asarray"},
-    {"bitwise_not", "bitwise_invert"},
-    {"bool_", "bool"},
-    {"concatenate", "concat"},
-    {"conjugate", "conj"},
-    {"invert", "bitwise_invert"},
-    {"left_shift", "bitwise_left_shift"},
-    {"linalg.matmul", "matmul"},
-    {"linalg.matrix_transpose", "matrix_transpose"},
-    {"linalg.tensordot", "tensordot"},
-    {"linalg.vecdot", "vecdot"},
-    {"mod", "remainder"},
-    {"outer", "linalg.outer"},
-    {"power", "pow"},
-    {"right_shift", "bitwise_right_shift"},
-    {"transpose", "permute_dims"},
-    {"true_divide", "divide"},
-    {"where", "select"},
-};
 
 constexpr Pair advice[] = {
     {"cumprod", "the running product is cumulative_prod"},
-    {"cumsum", "the running sum is cumulative_sum"},
     {"dot", "a product is a @ b, or vecdot"},
     {"unique", "the distinct elements are unique_values"},
     {"ln", "the natural logarithm is log"},
@@ -61,8 +33,16 @@ std::map<std::string_view, Value> make_builtins() {
       {"pi", std::numbers::pi},
   };
   for (const DType dtype : jit::all_types) names.emplace(to_string(dtype), dtype);
-  for (const Function& function : functions()) names.emplace(function.name(), &function);
-  for (const auto& [alias, name] : aliases) names.emplace(alias, names.at(name));
+  names.emplace("bool_", bool_);
+  // In a formula, a second argument to these is more often meant as a number to compare with.
+  constexpr std::string_view by_keyword = "x, *, axis=None, keepdims=False";
+  static const auto* const limits =
+      new std::array{registry::find("min").with_signature(
+                         by_keyword, "minimum(a, b) is the smaller of two, element by element"),
+                     registry::find("max").with_signature(
+                         by_keyword, "maximum(a, b) is the larger of two, element by element")};
+  for (const Callable& function : *limits) names.emplace(function.name(), &function);
+  names.insert(registry::functions().begin(), registry::functions().end());
   return names;
 }
 
@@ -79,7 +59,9 @@ Value find_builtin(std::string_view name) {
 }
 
 bool is_module(std::string_view name) {
-  return name == "fft" || name == "linalg" || name == "random";
+  const std::string prefix = std::string(name) + '.';
+  const auto next = builtins().lower_bound(prefix);
+  return next != builtins().end() && next->first.starts_with(prefix);
 }
 
 void consider_builtins(Speller& speller) {

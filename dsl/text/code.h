@@ -10,12 +10,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "dsl/text/access.h"
-#include "dsl/text/operators.h"
+#include "dsl/dynamic/operators.h"
+#include "dsl/dynamic/subscripts.h"
+#include "dsl/dynamic/value.h"
 #include "dsl/text/source.h"
-#include "dsl/text/value.h"
 
 namespace ingot::text {
+
+using namespace dynamic;
 
 /// Variables and temporaries are both registers.
 using Register = std::uint32_t;
@@ -35,12 +37,15 @@ enum class Opcode : std::uint8_t {
   attribute,    ///< base
   check_items,  ///< iterable, the number of targets that it is unpacked into
   item,         ///< iterable, index
+  enter_while,  ///< It comes before the condition, and does nothing to any register.
   jump,         ///<
   jump_if,      ///< condition
   jump_unless,  ///< condition
   next,         ///< iterable, counter: gives an item and counts it, or jumps if none is left
   finish,       ///< results
 };
+
+enum class Statement : std::uint8_t { none, if_, while_ };
 
 constexpr bool jumps(Opcode opcode) { return opcode >= Opcode::jump && opcode <= Opcode::next; }
 
@@ -70,6 +75,8 @@ struct Instruction {
 
   // Each of these belongs to a few opcodes.
   Test test = Test::if_else;
+  /// Of a `jump_unless` that begins the block of a statement.
+  Statement statement = Statement::none;
   std::uint32_t loop = 0;
   const Operator* operation = nullptr;
   const Attribute* attribute = nullptr;
@@ -102,6 +109,8 @@ struct Code {
   std::vector<Use> uses;
   std::vector<Value> constants;
   std::vector<Loop> loops;
+  /// For each instruction that a jump goes to, a bit for each register that is live there.
+  std::unordered_map<std::size_t, std::vector<std::uint64_t>> live_at;
   std::forward_list<std::string> strings;
 
   /// For each register.

@@ -6,12 +6,15 @@
 #include <utility>
 #include <variant>
 
+#include "dsl/control/body.h"
+#include "dsl/core/node.h"
+#include "dsl/dynamic/callable.h"
+#include "dsl/dynamic/confinement.h"
+#include "dsl/dynamic/convert.h"
+#include "dsl/dynamic/spelling.h"
+#include "dsl/registry/lifted_functions.h"
 #include "dsl/text/builtins.h"
-#include "dsl/text/confinement.h"
-#include "dsl/text/convert.h"
-#include "dsl/text/function.h"
-#include "dsl/text/lifted_functions.h"
-#include "dsl/text/spelling.h"
+#include "dsl/text/regions.h"
 
 namespace ingot::text {
 namespace {
@@ -21,6 +24,8 @@ using Uses = std::span<const Use>;
 /// Room on the stack for the registers, arguments and indices of all but large programs.
 constexpr std::size_t arena_bytes = 2048;
 constexpr std::int64_t max_rounds = 1'000'000'000;
+/// Fewer would not repay a kernel of their own.
+constexpr std::int64_t least_folded_rounds = 1000;
 
 class Interpreter {
  public:
@@ -40,24 +45,41 @@ class Interpreter {
   }
 
   std::vector<Array> run() {
-    const Instruction* instruction = code_.instructions.data();
+    const Instruction& finish = code_.instructions.back();
     try {
-      runtime::Budget* const budget = runtime::Budget::current();
-      for (; instruction->opcode != Opcode::finish; instruction += step(*instruction)) {
-        if (budget != nullptr) [[unlikely]]
-          budget->spend(work_of(*instruction));
-      }
-      return results(read(code_.uses_of(*instruction)[0]));
+      run(code_.instructions.data(), &finish, INT64_MAX);
+      current_ = &finish;
+      return results(read(code_.uses_of(finish)[0]));
     } catch (...) {
-      code_.source.rethrow_at(unbound_at_.value_or(instruction->position));
+      code_.source.rethrow_at(unbound_at_.value_or(current_->position));
     }
   }
 
  private:
+  void run(const Instruction* from, const Instruction* to, std::int64_t most) {
+    runtime::Budget* const budget = runtime::Budget::current();
+    const Instruction* const caller = current_;
+    for (; from != to; from += step(*from)) {
+      current_ = from;
+      if (budget != nullptr) [[unlikely]]
+        budget->spend(work_of(*from));
+      if (--most < 0) [[unlikely]]
+        fail<ArgumentError>("the block is too long to record");
+    }
+    current_ = caller;
+  }
+
+  Regions regions() {
+    return {code_, registers_,
+            [this](const Instruction* from, const Instruction* to, std::int64_t most) {
+              run(from, to, most);
+            }};
+  }
+
   static Value value_of(const Array& array) { return array; }
   static Value value_of(const Scalar& number) { return number; }
   Value value_of(const ingot::Function& lifted) {
-    return &std::as_const(lifted_.emplace_front(callable(lifted)));
+    return &std::as_const(lifted_.emplace_front(registry::callable(lifted)));
   }
 
   /// The instruction itself, without what it calls.
@@ -76,13 +98,24 @@ class Interpreter {
     if (instruction.opcode == Opcode::infix) {
       // The common case, by itself so that it is straight-line code.
       const Value& left = read(uses[0]);
-      Value result = apply_infix(*instruction.operation, left, read(uses[1]));
+      Value result = left.is<Sequence>() && extends(instruction, uses)
+                         ? take(uses[0])
+                         : apply_infix(*instruction.operation, left, read(uses[1]));
       release(uses[0]);
       release(uses[1]);
       store(instruction, std::move(result));
       return 1;
     }
-    if (jumps(instruction.opcode)) return jump(instruction, uses) ? instruction.distance : 1;
+    if (jumps(instruction.opcode)) {
+      if (const Instruction* const after = in_graph(instruction, uses))
+        return static_cast<std::int32_t>(after - &instruction);
+      return jump(instruction, uses) ? instruction.distance : 1;
+    }
+    if (instruction.opcode == Opcode::enter_while) {
+      if (!dsl::is_eager(dsl::device_or_default({})))
+        at_head_.assign(registers_.begin(), registers_.end());
+      return 1;
+    }
     Value result = compute(instruction, uses);
     for (const Use& use : uses) release(use);
     store(instruction, std::move(result));
@@ -110,6 +143,13 @@ class Interpreter {
     if (instruction.result != no_register) registers_[instruction.result] = std::move(result);
   }
 
+  /// Adds to a list where it lies, if this is its last use. A list that a loop builds is then not
+  /// copied at each step.
+  bool extends(const Instruction& instruction, Uses uses) {
+    return uses[0].last && instruction.operation->op == jit::Op::add &&
+           registers_[uses[0].index].try_to_extend(read(uses[1]));
+  }
+
   Value compute(const Instruction& instruction, Uses uses) {
     const Opcode opcode = instruction.opcode;
     if (opcode == Opcode::tuple) return collect(Sequence::Type::tuple, uses);
@@ -118,7 +158,9 @@ class Interpreter {
     switch (opcode) {
       case Opcode::move: return take(uses[0]);
       case Opcode::prefix: return apply_prefix(*instruction.operation, first);
-      case Opcode::in_place: return apply_in_place(*instruction.operation, first, read(uses[1]));
+      case Opcode::in_place:
+        if (extends(instruction, uses)) return take(uses[0]);
+        return apply_in_place(*instruction.operation, first, read(uses[1]));
       case Opcode::logical_not: return !is_true(first, Test::logical_not);
       case Opcode::call: return call(first, uses.subspan(1));
       case Opcode::subscript: return subscript(first, entries(uses.subspan(1)));
@@ -130,6 +172,22 @@ class Interpreter {
       case Opcode::item: return item(first, count(uses[1]));
       default: fail<InternalError>("internal error: expected an instruction with a result");
     }
+  }
+
+  /// Where to go on, if the statement that starts here has become part of the graph.
+  const Instruction* in_graph(const Instruction& instruction, Uses uses) {
+    if (instruction.opcode == Opcode::next) {
+      // The first round has given each variable its type.
+      if (count(uses[1]) != 1 || length("'for'", read(uses[0])) < least_folded_rounds)
+        return nullptr;
+      const Instruction* const after = regions().fold(instruction, Value(read(uses[0])), 1);
+      unbound_at_.reset();
+      return after;
+    }
+    if (instruction.statement == Statement::none || is_known(read(uses[0]))) return nullptr;
+    if (instruction.statement == Statement::while_)
+      return regions().repeat(instruction, std::exchange(at_head_, {}));
+    return regions().branch(instruction, Array(*read(uses[0]).get<Array>()));
   }
 
   /// Whether the jump is taken.
@@ -181,7 +239,7 @@ class Interpreter {
   Value call(const Value& callee, Uses uses) {
     arguments_.resize(uses.size());
     for (std::size_t k = 0; k < uses.size(); ++k) arguments_[k] = {&read(uses[k]), uses[k].keyword};
-    if (const auto* function = callee.get<const Function*>()) return (**function)(arguments_);
+    if (const auto* function = callee.get<const Callable*>()) return (**function)(arguments_);
     const auto* dtype = callee.get<DType>();
     if (dtype == nullptr) {
       fail<TypeError>("{} cannot be called{}", describe(callee),
@@ -248,12 +306,15 @@ class Interpreter {
     return suggestion.empty() ? given : suggestion;
   }
 
-  std::forward_list<Function> lifted_;
+  std::forward_list<Callable> lifted_;
   const Code& code_;
   std::span<const Program::Input> inputs_;
   std::pmr::vector<Value> registers_;
-  std::pmr::vector<Argument> arguments_;
+  std::pmr::vector<CallArgument> arguments_;
   std::pmr::vector<Entry> entries_;
+  const Instruction* current_ = nullptr;
+  /// The registers before the condition of the latest `while`, unless that is sure to have a value.
+  Regions::Registers at_head_;
   /// An unknown name is reported where it stands, not at the operation that reads it.
   std::optional<Position> unbound_at_;
 };

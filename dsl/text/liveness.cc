@@ -34,6 +34,8 @@ class RegisterSet {
     return rest;
   }
 
+  std::vector<std::uint64_t> words() && { return std::move(words_); }
+
   friend bool operator==(const RegisterSet&, const RegisterSet&) = default;
 
  private:
@@ -84,6 +86,10 @@ class Liveness {
     return changed;
   }
 
+  void keep() && {
+    for (auto& [target, live] : at_targets_) code_.live_at[target] = std::move(live).words();
+  }
+
  private:
   void follow(const Instruction& jump, const RegisterSet& at_target, RegisterSet& live) {
     if (jump.opcode == Opcode::next) {
@@ -116,6 +122,7 @@ void mark_last_uses(Code& code) {
   Liveness liveness(code);
   for (bool learning = true; learning;) learning = liveness.sweep(false);
   liveness.sweep(true);
+  std::move(liveness).keep();
 }
 
 }  // namespace ingot::text

@@ -1,10 +1,10 @@
 // Expressions, from the loosest construct to the tightest.
 #include <algorithm>
 
+#include "dsl/dynamic/literal.h"
+#include "dsl/dynamic/spelling.h"
 #include "dsl/text/builtins.h"
-#include "dsl/text/literal.h"
 #include "dsl/text/parser.h"
-#include "dsl/text/spelling.h"
 
 namespace ingot::text {
 namespace {

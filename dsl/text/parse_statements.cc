@@ -28,6 +28,8 @@ void Parser::program() {
 void Parser::statement() {
   if (at("for")) {
     for_loop();
+  } else if (at("while")) {
+    while_loop();
   } else if (at("if")) {
     if_chain();
   } else {
@@ -70,13 +72,24 @@ void Parser::for_loop() {
   code_.release(counter);
 }
 
+void Parser::while_loop() {
+  const Position position = advance().position;
+  const std::size_t head = code_.emit({Opcode::enter_while, position}, {});
+  const std::size_t test = code_.emit(
+      {.opcode = Opcode::jump_unless, .position = position, .statement = Statement::while_},
+      {expression()});
+  block();
+  code_.aim(code_.emit({Opcode::jump}, {}), head);
+  code_.aim(test, code_.here());
+}
+
 void Parser::if_chain() {
   std::vector<std::size_t> exits;
   do {
     const Position position = advance().position;
-    const std::size_t skip =
-        code_.emit({.opcode = Opcode::jump_unless, .position = position, .test = Test::if_else},
-                   {expression()});
+    const std::size_t skip = code_.emit(
+        {.opcode = Opcode::jump_unless, .position = position, .statement = Statement::if_},
+        {expression()});
     block();
     exits.push_back(code_.emit({Opcode::jump}, {}));
     code_.aim(skip, code_.here());

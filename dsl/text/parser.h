@@ -49,6 +49,7 @@ class Parser {
   void statement();
   void block();
   void for_loop();
+  void while_loop();
   void if_chain();
   void simple_statements();
   void simple_statement();

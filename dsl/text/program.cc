@@ -2,10 +2,10 @@
 #include <ingot/prepared.h>
 #include <ingot/program.h>
 
-#include "dsl/fill.h"
-#include "dsl/node.h"
+#include "dsl/core/fill.h"
+#include "dsl/core/node.h"
+#include "dsl/dynamic/confinement.h"
 #include "dsl/text/code.h"
-#include "dsl/text/confinement.h"
 #include "dsl/text/interpreter.h"
 #include "dsl/text/liveness.h"
 #include "dsl/text/parser.h"
@@ -30,7 +30,7 @@ std::vector<Array> Program::run(std::span<const Input> inputs) const {
 
 std::vector<Array> Program::run(std::span<const Input> inputs, const RunLimits& limits,
                                 RunUsage* usage) const {
-  text::Confinement confinement(limits, usage, inputs);
+  dynamic::Confinement confinement(limits, usage, inputs);
   std::vector<Array> results = run(inputs);
   try {
     double bytes = 0;

@@ -1,12 +1,13 @@
 #include "dsl/text/source.h"
 
-#include <iconv.h>
 #include <ingot/limits.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <new>
+
+#include "dsl/io/encoding.h"
 
 namespace ingot::text {
 namespace {
@@ -34,23 +35,6 @@ std::string excerpt(std::string_view line, std::size_t first, std::size_t last) 
     line.remove_prefix(length);
   }
   return line.empty() ? shown : shown + "...";
-}
-
-std::string from_utf16(std::string_view text) {
-  std::string converted(2 * text.size(), '\0');
-  char* from = const_cast<char*>(text.data());
-  char* to = converted.data();
-  std::size_t left = text.size();
-  std::size_t room = converted.size();
-  iconv_t decoder = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<std::intptr_t>(decoder) != -1) {
-    iconv(decoder, &from, &left, &to, &room);
-    iconv_close(decoder);
-  }
-  if (left > 0)
-    fail<ArgumentError>("the program starts as UTF-16, but cannot be decoded; save it as UTF-8");
-  converted.resize(converted.size() - room);
-  return converted;
 }
 
 template <class... Classes>
@@ -83,17 +67,10 @@ Source::Source(std::string_view text, std::string_view name) : name_(name) {
     fail<ArgumentError>("the program has more than {} MiB of text; give its data as inputs",
                         max_bytes >> 20);
   }
-  std::string converted;
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    text = converted = from_utf16(text);
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  text_.reserve(text.size());
-  char previous = 0;
-  for (const char byte : text) {
-    if (byte != '\n' || previous != '\r') text_ += byte == '\r' ? '\n' : byte;
-    previous = byte;
-  }
+  std::optional<std::string> plain = io::plain_text(text);
+  if (!plain)
+    fail<ArgumentError>("the program starts as UTF-16, but cannot be decoded; save it as UTF-8");
+  text_ = std::move(*plain);
 }
 
 std::string Source::locate(Position position, std::string_view message) const {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::text {
 

@@ -1,10 +1,11 @@
-// What a kernel touches at an index, found without lowering it.
+// Finds the addresses, the reductions and the boundaries of concats that a cluster meets at an
+// index. The scheduler chooses loops from these, without having to lower the cluster first.
 #pragma once
 
 #include <vector>
 
-#include "jit/fusion.h"
-#include "jit/memory.h"
+#include "jit/fusion/fusion.h"
+#include "jit/fusion/memory.h"
 
 namespace ingot::jit {
 
@@ -15,25 +16,28 @@ struct Fused {
   Fusion& fusion;
   const Memory& memory;
 
-  /// Whether a group's kernel reads the node from memory.
-  [[nodiscard]] bool loads(const Group& group, NodeId id) const;
+  /// Whether a cluster's kernel reads the node from memory.
+  [[nodiscard]] bool loads(const Cluster& cluster, NodeId id) const;
 };
 
 struct Survey {
   /// A place where a concat changes operand: between `index < value` and the rest.
   struct Boundary {
     Index index;
-    std::int64_t value;
+    Size value;
   };
 
   /// Of everything that it writes, and then of everything that it reads. An iota counts as a read.
-  std::vector<Index> addresses;
+  List<Index> addresses;
   std::vector<Boundary> boundaries;
-  std::vector<Use> reductions;
+  List<Use> reductions;
   /// What it reads from memory. Unlike the rest, these do not follow a domain's changes.
-  std::vector<Use> loads;
+  List<Use> loads;
 };
 
-Survey survey(const Fused& fused, const Group& group, const Tuple& index);
+/// It stops at contractions, whose factors have loops of their own.
+Survey survey(const Fused& fused, const Cluster& cluster, const Tuple& index);
+/// The same for one node that the cluster needs, such as a factor.
+Survey survey(const Fused& fused, const Cluster& cluster, const Use& use);
 
 }  // namespace ingot::jit

@@ -5,8 +5,8 @@
 #include <functional>
 #include <vector>
 
-#include "jit/graph.h"
-#include "jit/index.h"
+#include "jit/graph/graph.h"
+#include "jit/kernel/index.h"
 
 namespace ingot::jit {
 
@@ -19,12 +19,12 @@ Tuple operand_index(IndexAlgebra& algebra, const Graph& graph, const GraphNode& 
 /// An operand of a concat that an index can fall in.
 struct Arm {
   int position;
-  std::int64_t end;  ///< Where it ends along the axis.
-  double share;      ///< How much of the index's range it covers.
+  Size end;      ///< Where it ends along the axis.
+  double share;  ///< How much of the index's range it covers.
 };
 
-std::vector<Arm> arms_at(const IndexAlgebra& algebra, const Graph& graph, const GraphNode& concat,
-                         const Tuple& index);
+List<Arm> arms_at(const IndexAlgebra& algebra, const Graph& graph, const GraphNode& concat,
+                  const Tuple& index);
 
 struct OperandUse {
   NodeId node;
@@ -34,18 +34,17 @@ struct OperandUse {
 
 /// Supplies the variable for an `inner` position, of this extent. It is a loop that runs for each
 /// value of `outer`, or else a value that is loaded at `outer`.
-using InnerVariable = std::function<Index(std::int64_t extent, const Tuple& outer, bool is_loop)>;
+using InnerVariable = std::function<Index(Size extent, const Tuple& outer, bool is_loop)>;
 
 /// Every operand that a node needs at an index, for passes that look ahead of lowering. For a
 /// scatter, the first is where it writes.
-std::vector<OperandUse> operand_uses(IndexAlgebra& algebra, const Graph& graph,
-                                     const GraphNode& node, const Tuple& index,
-                                     const InnerVariable& variable);
+List<OperandUse> operand_uses(IndexAlgebra& algebra, const Graph& graph, const GraphNode& node,
+                              const Tuple& index, const InnerVariable& variable);
 
 /// The sum of each index times its stride.
-Index address_of(IndexAlgebra& algebra, const Tuple& index, Extents strides);
+Index address_of(IndexAlgebra& algebra, const Tuple& index, const Sizes& strides);
 
 /// The index that lies at a flat, row-major position.
-Tuple unflatten(IndexAlgebra& algebra, Index position, Extents shape);
+Tuple unflatten(IndexAlgebra& algebra, Index position, const Sizes& shape);
 
 }  // namespace ingot::jit

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "jit/rewriter.h"
-#include "jit/types.h"
+#include "jit/graph/rewriter.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 
@@ -15,14 +15,14 @@ struct Formula {
   NodeId id;
 
   [[nodiscard]] DType type() const { return (*graph)[id].type; }
-  [[nodiscard]] std::vector<std::int64_t> shape() const { return (*graph)[id].shape; }
+  [[nodiscard]] Sizes shape() const { return (*graph)[id].shape; }
   /// Another node of the same graph.
   [[nodiscard]] Formula with(NodeId other) const { return {graph, other}; }
   [[nodiscard]] Formula with(GraphNode node) const { return with(graph->add(std::move(node))); }
 };
 
 /// 0, 1, 2 and so on.
-inline Formula iota(Rewriter& graph, DType type, std::int64_t count) {
+inline Formula iota(Rewriter& graph, DType type, Size count) {
   return {&graph, graph.add({.kind = NodeKind::iota, .type = type, .shape = {count}})};
 }
 
@@ -35,12 +35,10 @@ inline Formula like(Formula /*model*/, Formula x) { return x; }
 
 inline Formula map(Op op, DType type, const std::vector<Formula>& operands) {
   GraphNode node = {.op = op, .type = type};
-  Shape shape;
   for (const Formula operand : operands) {
     node.operands.push_back(operand.id);
-    broadcast_into(shape, operand.shape());
+    broadcast_into(node.shape, operand.shape());
   }
-  node.shape.assign(shape.begin(), shape.end());
   return operands[0].with(std::move(node));
 }
 
@@ -66,14 +64,13 @@ inline Formula select(Formula condition, Formula a, Formula b) {
 }
 inline Formula astype(Formula x, DType type) { return map(Op::astype, type, {x}); }
 
-inline Formula view(Formula x, const std::vector<Rewriter::Axis>& axes,
-                    std::vector<std::int64_t> starts = {}) {
+inline Formula view(Formula x, const std::vector<Rewriter::Axis>& axes, Sizes starts = {}) {
   return x.with(x.graph->view(x.id, axes, std::move(starts)));
 }
-inline Formula broadcast(Formula x, const std::vector<std::int64_t>& shape) {
+inline Formula broadcast(Formula x, const Sizes& shape) {
   return x.with(x.graph->broadcast(x.id, shape));
 }
-inline Formula reshape(Formula x, std::vector<std::int64_t> shape) {
+inline Formula reshape(Formula x, Sizes shape) {
   return x.with(GraphNode{
       .kind = NodeKind::reshape, .type = x.type(), .operands = {x.id}, .shape = std::move(shape)});
 }

@@ -1,4 +1,12 @@
-// The graph as the compiler holds it.
+// The graph is the first of the compiler's three representations. It is a list of nodes, each of
+// which is a whole array and follows its operands. `x - max(x, axis=1, keepdims=True)` prints as:
+//
+//   %0: float32[8, 100] = input0
+//   %1: float32[8, 1] = reduce<maximum, 1>(%0)
+//   %2: float32[8, 100] = subtract(%0, %1)
+//   return %2
+//
+// "jit/graph/node_kinds.h" lists the kinds of node.
 #pragma once
 
 #include <functional>
@@ -7,9 +15,9 @@
 #include <string>
 #include <vector>
 
-#include "jit/library.h"
+#include "jit/graph/tape.h"
 #include "jit/routine/routine.h"
-#include "jit/tape.h"
+#include "jit/target/library.h"
 
 namespace ingot::jit {
 
@@ -22,12 +30,17 @@ enum class Reason : std::uint8_t {
   too_few_rows,
   partial,
   scan,
+  segments,
   scatter,
   scattered_into,
   checked,
   overlap,
   table,
   library,
+  untiled,
+  beside_tiles,
+  beside_sweep,
+  mirrored,
 };
 
 struct GraphNode {
@@ -35,38 +48,61 @@ struct GraphNode {
   Op op = Op::positive;
   DType type = bool_;
   std::vector<NodeId> operands = {};
-  std::vector<std::int64_t> shape = {};
-  std::vector<std::int64_t> attributes = {};
+  Sizes shape = {};
+  AttributesOf<Size> attributes = {};
   /// Set by a pass that needs the node in memory, whatever fusion would choose.
   std::optional<Reason> must_store = {};
+  /// Of a scatter: the stored nodes that read what it overwrites, and so must come first.
+  std::vector<NodeId> follows = {};
+  /// Of a scan or a sweep that is stored where an assignment would have copied it.
+  std::optional<MemoryOf<Size>> home = {};
   /// Of a library node, once its operands are placed.
-  std::shared_ptr<const LibraryCall> call = {};
+  std::shared_ptr<const LibraryCallOf<Size>> call = {};
 
   [[nodiscard]] int rank() const { return static_cast<int>(shape.size()); }
-  [[nodiscard]] std::int64_t size() const { return element_count(shape); }
-  [[nodiscard]] std::int64_t bytes() const { return size() * static_cast<int>(itemsize(type)); }
+  [[nodiscard]] Size size() const { return element_count(shape); }
+  [[nodiscard]] Size bytes() const { return size() * static_cast<int>(itemsize(type)); }
 
-  // Of an input or an assignment.
-  [[nodiscard]] int slot() const { return static_cast<int>(attributes[0]); }
-  [[nodiscard]] std::int64_t offset() const { return attributes[1]; }
-  [[nodiscard]] Extents strides() const { return Extents(attributes).subspan(2, shape.size()); }
-
-  /// Of a destination or an assignment: the slots whose memory may overlap it.
-  [[nodiscard]] Extents overlapping() const {
-    return Extents(attributes).subspan(2 + shape.size());
+  /// The attributes, which must be those of the node's kind.
+  template <class T>
+  [[nodiscard]] const T& as() const {
+    return std::get<T>(attributes);
+  }
+  template <class T>
+  [[nodiscard]] T& as() {
+    return std::get<T>(attributes);
   }
 
+  // Short names for the attributes that most passes read.
+  [[nodiscard]] const MemoryOf<Size>& memory() const { return home ? *home : as<MemoryOf<Size>>(); }
+  [[nodiscard]] const ViewOf<Size>& view() const { return as<ViewOf<Size>>(); }
+  [[nodiscard]] const Shape& reduced_axes() const { return as<ReduceAttributes>().axes; }
+  [[nodiscard]] const Routine& routine() const { return *as<RoutineOf<Size>>().routine; }
+  [[nodiscard]] int output() const { return as<RoutineOf<Size>>().output; }
+  [[nodiscard]] Procedure procedure() const { return as<LibraryAttributes>().procedure; }
+  /// Null unless it is a loop of the plan.
+  [[nodiscard]] const Subplan* subplan() const {
+    return kind == NodeKind::library ? as<LibraryAttributes>().subplan : nullptr;
+  }
+  /// Of a concat, a segment, a scan or a sweep.
+  [[nodiscard]] int axis() const {
+    if (kind == NodeKind::concat) return as<ConcatAttributes>().axis;
+    if (kind == NodeKind::segment) return as<SegmentAttributes>().axis;
+    return kind == NodeKind::scan ? as<ScanAttributes>().axis : as<RoutineOf<Size>>().axis;
+  }
+
+  /// Whether its elements are its operand's, only rearranged.
+  [[nodiscard]] bool only_moves() const {
+    return kind == NodeKind::view || kind == NodeKind::reshape || kind == NodeKind::copy;
+  }
+  [[nodiscard]] bool is_conversion() const { return kind == NodeKind::map && op == Op::astype; }
   /// Whether it loses what some memory held, so that every check must come first.
   [[nodiscard]] bool overwrites() const {
     return kind == NodeKind::destination || (kind == NodeKind::assign && op != fresh_assignment);
   }
-  [[nodiscard]] bool has_slot() const { return is_input() || kind == NodeKind::assign; }
+  [[nodiscard]] bool has_slot() const { return is_input() || kind == NodeKind::assign || home; }
   [[nodiscard]] bool is_input() const {
     return kind == NodeKind::input || kind == NodeKind::destination;
-  }
-  /// Of a concat, a scan or a sweep.
-  [[nodiscard]] int axis() const {
-    return static_cast<int>(attributes[kind == NodeKind::sweep ? 2 : 0]);
   }
   [[nodiscard]] bool is_indexed_scatter() const {
     return kind == NodeKind::scatter && operands.size() > 2;
@@ -76,27 +112,23 @@ struct GraphNode {
   }
   /// Whether a kernel can store any element of it by itself, and again, to the same effect.
   [[nodiscard]] bool is_written_afresh() const {
-    if (kind == NodeKind::assign) return overlapping().empty();
-    return !runs_in_order() && kind != NodeKind::scatter && kind != NodeKind::library;
+    if (kind == NodeKind::assign) return memory().overlapping.empty();
+    return !runs_in_order() && kind != NodeKind::scatter && kind != NodeKind::library &&
+           kind != NodeKind::segment;
   }
 
   [[nodiscard]] bool has_routine() const {
     return kind == NodeKind::call || kind == NodeKind::sweep;
   }
-  [[nodiscard]] const Routine& routine() const {
-    return *reinterpret_cast<const Routine*>(attributes[0]);
-  }
-  [[nodiscard]] int output() const { return static_cast<int>(attributes[1]); }
-  [[nodiscard]] Procedure procedure() const { return static_cast<Procedure>(attributes[0]); }
   /// The operands that are not read whole, as a routine's tables and a library's operands are.
   [[nodiscard]] std::span<const NodeId> elementwise() const {
     if (kind == NodeKind::library) return {};
     return std::span(operands).first(has_routine() ? routine().inputs : operands.size());
   }
   /// The shape, but for a sweep with the whole of its axis.
-  [[nodiscard]] std::vector<std::int64_t> steps() const {
-    std::vector<std::int64_t> all = shape;
-    if (kind == NodeKind::sweep) all[axis()] = attributes[3];
+  [[nodiscard]] Sizes steps() const {
+    Sizes all = shape;
+    if (kind == NodeKind::sweep) all[axis()] = as<RoutineOf<Size>>().steps;
     return all;
   }
 };
@@ -106,19 +138,15 @@ struct Graph {
   std::vector<GraphNode> nodes;
   std::vector<NodeId> results;
   int input_slots = 0;
+  /// Whether any of its sizes may vary.
+  bool is_general = false;
 
   const GraphNode& operator[](NodeId id) const { return nodes[id]; }
   [[nodiscard]] NodeId size() const { return static_cast<NodeId>(nodes.size()); }
-  /// Of a view, a gather or a scatter.
-  [[nodiscard]] ViewAttributes view(const GraphNode& node) const {
-    const bool scatters = node.kind == NodeKind::scatter;
-    return {node.attributes, (scatters ? nodes[node.operands[1]] : node).shape.size(),
-            node.operands.size() - (scatters ? 2 : 1)};
-  }
   /// How many elements a reduction combines into one.
-  [[nodiscard]] std::int64_t length(const GraphNode& reduce) const {
-    std::int64_t count = 1;
-    for (const std::int64_t axis : reduce.attributes)
+  [[nodiscard]] Size length(const GraphNode& reduce) const {
+    Size count = 1;
+    for (const std::int64_t axis : reduce.reduced_axes())
       count *= nodes[reduce.operands[0]].shape[axis];
     return count;
   }
@@ -130,9 +158,14 @@ struct Graph {
 
 /// Reads a tape, node for node, and verifies it.
 Graph decode(const Tape& tape);
+/// The same for a tape with sizes that may vary.
+Graph decode(std::span<const Size> tape);
 
 /// Throws an `InternalError` that shows the graph if its wiring, shapes or types do not fit.
 void verify(const Graph& graph);
+
+/// Such as "it is a result".
+std::string_view explain(Reason reason);
 
 /// Such as "float32[10, 8]".
 std::string type_text(const GraphNode& node);

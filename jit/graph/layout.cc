@@ -1,4 +1,4 @@
-#include "jit/layout.h"
+#include "jit/graph/layout.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,16 +7,6 @@
 
 namespace ingot::jit {
 namespace {
-
-/// For each axis, roughly how far apart its elements lie in the inputs. 0 where nothing is known.
-using Spacing = std::vector<double>;
-
-bool is_complete(const GraphNode& node, const Spacing& spacing) {
-  for (int axis = 0; axis < node.rank(); ++axis) {
-    if (node.shape[axis] > 1 && spacing[axis] == 0) return false;
-  }
-  return true;
-}
 
 /// Axes of extent 1 keep their places, so that equal layouts are equal orders.
 AxisOrder order_of(const GraphNode& node, const Spacing& spacing) {
@@ -33,14 +23,12 @@ AxisOrder order_of(const GraphNode& node, const Spacing& spacing) {
   return order;
 }
 
-Spacing magnitudes(Extents strides) {
-  Spacing spacing;
-  for (const std::int64_t stride : strides)
-    spacing.push_back(std::abs(static_cast<double>(stride)));
-  return spacing;
+Spacing magnitudes(Sizes strides) {
+  for (Size& stride : strides) stride = std::max(stride, -stride);
+  return strides;
 }
 
-Spacing in_row_order(const GraphNode& node) { return magnitudes(row_major_strides(node.shape)); }
+Spacing in_row_order(const GraphNode& node) { return row_major_strides(node.shape); }
 
 /// Operands that span every axis decide; when they disagree, the result is row-major.
 Spacing agreed(const Graph& graph, const GraphNode& node, const std::vector<Spacing>& spacings) {
@@ -65,7 +53,7 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
   switch (node.kind) {
     case NodeKind::input:
     case NodeKind::assign:
-    case NodeKind::destination: return magnitudes(node.strides());
+    case NodeKind::destination: return magnitudes(node.memory().strides);
     case NodeKind::scalar:
     case NodeKind::identity:
     case NodeKind::iota:
@@ -74,23 +62,28 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
     case NodeKind::scan:
     case NodeKind::check:
     case NodeKind::scatter: return spacings[node.operands[0]];
-    case NodeKind::concat:
-      return spacings[std::ranges::max(node.operands, {},
-                                       [&](NodeId id) { return graph[id].size(); })];
+    case NodeKind::concat: {
+      const Spacing& largest = spacings[std::ranges::max(
+          node.operands, {}, [&](NodeId id) { return graph[id].size(); })];
+      return is_complete(node, largest) ? dense_strides(node.shape, order_of(node, largest))
+                                        : largest;
+    }
     case NodeKind::call:
     case NodeKind::sweep:
     case NodeKind::map: return agreed(graph, node, spacings);
     case NodeKind::view:
       for (int k = 0; k < node.rank(); ++k) {
-        const auto step = static_cast<double>(graph.view(node).step(k));
+        const Size step = node.view().steps[k];
         if (step != 0)
-          spacing[k] = std::abs(step) * spacings[node.operands[0]][graph.view(node).axis(k)];
+          spacing[k] = std::max(step, -step) * spacings[node.operands[0]][node.view().axes[k]];
       }
       break;
     case NodeKind::reshape:
       return is_complete(graph[node.operands[0]], spacings[node.operands[0]]) ? in_row_order(node)
                                                                               : spacing;
     case NodeKind::library:
+    case NodeKind::segment:
+    case NodeKind::contraction:
     case NodeKind::copy: return in_row_order(node);
   }
   return spacing;
@@ -98,36 +91,42 @@ Spacing spacing_of(const Graph& graph, const GraphNode& node,
 
 }  // namespace
 
+bool is_complete(const GraphNode& node, const Spacing& spacing) {
+  for (int axis = 0; axis < node.rank(); ++axis) {
+    if (node.shape[axis] > 1 && spacing[axis] == 0) return false;
+  }
+  return true;
+}
+
 Layouts choose_layouts(const Graph& graph) {
-  std::vector<Spacing> spacings;
   Layouts layouts;
+  std::vector<Spacing>& spacings = layouts.spacings;
   for (const GraphNode& node : graph.nodes) {
-    spacings.push_back(spacing_of(graph, node, spacings));
-    layouts.orders.push_back(order_of(node, spacings.back()));
-    layouts.in_memory.push_back(is_complete(node, spacings.back()));
+    Spacing spacing = spacing_of(graph, node, spacings);
+    const bool is_known = is_complete(node, spacing);
+    const auto spans_memory = [&](NodeId id) {
+      return layouts.in_memory[id] &&
+             (node.kind != NodeKind::map || graph[id].size() == node.size());
+    };
+    const bool is_anew = node.operands.empty() || node.kind == NodeKind::copy ||
+                         node.kind == NodeKind::library || node.kind == NodeKind::segment ||
+                         node.kind == NodeKind::contraction;
+    layouts.in_memory.push_back(is_known &&
+                                (is_anew || std::ranges::any_of(node.operands, spans_memory)));
+    layouts.orders.push_back(order_of(node, spacing));
+    const bool computes =
+        !node.operands.empty() && node.kind != NodeKind::view && node.kind != NodeKind::assign;
+    spacings.push_back(is_known || !computes ? std::move(spacing) : in_row_order(node));
   }
   return layouts;
 }
 
-void drop_needless_copies(Graph& graph) {
-  const Layouts layouts = choose_layouts(graph);
-  for (NodeId& result : graph.results) {
-    if (graph[result].kind != NodeKind::copy) continue;
-    const NodeId source = graph[result].operands[0];
-    if (graph[source].is_input() || std::ranges::count(graph.results, source) > 0) continue;
-    if (std::ranges::is_sorted(layouts.orders[source])) result = source;
-  }
-  while (graph.nodes.back().kind == NodeKind::copy &&
-         std::ranges::count(graph.results, graph.size() - 1) == 0)
-    graph.nodes.pop_back();
-}
-
-Strides dense_strides(Extents shape, const AxisOrder& order) {
-  Strides strides = shape;
-  std::int64_t stride = 1;
+Sizes dense_strides(const Sizes& shape, const AxisOrder& order) {
+  Sizes strides = shape;
+  Size stride = 1;
   for (const int axis : std::views::reverse(order)) {
     strides[axis] = stride;
-    stride *= std::max<std::int64_t>(shape[axis], 1);
+    stride *= std::max<Size>(shape[axis], 1);
   }
   return strides;
 }

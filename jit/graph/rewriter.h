@@ -1,10 +1,22 @@
-// Rebuilds a graph node by node, for passes that replace one node with several.
+// Rebuilds a graph node by node, which is how most passes work. This one would drop double
+// negations:
+//
+//   Rewriter::run(graph, [](Rewriter& out, GraphNode node, NodeId /*old*/) {
+//     const auto negates = [](const GraphNode& x) {
+//       return x.kind == NodeKind::map && x.op == Op::negative;
+//     };
+//     if (negates(node) && negates(out[node.operands[0]]))
+//       return out[node.operands[0]].operands[0];
+//     return out.add(std::move(node));
+//   });
+//
+// A node that is no longer used may stay, since fusion passes over it.
 #pragma once
 
 #include <functional>
 #include <vector>
 
-#include "jit/graph.h"
+#include "jit/graph/graph.h"
 
 namespace ingot::jit {
 
@@ -22,23 +34,27 @@ class Rewriter {
 
   struct Axis {
     int source;
-    std::int64_t extent;
-    std::int64_t step = 1;
+    Size extent;
+    Size step = 1;
   };
   /// The axes of a node, each whole.
   [[nodiscard]] std::vector<Axis> axes_of(NodeId id) const;
   /// With no `starts`, they are 0.
-  NodeId view(NodeId id, const std::vector<Axis>& axes, std::vector<std::int64_t> starts = {});
+  NodeId view(NodeId id, const std::vector<Axis>& axes, Sizes starts = {});
 
-  NodeId slice(NodeId id, int axis, std::int64_t begin, std::int64_t end);
+  NodeId slice(NodeId id, int axis, Size begin, Size end);
   /// Turns an axis into two: its whole blocks of this length, and the position in a block.
-  NodeId blocks(NodeId id, int axis, std::int64_t length);
-  NodeId broadcast(NodeId id, const std::vector<std::int64_t>& shape);
-  NodeId identity(Op op, DType type, const std::vector<std::int64_t>& shape);
+  NodeId blocks(NodeId id, int axis, Size length);
+  NodeId broadcast(NodeId id, const Sizes& shape);
+  NodeId identity(Op op, DType type, const Sizes& shape);
   /// Empty operands are left out.
   NodeId concat(std::vector<NodeId> operands, int axis);
   /// In the shape and type of the first operand.
   NodeId map(Op op, std::vector<NodeId> operands);
+  NodeId convert(NodeId id, DType type);
+  NodeId reshape(NodeId id, Sizes shape);
+  /// The sum along an axis, without that axis.
+  NodeId total(NodeId terms, int axis);
   /// A new node with the same elements.
   NodeId alias(NodeId id, std::optional<Reason> must_store = {});
 

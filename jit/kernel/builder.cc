@@ -1,17 +1,17 @@
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "jit/hash.h"
+#include "jit/support/hash.h"
 
 namespace ingot::jit {
 namespace {
 
 constexpr double rare_trips = 0.1;
 
-std::vector<ValueId> ids_of(const Values& values) {
-  std::vector<ValueId> ids;
+List<ValueId> ids_of(const Values& values) {
+  List<ValueId> ids;
   ids.reserve(values.size());
   for (const Value value : values) ids.push_back(value.id);
   return ids;
@@ -60,8 +60,11 @@ Value Builder::number(DType type, double value) {
 }
 
 // Until `finish` numbers the parameters, `target` tells a general value (1) from a scalar (0).
-Value Builder::general(DType type, std::int64_t value) {
-  return pure({.code = Code::parameter, .type = type, .target = 1, .immediate = value});
+Value Builder::general(DType type, Size value) {
+  const std::ptrdiff_t number =
+      std::ranges::find(generals_, value.key(), &Size::key) - generals_.begin();
+  if (number == std::ssize(generals_)) generals_.push_back(value);
+  return pure({.code = Code::parameter, .type = type, .target = 1, .immediate = number});
 }
 
 Value Builder::scalar(DType type, int number) {
@@ -96,10 +99,30 @@ Value Builder::load(int buffer, Value address, std::int64_t displacement, Value 
 
 void Builder::effect(RegionId region, Code code, int buffer, const Values& operands,
                      std::int64_t displacement) {
-  const Instruction wanted = {
-      .code = code, .target = buffer, .immediate = displacement, .operands = ids_of(operands)};
-  // The first effect in a region makes its owner an effect of the region above.
-  for (ValueId id = add(wanted, region).id;; region = parent(region)) {
+  append(region,
+         {.code = code, .target = buffer, .immediate = displacement, .operands = ids_of(operands)});
+}
+
+void Builder::accumulate(RegionId region, Op op, int buffer, const Values& operands,
+                         std::int64_t displacement) {
+  append(region, {.code = Code::accumulate,
+                  .op = op,
+                  .target = buffer,
+                  .immediate = displacement,
+                  .operands = ids_of(operands)});
+}
+
+Value Builder::address(int buffer, Value element) {
+  return pure({.code = Code::address, .type = int64, .target = buffer, .operands = {element.id}});
+}
+
+void Builder::product(RegionId region, DType type, const Values& operands) {
+  append(region, {.code = Code::product, .type = type, .operands = ids_of(operands)});
+}
+
+// The first effect in a region makes its owner an effect of the region above.
+void Builder::append(RegionId region, const Instruction& effect) {
+  for (ValueId id = add(effect, region).id;; region = parent(region)) {
     std::vector<ValueId>& effects = regions_[region].region.body;
     effects.push_back(id);
     if (region == root || effects.size() > 1) return;

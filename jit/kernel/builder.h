@@ -12,14 +12,15 @@
 #include <unordered_map>
 #include <vector>
 
-#include "jit/kernel.h"
-#include "jit/types.h"
+#include "jit/kernel/kernel.h"
+#include "jit/support/size.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 
 class Builder;
 
-/// A value under construction. "jit/value.h" gives it operators.
+/// A value under construction. "jit/kernel/value.h" gives it operators.
 struct Value {
   Builder* builder = nullptr;
   ValueId id = -1;
@@ -28,12 +29,12 @@ struct Value {
   explicit operator bool() const { return builder != nullptr; }
 };
 
-using Values = std::vector<Value>;
+using Values = List<Value>;
 
 /// Where a kernel's parameter comes from at each launch.
 struct Argument {
-  int scalar = -1;  ///< One of the tape's scalars, -1 for `bits`, or an edge of a strip.
-  std::uint64_t bits = 0;
+  int scalar = -1;  ///< One of the tape's scalars, -1 for `size`, or an edge of a strip.
+  Size size = 0;
 };
 
 /// A kernel with what one launch of it needs.
@@ -61,7 +62,7 @@ class Builder {
   Value integer(DType type, std::int64_t value);
   Value number(DType type, double value);
   /// A value that is known now but reaches the kernel as a parameter, such as an extent.
-  Value general(DType type, std::int64_t value);
+  Value general(DType type, Size value);
   /// One of the tape's scalars.
   Value scalar(DType type, int number);
   Value group();
@@ -72,9 +73,14 @@ class Builder {
 
   int buffer(const BufferInfo& buffer);
   Value load(int buffer, Value address, std::int64_t displacement = 0, Value after = {});
-  /// Adds a store, an accumulation, a fault or a barrier to the end of a region.
+  /// Adds a store, a fault or a barrier to the end of a region.
   void effect(RegionId region, Code code, int buffer, const Values& operands,
               std::int64_t displacement = 0);
+  void accumulate(RegionId region, Op op, int buffer, const Values& operands,
+                  std::int64_t displacement = 0);
+  Value address(int buffer, Value element);
+  /// Adds a `Code::product` to the end of a region.
+  void product(RegionId region, DType type, const Values& operands);
   Value barrier(Value after);
   /// Any of the codes from `lane_reduce` on.
   Value across_lanes(Code code, Op op, const Values& operands);
@@ -130,6 +136,7 @@ class Builder {
 
   Value add(Instruction instruction, RegionId home);
   Value pure(Instruction instruction);
+  void append(RegionId region, const Instruction& effect);
   Values conditional(Code code, const Values& carried, const Body& body, double trips);
 
   int lanes_;
@@ -138,7 +145,8 @@ class Builder {
   std::vector<RegionId> homes_;
   std::vector<OpenRegion> regions_;
   std::vector<BufferInfo> buffers_;
-  std::unordered_map<Instruction, ValueId, Hash> known_;
+  Table<Instruction, ValueId, Hash> known_;
+  Sizes generals_;
 };
 
 inline DType Value::type() const { return (*builder)[*this].type; }

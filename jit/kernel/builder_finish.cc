@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
 
 namespace ingot::jit {
 namespace {
 
-bool uses_buffer(Code code) { return code >= Code::load && code <= Code::fault; }
+bool uses_buffer(Code code) { return code >= Code::load && code <= Code::address; }
 
 }  // namespace
 
@@ -73,9 +73,9 @@ class Builder::Orderer {
     }
   }
 
-  std::vector<ValueId> live_operands(const Instruction& value) const {
+  List<ValueId> live_operands(const Instruction& value) const {
     if (!has_region(value.code)) return value.operands;
-    std::vector<ValueId> operands;
+    List<ValueId> operands;
     if (is_counted(value.code)) operands = {value.operands[0], value.operands[1]};
     const Region& region = region_of(value);
     for (std::size_t k = 0; k < region.yields.size(); ++k) {
@@ -85,7 +85,7 @@ class Builder::Orderer {
   }
 
   // Stores come last: a kernel that works in place has then read all that it overwrites.
-  void append_contents(const Region& region, std::vector<ValueId>& needs) const {
+  void append_contents(const Region& region, List<ValueId>& needs) const {
     for (std::size_t k = 0; k < region.yields.size(); ++k) {
       if (live_[carried(region, k)]) needs.push_back(region.yields[k]);
     }
@@ -102,7 +102,7 @@ class Builder::Orderer {
   void order() {
     struct Visit {
       ValueId id;
-      std::vector<ValueId> needs;
+      List<ValueId> needs;
       std::size_t next = 0;
     };
     std::vector<bool> seen(live_.size());
@@ -142,12 +142,12 @@ class Builder::Orderer {
     const bool general = std::exchange(value.target, 0) != 0;
     if (general && most_parameters_-- <= 0) {
       value.code = Code::constant;
+      value.immediate = from_.generals_[value.immediate].fixed();
       if (bytes_of(value.type) < 8) value.immediate &= (std::int64_t{1} << bits_of(value.type)) - 1;
       return;
     }
-    built_.arguments.push_back(general
-                                   ? Argument{.bits = static_cast<std::uint64_t>(value.immediate)}
-                                   : Argument{.scalar = static_cast<int>(value.immediate)});
+    built_.arguments.push_back(general ? Argument{.size = from_.generals_[value.immediate]}
+                                       : Argument{.scalar = static_cast<int>(value.immediate)});
     value.immediate = std::ssize(built_.kernel.parameters);
     built_.kernel.parameters.push_back(value.type);
   }

@@ -1,4 +1,4 @@
-#include "jit/index.h"
+#include "jit/kernel/index.h"
 
 #include <algorithm>
 #include <numeric>
@@ -6,20 +6,29 @@
 namespace ingot::jit {
 namespace {
 
-std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0); }
+Size floor_divide(Size a, Size b) { return a < 0 ? -ceil_divide(-a, b) : a / b; }
+
+/// The greatest common divisor. Of sizes that vary, it finds only a divisor that is one of them.
+Size shared_factor(Size a, Size divisor) {
+  if (a.is_constant() && divisor.is_constant()) return std::gcd(a.value(), divisor.value());
+  return a.value() > 1 && divides(a, divisor) && a > 1 ? a : 1;
+}
 
 }  // namespace
 
 Index IndexAlgebra::intern(Sum sum) {
-  std::vector<std::int64_t> key = {sum.constant};
-  for (const Term& term : sum.terms)
-    key.insert(key.end(), {static_cast<int>(term.atom), term.factor});
-  const auto [found, is_new] =
-      sums_.try_emplace(std::move(key), static_cast<Index>(entries_.size()));
+  List<std::int64_t>& key = key_;
+  key.clear();
+  append_keys(key, {&sum.constant, 1});
+  for (const Term& term : sum.terms) {
+    key.push_back(static_cast<int>(term.atom));
+    append_keys(key, {&term.factor, 1});
+  }
+  const auto [found, is_new] = sums_.try_emplace(key, static_cast<Index>(entries_.size()));
   if (!is_new) return found->second;
 
   Range bounds = {sum.constant, sum.constant};
-  std::vector<Index> used;
+  List<Index> used;
   int deepest = 0;
   for (const auto [atom, factor] : sum.terms) {
     const Range own = range(atom);
@@ -35,35 +44,37 @@ Index IndexAlgebra::intern(Sum sum) {
 }
 
 Index IndexAlgebra::intern(const Atom& atom) {
-  if (atom.range.low == atom.range.high) return constant(atom.range.low);
+  if (same(atom.range.low, atom.range.high)) return constant(atom.range.low);
   const auto self = static_cast<Index>(entries_.size());
-  std::vector<Index> used = {self};
+  List<Index> used = {self};
   if (atom.kind != Atom::Kind::variable) {
-    const auto [found, is_new] = atoms_.try_emplace(
-        {static_cast<int>(atom.kind), static_cast<int>(atom.operand), atom.number}, self);
+    const auto [found, is_new] =
+        atoms_.try_emplace({static_cast<int>(atom.kind), static_cast<int>(atom.operand),
+                            atom.number.key().first, atom.number.value()},
+                           self);
     if (!is_new) return found->second;
     used = variables(atom.operand);
   }
-  sums_[{0, static_cast<int>(self), 1}] = self;
+  sums_[{0, 0, static_cast<int>(self), 0, 1}] = self;
   const int depth = atom.kind == Atom::Kind::variable ? 0 : nesting(atom.operand) + 1;
   entries_.push_back({{{{self, 1}}, 0}, atom.range, atom, std::move(used), depth});
   return self;
 }
 
 const Atom* IndexAlgebra::lone_atom(Index a, Atom::Kind kind) const {
-  const std::vector<Term>& terms = sum(a).terms;
+  const List<Term>& terms = sum(a).terms;
   return terms.size() == 1 && terms[0].atom == a && atom(a).kind == kind ? &atom(a) : nullptr;
 }
 
-Index IndexAlgebra::constant(std::int64_t value) { return intern(Sum{{}, value}); }
+Index IndexAlgebra::constant(Size value) { return intern(Sum{{}, value}); }
 
-Index IndexAlgebra::variable(std::int64_t extent) { return intern(Atom{.range = {0, extent - 1}}); }
+Index IndexAlgebra::variable(Size extent) { return intern(Atom{.range = {0, extent - 1}}); }
 
-Index IndexAlgebra::shift(Index a, std::int64_t amount) {
-  return amount == 0 ? a : intern(Sum{sum(a).terms, sum(a).constant + amount});
+Index IndexAlgebra::shift(Index a, Size amount) {
+  return amount.is(0) ? a : intern(Sum{sum(a).terms, sum(a).constant + amount});
 }
 
-Index IndexAlgebra::add(Index a, Index b, std::int64_t factor_of_b) {
+Index IndexAlgebra::add(Index a, Index b, Size factor_of_b) {
   Sum result = sum(a);
   result.constant += factor_of_b * sum(b).constant;
   for (const auto [atom, factor] : sum(b).terms) {
@@ -72,7 +83,9 @@ Index IndexAlgebra::add(Index a, Index b, std::int64_t factor_of_b) {
       place = result.terms.insert(place, {atom, 0});
     }
     place->factor += factor_of_b * factor;
-    if (place->factor == 0) result.terms.erase(place);
+    // A stride of 0 or 1 is worth a guard.
+    if (std::abs(place->factor.value()) <= 1) place->factor = place->factor.fixed();
+    if (place->factor.is(0)) result.terms.erase(place);
   }
   return recombine(intern(std::move(result)));
 }
@@ -81,12 +94,15 @@ Index IndexAlgebra::add(Index a, Index b, std::int64_t factor_of_b) {
 //   k * (x % n) + k * n * (x / n)        = k * x
 //   k * (x % n) + k * n * (x / n % m)    = k * (x % (n * m))
 Index IndexAlgebra::recombine(Index a) {
-  const std::vector<Term>& terms = sum(a).terms;
+  const List<Term>& terms = sum(a).terms;
   for (const Term& low : terms) {
     const Atom& digit = atom(low.atom);
     if (digit.kind != Atom::Kind::remainder) continue;
     for (const Term& high : terms) {
-      if (high.factor % digit.number != 0 || high.factor / digit.number != low.factor) continue;
+      if (high.factor.value() % digit.number.value() != 0 ||
+          high.factor.value() / digit.number.value() != low.factor.value() ||
+          high.factor != low.factor * digit.number)
+        continue;
       const Atom& upper = atom(high.atom);
       const Index above = divide(digit.operand, digit.number);
       Index whole = digit.operand;
@@ -104,40 +120,42 @@ Index IndexAlgebra::recombine(Index a) {
   return a;
 }
 
-IndexAlgebra::Split IndexAlgebra::split(Index a, std::int64_t divisor) {
+IndexAlgebra::Split IndexAlgebra::split(Index a, Size divisor) {
   Sum whole;
   Sum rest = {{}, sum(a).constant};
   for (const auto [atom, factor] : sum(a).terms) {
-    if (factor % divisor == 0) {
-      whole.terms.push_back({atom, factor / divisor});
+    if (divides(divisor, factor)) {
+      const Size quotient = factor / divisor;
+      whole.terms.push_back({atom, same(quotient, 1) ? 1 : quotient});
     } else {
       rest.terms.push_back({atom, factor});
     }
   }
   const Index unshifted = intern(std::move(rest));
-  whole.constant = floor_divide(range(unshifted).low, divisor);
+  const Size low = range(unshifted).low;
+  whole.constant = low >= 0 && low < divisor ? 0 : floor_divide(low, divisor);
   const Index shifted = shift(unshifted, -whole.constant * divisor);
   return {intern(std::move(whole)), shifted};
 }
 
 /// The largest proper factor `f` of the divisor that a term shares, such that `a` is a multiple of
 /// `f` plus less than `f`. 1 if there is none.
-std::int64_t IndexAlgebra::common_factor(Index a, std::int64_t divisor) {
-  std::int64_t best = 1;
+Size IndexAlgebra::common_factor(Index a, Size divisor) {
+  Size best = 1;
   for (const Term& term : sum(a).terms) {
-    const std::int64_t shared = std::gcd(term.factor, divisor);
-    if (shared > best && range(split(a, shared).rest).high < shared) best = shared;
+    const Size shared = shared_factor(term.factor, divisor);
+    if (shared.value() > best.value() && range(split(a, shared).rest).high < shared) best = shared;
   }
   return best;
 }
 
-Index IndexAlgebra::divide(Index a, std::int64_t divisor) {
+Index IndexAlgebra::divide(Index a, Size divisor) {
   // (n * w + r) / n = w + r / n
   const auto [whole, rest] = split(a, divisor);
   const Range bounds = range(rest);
   if (bounds.high < divisor) return whole;
   // (f * x + r) / (f * n) = x / n, when 0 <= r < f
-  if (const std::int64_t shared = common_factor(rest, divisor); shared > 1) {
+  if (const Size shared = common_factor(rest, divisor); !shared.is(1)) {
     return add(whole, divide(split(rest, shared).whole, divisor / shared));
   }
   // x / m / n = x / (m * n)
@@ -146,30 +164,30 @@ Index IndexAlgebra::divide(Index a, std::int64_t divisor) {
   }
   // x % (n * m) / n = x / n % m
   if (const Atom* inner = lone_atom(rest, Atom::Kind::remainder);
-      inner != nullptr && inner->number % divisor == 0) {
+      inner != nullptr && divides(divisor, inner->number)) {
     return add(whole, modulo(divide(inner->operand, divisor), inner->number / divisor));
   }
   return add(whole, intern(Atom{Atom::Kind::quotient, rest, divisor, {0, bounds.high / divisor}}));
 }
 
-Index IndexAlgebra::modulo(Index a, std::int64_t divisor) {
+Index IndexAlgebra::modulo(Index a, Size divisor) {
   // (n * w + r) % n = r % n
   const Index rest = split(a, divisor).rest;
   if (range(rest).high < divisor) return rest;
   // (f * x + r) % (f * n) = f * (x % n) + r, when 0 <= r < f
-  if (const std::int64_t shared = common_factor(rest, divisor); shared > 1) {
+  if (const Size shared = common_factor(rest, divisor); !shared.is(1)) {
     const Split parts = split(rest, shared);
     return add(parts.rest, modulo(parts.whole, divisor / shared), shared);
   }
   // x % (n * m) % n = x % n
   if (const Atom* inner = lone_atom(rest, Atom::Kind::remainder);
-      inner != nullptr && inner->number % divisor == 0) {
+      inner != nullptr && divides(divisor, inner->number)) {
     return modulo(inner->operand, divisor);
   }
   return intern(Atom{Atom::Kind::remainder, rest, divisor, {0, divisor - 1}});
 }
 
-Index IndexAlgebra::clamp(Index a, std::int64_t low, std::int64_t high) {
+Index IndexAlgebra::clamp(Index a, Size low, Size high) {
   const Range bounds = range(a);
   if (bounds.high <= low) return constant(low);
   if (bounds.low >= high) return constant(high);
@@ -216,7 +234,7 @@ Range IndexAlgebra::range(Index a, Index variable, Range part) const {
     return bounds;
   }
   const auto [low, high] = range(atom(a).operand, variable, part);
-  const std::int64_t n = atom(a).number;
+  const Size n = atom(a).number;
   switch (atom(a).kind) {
     case Atom::Kind::quotient: return {low / n, high / n};
     case Atom::Kind::remainder: return low / n == high / n ? Range{low % n, high % n} : range(a);
@@ -235,7 +253,7 @@ bool IndexAlgebra::is_linear_in(Index a, Index variable) const {
   });
 }
 
-std::int64_t IndexAlgebra::factor(Index a, Index variable) const {
+Size IndexAlgebra::factor(Index a, Index variable) const {
   const auto found = std::ranges::find(sum(a).terms, variable, &Term::atom);
   return found == sum(a).terms.end() ? 0 : found->factor;
 }

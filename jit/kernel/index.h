@@ -8,7 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "jit/hash.h"
+#include "jit/support/hash.h"
+#include "jit/support/size.h"
 
 namespace ingot::jit {
 
@@ -16,12 +17,12 @@ namespace ingot::jit {
 enum class Index : std::int32_t {};
 
 /// An index for each axis of an array.
-using Tuple = std::vector<Index>;
+using Tuple = List<Index>;
 
 /// Both ends are included.
 struct Range {
-  std::int64_t low = 0;
-  std::int64_t high = 0;
+  Size low = 0;
+  Size high = 0;
 };
 
 /// What a sum is made of.
@@ -29,36 +30,36 @@ struct Atom {
   enum class Kind : std::uint8_t { variable, quotient, remainder, at_least, at_most };
 
   Kind kind = Kind::variable;
-  Index operand = {};       ///< Never negative under a quotient or a remainder.
-  std::int64_t number = 0;  ///< The divisor or the bound.
+  Index operand = {};  ///< Never negative under a quotient or a remainder.
+  Size number = 0;     ///< The divisor or the bound.
   Range range = {};
 };
 
 struct Term {
   Index atom;  ///< The expression that is this atom alone.
-  std::int64_t factor;
+  Size factor;
 };
 
 struct Sum {
-  std::vector<Term> terms;  ///< Ordered by atom, with no zero factor.
-  std::int64_t constant = 0;
+  List<Term> terms;  ///< Ordered by atom, with no zero factor.
+  Size constant = 0;
 };
 
 class IndexAlgebra {
  public:
-  using Substitution = std::map<Index, Index>;
+  using Substitution = OrderedTable<Index, Index>;
 
-  Index constant(std::int64_t value);
+  Index constant(Size value);
   /// A new variable from 0 up to `extent`, or 0 if that is its only value.
-  Index variable(std::int64_t extent);
+  Index variable(Size extent);
 
-  Index add(Index a, Index b, std::int64_t factor_of_b = 1);
-  Index shift(Index a, std::int64_t amount);
-  Index scale(Index a, std::int64_t factor) { return add(constant(0), a, factor); }
+  Index add(Index a, Index b, Size factor_of_b = 1);
+  Index shift(Index a, Size amount);
+  Index scale(Index a, Size factor) { return add(constant(0), a, factor); }
   /// Rounds down. The divisor is positive.
-  Index divide(Index a, std::int64_t divisor);
-  Index modulo(Index a, std::int64_t divisor);
-  Index clamp(Index a, std::int64_t low, std::int64_t high);
+  Index divide(Index a, Size divisor);
+  Index modulo(Index a, Size divisor);
+  Index clamp(Index a, Size low, Size high);
 
   /// Replaces variables, and simplifies again. Intermediate results are added to `substitution`.
   Index substitute(Index a, Substitution& substitution);
@@ -69,21 +70,21 @@ class IndexAlgebra {
   [[nodiscard]] Range range(Index a, Index variable, Range part) const;
   [[nodiscard]] const Atom& atom(Index a) const { return entry(a).atom; }
   /// The variables that `a` depends on, in order of creation.
-  [[nodiscard]] const std::vector<Index>& variables(Index a) const { return entry(a).variables; }
+  [[nodiscard]] const List<Index>& variables(Index a) const { return entry(a).variables; }
   /// How many quotients, remainders and clamps lie one inside another.
   [[nodiscard]] int nesting(Index a) const { return entry(a).nesting; }
   [[nodiscard]] bool depends_on(Index a, Index variable) const;
   /// Whether `variable` appears in `a` only as a term of its own.
   [[nodiscard]] bool is_linear_in(Index a, Index variable) const;
   /// The factor of that term, or 0.
-  [[nodiscard]] std::int64_t factor(Index a, Index variable) const;
+  [[nodiscard]] Size factor(Index a, Index variable) const;
 
  private:
   struct Entry {
     Sum sum;
     Range range;
     Atom atom;  // Meaningful when the sum is one atom alone.
-    std::vector<Index> variables;
+    List<Index> variables;
     int nesting;
   };
 
@@ -98,13 +99,15 @@ class IndexAlgebra {
   Index intern(Sum sum);
   Index intern(const Atom& atom);
   Index recombine(Index a);
-  Split split(Index a, std::int64_t divisor);
-  std::int64_t common_factor(Index a, std::int64_t divisor);
+  Split split(Index a, Size divisor);
+  Size common_factor(Index a, Size divisor);
 
   // A deque, so that references outlive the next expression.
   std::deque<Entry> entries_;
-  std::unordered_map<std::vector<std::int64_t>, Index, VectorHash> sums_;
-  std::unordered_map<std::vector<std::int64_t>, Index, VectorHash> atoms_;
+  Table<List<std::int64_t>, Index, VectorHash> sums_;
+  Table<List<std::int64_t>, Index, VectorHash> atoms_;
+  /// Room for a key, which most lookups need not keep.
+  List<std::int64_t> key_;
 };
 
 }  // namespace ingot::jit

@@ -1,9 +1,9 @@
-#include "jit/kernel.h"
+#include "jit/kernel/kernel.h"
 
 #include <fmt/core.h>
 
-#include "jit/hash.h"
-#include "jit/types.h"
+#include "jit/support/hash.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 
@@ -33,8 +33,17 @@ bool is_primitive(Op op) {
     case select: case bitcast:
       // clang-format on
       return true;
-    default: return op >= convert || is_library_function(op, float32);
+    default: return is_kernel_op(op) || is_library_function(op, float32);
   }
+}
+
+std::vector<std::int64_t> scratch_offsets(const Kernel& kernel) {
+  constexpr std::int64_t line = 64;
+  std::vector<std::int64_t> offsets = {0};
+  for (const BufferInfo& buffer : kernel.buffers)
+    offsets.push_back(offsets.back() +
+                      (buffer.scratch_size * bytes_of(buffer.type) + line - 1) / line * line);
+  return offsets;
 }
 
 std::string identity(const Kernel& kernel) {

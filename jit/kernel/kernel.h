@@ -14,7 +14,8 @@
 #include <string>
 #include <vector>
 
-#include "jit/op.h"
+#include "jit/support/op.h"
+#include "jit/support/recycling.h"
 
 namespace ingot::jit {
 
@@ -33,9 +34,13 @@ enum class Code : std::uint8_t {
   // Memory. The address is element `operands[0] + immediate` of `buffers[target]`, and is always
   // inside the buffer. A load's second operand, if any, is the effect that it must follow.
   load,
-  store,       ///< Stores `operands[1]`.
-  accumulate,  ///< Adds `operands[1]`; lanes may collide, and groups too if the target has atomics.
+  store,  ///< Stores `operands[1]`.
+  /// Combines the element with `operands[1]` by `op`. Lanes may collide, and groups too if the
+  /// target has atomics.
+  accumulate,
   fault,    ///< If `operands[0]`, leaves `operands[1]`, `operands[2]` (int64) in the fault buffer.
+  address,  ///< That of the element itself, as an int64. Only a `product` takes one.
+  product,  ///< Of two blocks of matrices. See "jit/kernel/block_product.h".
   barrier,  ///< Makes the scratch stores of `operands[0]` visible to every lane.
 
   // Control. `regions[target]` is the body. It takes the carried values as arguments and yields
@@ -62,7 +67,7 @@ struct Instruction {
   DType type = bool_;
   std::int32_t target = 0;
   std::int64_t immediate = 0;
-  std::vector<ValueId> operands = {};
+  List<ValueId> operands = {};
 
   friend bool operator==(const Instruction&, const Instruction&) = default;
 };
@@ -123,6 +128,9 @@ struct Kernel {
 
 constexpr bool has_region(Code code) { return code >= Code::loop && code <= Code::when; }
 constexpr bool is_counted(Code code) { return code == Code::loop || code == Code::lane_loop; }
+
+/// Where each buffer starts if all of a group's scratch is one piece, and last where that ends.
+std::vector<std::int64_t> scratch_offsets(const Kernel& kernel);
 
 /// Whether a back end translates `op` itself. `expand` rewrites the rest in terms of these.
 bool is_primitive(Op op);

@@ -1,8 +1,8 @@
-#include "jit/lanes.h"
+#include "jit/kernel/lanes.h"
 
 #include <algorithm>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {

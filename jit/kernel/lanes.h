@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "jit/kernel.h"
+#include "jit/kernel/kernel.h"
 
 namespace ingot::jit {
 

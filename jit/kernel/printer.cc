@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "jit/kernel.h"
-#include "jit/types.h"
+#include "jit/kernel/kernel.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {
@@ -97,9 +97,14 @@ class Printer {
         case Code::load: define(element(value)); break;
         case Code::store: line(depth, element(value) + " = " + name(value.operands[1])); break;
         case Code::accumulate:
-          line(depth, element(value) + " += " + name(value.operands[1]));
+          line(depth, fmt::format("{} {}= {}", element(value), value.op == Op::add ? "+" : op,
+                                  name(value.operands[1])));
           break;
         case Code::fault: line(depth, "fault if " + operands); break;
+        case Code::address: define("&" + element(value)); break;
+        case Code::product:
+          line(depth, fmt::format("{} block product {}", to_string(value.type), operands));
+          break;
         case Code::barrier: line(depth, "barrier"); break;
         case Code::loop:
         case Code::lane_loop:

@@ -5,7 +5,8 @@
 #include <concepts>
 #include <type_traits>
 
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 
@@ -68,5 +69,8 @@ Value select(Value condition, A a, B b) {
 
 inline Value convert(Value x, DType type) { return x.builder->apply(Op::convert, type, {x}); }
 inline Value bitcast(Value x, DType type) { return x.builder->apply(Op::bitcast, type, {x}); }
+
+inline Value as_signed(Value x) { return bitcast(x, integer_type(bytes_of(x.type()), true)); }
+inline Value as_unsigned(Value x) { return bitcast(x, integer_type(bytes_of(x.type()), false)); }
 
 }  // namespace ingot::jit

@@ -1,9 +1,10 @@
 // Checks kernel IR before a back end sees it, so that a bug is a message and not wrong code.
 #include <algorithm>
 
-#include "jit/fail.h"
-#include "jit/kernel.h"
-#include "jit/types.h"
+#include "jit/kernel/block_product.h"
+#include "jit/kernel/kernel.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {
@@ -78,6 +79,8 @@ class Verifier {
             "uses a value out of scope");
     if (value.code == Code::apply) check_apply(value);
     if (value.code >= Code::load && value.code <= Code::accumulate) check_memory(value);
+    if (value.code == Code::product)
+      require(!in_lanes && value.operands.size() == product_operands, "is no product of blocks");
     if (has_region(value.code)) check_control(value, in_lanes);
   }
 

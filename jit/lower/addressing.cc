@@ -1,10 +1,10 @@
-#include "jit/addressing.h"
+#include "jit/lower/addressing.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "jit/fail.h"
-#include "jit/value.h"
+#include "jit/kernel/value.h"
+#include "jit/support/fail.h"
 
 namespace ingot::jit {
 namespace {
@@ -12,21 +12,30 @@ namespace {
 /// Numbers up to this size describe structure, such as channels or a stencil, and stay constants.
 constexpr std::int64_t tiny = 8;
 
+bool is_tiny(Size value) { return value.is_constant() && std::abs(value.value()) <= tiny; }
+
+Size magnitude(Size value) { return larger(value, -value); }
+
 }  // namespace
 
-Value Addressing::number(std::int64_t value) {
-  return std::abs(value) <= tiny ? builder_.integer(builder_.index_type(), value) : extent(value);
+void Addressing::note(Size value) {
+  constexpr std::int64_t limit = 1 << 30;
+  fits_ = builder_.index_type() == int64 || (fits_ && value < limit && value > -limit);
 }
 
-Value Addressing::extent(std::int64_t value) {
-  largest_ = std::max(largest_, std::abs(value));
+Value Addressing::number(Size value) {
+  return is_tiny(value) ? builder_.integer(builder_.index_type(), value.value()) : extent(value);
+}
+
+Value Addressing::extent(Size value) {
+  note(value);
   return builder_.general(builder_.index_type(), value);
 }
 
-Index Addressing::variable_for(Value position, std::int64_t extent) {
-  const auto [entry, is_new] = loaded_.try_emplace({position.id, extent});
+Index Addressing::variable_for(Value position, Size extent) {
+  const auto [entry, is_new] = loaded_.try_emplace({position.id, extent.key()});
   if (!is_new) return entry->second;
-  largest_ = std::max(largest_, extent);
+  note(extent);
   entry->second = algebra_.variable(extent);
   if (extent > 1) bind(entry->second, convert(position, builder_.index_type()));
   return entry->second;
@@ -39,15 +48,15 @@ bool Addressing::is_loaded(const Tuple& index) const {
   });
 }
 
-Value Addressing::quotient(Index dividend, std::int64_t divisor) {
+Value Addressing::quotient(Index dividend, Size divisor) {
   const Value x = value(dividend);
-  const auto divisor_bits =
-      static_cast<int>(std::bit_width(static_cast<std::uint64_t>(divisor - 1)));
-  if (divisor <= tiny && divisor == 1 << divisor_bits) return x >> divisor_bits;
-  if (algebra_.range(dividend).high >> 31 != 0) return apply(Op::quotient, x, number(divisor));
+  const int divisor_bits =
+      std::countr_zero(static_cast<std::uint64_t>(power_of_two_above(divisor)));
+  if (is_tiny(divisor) && divisor == 1 << divisor_bits) return x >> divisor_bits;
+  if (algebra_.range(dividend).high > INT32_MAX) return apply(Op::quotient, x, number(divisor));
   // With s = 31 + ceil(log2 d) and m = floor(2^s / d) + 1, x / d = x * m >> s for all x below 2^31.
   const int shift = 31 + divisor_bits;
-  const std::int64_t multiplier = (std::int64_t{1} << shift) / divisor + 1;
+  const Size multiplier = (std::int64_t{1} << shift) / divisor + 1;
   const Value product =
       convert(convert(x, uint32), uint64) * convert(builder_.general(uint32, multiplier), uint64);
   return convert(product >> builder_.general(uint64, shift), x.type());
@@ -73,14 +82,14 @@ Value Addressing::value(Index index) {
   }
 
   Values terms;
-  std::int64_t magnitude = std::abs(sum.constant);
-  if (sum.constant != 0 || sum.terms.empty()) terms.push_back(number(sum.constant));
+  Size most = magnitude(sum.constant);
+  if (!sum.constant.is(0) || sum.terms.empty()) terms.push_back(number(sum.constant));
   for (const auto [term, factor] : sum.terms) {
-    terms.push_back(factor == 1 ? value(term) : value(term) * number(factor));
+    terms.push_back(factor.is(1) ? value(term) : value(term) * number(factor));
     const Range range = algebra_.range(term);
-    magnitude += std::abs(factor) * std::max(range.high, -range.low);
+    if (builder_.index_type() != int64) most += magnitude(factor) * larger(range.high, -range.low);
   }
-  largest_ = std::max(largest_, magnitude);
+  note(most);
   // From the outermost loop inward, so that each partial sum leaves the loops that it can.
   std::ranges::stable_sort(terms, {},
                            [&](Value term) { return builder_.depth(builder_.region_of(term)); });
@@ -90,12 +99,12 @@ Value Addressing::value(Index index) {
 }
 
 Address Addressing::address(int buffer, Index index) {
-  const std::int64_t constant = algebra_.sum(index).constant;
-  std::vector<std::int64_t>& anchors = anchors_.try_emplace(buffer, 1, 0).first->second;
-  auto anchor = std::ranges::find_if(
-      anchors, [&](std::int64_t known) { return std::abs(constant - known) <= tiny; });
+  const Size constant = algebra_.sum(index).constant;
+  Sizes& anchors = anchors_.try_emplace(buffer, 1, 0).first->second;
+  auto anchor =
+      std::ranges::find_if(anchors, [&](Size known) { return is_tiny(constant - known); });
   if (anchor == anchors.end()) anchor = anchors.insert(anchor, constant);
-  return {value(algebra_.shift(index, *anchor - constant)), constant - *anchor};
+  return {value(algebra_.shift(index, *anchor - constant)), (constant - *anchor).fixed()};
 }
 
 RegionId Addressing::region_of(const Tuple& index) const {

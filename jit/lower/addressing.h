@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "jit/builder.h"
-#include "jit/index.h"
+#include "jit/kernel/builder.h"
+#include "jit/kernel/index.h"
 
 namespace ingot::jit {
 
@@ -28,7 +28,7 @@ class Addressing {
     loaded_.clear();
   }
   /// The variable for an index that was loaded or computed, and is below `extent`.
-  Index variable_for(Value position, std::int64_t extent);
+  Index variable_for(Value position, Size extent);
   /// Whether the tuple depends on such a variable.
   [[nodiscard]] bool is_loaded(const Tuple& index) const;
 
@@ -36,25 +36,26 @@ class Addressing {
   /// Neighbouring elements of a buffer share a value, and differ in their displacements.
   Address address(int buffer, Index index);
   /// A stride or an offset.
-  Value number(std::int64_t value);
+  Value number(Size value);
   /// The bound of a loop, which is a parameter however small.
-  Value extent(std::int64_t value);
+  Value extent(Size value);
   /// The innermost region that defines a variable of the tuple.
   [[nodiscard]] RegionId region_of(const Tuple& index) const;
 
-  /// No value so far can have a larger magnitude. It decides whether 32 bits are enough.
-  [[nodiscard]] std::int64_t largest() const { return largest_; }
+  /// Whether every value so far, and a step past it, fits the builder's type for indices.
+  [[nodiscard]] bool fits() const { return fits_; }
 
  private:
+  void note(Size value);
   Value atom(const Atom& atom);
-  Value quotient(Index dividend, std::int64_t divisor);
+  Value quotient(Index dividend, Size divisor);
 
   Builder& builder_;
   IndexAlgebra& algebra_;
-  std::unordered_map<Index, Value> values_;
-  std::map<int, std::vector<std::int64_t>> anchors_;
-  std::map<std::pair<ValueId, std::int64_t>, Index> loaded_;
-  std::int64_t largest_ = 0;
+  Table<Index, Value> values_;
+  std::map<int, Sizes> anchors_;
+  std::map<std::pair<ValueId, Size::Key>, Index> loaded_;
+  bool fits_ = true;
 };
 
 }  // namespace ingot::jit

@@ -1,13 +1,13 @@
-#include "jit/buffers.h"
+#include "jit/lower/buffers.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-#include "jit/access.h"
-#include "jit/fail.h"
-#include "jit/value.h"
-#include "jit/work_items.h"
+#include "jit/graph/access.h"
+#include "jit/kernel/value.h"
+#include "jit/schedule/work_items.h"
+#include "jit/support/fail.h"
 
 namespace ingot::jit {
 
@@ -21,10 +21,10 @@ Buffers::Buffers(const Fused& fused, Builder& builder, Addressing& addressing, i
       stream_(stream),
       scratch_left_(fused.target.scratch_bytes) {}
 
-void Buffers::stage_tiles(const Nest& nest, const LoopNest& loops) {
+void Buffers::begin_tiles(const Nest& nest, const LoopNest& loops) {
   nest_ = nest.tile < 0 ? nullptr : &nest;
   loops_ = &loops;
-  staged_.clear();
+  tiled_.clear();
 }
 
 int Buffers::buffer(NodeId id, Access access) {
@@ -51,14 +51,13 @@ int Buffers::scratch(DType type, std::int64_t size) {
 }
 
 // Sizes are rounded up so that kernels are shared. On a GPU, spare scratch would keep groups out.
-Value Buffers::keep_row(Value value, std::int64_t extent, Value position) {
+Value Buffers::keep_row(Value value, Size extent, Value position) {
   const bool is_gpu = fused_.target.is_gpu();
   const RegionId loop = builder_.region_of(value);
   const auto [entry, is_new] = kept_rows_.try_emplace(value.id);
   if (is_new) {
-    const std::uint64_t size =
-        std::bit_ceil(std::max<std::uint64_t>(extent, is_gpu ? 4 * lanes_ : 1024));
-    entry->second = scratch(value.type(), static_cast<std::int64_t>(size));
+    entry->second =
+        scratch(value.type(), power_of_two_above(larger(extent, is_gpu ? 4 * lanes_ : 1024)));
     if (entry->second >= 0)
       builder_.effect(loop, Code::store, entry->second, {builder_.counter(loop), value});
   }
@@ -69,10 +68,10 @@ Value Buffers::keep_row(Value value, std::int64_t extent, Value position) {
 }
 
 RegionId Buffers::loop_over_bins(NodeId id, const LoopNest& loops) {
-  const std::int64_t count = fused_.graph[id].size();
+  const Size count = fused_.graph[id].size();
   return builder_.open(Code::lane_loop, loops.outside(),
                        {addressing_.number(0), addressing_.extent(count)},
-                       static_cast<double>(ceil_divide(count, lanes_)));
+                       ceil_divide(count, lanes_).estimate());
 }
 
 void Buffers::open_bins(NodeId id, const LoopNest& loops) {
@@ -81,7 +80,7 @@ void Buffers::open_bins(NodeId id, const LoopNest& loops) {
   ensure(bins_ >= 0, "a group's bins to fit its scratch");
   const RegionId clear = loop_over_bins(id, loops);
   builder_.effect(clear, Code::store, bins_,
-                  {builder_.counter(clear), identity_of(builder_, Op::add, node.type)});
+                  {builder_.counter(clear), identity_of(builder_, node.op, node.type)});
   builder_.effect(loops.outside(), Code::barrier, 0, {builder_.owner(clear)});
 }
 
@@ -94,7 +93,7 @@ void Buffers::close_bins(NodeId id, const LoopNest& loops) {
   if (node.size() > 1) addressing_.bind(bin, builder_.counter(merge));
   const Value total = builder_.load(std::exchange(bins_, -1), builder_.counter(merge), 0,
                                     builder_.barrier(builder_.owner(filling)));
-  store(merge, Code::accumulate, id, unflatten(algebra_, bin, node.shape), {total});
+  store(merge, id, unflatten(algebra_, bin, node.shape), {total}, node.op);
 }
 
 void Buffers::report(Value bad, Value index, Value tag) {
@@ -106,7 +105,7 @@ void Buffers::report(Value bad, Value index, Value tag) {
                   fault_buffer_, {bad, index, tag});
 }
 
-bool Buffers::is_staged(Index address) const {
+bool Buffers::crosses_tile(Index address) const {
   const auto is_loop = [&](Index variable) {
     return std::ranges::count(nest_->loops, variable, &Loop::variable) > 0;
   };
@@ -116,7 +115,7 @@ bool Buffers::is_staged(Index address) const {
 }
 
 // Copies the tile to scratch with the lanes running the other way, then reads it from there.
-Value Buffers::load_staged(int buffer, DType type, Index address) {
+Value Buffers::load_through_tile(int buffer, DType type, Index address) {
   const Loop& across = nest_->loops[nest_->tile];
   const Loop& along = nest_->loops[nest_->tile + 1];
   const Bounds& rows = loops_->bounds(nest_->tile + 1);
@@ -154,10 +153,10 @@ Value Buffers::load_staged(int buffer, DType type, Index address) {
 }
 
 Value Buffers::load_part(int buffer, DType type, Index address) {
-  if (is_staged(address)) {
-    Value& staged = staged_[{buffer, address}];
-    if (!staged) staged = load_staged(buffer, type, address);
-    if (staged) return staged;
+  if (crosses_tile(address)) {
+    Value& tiled = tiled_[{buffer, address}];
+    if (!tiled) tiled = load_through_tile(buffer, type, address);
+    if (tiled) return tiled;
   }
   Address place = addressing_.address(buffer, address);
   if (zero_ && builder_.region_of(place.value) == Builder::root) place.value = place.value + zero_;
@@ -175,16 +174,18 @@ Parts Buffers::load(NodeId id, const Tuple& index) {
   return parts;
 }
 
-void Buffers::store(RegionId region, Code code, NodeId id, const Tuple& index,
-                    const Parts& element) {
+void Buffers::store(RegionId region, NodeId id, const Tuple& index, const Parts& element, Op op) {
   if (bins_ >= 0) {
     const Index bin = address_of(algebra_, index, row_major_strides(fused_.graph[id].shape));
-    return builder_.effect(region, code, bins_, {addressing_.value(bin), element[0]});
+    return builder_.accumulate(region, op, bins_, {addressing_.value(bin), element[0]});
   }
   const int target = buffer(id, stream_ ? Access::stream : Access::write);
   const Address place = addressing_.address(target, address(id, index));
+  if (op != Op::positive)
+    return builder_.accumulate(region, op, target, {place.value, element[0]}, place.displacement);
   for (int part = 0; part < parts_of(fused_.graph[id].type); ++part) {
-    builder_.effect(region, code, target, {place.value, element[part]}, place.displacement + part);
+    builder_.effect(region, Code::store, target, {place.value, element[part]},
+                    place.displacement + part);
   }
 }
 

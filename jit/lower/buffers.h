@@ -5,7 +5,7 @@
 #include <map>
 #include <tuple>
 
-#include "jit/loop_nest.h"
+#include "jit/lower/loop_nest.h"
 
 namespace ingot::jit {
 
@@ -17,7 +17,7 @@ class Buffers {
   Buffers(const Fused& fused, Builder& builder, Addressing& addressing, int lanes, bool stream);
 
   /// From here on, reads that cross the nest's tile pass through scratch.
-  void stage_tiles(const Nest& nest, const LoopNest& loops);
+  void begin_tiles(const Nest& nest, const LoopNest& loops);
   /// From here on, no read leaves the region that defines `zero`. A strip has only some rows.
   void confine_loads(Value zero) { zero_ = zero; }
 
@@ -27,27 +27,28 @@ class Buffers {
   void close_bins(NodeId id, const LoopNest& loops);
 
   Parts load(NodeId id, const Tuple& index);
-  /// `code` is `store` or `accumulate`.
-  void store(RegionId region, Code code, NodeId id, const Tuple& index, const Parts& element);
+  /// With another op than `positive`, it combines the element with the one that is there.
+  void store(RegionId region, NodeId id, const Tuple& index, const Parts& element,
+             Op op = Op::positive);
   /// Reports that a check found `index` out of range, if `bad`.
   void report(Value bad, Value index, Value tag);
   /// Has the lane loop that computes `value` keep it, and returns it at `position` of a later pass
   /// over the same row. Null if there is no room.
-  Value keep_row(Value value, std::int64_t extent, Value position);
+  Value keep_row(Value value, Size extent, Value position);
 
+  int buffer(NodeId id, Access access);
+  /// Counts parts, so a complex element takes two.
+  Index address(NodeId id, const Tuple& index);
   /// The plan's slot behind a buffer of the builder.
   [[nodiscard]] int slot(int buffer) const { return slots_.at(buffer); }
 
  private:
-  int buffer(NodeId id, Access access);
   /// A new scratch buffer, or -1 if there is no room.
   int scratch(DType type, std::int64_t size);
   RegionId loop_over_bins(NodeId id, const LoopNest& loops);
-  bool is_staged(Index address) const;
-  /// Counts parts, so a complex element takes two.
-  Index address(NodeId id, const Tuple& index);
+  bool crosses_tile(Index address) const;
   Value load_part(int buffer, DType type, Index address);
-  Value load_staged(int buffer, DType type, Index address);
+  Value load_through_tile(int buffer, DType type, Index address);
 
   const Fused& fused_;
   IndexAlgebra& algebra_;
@@ -66,7 +67,7 @@ class Buffers {
   const Nest* nest_ = nullptr;
   const LoopNest* loops_ = nullptr;
   std::int64_t scratch_left_;
-  std::map<std::pair<int, Index>, Value> staged_;
+  std::map<std::pair<int, Index>, Value> tiled_;
 };
 
 }  // namespace ingot::jit

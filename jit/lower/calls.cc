@@ -1,10 +1,10 @@
-#include "jit/calls.h"
+#include "jit/lower/calls.h"
 
 #include <algorithm>
 
-#include "jit/checks.h"
+#include "jit/kernel/value.h"
+#include "jit/passes/checks.h"
 #include "jit/routine/inline.h"
-#include "jit/value.h"
 
 namespace ingot::jit {
 
@@ -19,15 +19,15 @@ Values Calls::outputs_of(NodeId id, const Values& inputs) {
   const GraphNode& node = fused_.graph[id];
   std::vector<TableAccess> tables;
   for (const NodeId table : std::span(node.operands).subspan(inputs.size())) {
-    const std::vector<std::int64_t>& shape = fused_.graph[table].shape;
+    const Sizes& shape = fused_.graph[table].shape;
     const auto load = [this, table, &shape](const Values& positions) {
       Tuple index(shape.size());
       for (std::size_t axis = 0; axis < shape.size(); ++axis)
         index[axis] = addressing_.variable_for(positions[axis], shape[axis]);
       return buffers_.load(table, index)[0];
     };
-    Values& extents = tables.emplace_back(TableAccess{shape, {}, load}).extents;
-    for (const std::int64_t extent : shape) extents.push_back(builder_.general(int64, extent));
+    Values& extents = tables.emplace_back(TableAccess{fixed(shape), {}, load}).extents;
+    for (const Size extent : shape) extents.push_back(builder_.general(int64, extent));
   }
   Inlined result = inline_routine(builder_, fused_.target, node.routine(), inputs, tables);
   if (result.failed_check) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "jit/buffers.h"
+#include "jit/lower/buffers.h"
 
 namespace ingot::jit {
 

@@ -1,11 +1,11 @@
-#include "jit/cost.h"
+#include "jit/lower/cost.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "jit/lanes.h"
-#include "jit/warp.h"
-#include "jit/work_items.h"
+#include "jit/kernel/lanes.h"
+#include "jit/lower/warp.h"
+#include "jit/schedule/work_items.h"
 
 namespace ingot::jit {
 namespace {

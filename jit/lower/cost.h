@@ -1,8 +1,10 @@
-// What a kernel costs to run, read from its IR.
+// Estimates what a kernel costs to run, by adding up its IR. That is how one of a cluster's
+// schedules is chosen: for the sums of short rows, lanes across the rows beat lanes that are mostly
+// idle along them. Nothing is timed, so the choice is the same at every run.
 #pragma once
 
-#include "jit/builder.h"
-#include "jit/target.h"
+#include "jit/kernel/builder.h"
+#include "jit/target/target.h"
 
 namespace ingot::jit {
 

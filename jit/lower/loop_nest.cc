@@ -1,11 +1,11 @@
-#include "jit/loop_nest.h"
+#include "jit/lower/loop_nest.h"
 
 #include <algorithm>
 #include <climits>
 
-#include "jit/access.h"
-#include "jit/strips.h"
-#include "jit/value.h"
+#include "jit/graph/access.h"
+#include "jit/kernel/value.h"
+#include "jit/schedule/strips.h"
 
 namespace ingot::jit {
 namespace {
@@ -14,7 +14,7 @@ std::vector<Tuple> unroll(const std::vector<Tuple>& indices, const Loop& loop,
                           IndexAlgebra& algebra) {
   std::vector<Tuple> result;
   for (const Tuple& index : indices) {
-    for (std::int64_t step = 0; step < loop.extent; ++step) {
+    for (std::int64_t step = 0; step < loop.extent.fixed(); ++step) {
       IndexAlgebra::Substitution fixed = {{loop.variable, algebra.constant(step)}};
       for (Index& axis : result.emplace_back(index)) axis = algebra.substitute(axis, fixed);
     }
@@ -31,9 +31,9 @@ TileLoops open_flat_tile(RegionId parent, const Bounds& rows, const Bounds& colu
   const RegionId loop =
       builder.open(Code::lane_loop, parent, {like(width, 0), (rows.end - rows.begin) * width},
                    static_cast<double>(steps));
-  // t / w = t * (2^16 / w + 1) >> 16, so long as t * w < 2^16.
+  // t / w = t * (2^20 / w + 1) >> 20, so long as t * w < 2^20.
   const Value count = builder.counter(loop);
-  const Value row = count * (apply(Op::quotient, like(width, 1 << 16), width) + 1) >> 16;
+  const Value row = count * (apply(Op::quotient, like(width, 1 << 20), width) + 1) >> 20;
   return {loop, loop, rows.begin + row, columns.begin + (count - row * width)};
 }
 
@@ -44,13 +44,13 @@ LoopNest::LoopNest(const Nest& nest, Endings endings, int lanes, Value group,
       bounds_(nest.loops.size()),
       indices_{nest.index} {
   Builder& builder = *group.builder;
-  std::vector<std::int64_t> counts;
+  Sizes counts;
   counts.reserve(nest.loops.size());
   for (const Loop& loop : nest.loops) counts.push_back(loop.groups());
   // At least 2, so that the kernel for one group is the kernel for many.
   for (std::size_t k = 0; k < counts.size(); ++k) {
     if (nest.loops[k].block == 0) continue;
-    counts[k] = std::max<std::int64_t>(counts[k], 2);
+    counts[k] = larger(counts[k], 2);
     break;
   }
   const Index number = algebra.variable(element_count(counts));
@@ -69,7 +69,7 @@ LoopNest::LoopNest(const Nest& nest, Endings endings, int lanes, Value group,
       continue;
     }
     Bounds& bounds = bounds_[k] = {addressing.number(0), addressing.extent(loop.extent)};
-    std::int64_t count = loop.extent;
+    std::int64_t count = loop.extent.value();
     if (loop.per_row > 0) {
       const auto step_at = [&](int edge) {
         return (builder.scalar(int64, edge) - addressing.extent(nest.rows->low)) *
@@ -101,8 +101,9 @@ LoopNest::LoopNest(const Nest& nest, Endings endings, int lanes, Value group,
     inside_ = builder.open(on_lanes ? Code::lane_loop : Code::loop, inside_,
                            {bounds.begin, bounds.end}, static_cast<double>(trips), whole);
     // A step may go back into another group's block, but not out of a strip or a tile.
-    const std::int64_t own = loop.per_row > 0 ? loop.per_row : loop.extent;
-    if (on_lanes && !whole && endings.repeated && nest.tile < 0 && own >= lanes)
+    const Size own = loop.per_row > 0 ? loop.per_row : loop.extent;
+    if (on_lanes && !whole && endings.repeated && nest.tile < 0 && own.is_constant() &&
+        own >= lanes)
       builder.allow_repeats(inside_);
     addressing.bind(loop.variable, builder.counter(inside_));
     if (on_lanes && loop.block == 0 && loop.per_row == 0)

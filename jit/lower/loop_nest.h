@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "jit/addressing.h"
-#include "jit/reduction.h"
+#include "jit/lower/addressing.h"
+#include "jit/lower/reduction.h"
 
 namespace ingot::jit {
 
@@ -23,7 +23,7 @@ struct TileLoops {
   Value column;
 };
 
-/// One lane loop, of about so many steps, over a tile of at most 32 by 32 elements.
+/// One lane loop, of about so many steps, over a tile of at most 64 by 64 elements.
 TileLoops open_flat_tile(RegionId parent, const Bounds& rows, const Bounds& columns,
                          std::int64_t steps);
 

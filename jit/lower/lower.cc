@@ -1,4 +1,4 @@
-#include "jit/lower.h"
+#include "jit/lower/lower.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,14 +8,15 @@
 #include <optional>
 #include <ranges>
 
-#include "jit/access.h"
-#include "jit/buffers.h"
-#include "jit/calls.h"
-#include "jit/checks.h"
-#include "jit/expand.h"
-#include "jit/reduction.h"
-#include "jit/strips.h"
-#include "jit/value.h"
+#include "jit/graph/access.h"
+#include "jit/kernel/value.h"
+#include "jit/lower/buffers.h"
+#include "jit/lower/calls.h"
+#include "jit/lower/reduction.h"
+#include "jit/lower/tiles.h"
+#include "jit/passes/checks.h"
+#include "jit/scalar/expand.h"
+#include "jit/schedule/strips.h"
 
 namespace ingot::jit {
 namespace {
@@ -27,12 +28,12 @@ constexpr double most_unrolled_code = 400;
 
 class Lowering {
  public:
-  Lowering(const Fused& fused, const Group& group, const Schedule& schedule, DType index_type,
+  Lowering(const Fused& fused, const Cluster& cluster, const Schedule& schedule, DType index_type,
            Traffic traffic)
       : fused_(fused),
         graph_(fused.graph),
         algebra_(fused.fusion.algebra),
-        group_(group),
+        cluster_(cluster),
         schedule_(schedule),
         traffic_(traffic),
         builder_(schedule.lanes, index_type),
@@ -41,11 +42,11 @@ class Lowering {
         reductions_(builder_, addressing_, algebra_, fused.target, schedule.lanes),
         calls_(fused, builder_, addressing_, buffers_) {}
 
-  /// Whether every index of the kernel, and a step past it, fits 32 bits.
-  [[nodiscard]] bool has_small_indices() const { return addressing_.largest() < (1 << 30); }
+  [[nodiscard]] bool indices_fit() const { return addressing_.fits(); }
 
   BuiltKernel run() {
-    std::int64_t first = 0;
+    if (schedule_.tiles) lower_tiles();
+    Size first = 0;
     for (const Nest& nest : schedule_.nests) {
       lower_nest(nest, nest.rows ? enter_rows(*nest.rows) : enter_nest(first, nest.groups()));
       first += nest.groups();
@@ -64,22 +65,23 @@ class Lowering {
   [[nodiscard]] Prefetch prefetch() const {
     constexpr std::int64_t longest_row = 16384;
     constexpr int bytes_ahead = 2048;
+    if (schedule_.tiles) return {};
     const Nest& nest = schedule_.nests[0];
     if (nest.tile >= 0 && fused_.target.is_simd()) return {.rows = 8};
     if (!traffic_.prefetch) return {};
     const std::vector<Row>& rows = reductions_.rows;
-    if (rows.size() > 1 && rows[0].extent <= longest_row)
-      return {static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(rows[0].extent)))};
-    return {traffic_.stream || nest.rows ? bytes_ahead / group_.narrowest : 0};
+    if (rows.size() > 1 && rows[0].extent.value() <= longest_row)
+      return {static_cast<int>(power_of_two_above(rows[0].extent.value()))};
+    return {traffic_.stream || nest.rows ? bytes_ahead / cluster_.narrowest : 0};
   }
 
   /// Opens the region of the groups from `first` on, and returns the number of a group among them.
-  Value enter_nest(std::int64_t first, std::int64_t count) {
+  Value enter_nest(Size first, Size count) {
     const Value end = addressing_.extent(first + count);
     if (schedule_.nests.size() == 1) return builder_.group();
     const Value number =
-        first == 0 ? builder_.group() : builder_.group() - addressing_.extent(first);
-    const double share = static_cast<double>(count) / static_cast<double>(schedule_.groups());
+        first.is(0) ? builder_.group() : builder_.group() - addressing_.extent(first);
+    const double share = count.estimate() / schedule_.groups().estimate();
     const RegionId region = builder_.open(Code::when, Builder::root, {}, share);
     builder_.carry(region, (number >= 0) & (builder_.group() < end));
     return builder_.carry(region, number);
@@ -101,7 +103,7 @@ class Lowering {
     const bool may_be_whole =
         fused_.target.is_simd() && (!traffic_.stream || schedule_.nests.size() == 1);
     const bool may_repeat =
-        fused_.target.is_simd() && std::ranges::all_of(group_.stored, [&](NodeId id) {
+        fused_.target.is_simd() && std::ranges::all_of(cluster_.stored, [&](NodeId id) {
           return graph_[id].is_written_afresh();
         });
     addressing_.unbind_all();
@@ -109,20 +111,31 @@ class Lowering {
                          group, addressing_, algebra_);
     outside_ = loops.outside();
     known_.clear();
-    buffers_.stage_tiles(nest, loops);
+    buffers_.begin_tiles(nest, loops);
     if (const std::optional<Row> row = loops.row()) reductions_.rows.push_back(*row);
-    if (schedule_.private_bins) buffers_.open_bins(group_.stored[0], loops);
-    for (const NodeId id : group_.stored) {
+    if (schedule_.private_bins) buffers_.open_bins(cluster_.stored[0], loops);
+    for (const NodeId id : cluster_.stored) {
       if (graph_[id].kind == NodeKind::scan) return store_scan(id, nest, loops);
       for (const Tuple& index : loops.indices()) {
         switch (graph_[id].kind) {
           case NodeKind::sweep: store_sweep(id, index, loops.inside()); break;
           case NodeKind::scatter: store_scatter(id, index, loops.inside()); break;
-          default: buffers_.store(loops.inside(), Code::store, id, index, value_of({id, index}));
+          default: buffers_.store(loops.inside(), id, index, value_of({id, index}));
         }
       }
     }
-    if (schedule_.private_bins) buffers_.close_bins(group_.stored[0], loops);
+    if (schedule_.private_bins) buffers_.close_bins(cluster_.stored[0], loops);
+  }
+
+  void lower_tiles() {
+    const auto compute = [&](NodeId id, const Tuple& index) { return value_of({id, index})[0]; };
+    const auto store = [&](RegionId region, const Tuple& index) {
+      for (const NodeId id : cluster_.stored)
+        buffers_.store(region, id, index, value_of({id, index}));
+    };
+    tiles_.emplace(fused_, cluster_, schedule_, builder_, addressing_, buffers_, reductions_,
+                   TileLowering::Elements{compute, store});
+    tiles_->run();
   }
 
   Parts value_of_operand(const GraphNode& node, int position, const Tuple& index) {
@@ -141,7 +154,7 @@ class Lowering {
         std::ranges::find(nest.loops, true, &Loop::fixed)->mode == Loop::Mode::lanes;
     elements = scan_step(loops.inside(), on_lanes, node.op, start, elements);
     for (std::size_t k = 0; k < indices.size(); ++k)
-      buffers_.store(loops.inside(), Code::store, id, indices[k], {elements[k]});
+      buffers_.store(loops.inside(), id, indices[k], {elements[k]});
   }
 
   void store_sweep(NodeId id, Tuple index, RegionId loop) {
@@ -151,10 +164,9 @@ class Lowering {
     for (int k = 0; k < node.routine().inputs; ++k)
       inputs.push_back(value_of_operand(node, k, index)[0]);
     const Calls::Step step = calls_.sweep(id, inputs, loop);
-    if (node.shape[node.axis()] > 1)
-      return buffers_.store(loop, Code::store, id, index, {step.each});
+    if (node.shape[node.axis()] > 1) return buffers_.store(loop, id, index, {step.each});
     index[node.axis()] = algebra_.constant(0);
-    buffers_.store(builder_.parent(loop), Code::store, id, index, {step.last});
+    buffers_.store(builder_.parent(loop), id, index, {step.last});
   }
 
   void store_scatter(NodeId id, const Tuple& index, RegionId region) {
@@ -163,15 +175,14 @@ class Lowering {
     for (int k = 2; k < std::ssize(node.operands); ++k) {
       positions.push_back(as_position(node, k - 2, value_of_operand(node, k, index)[0]));
     }
-    buffers_.store(region, node.op == Op::add ? Code::accumulate : Code::store, id,
-                   operand_index(algebra_, graph_, node, 0, index, positions),
-                   value_of_operand(node, 1, index));
+    buffers_.store(region, id, operand_index(algebra_, graph_, node, 0, index, positions),
+                   value_of_operand(node, 1, index), node.op);
   }
 
   /// The value of index operand number `k` of a gather or a scatter, as a variable.
   Index as_position(const GraphNode& node, int k, Value value) {
-    return addressing_.variable_for(
-        value, graph_[node.operands[0]].shape[graph_.view(node).indexed_axes()[k]]);
+    return addressing_.variable_for(value,
+                                    graph_[node.operands[0]].shape[node.view().indexed_axes[k]]);
   }
 
   // A node that lacks operands asks for them and is visited again, so depth costs no stack.
@@ -200,17 +211,19 @@ class Lowering {
 
   std::optional<Parts> visit(NodeId id, const Tuple& index) {
     const GraphNode& node = graph_[id];
-    if (fused_.loads(group_, id)) return buffers_.load(id, index);
+    if (fused_.loads(cluster_, id)) return buffers_.load(id, index);
     switch (node.kind) {
       case NodeKind::scalar:
-        return Parts{
-            builder_.scalar(machine_type(node.type), static_cast<int>(node.attributes[0]))};
+        return Parts{builder_.scalar(machine_type(node.type),
+                                     static_cast<int>(node.as<ScalarAttributes>().value))};
       case NodeKind::identity: return Parts{identity_of(builder_, node.op, node.type)};
       case NodeKind::iota: return Parts{convert(addressing_.value(index[0]), node.type)};
       case NodeKind::map: return visit_map(id, index);
       case NodeKind::call: return visit_call(id, index);
       case NodeKind::concat: return visit_concat(node, index);
       case NodeKind::reduce: return visit_reduce(id, index);
+      case NodeKind::segment: return visit_segment(node, index);
+      case NodeKind::contraction: return Parts{tiles_->total(id, index)};
       case NodeKind::check: return visit_check(id, index);
       case NodeKind::gather: return visit_gather(node, index);
       default: return ask(node, 0, index);
@@ -223,7 +236,7 @@ class Lowering {
     const auto row = std::ranges::find(reductions_.rows, here, &Row::loop);
     if (row == reductions_.rows.end()) return {};
     for (const Row& earlier : reductions_.rows) {
-      if (earlier.stage >= row->stage || earlier.extent != row->extent ||
+      if (earlier.depth >= row->depth || !same(earlier.extent, row->extent) ||
           builder_.parent(earlier.loop) != builder_.parent(here)) {
         continue;
       }
@@ -243,10 +256,11 @@ class Lowering {
       if (const Value kept = recall(id, index)) return Parts{kept};
     }
     // Operands with reductions go first, so that the others can recall what those computed.
-    std::vector<int> order(node.operands.size());
+    List<int> order(node.operands.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater<>(),
-                             [&](int k) { return fused_.fusion.stages[node.operands[k]]; });
+    std::ranges::stable_sort(order, std::greater<>(), [&](int k) {
+      return fused_.fusion.reduction_depths[node.operands[k]];
+    });
     Values re(order.size());
     Values im(order.size());
     for (const int k : order) {
@@ -275,7 +289,7 @@ class Lowering {
 
   // Each arm is read at an index clamped to its own extent, so no load needs a mask.
   std::optional<Parts> visit_concat(const GraphNode& node, const Tuple& index) {
-    const std::vector<Arm> arms = arms_at(algebra_, graph_, node, index);
+    const List<Arm> arms = arms_at(algebra_, graph_, node, index);
     std::optional<Parts> result;
     for (const Arm& arm : std::views::reverse(arms)) {
       std::optional<Parts> own = ask(node, arm.position, index);
@@ -289,19 +303,45 @@ class Lowering {
     return result;
   }
 
-  std::optional<Parts> visit_unrolled(const GraphNode& node, const Tuple& index) {
-    std::vector<std::int64_t> extents;
-    extents.reserve(node.attributes.size());
-    for (const std::int64_t axis : node.attributes)
-      extents.push_back(graph_[node.operands[0]].shape[axis]);
+  /// The axes that a reduction combines, from the slowest in memory, without those of extent 1.
+  struct Reduced {
+    Sizes extents;
+    /// Among the node's reduced axes.
+    List<std::ptrdiff_t> places;
+  };
+
+  [[nodiscard]] Reduced reduced_axes(const GraphNode& node) const {
+    const NodeId operand = node.operands[0];
+    Reduced reduced;
+    for (const int axis : fused_.fusion.layouts[operand]) {
+      const auto found = std::ranges::find(node.reduced_axes(), axis);
+      if (found == node.reduced_axes().end() || graph_[operand].shape[axis] == 1) continue;
+      reduced.places.push_back(found - node.reduced_axes().begin());
+      reduced.extents.push_back(graph_[operand].shape[axis]);
+    }
+    return reduced;
+  }
+
+  std::optional<Parts> ask_reduced(const GraphNode& node, const Tuple& index,
+                                   const Reduced& reduced, const Tuple& positions) {
+    Tuple inner(node.reduced_axes().size(), algebra_.constant(0));
+    for (std::size_t k = 0; k < positions.size(); ++k) inner[reduced.places[k]] = positions[k];
+    return ask(node, 0, index, inner);
+  }
+
+  std::optional<Parts> visit_unrolled(NodeId id, const Tuple& index, const Reduced& reduced) {
+    const GraphNode& node = graph_[id];
+    const std::int64_t length = element_count(reduced.extents).fixed();
     Values elements;
-    for (std::int64_t k = 0; k < graph_.length(node); ++k) {
-      const std::optional<Parts> element =
-          ask(node, 0, index, unflatten(algebra_, algebra_.constant(k), extents));
+    for (std::int64_t k = 0; k < length; ++k) {
+      const std::optional<Parts> element = ask_reduced(
+          node, index, reduced, unflatten(algebra_, algebra_.constant(k), reduced.extents));
       if (element) elements.push_back((*element)[0]);
     }
-    if (std::ssize(elements) < graph_.length(node)) return std::nullopt;
-    return Parts{reduce_unrolled(node.op, elements)};
+    if (std::ssize(elements) < length) return std::nullopt;
+    const std::optional<SumOrder>& order = fused_.fusion.sum_orders[id];
+    return Parts{order ? reduce_in_order(node.op, elements, fixed(reduced.extents), *order)
+                       : reduce_unrolled(node.op, elements)};
   }
 
   // The loops go in the outermost region that defines the index. So a row's maximum lands in the
@@ -310,35 +350,48 @@ class Lowering {
     const GraphNode& node = graph_[id];
     const ReductionStyle& style = schedule_.reductions;
     const NodeId operand = node.operands[0];
-    const std::int64_t length = graph_.length(node);
-    const double code = static_cast<double>(length) * fused_.fusion.costs[operand];
-    if (length == 1 || (length <= style.most_unrolled && code <= most_unrolled_code)) {
-      return visit_unrolled(node, index);
+    const Reduced reduced = reduced_axes(node);
+    const Size length = element_count(reduced.extents);
+    const double code = length.estimate() * fused_.fusion.costs[operand];
+    if (length.is(1) ||
+        (length.is_constant() && length <= style.most_unrolled && code <= most_unrolled_code)) {
+      return visit_unrolled(id, index, reduced);
     }
 
     const RegionId parent = builder_.deeper(outside_, addressing_.region_of(index));
-    const bool yields_lanes = style.lanes_inside && fused_.fusion.stages[operand] > 0;
-    Reductions::Key key = {parent,
-                           fused_.fusion.stages[id],
-                           {},
-                           style.joined,
-                           !builder_.in_lanes(parent) && !yields_lanes};
+    const bool yields_lanes = style.lanes_inside && fused_.fusion.reduction_depths[operand] > 0;
+    Reductions::Request request = {
+        .parent = parent,
+        .depth = fused_.fusion.reduction_depths[id],
+        .extents = reduced.extents,
+        .joined_axes = style.joined ? static_cast<int>(reduced.extents.size()) : 1,
+        .may_use_lanes = !builder_.in_lanes(parent) && !yields_lanes};
+    if (const std::optional<SumOrder>& order = fused_.fusion.sum_orders[id])
+      std::tie(request.joined_axes, request.width) = std::pair(order->joined_axes, order->width);
     // A loaded index may itself come from a reduction, so no sharing of loops is safe.
     if (addressing_.is_loaded(index)) {
-      key.stage =
+      request.depth =
           INT_MAX - 1 - lone_loops_.try_emplace({id, index}, lone_loops_.size()).first->second;
     }
-    std::vector<std::ptrdiff_t> long_axes;
-    for (const int axis : fused_.fusion.layouts[operand]) {
-      const auto found = std::ranges::find(node.attributes, axis);
-      if (found == node.attributes.end() || graph_[operand].shape[axis] == 1) continue;
-      long_axes.push_back(found - node.attributes.begin());
-      key.extents.push_back(graph_[operand].shape[axis]);
-    }
-    const ReductionLoops& loops = reductions_.loops(key);
-    Tuple inner(node.attributes.size(), algebra_.constant(0));
-    for (std::size_t k = 0; k < long_axes.size(); ++k) inner[long_axes[k]] = loops.positions[k];
-    const std::optional<Parts> element = ask(node, 0, index, inner);
+    const ReductionLoops& loops = reductions_.loops(request);
+    const std::optional<Parts> element = ask_reduced(node, index, reduced, loops.positions);
+    if (!element) return std::nullopt;
+    return Parts{reductions_.reduce(loops, node.op, (*element)[0])};
+  }
+
+  std::optional<Parts> visit_segment(const GraphNode& node, const Tuple& index) {
+    const std::optional<Parts> begin = ask(node, 1, index);
+    const std::optional<Parts> end = ask(node, 2, index);
+    if (!begin || !end) return std::nullopt;
+    const Size extent = graph_[node.operands[0]].shape[node.axis()];
+    const ReductionLoops& loops =
+        reductions_.loops({.parent = builder_.deeper(outside_, addressing_.region_of(index)),
+                           .begin = (*begin)[0],
+                           .end = (*end)[0],
+                           .extent = extent,
+                           .usual_length = extent.estimate() / node.shape[node.axis()].estimate(),
+                           .on_lanes = has_segments_on_lanes(graph_, node, fused_.target)});
+    const std::optional<Parts> element = ask(node, 0, index, loops.positions);
     if (!element) return std::nullopt;
     return Parts{reductions_.reduce(loops, node.op, (*element)[0])};
   }
@@ -349,7 +402,7 @@ class Lowering {
     const std::optional<Parts> operand = ask(node, 0, index);
     if (!operand) return std::nullopt;
     const Value given = (*operand)[0];
-    const Value extent = builder_.general(node.type, node.attributes[0]);
+    const Value extent = builder_.general(node.type, node.as<CheckOf<Size>>().extent);
     const Value position = given + ((given >> (bits_of(node.type) - 1)) & extent);
     const DType natural = integer_type(bytes_of(node.type), false);
     const Value bad = bitcast(position, natural) >= bitcast(extent, natural);
@@ -371,7 +424,7 @@ class Lowering {
   const Fused& fused_;
   const Graph& graph_;
   IndexAlgebra& algebra_;
-  const Group& group_;
+  const Cluster& cluster_;
   const Schedule& schedule_;
   Traffic traffic_;
   Builder builder_;
@@ -379,24 +432,25 @@ class Lowering {
   Buffers buffers_;
   Reductions reductions_;
   Calls calls_;
+  std::optional<TileLowering> tiles_;
   /// The region of the nest being lowered.
   RegionId outside_ = Builder::root;
-  std::map<Key, Parts> known_;
-  std::map<Key, int> lone_loops_;
+  OrderedTable<Key, Parts> known_;
+  OrderedTable<Key, int> lone_loops_;
   std::vector<Key> waiting_;
 };
 
 }  // namespace
 
-BuiltKernel lower(const Fused& fused, const Group& group, const Schedule& schedule,
+BuiltKernel lower(const Fused& fused, const Cluster& cluster, const Schedule& schedule,
                   Traffic traffic) {
   // A GPU takes two instructions and two registers for a 64-bit integer.
   if (!fused.target.is_simd()) {
-    Lowering narrow(fused, group, schedule, int32, traffic);
+    Lowering narrow(fused, cluster, schedule, int32, traffic);
     BuiltKernel built = narrow.run();
-    if (narrow.has_small_indices()) return built;
+    if (narrow.indices_fit()) return built;
   }
-  return Lowering(fused, group, schedule, int64, traffic).run();
+  return Lowering(fused, cluster, schedule, int64, traffic).run();
 }
 
 }  // namespace ingot::jit

@@ -1,18 +1,16 @@
-#include "jit/reduction.h"
+#include "jit/lower/reduction.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <iterator>
 #include <ranges>
 
-#include "jit/access.h"
-#include "jit/value.h"
+#include "jit/graph/access.h"
+#include "jit/kernel/value.h"
 
 namespace ingot::jit {
 namespace {
-
-/// An accumulator takes at most this many steps before a loop is cut into blocks, each with a fresh
-/// one. The error of a sum then grows with the square root of its length, not with its length.
-constexpr std::int64_t most_steps = 256;
 
 bool finds(Op op) { return op == Op::argmin || op == Op::argmax; }
 
@@ -27,6 +25,10 @@ Value combine(Op op, Value a, Value b) { return apply(primitive(op, a.type()), a
 /// Where a sum starts. It is +0, so a sum of zeros is never negative.
 Value start_of(Op op, Value x) {
   return op == Op::add ? like(x, 0) : identity_of(*x.builder, op, x.type());
+}
+
+int lanes_to_hold(Size row, int width) {
+  return row.is_constant() && row < width ? static_cast<int>(power_of_two_above(row)) : width;
 }
 
 Value comparable(Value x) { return x.type() == bool_ ? convert(x, uint8) : x; }
@@ -97,48 +99,159 @@ Value reduce_unrolled(Op op, Values elements) {
   return op == Op::add && is_float(elements[0].type()) ? elements[0] + 0 : elements[0];
 }
 
-Index Reductions::open(ReductionLoops& loops, const Key& key, std::int64_t extent, bool on_lanes) {
-  const auto parent = [&] { return loops.regions.empty() ? key.parent : loops.regions.back(); };
-  const int width = on_lanes ? lanes_ : 1;
-  auto steps = static_cast<double>(ceil_divide(extent, width));
-  Value begin = addressing_.number(0);
-  Value end = addressing_.extent(extent);
-  if (steps > most_steps) {
-    const auto root = static_cast<std::uint64_t>(std::sqrt(steps));
-    const auto block =
-        static_cast<std::int64_t>(std::max<std::uint64_t>(std::bit_ceil(root), 64)) * width;
-    const std::int64_t count = ceil_divide(extent, block);
-    loops.regions.push_back(builder_.open(Code::loop, parent(), {begin, addressing_.extent(count)},
-                                          static_cast<double>(count)));
-    begin = builder_.counter(parent()) * addressing_.extent(block);
-    end = apply(Op::minimum, begin + addressing_.extent(block), end);
-    steps /= static_cast<double>(count);
+Value reduce_in_order(Op op, const Values& elements, Extents extents, SumOrder order) {
+  // The totals of the lanes, for a run of the elements that lies along `axes`.
+  const auto totals = [&](const auto& self, std::span<const Value> run, Extents axes) -> Values {
+    Values all;
+    const auto take = [&](std::size_t lane, Value x) {
+      lane < all.size() ? void(all[lane] = combine(op, all[lane], x)) : all.push_back(x);
+    };
+    if (std::ssize(axes) <= order.joined_axes) {
+      for (std::size_t k = 0; k < run.size(); ++k) take(k % order.width, run[k]);
+      return all;
+    }
+    for (const std::size_t each = run.size() / axes[0]; !run.empty(); run = run.subspan(each)) {
+      for (std::size_t lane = 0; const Value x : self(self, run.first(each), axes.subspan(1)))
+        take(lane++, x);
+    }
+    return all;
+  };
+  Values lanes = totals(totals, elements, extents);
+  for (std::size_t half = order.width / 2; half > 0; half /= 2) {
+    for (std::size_t k = 0; k < half && k + half < lanes.size(); ++k)
+      lanes[k] = combine(op, lanes[k], lanes[k + half]);
   }
-  loops.regions.push_back(builder_.open(on_lanes ? Code::lane_loop : Code::loop, parent(),
-                                        {begin, end}, steps,
-                                        on_lanes && target_.is_simd() && extent % lanes_ == 0));
-  if (on_lanes && !target_.is_simd()) builder_.allow_regrouping(parent());
+  return op == Op::add ? lanes[0] + 0 : lanes[0];
+}
+
+/// Opens a loop inside those that there are.
+RegionId Reductions::nest(ReductionLoops& loops, Code code, Value begin, Value end, double trips,
+                          bool whole) {
+  const RegionId parent = loops.regions.empty() ? loops.parent : loops.regions.back();
+  return loops.regions.emplace_back(builder_.open(code, parent, {begin, end}, trips, whole));
+}
+
+/// The bounds of the innermost loop, which has `steps` steps of this width.
+std::pair<Value, Value> Reductions::open_blocks(ReductionLoops& loops, Size extent, int width,
+                                                double& steps) {
+  const Value zero = addressing_.number(0);
+  const Value end = addressing_.extent(extent);
+  steps = static_cast<double>(ceil_divide(extent.value(), width));
+  const std::int64_t block = sum_block(extent, width);
+  if (block == 0) return {zero, end};
+  const Size count = ceil_divide(extent, block);
+  const RegionId blocks =
+      nest(loops, Code::loop, zero, addressing_.extent(count), count.estimate());
+  const Value begin = builder_.counter(blocks) * addressing_.extent(block);
+  steps /= count.estimate();
+  return {begin, apply(Op::minimum, begin + addressing_.extent(block), end)};
+}
+
+Index Reductions::open(ReductionLoops& loops, Size extent, bool on_lanes, int width) {
+  double steps = 0;
+  const auto [begin, end] = open_blocks(loops, extent, width, steps);
+  const RegionId loop = nest(loops, on_lanes ? Code::lane_loop : Code::loop, begin, end, steps,
+                             on_lanes && target_.is_simd() && is_multiple(extent, lanes_));
+  if (on_lanes && !target_.is_simd()) builder_.allow_regrouping(loop);
   const Index variable = algebra_.variable(extent);
-  addressing_.bind(variable, builder_.counter(parent()));
-  if (on_lanes && loops.regions.size() == 1)
-    rows.push_back({variable, parent(), extent, key.stage});
+  addressing_.bind(variable, builder_.counter(loop));
   return variable;
 }
 
-const ReductionLoops& Reductions::loops(const Key& key) {
-  const auto [entry, is_new] = loops_.try_emplace(key);
+/// Loops of two steps, whose totals add up as `lane_reduce` does. Gives the number of the lane.
+Value Reductions::open_lanes_as_loops(ReductionLoops& loops, int lanes) {
+  Value lane = addressing_.number(0);
+  for (int bit = 1; bit < lanes; bit *= 2) {
+    const RegionId loop = nest(loops, Code::loop, like(lane, 0), like(lane, 2), 2);
+    lane = lane + builder_.counter(loop) * bit;
+  }
+  return lane;
+}
+
+/// The steps that one lane of a lane loop would take.
+Index Reductions::open_one_lane(ReductionLoops& loops, Size extent, int width, Value lane) {
+  double steps = 0;
+  const auto [begin, end] = open_blocks(loops, extent, width, steps);
+  Value position = lane;
+  if (!extent.is_constant() || extent > width) {
+    const Value count =
+        (end - begin + (width - 1)) >> std::countr_zero(static_cast<unsigned>(width));
+    position = begin + lane +
+               builder_.counter(nest(loops, Code::loop, like(lane, 0), count, steps)) * width;
+  }
+  if (!is_multiple(extent, lanes_to_hold(extent, width))) {
+    loops.is_inside = position < end;
+    position = apply(Op::minimum, position, end - 1);
+  }
+  const Index variable = algebra_.variable(extent);
+  addressing_.bind(variable, position);
+  return variable;
+}
+
+const ReductionLoops& Reductions::loops(const Request& request) {
+  const Sizes joined(request.extents.end() - request.joined_axes, request.extents.end());
+  const Size row = element_count(joined);
+  // Lanes that get no elements add nothing, so a short row needs fewer than its order has.
+  const int least_lanes = lanes_to_hold(row, request.width);
+  const bool on_lanes = request.may_use_lanes && request.width != 1 &&
+                        (request.width == 0 || (lanes_ >= least_lanes && lanes_ <= request.width));
+  const int width = on_lanes ? lanes_ : std::max(request.width, 1);
+
+  List<std::int64_t> key = {request.parent, request.depth, request.joined_axes, width, on_lanes};
+  append_keys(key, request.extents);
+  const auto [entry, is_new] = loops_.try_emplace(std::move(key));
   ReductionLoops& loops = entry->second;
   if (!is_new) return loops;
-  loops.on_lanes = key.on_lanes;
-  if (key.joined) {
-    loops.positions = unflatten(
-        algebra_, open(loops, key, element_count(key.extents), key.on_lanes), key.extents);
-    return loops;
+  loops.parent = request.parent;
+  loops.on_lanes = on_lanes;
+
+  const Value lane = on_lanes || width == 1 ? Value() : open_lanes_as_loops(loops, least_lanes);
+  for (const Size extent : std::span(request.extents).first(request.extents.size() - joined.size()))
+    loops.positions.push_back(open(loops, extent, false, 1));
+  const Index position =
+      lane ? open_one_lane(loops, row, width, lane) : open(loops, row, on_lanes, width);
+  std::ranges::copy(unflatten(algebra_, position, joined), std::back_inserter(loops.positions));
+  if (on_lanes && loops.regions.size() == 1)
+    rows.push_back({position, loops.regions[0], row, request.depth});
+  return loops;
+}
+
+// A counted loop needs the same bounds in every lane, and takes at least one step.
+const ReductionLoops& Reductions::loops(const Segment& segment) {
+  const auto [entry, is_new] =
+      loops_.try_emplace({segment.parent, segment.begin.id, segment.end.id});
+  ReductionLoops& loops = entry->second;
+  if (!is_new) return loops;
+  loops.parent = segment.parent;
+  loops.on_lanes = segment.on_lanes;
+
+  const Value extent = addressing_.extent(segment.extent);
+  // As an unsigned number, a negative one is beyond the end.
+  const auto clamped = [&](Value bound) {
+    const Value inside = apply(Op::minimum, bitcast(convert(bound, int64), uint64), convert(extent, uint64));
+    return convert(bitcast(inside, int64), builder_.index_type());
+  };
+  const Value begin = clamped(segment.begin);
+  const Value end = clamped(segment.end);
+  const Value first = apply(Op::minimum, begin, extent - 1);
+  Value position;
+  if (lanes_ == 1) {
+    builder_.carry(loops.regions.emplace_back(builder_.open(Code::when, loops.parent, {}, 1)), begin < end);
+    position = builder_.counter(nest(loops, Code::loop, begin, end, segment.usual_length));
+  } else if (builder_.in_lanes(builder_.region_of(begin)) || builder_.in_lanes(builder_.region_of(end))) {
+    const RegionId loop = loops.regions.emplace_back(
+        builder_.open(Code::repeat, loops.parent, {}, segment.usual_length));
+    const Value goes_on = builder_.carry(loop, begin < end);
+    position = builder_.carry(loop, first);
+    builder_.yield(goes_on, position + 1 < end);
+    builder_.yield(position, apply(Op::minimum, position + 1, extent - 1));
+  } else {
+    loops.is_empty = begin >= end;
+    const double steps = std::max(segment.usual_length / (loops.on_lanes ? lanes_ : 1), 1.0);
+    position = builder_.counter(nest(loops, loops.on_lanes ? Code::lane_loop : Code::loop, first,
+                                     apply(Op::maximum, end, first + 1), steps));
   }
-  for (const std::int64_t extent : key.extents) {
-    const bool is_last = loops.positions.size() + 1 == key.extents.size();
-    loops.positions.push_back(open(loops, key, extent, key.on_lanes && is_last));
-  }
+  loops.positions = {addressing_.variable_for(position, segment.extent)};
   return loops;
 }
 
@@ -171,12 +284,13 @@ Value Reductions::reduce(const ReductionLoops& loops, Op op, Value x) {
     const Value key = select(x != x, nan, flip_negatives(bitcast(x, type)));
     return bitcast(flip_negatives(reduce(loops, op, key)), x.type());
   }
+  if (loops.is_inside) x = select(loops.is_inside, x, start_of(op, x));
   for (const RegionId region : std::views::reverse(loops.regions)) {
     const Value total = builder_.carry(region, start_of(op, x));
     x = builder_.yield(total, combine(op, total, x));
   }
-  return loops.on_lanes ? builder_.across_lanes(Code::lane_reduce, primitive(op, x.type()), {x})
-                        : x;
+  if (loops.on_lanes) x = builder_.across_lanes(Code::lane_reduce, primitive(op, x.type()), {x});
+  return loops.is_empty ? select(loops.is_empty, start_of(op, x), x) : x;
 }
 
 }  // namespace ingot::jit

@@ -5,8 +5,9 @@
 #include <tuple>
 #include <vector>
 
-#include "jit/addressing.h"
-#include "jit/schedule.h"
+#include "jit/graph/sum_order.h"
+#include "jit/lower/addressing.h"
+#include "jit/schedule/schedule.h"
 
 namespace ingot::jit {
 
@@ -19,21 +20,28 @@ Values scan_step(RegionId loop, bool on_lanes, Op op, Value start, Values elemen
 
 /// A reduction without loops, of its elements in order.
 Value reduce_unrolled(Op op, Values elements);
+/// The same, of elements that lie along these axes, with the bits that loops would give.
+Value reduce_in_order(Op op, const Values& elements, Extents extents, SumOrder order);
 
 /// A lane loop that visits a whole row, in one go.
 struct Row {
   Index variable;
   RegionId loop;
-  std::int64_t extent;
-  int stage;
+  Size extent;
+  int depth;
 };
 
 struct ReductionLoops {
+  RegionId parent = Builder::root;
   /// Outermost first.
   std::vector<RegionId> regions;
   /// The position along each axis that was asked for.
   Tuple positions;
-  bool on_lanes;
+  bool on_lanes = false;
+  /// If it is set, the steps for which it is false must be left out.
+  Value is_inside = {};
+  /// If it is set and true, the one step that the loops took must be left out.
+  Value is_empty = {};
 };
 
 class Reductions {
@@ -46,27 +54,43 @@ class Reductions {
         target_(target),
         lanes_(lanes) {}
 
-  /// What decides whether two reductions share loops, and so a pass over their data.
-  struct Key {
+  /// Reductions that ask for the same loops share them, and so a pass over their data.
+  struct Request {
     RegionId parent;
-    /// Reductions of one stage do not depend on each other.
-    int stage;
+    /// Reductions of one depth do not depend on each other.
+    int depth;
     /// Outermost first.
-    std::vector<std::int64_t> extents;
-    bool joined;
-    bool on_lanes;
-
-    friend auto operator<=>(const Key&, const Key&) = default;
+    Sizes extents;
+    /// As in `SumOrder`. A width of 0 leaves the order open.
+    int joined_axes;
+    int width = 0;
+    bool may_use_lanes;
   };
 
-  const ReductionLoops& loops(const Key& key);
+  /// Some of the positions along an axis of this extent.
+  struct Segment {
+    RegionId parent;
+    Value begin;
+    Value end;
+    Size extent;
+    double usual_length;
+    bool on_lanes;
+  };
+
+  const ReductionLoops& loops(const Request& request);
+  const ReductionLoops& loops(const Segment& segment);
   /// Combines `x` over the loops. `argmin` and `argmax` give the first position of the best.
   Value reduce(const ReductionLoops& loops, Op op, Value x);
 
   std::vector<Row> rows;
 
  private:
-  Index open(ReductionLoops& loops, const Key& key, std::int64_t extent, bool on_lanes);
+  RegionId nest(ReductionLoops& loops, Code code, Value begin, Value end, double trips,
+                bool whole = false);
+  std::pair<Value, Value> open_blocks(ReductionLoops& loops, Size extent, int width, double& steps);
+  Index open(ReductionLoops& loops, Size extent, bool on_lanes, int width);
+  Value open_lanes_as_loops(ReductionLoops& loops, int lanes);
+  Index open_one_lane(ReductionLoops& loops, Size extent, int width, Value lane);
   Value find(const ReductionLoops& loops, Op op, Value x);
 
   Builder& builder_;
@@ -74,7 +98,7 @@ class Reductions {
   IndexAlgebra& algebra_;
   const Target& target_;
   int lanes_;
-  std::map<Key, ReductionLoops> loops_;
+  std::map<List<std::int64_t>, ReductionLoops> loops_;
 };
 
 }  // namespace ingot::jit

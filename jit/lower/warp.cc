@@ -1,4 +1,4 @@
-#include "jit/warp.h"
+#include "jit/lower/warp.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <bitset>
 #include <functional>
 
-#include "jit/work_items.h"
+#include "jit/schedule/work_items.h"
 
 namespace ingot::jit {
 namespace {
@@ -57,7 +57,7 @@ class Follower {
     switch (value.code) {
       case Code::constant:
         return is_signed(value.type) ? sign_extended(value.immediate, value.type) : value.immediate;
-      case Code::parameter: return static_cast<std::int64_t>(arguments_[value.immediate].bits);
+      case Code::parameter: return arguments_[value.immediate].size.value();
       case Code::group: return (first_item_ + lane) / kernel_.lanes;
       case Code::apply:
         return compute(value.op, operand(value.operands[0]), operand(value.operands.back()));

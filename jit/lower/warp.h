@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
 
 namespace ingot::jit {
 

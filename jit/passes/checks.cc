@@ -1,4 +1,4 @@
-#include "jit/checks.h"
+#include "jit/passes/checks.h"
 
 #include <fmt/core.h>
 
@@ -8,10 +8,10 @@ namespace ingot::jit {
 namespace {
 
 bool view_covers(const Graph& graph, const GraphNode& node) {
-  const ViewAttributes view = graph.view(node);
-  std::vector<std::int64_t> reach(view.starts().size(), 1);
+  const ViewOf<Size>& view = node.view();
+  Sizes reach(view.starts.size(), 1);
   for (int k = 0; k < node.rank(); ++k) {
-    if (view.step(k) != 0) reach[view.axis(k)] = std::max(reach[view.axis(k)], node.shape[k]);
+    if (view.steps[k] != 0) reach[view.axes[k]] = std::max(reach[view.axes[k]], node.shape[k]);
   }
   return reach == graph[node.operands[0]].shape;
 }
@@ -20,7 +20,8 @@ bool view_covers(const Graph& graph, const GraphNode& node) {
 bool covers(const Graph& graph, const GraphNode& node, int position) {
   if (node.size() == 0) return false;
   if (node.kind == NodeKind::view) return view_covers(graph, node);
-  return position > 0 || (node.kind != NodeKind::gather && node.kind != NodeKind::scatter);
+  return position > 0 || (node.kind != NodeKind::gather && node.kind != NodeKind::scatter &&
+                          node.kind != NodeKind::segment);
 }
 
 /// Calls `visit` with a node and with all that it is computed from.
@@ -54,23 +55,24 @@ std::int64_t fault_tag(const Graph& graph, NodeId id) {
   return tag;
 }
 
-std::map<std::int64_t, std::string> describe_faults(const Graph& graph) {
-  std::map<std::int64_t, std::string> texts;
+std::map<std::int64_t, FaultCause> fault_causes(const Graph& graph) {
+  std::map<std::int64_t, FaultCause> causes;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const GraphNode& node = graph[id];
     if (!may_fault(node)) continue;
     const std::int64_t tag = fault_tag(graph, id);
     if (node.kind == NodeKind::check) {
-      texts[tag] = fmt::format("axis {}, of extent {}", node.attributes[1], node.attributes[0]);
+      const auto& [extent, axis] = node.as<CheckOf<Size>>();
+      causes[tag] = {fmt::format("axis {}, of extent ", axis), extent};
     }
     const auto extent_of = [&](int table, int axis) {
-      return graph[node.operands[node.routine().inputs + table]].shape[axis];
+      return graph[node.operands[node.routine().inputs + table]].shape[axis].fixed();
     };
     for (int check = 0; node.has_routine() && check < std::ssize(node.routine().checks); ++check) {
-      texts[tag + check + 1] = node.routine().explain(check, extent_of);
+      causes[tag + check + 1] = {node.routine().explain(check, extent_of)};
     }
   }
-  return texts;
+  return causes;
 }
 
 std::optional<std::vector<Lineage>> trace_lineages(const Graph& written, const Graph& planned) {
@@ -80,8 +82,8 @@ std::optional<std::vector<Lineage>> trace_lineages(const Graph& written, const G
   for (std::size_t k = 0; k < lineages.size(); ++k) {
     Lineage& lineage = lineages[k];
     for_each_source(written, written.results[k], [&](const GraphNode& node) {
-      if (node.is_input()) lineage.inputs.push_back(node.slot());
-      if (node.kind == NodeKind::destination) lineage.destination = node.slot();
+      if (node.is_input()) lineage.inputs.push_back(node.memory().slot);
+      if (node.kind == NodeKind::destination) lineage.destination = node.memory().slot;
     });
     std::int64_t own = 0;
     for_each_source(planned, planned.results[k],
@@ -93,19 +95,26 @@ std::optional<std::vector<Lineage>> trace_lineages(const Graph& written, const G
   return lineages;
 }
 
-void complete_checks(Graph& graph) {
+Graph complete_checks(Graph graph) {
   std::vector<bool> covered(graph.size());
   for (const NodeId id : graph.results) covered[id] = true;
   const bool overwrites = std::ranges::any_of(graph.nodes, &GraphNode::overwrites);
+  // A kernel cannot report a fault from a loop that only some lanes are in.
+  std::vector<bool> in_segment(graph.size());
   for (NodeId id = graph.size(); id-- > 0;) {
     GraphNode& node = graph.nodes[id];
     if (node.kind == NodeKind::check ? overwrites || !covered[id] : overwrites && may_fault(node))
       node.must_store = Reason::checked;
+    if (in_segment[id] && may_fault(node)) node.must_store = Reason::checked;
+    if (node.kind == NodeKind::segment) in_segment[node.operands[0]] = true;
+    for (const NodeId operand : node.operands)
+      in_segment[operand] = in_segment[operand] || (in_segment[id] && !node.must_store);
     if (!covered[id] && !node.must_store) continue;
     for (int k = 0; k < std::ssize(node.operands); ++k) {
       if (covers(graph, node, k)) covered[node.operands[k]] = true;
     }
   }
+  return graph;
 }
 
 }  // namespace ingot::jit

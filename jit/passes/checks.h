@@ -1,5 +1,11 @@
-// Every index of a gather is checked, whether or not its element is used. A check can ride along in
-// the kernel that uses it only if that kernel is sure to visit every index.
+// Makes sure that every index of a gather is checked, whether or not its element is used, so that
+// an error never depends on how a program was fused. A check can ride along in the kernel that uses
+// it only if that kernel is sure to visit every index. In `x[i][:2]` it is not, so the check is
+// stored, which gives it a kernel of its own:
+//
+//   %2: int64[8] = checked(%1)   ->   %2: int64[8] = checked(%1), stored
+//   %3: float32[8] = %0[%2]           %3: float32[8] = %0[%2]
+//   %4: float32[2] = %3[i0]           %4: float32[2] = %3[i0]
 #pragma once
 
 #include <map>
@@ -7,13 +13,13 @@
 #include <string>
 #include <vector>
 
-#include "jit/graph.h"
+#include "jit/graph/graph.h"
 
 namespace ingot::jit {
 
 /// Marks the other checks to be stored, and all of them if the graph overwrites an input, which
 /// must not happen before they have passed.
-void complete_checks(Graph& graph);
+Graph complete_checks(Graph graph);
 
 bool may_fault(const GraphNode& node);
 
@@ -21,8 +27,14 @@ bool may_fault(const GraphNode& node);
 /// Tags are dense, because a GPU claims the buffer with a 32-bit atomic.
 std::int64_t fault_tag(const Graph& graph, NodeId id);
 
-/// For each tag, what its index is out of range for.
-std::map<std::int64_t, std::string> describe_faults(const Graph& graph);
+/// What an index is out of range for: a text, which may go on with a number.
+struct FaultCause {
+  std::string text;
+  std::optional<Size> extent = {};
+};
+
+/// By tag.
+std::map<std::int64_t, FaultCause> fault_causes(const Graph& graph);
 
 /// What can spoil one result.
 struct Lineage {

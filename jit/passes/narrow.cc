@@ -1,6 +1,6 @@
-#include "jit/narrow.h"
+#include "jit/passes/narrow.h"
 
-#include "jit/rewriter.h"
+#include "jit/graph/rewriter.h"
 
 namespace ingot::jit {
 namespace {
@@ -18,7 +18,7 @@ std::vector<NodeId> find_slices(const Graph& graph) {
     for (const NodeId operand : node.operands) {
       NodeId wanted = graph[operand].shape == node.shape ? slices[id] : whole;
       if (node.kind == NodeKind::view && node.size() > 0 &&
-          2 * node.size() <= graph[operand].size())
+          2 * node.size().value() <= graph[operand].size().value())
         wanted = id;
       slices[operand] = slices[operand] == unseen || slices[operand] == wanted ? wanted : whole;
     }

@@ -1,44 +1,18 @@
-#include "jit/products.h"
+#include "jit/passes/products.h"
 
 #include <algorithm>
-#include <climits>
 
-#include "jit/rewriter.h"
-#include "jit/types.h"
+#include "jit/graph/rewriter.h"
+#include "jit/passes/contractions.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {
 
 /// Below this many multiplications in each matrix, a call costs more than it saves.
-constexpr double least_library_work = 24 * 24 * 24;
-/// With an extent this small, each element is used too seldom for packing to pay.
-constexpr std::int64_t thin = 3;
+constexpr std::int64_t least_library_work = std::int64_t{24} * 24 * 24;
 /// Tensor cores may saturate where Ingot wraps. Fewer products of int8 than this cannot overflow.
 constexpr std::int64_t overflowing_terms = 1 << 17;
-
-bool is_large(const Graph& graph, const GraphNode& product) {
-  const std::int64_t rows = product.shape.end()[-2];
-  const std::int64_t columns = product.shape.back();
-  const std::int64_t terms = graph[product.operands[0]].shape.back();
-  const auto [least, most] = std::minmax({rows, columns, terms});
-  return least > thin && most <= INT_MAX - int8_tile &&
-         static_cast<double>(rows * columns) * static_cast<double>(terms) >= least_library_work;
-}
-
-bool is_conversion(const GraphNode& node) {
-  return node.kind == NodeKind::map && node.op == Op::astype;
-}
-
-bool only_moves(const GraphNode& node) {
-  return node.kind == NodeKind::view || node.kind == NodeKind::reshape ||
-         node.kind == NodeKind::copy;
-}
-
-/// The type that a node's elements were converted from, or else their own.
-DType original_type(const Graph& graph, NodeId id) {
-  while (only_moves(graph[id])) id = graph[id].operands[0];
-  return graph[is_conversion(graph[id]) ? graph[id].operands[0] : id].type;
-}
 
 /// The narrow type in which the library can read both operands, if there is one.
 std::optional<DType> narrow_type(const Graph& graph, const GraphNode& product,
@@ -67,7 +41,7 @@ std::vector<DType> types_at_use(const Graph& graph) {
     types[id] = wanted[id].value_or(node.type);
     for (const NodeId operand : node.operands) {
       const DType own = graph[operand].type;
-      const DType type = is_conversion(node)              ? node.type
+      const DType type = node.is_conversion()             ? node.type
                          : node.kind == NodeKind::reshape ? types[id]
                                                           : own;
       wanted[operand] = wanted[operand].value_or(type) == type ? type : own;
@@ -76,17 +50,12 @@ std::vector<DType> types_at_use(const Graph& graph) {
   return types;
 }
 
-NodeId converted(Rewriter& graph, NodeId id, DType type) {
-  if (graph[id].type == type) return id;
-  return graph.add({.op = Op::astype, .type = type, .operands = {id}, .shape = graph[id].shape});
-}
-
 /// The same elements in a type that holds them, or their low bits, by the same views.
 NodeId narrowed(Rewriter& graph, NodeId id, DType type) {
   GraphNode node = graph[id];
   if (node.type == type) return id;
-  if (is_conversion(node) && graph[node.operands[0]].type == type) return node.operands[0];
-  if (!only_moves(node)) return converted(graph, id, type);
+  if (node.is_conversion() && graph[node.operands[0]].type == type) return node.operands[0];
+  if (!node.only_moves()) return graph.convert(id, type);
   node.type = type;
   node.operands = {narrowed(graph, node.operands[0], type)};
   return graph.add(std::move(node));
@@ -94,8 +63,8 @@ NodeId narrowed(Rewriter& graph, NodeId id, DType type) {
 
 /// Adds zeros up to whole tiles along an axis that counts from the end.
 NodeId padded(Rewriter& graph, NodeId id, int axis) {
-  std::vector<std::int64_t> shape = graph[id].shape;
-  std::int64_t& extent = shape.end()[axis];
+  Sizes shape = graph[id].shape;
+  Size& extent = shape.end()[axis];
   if (extent % int8_tile == 0) return id;
   extent = int8_tile - extent % int8_tile;
   const NodeId zeros = graph.identity(Op::add, int8, shape);
@@ -113,11 +82,18 @@ NodeId multiply_in_tiles(Rewriter& graph, const GraphNode& product) {
   call.type = int32;
   call.operands = {left, right};
   call.shape.back() = graph[right].shape.end()[-2];
-  call.attributes[1] = 1;
+  call.as<LibraryAttributes>().option = true;
   NodeId sums = graph.add(std::move(call));
   if (graph[sums].shape != product.shape)
     sums = graph.slice(sums, product.rank() - 1, 0, product.shape.back());
-  return converted(graph, sums, product.type);
+  return graph.convert(sums, product.type);
+}
+
+/// Whether an operand is overlapping windows of a much smaller array, as a convolution's is.
+bool is_windows(const Graph& graph, NodeId id) {
+  const std::int64_t matrix = graph[id].shape.end()[-2].value() * graph[id].shape.back().value();
+  while (graph[id].only_moves()) id = graph[id].operands[0];
+  return matrix > 2 * graph[id].size().value();
 }
 
 class Expansion {
@@ -153,17 +129,7 @@ class Expansion {
     return graph_.map(Op::multiply, {graph_.view(a, left), graph_.view(b, right)});
   }
 
-  NodeId total(NodeId terms) {
-    const int axis = graph_[terms].rank() - 2;
-    GraphNode sum = {NodeKind::reduce,    product_.type == bool_ ? Op::maximum : Op::add,
-                     graph_[terms].type,  {terms},
-                     graph_[terms].shape, {axis}};
-    sum.shape[axis] = 1;
-    const NodeId kept = graph_.add(std::move(sum));
-    std::vector<Rewriter::Axis> axes = graph_.axes_of(kept);
-    axes.erase(axes.begin() + axis);
-    return graph_.view(kept, axes);
-  }
+  NodeId total(NodeId terms) { return graph_.total(terms, graph_[terms].rank() - 2); }
 
   Rewriter& graph_;
   const GraphNode& product_;
@@ -176,14 +142,25 @@ Graph generate_products(const Graph& graph, const Target& target) {
   return Rewriter::run(graph, [&](Rewriter& rewriter, GraphNode node, NodeId id) {
     // These two follow a product that the library has rounded already.
     if (node.kind == NodeKind::reshape) node.type = rewriter[node.operands[0]].type;
-    if (is_conversion(node)) return converted(rewriter, node.operands[0], node.type);
+    if (node.is_conversion()) return rewriter.convert(node.operands[0], node.type);
+    if (const auto sum = contract_written_sum(rewriter, node, target)) return *sum;
     if (node.kind != NodeKind::library || node.procedure() != Procedure::matmul)
       return rewriter.add(std::move(node));
 
     const std::optional<DType> narrow = narrow_type(graph, graph[id], target);
     const bool has_type = narrow || kind_of(node.type) >= Kind::floating;
-    if (!has_type || !is_large(graph, graph[id]) || target.library_for(Procedure::matmul).empty())
-      return Expansion(rewriter, node).run();
+    const ProductSize size = {node.shape.end()[-2], node.shape.back(),
+                              rewriter[node.operands[0]].shape.back()};
+    const bool may_call = has_type && size.has_work(least_library_work) &&
+                          !target.library_for(Procedure::matmul).empty();
+    // A library would need every window stored.
+    const bool spares_memory =
+        target.is_gpu() &&
+        std::ranges::any_of(graph[id].operands, [&](NodeId x) { return is_windows(graph, x); });
+    if ((target.block_products || !may_call || spares_memory) &&
+        size.suits_tiles(node.type, target))
+      return contract(rewriter, node.operands[0], node.operands[1], target);
+    if (!may_call) return Expansion(rewriter, node).run();
     if (!narrow) return rewriter.add(std::move(node));
 
     for (NodeId& operand : node.operands) operand = narrowed(rewriter, operand, *narrow);

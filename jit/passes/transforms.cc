@@ -1,17 +1,17 @@
 // Every array here is a matrix, with a row for each problem, or else one row that all of them
 // share.
-#include "jit/transforms.h"
+#include "jit/passes/transforms.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
-#include "jit/formula.h"
+#include "jit/graph/formula.h"
 
 namespace ingot::jit {
 namespace {
 
-/// Each element of a stage is a sum of this many terms.
+/// Each element of a round is a sum of this many terms.
 constexpr std::array radices = {4, 2, 3, 5, 7, 11, 13};
 
 /// A graph holds complex numbers, but computes with their parts.
@@ -38,8 +38,8 @@ Complex conj(const Complex& z) { return {z.re, -z.im}; }
 Complex times_i(const Complex& z) { return {-z.im, z.re}; }
 Formula conj(Formula z) { return joined(conj(parts(z))); }
 
-std::int64_t rows_of(Formula x) { return x.shape()[0]; }
-std::int64_t length_of(Formula x) { return x.shape()[1]; }
+Size rows_of(Formula x) { return x.shape()[0]; }
+std::int64_t length_of(Formula x) { return x.shape()[1].fixed(); }
 
 Formula columns(Formula x, std::int64_t first, std::int64_t count, std::int64_t step = 1) {
   return view(x, {{0, rows_of(x)}, {1, count, step}}, {0, count > 0 ? first : 0});
@@ -94,9 +94,9 @@ std::optional<std::vector<int>> factors_of(std::int64_t length) {
 }
 
 /// Stockham's transform. Seen as [done, n / done], a row has in each column the transform of that
-/// column of the operand. A stage multiplies `done` by its radix.
-Formula in_stages(Formula x, const std::vector<int>& factors) {
-  const std::int64_t rows = rows_of(x);
+/// column of the operand. A round multiplies `done` by its radix.
+Formula in_rounds(Formula x, const std::vector<int>& factors) {
+  const Size rows = rows_of(x);
   const std::int64_t n = length_of(x);
   const Formula table = roots(counting(x, n), n, x.type());
   for (std::int64_t done = 1; const int radix : factors) {
@@ -113,7 +113,7 @@ Formula in_stages(Formula x, const std::vector<int>& factors) {
       sum = sum + term(t) * parts(twiddle);
     }
     done *= radix;
-    // The last stage is free to fuse with what reads it.
+    // The last round is free to fuse with what reads it.
     x = reshape(done < n ? stored(joined(sum)) : joined(sum), {rows, n});
   }
   return x;
@@ -125,8 +125,7 @@ Formula backward(Formula x) { return conj(forward(conj(x))); }
 /// The shortest of the lengths 2^k, 3 * 2^k and 5 * 2^k that is long enough.
 std::int64_t padded_length(std::int64_t least) {
   const auto with = [&](std::int64_t odd) {
-    return odd * static_cast<std::int64_t>(
-                     std::bit_ceil(static_cast<std::uint64_t>(ceil_divide(least, odd))));
+    return odd * static_cast<std::int64_t>(power_of_two_above(ceil_divide(least, odd)));
   };
   return std::min({with(1), with(3), with(5)});
 }
@@ -152,7 +151,7 @@ Formula by_convolution(Formula x) {
 
 Formula forward(Formula x) {
   const std::optional<std::vector<int>> factors = factors_of(length_of(x));
-  return factors ? in_stages(x, *factors) : by_convolution(x);
+  return factors ? in_rounds(x, *factors) : by_convolution(x);
 }
 
 /// In the spectrum of `n` real numbers the first frequency is real, and so is the middle one.
@@ -207,7 +206,7 @@ Graph generate_transforms(const Graph& graph, const Target& target) {
       return rewriter.add(std::move(node));
     const Formula operand = {&rewriter, node.operands[0]};
     const Formula x = reshape(operand, {node.size() / node.shape.back(), operand.shape().back()});
-    return reshape(transform(node.procedure(), x, node.shape.back()), node.shape).id;
+    return reshape(transform(node.procedure(), x, node.shape.back().fixed()), node.shape).id;
   });
 }
 

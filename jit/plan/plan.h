@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "jit/builder.h"
-#include "jit/fusion.h"
-#include "jit/graph.h"
-#include "jit/memory.h"
-#include "jit/strips.h"
+#include "jit/fusion/chain.h"
+#include "jit/fusion/fusion.h"
+#include "jit/fusion/memory.h"
+#include "jit/graph/graph.h"
+#include "jit/kernel/builder.h"
 
 namespace ingot::jit {
 
@@ -21,25 +21,25 @@ struct StoredValue {
 /// A kernel, or a call of a library. Of a call's kernel only the summary is set.
 struct Launch {
   Kernel kernel;
-  std::optional<LibraryCall> call;
+  std::optional<LibraryCallOf<Size>> call;
   /// What runs the call.
   std::string library;
   /// A slot for each of the kernel's buffers, or for the call's operands and then its result; and
   /// an argument for each of the kernel's parameters.
   std::vector<int> slots;
   std::vector<Argument> arguments;
-  std::int64_t groups = 1;
+  Size groups = 1;
   /// Roughly the instructions that one core would run, by which a small launch skips the threads.
-  std::int64_t work = 0;
-  std::int64_t bytes_read = 0;
-  std::int64_t bytes_written = 0;
+  Size work = 0;
+  Size bytes_read = 0;
+  Size bytes_written = 0;
   /// Empty if it only leaves work for the next launch, as most of a sort's do.
   std::vector<StoredValue> stored = {};
 
-  /// In a chain, a buffer that holds just a strip's rows of what `stage` computes.
+  /// In a chain, a buffer that holds just a strip's rows of what `link` computes.
   struct Local {
     int buffer;
-    int stage;
+    int link;
     std::int64_t row_bytes;
   };
   std::vector<Local> locals = {};
@@ -56,17 +56,14 @@ struct Launch {
 struct Plan {
   Graph graph;
   /// The size of each slot after the inputs.
-  std::vector<std::int64_t> slot_bytes;
+  Sizes slot_bytes;
   /// The layout of each result.
-  std::vector<std::vector<std::int64_t>> result_strides;
+  std::vector<Sizes> result_strides;
   std::vector<Launch> launches;
   std::vector<Chain> chains;
-  /// The slot of the fault buffer, or -1. "jit/checks.h" explains its tags.
+  /// The slot of the fault buffer, or -1. "jit/passes/checks.h" explains its tags.
   int fault_slot = -1;
 };
-
-/// The whole compiler, from a graph to kernels that a back end can translate.
-Plan make_plan(const Graph& graph, const Target& target);
 
 /// Throws an `InternalError` that shows the plan if it reads a slot that holds nothing, or leaves a
 /// result unwritten.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "jit/expand.h"
-#include "jit/value.h"
+#include "jit/kernel/value.h"
+#include "jit/scalar/expand.h"
 
 namespace ingot::jit {
 namespace {

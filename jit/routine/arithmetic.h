@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "jit/builder.h"
-#include "jit/target.h"
+#include "jit/kernel/builder.h"
+#include "jit/target/target.h"
 
 namespace ingot::jit {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "jit/fail.h"
-#include "jit/routine/partials.h"
-#include "jit/routine/term.h"
-#include "jit/types.h"
+#include "jit/scalar/expression.h"
+#include "jit/scalar/rules.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {

@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
+#include "jit/kernel/value.h"
 #include "jit/routine/arithmetic.h"
-#include "jit/shape.h"
-#include "jit/value.h"
+#include "jit/support/shape.h"
 
 namespace ingot::jit {
 namespace {

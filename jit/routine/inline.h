@@ -8,9 +8,9 @@
 #include <functional>
 #include <vector>
 
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
 #include "jit/routine/routine.h"
-#include "jit/target.h"
+#include "jit/target/target.h"
 
 namespace ingot::jit {
 

@@ -5,10 +5,10 @@
 #include <map>
 #include <utility>
 
-#include "jit/fail.h"
 #include "jit/routine/routine.h"
-#include "jit/shape.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/shape.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {
@@ -228,8 +228,8 @@ class Parser {
       return {Kind::pick, Op::positive, type, 0, std::move(operands)};
     }
     const OpInfo* const op = std::ranges::find(op_table, form, &OpInfo::name);
-    require(op != std::end(op_table) &&
-                (op->op <= Op::select || op->op == Op::quotient || op->op == Op::modulo),
+    require(op != std::end(op_table) && (is_public(op->op) || op->op == Op::select ||
+                                         op->op == Op::quotient || op->op == Op::modulo),
             fmt::format("there is no operation '{}'", form));
     require(std::ssize(operands) == op->arity && (!chooses || operands[0].type == bool_) &&
                 op->kinds.find("bifc"[static_cast<int>(kind_of(type))]) != std::string_view::npos,

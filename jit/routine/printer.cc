@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "jit/routine/routine.h"
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {

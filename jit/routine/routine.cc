@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {
@@ -71,6 +71,22 @@ void for_each_statement(const Block& block, const std::function<void(const State
     visit(statement);
     for_each_statement(statement.body, visit);
     for_each_statement(statement.otherwise, visit);
+  }
+}
+
+void rewrite(Block& block, const std::function<void(Expression&)>& expression,
+             const std::function<int(int)>& variable) {
+  const auto visit = [&](const auto& self, Expression& each) -> void {
+    for (Expression& operand : each.operands) self(self, operand);
+    if (each.kind == Expression::Kind::variable)
+      each.number = variable(static_cast<int>(each.number));
+    expression(each);
+  };
+  for (Statement& statement : block) {
+    visit(visit, statement.value);
+    if (statement.variable >= 0) statement.variable = variable(statement.variable);
+    rewrite(statement.body, expression, variable);
+    rewrite(statement.otherwise, expression, variable);
   }
 }
 

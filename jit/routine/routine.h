@@ -15,30 +15,13 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/op.h"
+#include "jit/scalar/expression.h"
+#include "jit/support/op.h"
 
 namespace ingot::jit {
 
 /// Operands and results together. Each takes a parameter of a kernel.
 constexpr int most_routine_arrays = 48;
-
-struct Expression {
-  enum class Kind : std::uint8_t {
-    constant,  ///< `number` holds the bits, zero-extended.
-    variable,  ///< Variable `number`.
-    apply,     ///< A graph op; or `quotient` or `modulo`, which are C's, with 0 for a divisor of 0.
-    pick,      ///< The operand that the first, an int32, counts to among the rest; else the second.
-    checked,   ///< An int32 or int64 index, as an int32, after check `number`.
-    load,      ///< An element of table `number`, whose checks the indices pass through.
-    extent,    ///< Of table `number`, as an int64. The operand is the axis, a constant.
-  };
-
-  Kind kind = Kind::constant;
-  Op op = Op::positive;
-  DType type = bool_;
-  std::int64_t number = 0;
-  std::vector<Expression> operands = {};
-};
 
 struct Statement;
 using Block = std::vector<Statement>;
@@ -125,6 +108,10 @@ struct Routine {
 void for_each_expression(const Expression& expression,
                          const std::function<void(const Expression&)>& visit);
 void for_each_statement(const Block& block, const std::function<void(const Statement&)>& visit);
+
+/// Changes each expression, operands first, and gives every variable a new number.
+void rewrite(Block& block, const std::function<void(Expression&)>& expression,
+             const std::function<int(int)>& variable);
 
 bool uses_type(const Block& block, DType type);
 

@@ -1,8 +1,8 @@
-#include "jit/cast.h"
+#include "jit/scalar/cast.h"
 
 #include <cmath>
 
-#include "jit/value.h"
+#include "jit/kernel/value.h"
 
 namespace ingot::jit {
 namespace {

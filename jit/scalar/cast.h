@@ -1,8 +1,8 @@
 // Conversions between element types, with the rounding and saturation that Ingot promises.
 #pragma once
 
-#include "jit/builder.h"
-#include "jit/target.h"
+#include "jit/kernel/builder.h"
+#include "jit/target/target.h"
 
 namespace ingot::jit {
 

@@ -1,9 +1,9 @@
-// Graph ops in terms of primitives. Rules such as "division by zero gives 0" are written here once,
-// so that a back end only translates.
+// Writes a graph's op in terms of the primitives that kernels have. Rules such as "division by zero
+// gives 0" are expanded once, here and in "jit/scalar/rules.h", so that a back end only translates.
 #pragma once
 
-#include "jit/builder.h"
-#include "jit/target.h"
+#include "jit/kernel/builder.h"
+#include "jit/target/target.h"
 
 namespace ingot::jit {
 

@@ -1,12 +1,35 @@
-// A routine's expressions in ordinary notation. A literal takes the type of the term beside it.
+// An expression on single numbers, as a tree. Routines are made of them, and derivatives are
+// written in them. In the operators below, a literal takes the type of the term beside it.
 #pragma once
+
+#include <ingot/dtype.h>
 
 #include <bit>
 #include <concepts>
+#include <cstdint>
+#include <vector>
 
-#include "jit/routine/routine.h"
+#include "jit/support/op.h"
 
 namespace ingot::jit {
+
+struct Expression {
+  enum class Kind : std::uint8_t {
+    constant,  ///< `number` holds the bits, zero-extended.
+    variable,  ///< Variable `number`.
+    apply,     ///< A graph op; or `quotient` or `modulo`, which are C's, with 0 for a divisor of 0.
+    pick,      ///< The operand that the first, an int32, counts to among the rest; else the second.
+    checked,   ///< An int32 or int64 index, as an int32, after check `number`.
+    load,      ///< An element of table `number`, whose checks the indices pass through.
+    extent,    ///< Of table `number`, as an int64. The operand is the axis, a constant.
+  };
+
+  Kind kind = Kind::constant;
+  Op op = Op::positive;
+  DType type = bool_;
+  std::int64_t number = 0;
+  std::vector<Expression> operands = {};
+};
 
 /// A bool, an integer, a float32 or a float64.
 inline Expression constant(DType type, double value) {

@@ -1,6 +1,6 @@
-#include "jit/philox.h"
+#include "jit/scalar/philox.h"
 
-#include "jit/value.h"
+#include "jit/kernel/value.h"
 
 namespace ingot::jit {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
 
 namespace ingot::jit {
 

@@ -1,29 +1,24 @@
-#include "jit/domain.h"
+#include "jit/schedule/domain.h"
 
 #include <algorithm>
 
 namespace ingot::jit {
 
-Domain::Domain(const Fused& fused, const Group& group, std::vector<Range> box)
+Domain::Domain(const Fused& fused, const Cluster& cluster, std::vector<Range> box)
     : box(std::move(box)), algebra_(&fused.fusion.algebra) {
-  nest.index.resize(group.shape.size());
-  for (const int axis : group.order) {
+  nest.index.resize(cluster.shape.size());
+  for (const int axis : cluster.order) {
     const auto [low, high] = this->box[axis];
     const Loop loop = {algebra_->variable(high - low + 1), high - low + 1};
     nest.index[axis] = algebra_->shift(loop.variable, low);
+    size_ *= (loop.extent.is_constant() ? loop.extent : cluster.shape[axis]).value();
     if (loop.extent > 1) nest.loops.push_back(loop);
   }
-  survey = jit::survey(fused, group, nest.index);
-}
-
-std::int64_t Domain::size() const {
-  std::int64_t count = 1;
-  for (const Loop& loop : nest.loops) count *= loop.extent;
-  return count;
+  survey = jit::survey(fused, cluster, nest.index);
 }
 
 void Domain::substitute(IndexAlgebra::Substitution substitution) {
-  const auto update = [&](std::vector<Index>& indices) {
+  const auto update = [&](List<Index>& indices) {
     for (Index& index : indices) index = algebra_->substitute(index, substitution);
   };
   update(nest.index);
@@ -31,15 +26,16 @@ void Domain::substitute(IndexAlgebra::Substitution substitution) {
   for (Use& reduction : survey.reductions) update(reduction.index);
 }
 
-void Domain::narrow(int loop, std::int64_t begin, std::int64_t end) {
+void Domain::narrow(int loop, Size begin, Size end) {
   const Index variable = algebra_->variable(end - begin);
+  size_ = size_ / nest.loops[loop].extent.fixed() * (end - begin).fixed();
   substitute({{nest.loops[loop].variable, algebra_->shift(variable, begin)}});
   nest.loops[loop] = {variable, end - begin};
   if (end - begin == 1) nest.loops.erase(nest.loops.begin() + loop);
 }
 
-void Domain::split(int loop, std::int64_t inner_extent) {
-  const std::int64_t outer_extent = nest.loops[loop].extent / inner_extent;
+void Domain::split(int loop, Size inner_extent) {
+  const Size outer_extent = nest.loops[loop].extent / inner_extent;
   const Loop outer = {algebra_->variable(outer_extent), outer_extent};
   const Loop inner = {algebra_->variable(inner_extent), inner_extent};
   substitute(
@@ -54,11 +50,11 @@ bool Domain::split_one() {
       const Atom* atom = &algebra_->atom(term.atom);
       while (atom->kind == Atom::Kind::quotient || atom->kind == Atom::Kind::remainder) {
         for (auto loop = nest.loops.begin(); loop != nest.loops.end(); ++loop) {
-          const std::int64_t inner_extent = atom->number;
+          const Size inner_extent = atom->number;
           if (loop->fixed || loop->per_row > 0 ||
               algebra_->factor(atom->operand, loop->variable) != 1)
             continue;
-          if (loop->extent <= inner_extent || loop->extent % inner_extent != 0) continue;
+          if (!divides(inner_extent, loop->extent) || loop->extent <= inner_extent) continue;
           split(static_cast<int>(loop - nest.loops.begin()), inner_extent);
           return true;
         }
@@ -82,7 +78,7 @@ void Domain::join(int outer) {
               {second.variable, algebra_->modulo(joined, second.extent)}});
   nest.loops[outer] = {.variable = joined,
                        .extent = first.extent * second.extent,
-                       .per_row = first.per_row * second.extent};
+                       .per_row = first.per_row == 0 ? 0 : first.per_row * second.extent.fixed()};
   nest.loops.erase(nest.loops.begin() + outer + 1);
 }
 
@@ -93,8 +89,8 @@ void Domain::join_contiguous() {
     const auto is_contiguous = [&](Index address) {
       return algebra_->is_linear_in(address, first.variable) &&
              algebra_->is_linear_in(address, second.variable) &&
-             algebra_->factor(address, first.variable) ==
-                 algebra_->factor(address, second.variable) * second.extent;
+             same(algebra_->factor(address, first.variable),
+                  algebra_->factor(address, second.variable) * second.extent);
     };
     if (!first.fixed && !second.fixed && std::ranges::all_of(survey.addresses, is_contiguous))
       join(outer);

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "jit/index.h"
-#include "jit/shape.h"
+#include "jit/kernel/index.h"
+#include "jit/support/shape.h"
 
 namespace ingot::jit {
 
@@ -13,19 +13,20 @@ struct Loop {
   enum class Mode : std::uint8_t { serial, lanes, unrolled };
 
   Index variable;
-  std::int64_t extent;
+  Size extent;
   /// How much of the extent one group takes, or 0 for all of it.
   std::int64_t block = 0;
   Mode mode = Mode::serial;
   /// Whether the block is part of the kernel's meaning, and not the scheduler's to choose.
   bool fixed = false;
-  /// In a strip, the loop that runs over the rows has this many steps for each. See "jit/strips.h".
+  /// In a strip, the loop that runs over the rows has this many steps for each. See
+  /// "jit/schedule/strips.h".
   std::int64_t per_row = 0;
 
-  [[nodiscard]] std::int64_t groups() const { return block == 0 ? 1 : ceil_divide(extent, block); }
+  [[nodiscard]] Size groups() const { return block == 0 ? Size(1) : ceil_divide(extent, block); }
   /// Whether every part of it that a group or a strip takes is a multiple of the lanes.
   [[nodiscard]] bool fills(int lanes) const {
-    return extent % lanes == 0 && block % lanes == 0 && per_row % lanes == 0;
+    return is_multiple(extent, lanes) && block % lanes == 0 && per_row % lanes == 0;
   }
 };
 
@@ -43,8 +44,8 @@ struct Nest {
   /// In a strip, the rows that the nest covers.
   std::optional<Range> rows = {};
 
-  [[nodiscard]] std::int64_t groups() const {
-    std::int64_t count = 1;
+  [[nodiscard]] Size groups() const {
+    Size count = 1;
     for (const Loop& loop : loops) count *= loop.groups();
     return count;
   }

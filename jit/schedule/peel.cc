@@ -1,4 +1,4 @@
-#include "jit/peel.h"
+#include "jit/schedule/peel.h"
 
 #include <algorithm>
 #include <optional>
@@ -13,19 +13,19 @@ constexpr double least_work = 2000;
 
 struct Cut {
   int axis;
-  std::int64_t first_count;  ///< How many steps of the axis go to the first box.
+  Size first_count;  ///< How many steps of the axis go to the first box.
 };
 
 /// At the outermost axis that has a boundary, so that borders are runs of whole rows.
-std::optional<Cut> choose_cut(const IndexAlgebra& algebra, const Group& group,
+std::optional<Cut> choose_cut(const IndexAlgebra& algebra, const Cluster& cluster,
                               const Domain& domain) {
-  for (const int axis : group.order) {
-    const std::vector<Index>& variables = algebra.variables(domain.nest.index[axis]);
+  for (const int axis : cluster.order) {
+    const List<Index>& variables = algebra.variables(domain.nest.index[axis]);
     for (const auto [index, value] : domain.survey.boundaries) {
       const Sum& sum = algebra.sum(index);
       if (variables.empty() || sum.terms.size() != 1 || sum.terms[0].atom != variables[0]) continue;
       // The first count at which `factor * count + constant < value` changes.
-      const std::int64_t factor = sum.terms[0].factor;
+      const Size factor = sum.terms[0].factor;
       return Cut{axis, factor > 0 ? ceil_divide(value - sum.constant, factor)
                                   : (sum.constant - value) / -factor + 1};
     }
@@ -33,22 +33,24 @@ std::optional<Cut> choose_cut(const IndexAlgebra& algebra, const Group& group,
   return std::nullopt;
 }
 
-bool can_peel(const Fused& fused, const Group& group) {
-  const GraphNode& first = fused.graph[group.stored[0]];
-  return !first.runs_in_order() && !first.is_indexed_scatter() && group.work >= least_work;
+// A plan for many shapes may meet more work than the graph at hand has.
+bool can_peel(const Fused& fused, const Cluster& cluster) {
+  const GraphNode& first = fused.graph[cluster.stored[0]];
+  return !first.runs_in_order() && !first.is_indexed_scatter() &&
+         (cluster.work >= least_work || fused.graph.is_general);
 }
 
 }  // namespace
 
-std::vector<Domain> peel(const Fused& fused, const Group& group) {
+std::vector<Domain> peel(const Fused& fused, const Cluster& cluster) {
   std::vector<Range> whole;
-  whole.reserve(group.shape.size());
-  for (const std::int64_t extent : group.shape) whole.push_back({0, extent - 1});
-  std::vector<Domain> domains = {Domain(fused, group, whole)};
+  whole.reserve(cluster.shape.size());
+  for (const Size extent : cluster.shape) whole.push_back({0, extent - 1});
+  std::vector<Domain> domains = {Domain(fused, cluster, whole)};
   for (std::size_t k = 0;
-       can_peel(fused, group) && k < domains.size() && domains.size() < most_boxes;) {
-    const std::optional<Cut> cut = choose_cut(fused.fusion.algebra, group, domains[k]);
-    if (!cut || domains[k].size() * thin_fraction < element_count(group.shape)) {
+       can_peel(fused, cluster) && k < domains.size() && domains.size() < most_boxes;) {
+    const std::optional<Cut> cut = choose_cut(fused.fusion.algebra, cluster, domains[k]);
+    if (!cut || domains[k].size() * thin_fraction < element_count(cluster.shape).value()) {
       ++k;
       continue;
     }
@@ -56,8 +58,8 @@ std::vector<Domain> peel(const Fused& fused, const Group& group) {
     std::vector<Range> second = first;
     second[cut->axis].low += cut->first_count;
     first[cut->axis].high = second[cut->axis].low - 1;
-    domains[k] = Domain(fused, group, first);
-    domains.emplace_back(fused, group, second);
+    domains[k] = Domain(fused, cluster, first);
+    domains.emplace_back(fused, cluster, second);
   }
   std::ranges::stable_sort(domains, std::greater<>(), &Domain::size);
   return domains;

@@ -1,10 +1,10 @@
-#include "jit/schedule.h"
+#include "jit/schedule/schedule.h"
 
 #include <algorithm>
 
-#include "jit/peel.h"
-#include "jit/strips.h"
-#include "jit/work_items.h"
+#include "jit/schedule/peel.h"
+#include "jit/schedule/strips.h"
+#include "jit/schedule/work_items.h"
 
 namespace ingot::jit {
 namespace {
@@ -20,6 +20,8 @@ constexpr std::int64_t far_stride = 16;
 /// From this many instructions for each element, a kernel waits on arithmetic and not on memory.
 constexpr double heavy_element = 28;
 constexpr double long_element = 128;
+/// With more code than this, four copies of it would take too long to compile.
+constexpr int long_code = 440;
 constexpr std::int64_t jammed_rows = 4;
 
 /// Which loop gets the lanes: 0 for the innermost, 1 for the next, or none of them.
@@ -27,17 +29,17 @@ constexpr int no_loop = -1;
 
 class Scheduler {
  public:
-  Scheduler(const Fused& fused, const Group& group, bool in_strips)
+  Scheduler(const Fused& fused, const Cluster& cluster, bool in_strips)
       : fused_(fused),
         algebra_(fused.fusion.algebra),
-        group_(group),
-        first_(fused.graph[group.stored[0]]),
+        cluster_(cluster),
+        first_(fused.graph[cluster.stored[0]]),
         simd_(fused.target.is_simd()),
         gpu_(fused.target.is_gpu()),
-        element_work_(group.work / static_cast<double>(element_count(group.shape))),
+        element_work_(cluster.work / element_count(cluster.shape).estimate()),
         in_strips_(in_strips),
-        private_bins_(elements_for_private_bins(fused, group)),
-        domains_(peel(fused, group)) {
+        private_bins_(elements_for_private_bins(fused, cluster)),
+        domains_(peel(fused, cluster)) {
     for (Domain& domain : domains_) {
       if (in_strips) mark_rows(domain);
       fix_scan(domain);
@@ -45,21 +47,23 @@ class Scheduler {
       domain.join_contiguous();
       fix_collisions(domain);
       for (const Use& reduction : domain.survey.reductions) {
-        longest_ = std::max(longest_, fused.graph.length(fused.graph[reduction.node]));
+        longest_ = std::max(longest_, length(reduction));
       }
     }
   }
 
   std::vector<Schedule> run() {
-    // Lanes cannot share the steps of a sweep.
-    const int innermost = first_.kind == NodeKind::sweep ? 1 : 0;
+    if (first_.kind == NodeKind::segment) return {for_segments()};
+    // Lanes cannot share the steps of a sweep, or of a scan that is to go one by one.
+    const std::optional<SumOrder> order = scans() ? order_of(cluster_.stored[0]) : std::nullopt;
+    const int innermost = first_.kind == NodeKind::sweep || (order && order->width == 1) ? 1 : 0;
     std::vector<Schedule> all = {with_lanes_on(innermost)};
     if (!has_reductions() && !scans()) {
       if (can_jam()) all.push_back(jammed());
       return all;
     }
     if (has_reductions() && !scans()) all.push_back(with_lanes_on(no_loop));
-    const auto loops = std::ssize(domains_[0].nest.loops);
+    const auto loops = order && order->width > 1 ? 0 : std::ssize(domains_[0].nest.loops);
     for (int depth = innermost + 1; depth < std::min<std::int64_t>(loops, 3); ++depth)
       all.push_back(with_lanes_on(depth));
     if (gpu_ && !scans() && longest_ <= short_reduction) all.push_back(by_whole_rows());
@@ -74,13 +78,26 @@ class Scheduler {
  private:
   [[nodiscard]] bool has_reductions() const { return longest_ > most_unrolled; }
   [[nodiscard]] bool scans() const { return first_.runs_in_order(); }
+  [[nodiscard]] std::optional<SumOrder> order_of(NodeId id) const {
+    return fused_.fusion.sum_orders[id];
+  }
+
+  /// An extent that varies may be larger than it is in the graph at hand, and cannot be unrolled.
+  static std::int64_t likely(Size extent) {
+    return extent.is_constant() ? extent.value() : std::max(extent.value(), short_reduction);
+  }
+
+  [[nodiscard]] std::int64_t length(const Use& reduction) const {
+    return likely(fused_.graph.length(fused_.graph[reduction.node]));
+  }
+
   /// Whether it has enough elements to be worth more code.
   [[nodiscard]] bool is_large() const {
-    return element_count(group_.shape) >= 2 * fused_.target.grain;
+    return element_count(cluster_.shape).value() >= 2 * fused_.target.grain;
   }
 
   void mark_rows(Domain& domain) const {
-    const Range rows = domain.box[row_axis(group_)];
+    const Range rows = domain.box[row_axis(cluster_)];
     domain.nest.rows = rows;
     if (rows.high > rows.low) domain.nest.loops[0].per_row = 1;
   }
@@ -91,7 +108,7 @@ class Scheduler {
     Loop& loop =
         *std::ranges::find(domain.nest.loops, domain.nest.index[first_.axis()], &Loop::variable);
     loop.fixed = true;
-    if (first_.kind == NodeKind::scan) loop.block = first_.attributes[1];
+    if (first_.kind == NodeKind::scan) loop.block = first_.as<ScanAttributes>().block;
   }
 
   /// Without atomics, the steps of a scatter that may write one element belong to one group.
@@ -103,12 +120,25 @@ class Scheduler {
 
   [[nodiscard]] bool can_jam() const {
     const std::vector<Loop>& loops = domains_[0].nest.loops;
-    if (in_strips_ || group_.diverges || !is_large() || loops.size() < 2 ||
-        std::min(loops.back().extent, loops[loops.size() - 2].extent) < 4 * jammed_rows)
+    if (in_strips_ || cluster_.diverges || !is_large() || loops.size() < 2 ||
+        !loops.end()[-2].extent.is_constant() ||
+        std::min(loops.back().extent.value(), loops.end()[-2].extent.value()) < 4 * jammed_rows)
       return false;
     if (gpu_)
       return !first_.is_indexed_scatter() && shares_rows(fused_.fusion.algebra, domains_[0]);
-    return simd_ && first_.kind != NodeKind::scatter && element_work_ >= heavy_element;
+    return simd_ && first_.kind != NodeKind::scatter && element_work_ >= heavy_element &&
+           cluster_.code <= long_code;
+  }
+
+  /// A processor's lanes would wait for the longest of their segments, and gather every element.
+  /// So they go within a long segment, or along the axes after it, or nowhere.
+  [[nodiscard]] Schedule for_segments() const {
+    const Size after = element_count(std::span(first_.shape).subspan(first_.axis() + 1));
+    const bool is_across = simd_ ? likely(after) > most_unrolled : !segments_on_lanes();
+    return with_lanes_on(is_across && !segments_on_lanes() ? 0 : no_loop);
+  }
+  [[nodiscard]] bool segments_on_lanes() const {
+    return has_segments_on_lanes(fused_.graph, first_, fused_.target);
   }
 
   /// A group takes whole rows, so that its lanes share even a short reduction of one.
@@ -122,7 +152,7 @@ class Scheduler {
   /// Makes a few rows of the largest box its innermost loop, which is then unrolled.
   Schedule jammed() {
     const int rows = static_cast<int>(domains_[0].nest.loops.size()) - 2;
-    const std::int64_t extent = domains_[0].nest.loops[rows].extent;
+    const Size extent = domains_[0].nest.loops[rows].extent;
     if (extent % jammed_rows != 0) {
       domains_.push_back(domains_[0]);
       domains_.back().narrow(rows, extent - extent % jammed_rows, extent);
@@ -142,14 +172,16 @@ class Scheduler {
         all.push_back(std::move(variant));
       }
     };
-    const auto length = [&](const Use& use) { return fused_.graph.length(fused_.graph[use.node]); };
     vary(
         [&](const Use& use) {
           return length(use) > most_unrolled && length(use) <= most_unrolled_reduction;
         },
         [](ReductionStyle& style) { style.most_unrolled = most_unrolled_reduction; });
-    vary([&](const Use& use) { return fused_.graph[use.node].attributes.size() > 1; },
-         [](ReductionStyle& style) { style.joined = false; });
+    vary(
+        [&](const Use& use) {
+          return fused_.graph[use.node].reduced_axes().size() > 1 && !order_of(use.node);
+        },
+        [](ReductionStyle& style) { style.joined = false; });
     vary(
         [&](const Use& use) {
           return length(use) > most_unrolled && !innermost_loop(domains_[0], use);
@@ -176,7 +208,7 @@ class Scheduler {
   [[nodiscard]] int divisible_loops(const Domain& domain) const {
     int count = static_cast<int>(domain.nest.loops.size());
     for (const Use& reduction : domain.survey.reductions) {
-      if (fused_.graph.length(fused_.graph[reduction.node]) <= repeatable_) continue;
+      if (length(reduction) <= repeatable_) continue;
       count = std::min(count, innermost_loop(domain, reduction).value_or(count) + 1);
     }
     return count;
@@ -191,10 +223,12 @@ class Scheduler {
       if (depth > 0) {
         --last, --depth;
       } else if (gpu_ && first_.kind == NodeKind::scan) {
-        widen_scan(domain, group_);
+        widen_scan(domain, cluster_);
       }
     } else if (!gpu_ || jammed_ || has_reductions()) {
-      for (std::int64_t copies = 1; last > 0 && (copies *= loops[last].extent) <= most_unrolled;
+      // Unrolling steps that may collide would change the order in which they add.
+      for (std::int64_t copies = 1; last > 0 && !loops[last].fixed &&
+                                    (copies *= likely(loops[last].extent)) <= most_unrolled;
            --last) {
         loops[last].mode = Mode::unrolled;
       }
@@ -209,15 +243,17 @@ class Scheduler {
   /// Moves the loop along which some read is contiguous next to the lane loop, and tiles the two.
   bool tile(Domain& domain, int lane) const {
     std::vector<Loop>& loops = domain.nest.loops;
-    if (in_strips_ || lane < 0 || loops[lane].extent < warp || has_reductions()) return false;
+    if (in_strips_ || lane < 0 || loops[lane].extent.value() < warp || has_reductions())
+      return false;
     if (gpu_ && (jammed_ || private_bins_ > 0)) return false;
     if (std::ranges::any_of(loops, &Loop::fixed)) return false;
-    const std::int64_t side = !simd_ ? warp : group_.widest > 4 ? 64 : 96;
+    const std::int64_t side = !simd_ ? warp : cluster_.widest > 4 ? 64 : 96;
     for (int across = lane - 1; across >= 0; --across) {
-      const auto is_staged = [&](Index address) {
+      const auto crosses_tile = [&](Index address) {
         return is_transposed(algebra_, address, loops[lane].variable, loops[across].variable);
       };
-      if (loops[across].extent < warp || std::ranges::none_of(domain.survey.addresses, is_staged))
+      if (loops[across].extent.value() < warp ||
+          std::ranges::none_of(domain.survey.addresses, crosses_tile))
         continue;
       std::rotate(loops.begin() + across, loops.begin() + across + 1, loops.begin() + lane);
       for (int k = 0; k <= lane; ++k) loops[k].block = k < lane - 1 ? 1 : side;
@@ -232,7 +268,7 @@ class Scheduler {
   void fill_lanes(Domain& domain, int& lane) const {
     const std::vector<Loop>& loops = domain.nest.loops;
     const std::int64_t elements = jammed_ ? 2 * warp : fused_.target.group_size;
-    while (lane > 0 && loops[lane].extent < elements && !loops[lane].fixed &&
+    while (lane > 0 && loops[lane].extent.value() < elements && !loops[lane].fixed &&
            divisible_loops(domain) != lane) {
       domain.join(--lane);
       domain.nest.loops[lane].mode = Mode::lanes;
@@ -241,38 +277,62 @@ class Scheduler {
 
   /// Enough lanes to fill a register with the narrowest type, and two to four with the widest:
   /// independent registers hide each other's latency.
-  [[nodiscard]] int simd_lanes(std::int64_t extent) const {
+  [[nodiscard]] int simd_lanes(std::int64_t extent, std::int64_t copies) const {
     const int bytes = fused_.target.vector_bytes;
-    const int per_register = bytes / group_.widest;
+    const int per_register = bytes / cluster_.widest;
     // Each register is another copy of the code, and a long kernel on few elements would not repay
-    // it.
-    const bool mostly_compiling = !has_reductions() && element_work_ >= long_element && !is_large();
+    // it. A plan for many shapes leaves more to the plan that a hot one will earn.
+    const double long_kernel = fused_.graph.is_general ? heavy_element : long_element;
+    const bool mostly_compiling = !has_reductions() && element_work_ >= long_kernel && !is_large();
 
     if (jammed_) return std::max(per_register, 4);
     // More lanes would wait on the slowest of them, and a loop's state would not fit the registers.
-    if (group_.diverges)
+    if (cluster_.diverges)
       return static_cast<int>(std::clamp<std::int64_t>(power_of_two_above(extent), 4,
                                                        std::clamp(2 * per_register, 4, 64)));
-    const int least = mostly_compiling ? 1 : element_work_ >= heavy_element ? 4 : 2;
-    const int lanes = std::clamp(bytes / group_.narrowest, least * per_register,
-                                 (least == 1 ? 1 : 4) * per_register);
+    // Unrolled steps hide each other's latency too.
+    const int most = mostly_compiling                      ? 1
+                     : cluster_.code * copies <= long_code ? 4
+                     : copies > 1                          ? 1
+                                                           : 2;
+    const int least = std::min(element_work_ >= heavy_element ? 4 : 2, most);
+    const int lanes =
+        std::clamp(bytes / cluster_.narrowest, least * per_register, most * per_register);
     return static_cast<int>(
         std::clamp<std::int64_t>(power_of_two_above(extent), 4, std::clamp(lanes, 4, 64)));
   }
 
+  /// The lanes that suit the order of a scan, or of the sums that lie outside the lane loop; or 1.
+  [[nodiscard]] int ordered_width(const Domain& domain, int lane) const {
+    if (scans()) return order_of(cluster_.stored[0]).value_or(SumOrder()).width;
+    int width = 1;
+    for (const Use& reduction : domain.survey.reductions) {
+      const std::optional<SumOrder> order = order_of(reduction.node);
+      if (order && (lane < 0 || innermost_loop(domain, reduction).value_or(-1) < lane))
+        width = std::max(width, order->width);
+    }
+    return width;
+  }
+
   [[nodiscard]] int choose_lanes(const Domain& domain, int lane) const {
     const std::vector<Loop>& loops = domain.nest.loops;
+    if (segments_on_lanes()) return segment_lanes(fused_.target);
     if (lane < 0 && !has_reductions()) return 1;
     const bool reduces_on_lanes = lane < 0 || divisible_loops(domain) <= lane;
     const std::int64_t extent =
-        std::max(lane < 0 ? 1 : loops[lane].extent, reduces_on_lanes ? longest_ : 1);
-    if (!gpu_) return simd_ ? simd_lanes(extent) : 1;
+        std::max(lane < 0 ? 1 : likely(loops[lane].extent), reduces_on_lanes ? longest_ : 1);
+    if (const int width = ordered_width(domain, lane); width > 1)
+      return static_cast<int>(
+          std::min<std::int64_t>(width, power_of_two_above(std::max(extent, longest_))));
+    std::int64_t copies = 1;
+    for (const Loop& loop : loops) copies *= loop.mode == Mode::unrolled ? loop.extent.value() : 1;
+    if (!gpu_) return simd_ ? simd_lanes(extent, copies) : 1;
     const Target& target = fused_.target;
     if (reduces_on_lanes || loops[lane].fixed) {
       std::int64_t rows = 1;
       for (const Loop& loop : loops) {
         if (loop.mode != Mode::unrolled)
-          rows *= loop.mode == Mode::lanes ? loop.groups() : loop.extent;
+          rows *= (loop.mode == Mode::lanes ? loop.groups() : loop.extent).value();
       }
       const bool in_blocks = lane >= 0 && loops[lane].block > 0;
       return lanes_for_rows(target, rows, in_blocks ? loops[lane].block : extent, scans());
@@ -284,15 +344,16 @@ class Scheduler {
   /// Enough for each work-item to move 16 bytes of the narrowest type, or 4 elements.
   [[nodiscard]] int elements_each() const {
     const bool is_long = has_reductions() && !jammed_ && element_work_ >= long_element;
-    return is_long ? 1 : std::max(16 / group_.narrowest, 4);
+    return is_long ? 1 : std::max(16 / cluster_.narrowest, 4);
   }
 
   [[nodiscard]] std::int64_t group_elements(int lanes, bool has_lane_loop) const {
     if (!gpu_)
       return power_of_two_above(
           static_cast<std::int64_t>(static_cast<double>(fused_.target.grain) / element_work_));
-    return std::max<std::int64_t>({has_lane_loop ? lanes * elements_each() : 1, private_bins_,
-                                   4 * (element_count(group_.shape) / fused_.target.most_groups)});
+    return std::max<std::int64_t>(
+        {has_lane_loop ? lanes * elements_each() : 1, private_bins_,
+         4 * (element_count(cluster_.shape).value() / fused_.target.most_groups)});
   }
 
   /// Gives each group about `elements`: whole inner loops, and a block of the next.
@@ -300,7 +361,7 @@ class Scheduler {
     const int divisible = divisible_loops(domain);
     for (int k = static_cast<int>(domain.nest.loops.size()) - 1; k >= 0; --k) {
       Loop& loop = domain.nest.loops[k];
-      const std::int64_t taken = loop.fixed && loop.block > 0 ? loop.block : loop.extent;
+      const std::int64_t taken = loop.fixed && loop.block > 0 ? loop.block : likely(loop.extent);
       if (k < divisible && !loop.fixed && loop.mode != Mode::unrolled &&
           (k == 0 || taken > elements)) {
         const std::int64_t unit = loop.mode == Mode::lanes ? lanes : 1;
@@ -317,9 +378,9 @@ class Scheduler {
     const Index variable = domain.nest.loops[lane].variable;
     const auto is_scattered = [&](Index address) {
       return !algebra_.is_linear_in(address, variable) ||
-             std::abs(algebra_.factor(address, variable)) >= far_stride;
+             std::abs(algebra_.factor(address, variable).value()) >= far_stride;
     };
-    const std::int64_t times = element_count(group_.shape) / domain.size();
+    const std::int64_t times = element_count(cluster_.shape).value() / domain.size();
     return times >= 16 * lanes ||
            (times >= lanes && std::ranges::any_of(domain.survey.addresses, is_scattered));
   }
@@ -342,7 +403,7 @@ class Scheduler {
 
   const Fused& fused_;
   const IndexAlgebra& algebra_;
-  const Group& group_;
+  const Cluster& cluster_;
   const GraphNode& first_;
   bool simd_;
   /// If neither, a group is one work-item of a processor, whose own compiler vectorises its loops.
@@ -361,21 +422,27 @@ class Scheduler {
 
 }  // namespace
 
-std::int64_t Schedule::groups() const {
-  std::int64_t count = 0;
+Size Schedule::groups() const {
+  if (tiles) return tiles->groups;
+  Size count = 0;
   for (const Nest& nest : nests) count += nest.groups();
-  return nests[0].rows ? 1 : count;
+  return nests[0].rows ? Size(1) : count;
 }
 
 bool is_transposed(const IndexAlgebra& algebra, Index address, Index lanes, Index across) {
-  const std::int64_t near = std::abs(algebra.factor(address, across));
+  const std::int64_t near = std::abs(algebra.factor(address, across).value());
   return algebra.is_linear_in(address, lanes) && algebra.is_linear_in(address, across) &&
-         std::abs(algebra.factor(address, lanes)) >= far_stride && near > 0 &&
+         std::abs(algebra.factor(address, lanes).value()) >= far_stride && near > 0 &&
          near <= most_unrolled;
 }
 
-std::vector<Schedule> schedules(const Fused& fused, const Group& group, bool in_strips) {
-  return Scheduler(fused, group, in_strips).run();
+std::vector<Schedule> schedules(const Fused& fused, const Cluster& cluster, bool in_strips) {
+  if (!cluster.tiling) return Scheduler(fused, cluster, in_strips).run();
+  // On a processor, the lanes are those that a sum along a row needs.
+  const Target& target = fused.target;
+  return {{.lanes = target.is_simd() ? target.vector_bytes / 2 : target.group_size,
+           .nests = {},
+           .tiles = choose_tiles(fused, cluster)}};
 }
 
 bool suits_strips(const Fused& fused, const std::vector<Domain>& domains) {

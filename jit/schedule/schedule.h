@@ -1,12 +1,20 @@
-// Chooses the loops of a kernel: their order, which one gets the lanes, and how they divide among
-// groups. Any schedule computes the same thing, up to the order in which a reduction adds.
+// Proposes the loops of a cluster's kernel: their order, which one is spread over the lanes, and
+// how they are divided among groups. Every schedule computes the same thing, but see
+// "jit/graph/sum_order.h". Where there are several, each is lowered and the cheapest is kept.
+//
+//   cluster over [512, 1000]   ->   for i0 < 512, a few for each group:
+//                                     for i1 < 1000, on lanes: store
+//
+// Groups never divide a loop if each would then repeat a long reduction. So in a softmax over rows,
+// whose maximum and sum depend only on i0, a group takes whole rows.
 #pragma once
 
 #include <vector>
 
-#include "jit/domain.h"
-#include "jit/nest.h"
-#include "jit/survey.h"
+#include "jit/fusion/survey.h"
+#include "jit/schedule/domain.h"
+#include "jit/schedule/nest.h"
+#include "jit/schedule/tiles.h"
 
 namespace ingot::jit {
 
@@ -27,14 +35,17 @@ struct Schedule {
   ReductionStyle reductions = {};
   /// Whether each step computes several rows, which share what a stencil's rows have in common.
   bool jammed = false;
-  /// Whether each group of a scatter adds into bins of its own first. See "jit/work_items.h".
+  /// Whether each group of a scatter adds into bins of its own first. See
+  /// "jit/schedule/work_items.h".
   bool private_bins = false;
+  /// A cluster with contractions has these, and no nests.
+  std::optional<Tiles> tiles = {};
 
-  [[nodiscard]] std::int64_t groups() const;
+  [[nodiscard]] Size groups() const;
 };
 
 /// The schedules worth trying. Where there are several, their lowered costs decide.
-std::vector<Schedule> schedules(const Fused& fused, const Group& group, bool in_strips);
+std::vector<Schedule> schedules(const Fused& fused, const Cluster& cluster, bool in_strips);
 
 /// Whether a group with these domains loses nothing by computing a few rows at a time: it needs no
 /// tiles, and has no long reduction for each strip to repeat.

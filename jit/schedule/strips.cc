@@ -1,15 +1,16 @@
-#include "jit/strips.h"
+#include "jit/schedule/strips.h"
 
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
 
-#include "jit/checks.h"
-#include "jit/peel.h"
-#include "jit/schedule.h"
-#include "jit/survey.h"
-#include "jit/types.h"
+#include "jit/fusion/overlaps.h"
+#include "jit/fusion/survey.h"
+#include "jit/passes/checks.h"
+#include "jit/schedule/peel.h"
+#include "jit/schedule/schedule.h"
+#include "jit/support/types.h"
 
 namespace ingot::jit {
 namespace {
@@ -21,7 +22,7 @@ constexpr double most_overhead = 1.3;
 /// The plan lists every strip, and is made before anything finds that its arrays cannot be held.
 constexpr std::int64_t most_strips = 1 << 16;
 
-/// That the rows `box` of a stage read row `index` of another. `variable` counts from the box.
+/// That the rows `box` of a link read row `index` of another. `variable` counts from the box.
 struct Demand {
   Range box;
   std::optional<Index> variable;
@@ -29,18 +30,18 @@ struct Demand {
   Index index;
 };
 
-struct Stage {
+struct Link {
   std::int64_t rows = 0;
   std::int64_t row_bytes = 0;
   double row_work = 0;
   std::vector<Demand> demands = {};
-  /// The last group that reads what it stores, or past all of them for a result.
+  /// The last cluster that reads what it stores, or past all of them for a result.
   int last_reader = 0;
 };
 
 /// Sorts, and joins those that meet.
 void merge(std::vector<Range>& ranges) {
-  std::ranges::sort(ranges, {}, &Range::low);
+  std::ranges::sort(ranges, std::less<>(), &Range::low);
   std::size_t kept = 0;
   for (const Range range : ranges) {
     if (kept > 0 && range.low <= ranges[kept - 1].high + 1) {
@@ -55,16 +56,16 @@ void merge(std::vector<Range>& ranges) {
 class Finder {
  public:
   explicit Finder(const Fused& fused)
-      : fused_(fused), groups_(fused.fusion.groups), stages_(groups_.size()) {
-    for (int k = 0; k < std::ssize(groups_); ++k) {
-      for (const NodeId id : groups_[k].stored) {
+      : fused_(fused), clusters_(fused.fusion.clusters), links_(clusters_.size()) {
+    for (int k = 0; k < std::ssize(clusters_); ++k) {
+      for (const NodeId id : clusters_[k].stored) {
         producers_[id] = k;
         if (fused.fusion.reasons[id] == Reason::result)
-          stages_[k].last_reader = std::ssize(groups_);
+          links_[k].last_reader = std::ssize(clusters_);
       }
-      for (const Use& read : groups_[k].reads) {
+      for (const Use& read : clusters_[k].reads) {
         if (const auto found = producers_.find(read.node); found != producers_.end())
-          stages_[found->second].last_reader = std::max(stages_[found->second].last_reader, k);
+          links_[found->second].last_reader = std::max(links_[found->second].last_reader, k);
       }
     }
   }
@@ -72,14 +73,14 @@ class Finder {
   // A chain grows backward from its last launch, for as long as that pays.
   std::vector<Chain> run() {
     std::vector<Chain> chains;
-    for (int last = static_cast<int>(groups_.size()) - 1; last > 0; --last) {
+    for (int last = static_cast<int>(clusters_.size()) - 1; last > 0; --last) {
       Chain best;
       std::int64_t rows = 0;
       for (Chain longer = {last - 1, 2}; longer.first >= 0; --longer.first, ++longer.count) {
-        if (!is_stage(longer.first) || !is_stage(last) || !feeds(longer)) break;
+        if (!is_link(longer.first) || !is_link(last) || !feeds(longer)) break;
         const std::int64_t chosen = choose_rows(longer);
         if (chosen == 0) break;
-        if (stages_[longer.first].last_reader <= last)
+        if (links_[longer.first].last_reader <= last)
           std::tie(best, rows) = std::pair(longer, chosen);
       }
       if (rows == 0 || !cut_into_strips(best, rows)) continue;
@@ -90,87 +91,87 @@ class Finder {
   }
 
  private:
-  /// Whether a group is large, and can compute any of its rows by themselves.
-  bool is_stage(int number) {
+  /// Whether a cluster is large, and can compute any of its rows by themselves.
+  bool is_link(int number) {
     const auto [known, is_new] = eligible_.try_emplace(number);
-    if (is_new) known->second = describe(groups_[number], stages_[number]);
+    if (is_new) known->second = describe(clusters_[number], links_[number]);
     return known->second;
   }
 
-  [[nodiscard]] std::int64_t bytes_of_widest(const Group& group) const {
+  [[nodiscard]] std::int64_t bytes_of_widest(const Cluster& cluster) const {
     std::int64_t most = 0;
-    for (const NodeId id : group.stored) most = std::max(most, fused_.graph[id].bytes());
+    for (const NodeId id : cluster.stored) most = std::max(most, fused_.graph[id].bytes().fixed());
     return most;
   }
 
-  [[nodiscard]] bool is_divisible(const Group& group) const {
-    return 2 * bytes_of_widest(group) >= fused_.target.least_strip_bytes() &&
-           std::ranges::all_of(group.stored,
+  [[nodiscard]] bool is_divisible(const Cluster& cluster) const {
+    return !cluster.tiling && 2 * bytes_of_widest(cluster) >= fused_.target.least_strip_bytes() &&
+           std::ranges::all_of(cluster.stored,
                                [&](NodeId id) { return fused_.graph[id].is_written_afresh(); });
   }
 
-  bool describe(const Group& group, Stage& stage) const {
-    if (!is_divisible(group)) return false;
-    const int axis = row_axis(group);
-    stage.rows = group.shape[axis];
-    stage.row_bytes = bytes_of_widest(group) / stage.rows;
-    stage.row_work = group.work / static_cast<double>(stage.rows);
+  bool describe(const Cluster& cluster, Link& link) const {
+    if (!is_divisible(cluster)) return false;
+    const int axis = row_axis(cluster);
+    link.rows = cluster.shape[axis].fixed();
+    link.row_bytes = bytes_of_widest(cluster) / link.rows;
+    link.row_work = cluster.work / static_cast<double>(link.rows);
 
     const IndexAlgebra& algebra = fused_.fusion.algebra;
-    const std::vector<Domain> domains = peel(fused_, group);
+    const std::vector<Domain> domains = peel(fused_, cluster);
     if (!suits_strips(fused_, domains)) return false;
     for (const Domain& domain : domains) {
-      const std::vector<Index>& variables = algebra.variables(domain.nest.index[axis]);
+      const List<Index>& variables = algebra.variables(domain.nest.index[axis]);
       std::set<std::pair<int, Index>> rows;
       for (const Use& load : domain.survey.loads) {
         const auto found = producers_.find(load.node);
         if (found == producers_.end()) continue;
-        const Group& producer = groups_[found->second];
+        const Cluster& producer = clusters_[found->second];
         if (is_divisible(producer)) rows.emplace(found->second, load.index[row_axis(producer)]);
       }
       for (const auto [producer, index] : rows) {
-        stage.demands.push_back({domain.box[axis],
-                                 variables.empty() ? std::nullopt : std::optional(variables[0]),
-                                 producer, index});
+        link.demands.push_back({domain.box[axis],
+                                variables.empty() ? std::nullopt : std::optional(variables[0]),
+                                producer, index});
       }
     }
     return true;
   }
 
-  /// Whether the chain's first stage is read by a later one.
+  /// Whether the chain's first link is read by a later one.
   [[nodiscard]] bool feeds(const Chain& chain) const {
-    return std::ranges::any_of(stages_of(chain), [&](const Stage& stage) {
-      return std::ranges::count(stage.demands, chain.first, &Demand::producer) > 0;
+    return std::ranges::any_of(links_of(chain), [&](const Link& link) {
+      return std::ranges::count(link.demands, chain.first, &Demand::producer) > 0;
     });
   }
 
-  [[nodiscard]] std::span<const Stage> stages_of(const Chain& chain) const {
-    return std::span(stages_).subspan(chain.first, chain.count);
+  [[nodiscard]] std::span<const Link> links_of(const Chain& chain) const {
+    return std::span(links_).subspan(chain.first, chain.count);
   }
 
-  [[nodiscard]] bool is_local(const Chain& chain, int stage) const {
-    return stage + 1 < chain.count && chain.holds(stages_[chain.first + stage].last_reader);
+  [[nodiscard]] bool is_local(const Chain& chain, int link) const {
+    return link + 1 < chain.count && chain.holds(links_[chain.first + link].last_reader);
   }
 
-  /// All that these rows of the last stage need, and the like share of each stage that is not
+  /// All that these rows of the last link need, and the like share of each link that is not
   /// local.
   [[nodiscard]] Chain::Strip strip_for(const Chain& chain, std::int64_t begin,
                                        std::int64_t end) const {
-    const std::span<const Stage> stages = stages_of(chain);
+    const std::span<const Link> links = links_of(chain);
     std::vector<std::vector<Range>> needs(chain.count);
     Chain::Strip strip;
     for (int k = chain.count; k-- > 0;) {
       const auto scaled = [&](std::int64_t row) {
-        return static_cast<std::int64_t>(__extension__ __int128{row} * stages[k].rows /
-                                         stages.back().rows);
+        return static_cast<std::int64_t>(__extension__ __int128{row} * links[k].rows /
+                                         links.back().rows);
       };
       if (!is_local(chain, k) && scaled(begin) < scaled(end))
         needs[k].push_back({scaled(begin), scaled(end) - 1});
       merge(needs[k]);
       if (needs[k].empty()) strip.push_back({k, 0, 0});
       for (const Range rows : needs[k]) {
-        strip.push_back({k, rows.low, rows.high + 1});
-        for (const auto& [box, variable, producer, index] : stages[k].demands) {
+        strip.push_back({k, rows.low.fixed(), rows.high.fixed() + 1});
+        for (const auto& [box, variable, producer, index] : links[k].demands) {
           const Range own = {std::max(rows.low, box.low) - box.low,
                              std::min(rows.high, box.high) - box.low};
           if (own.low > own.high || producer < chain.first) continue;
@@ -186,21 +187,21 @@ class Finder {
 
   /// As a share of the work of the whole chain.
   [[nodiscard]] double share_of(const Chain& chain, const Chain::Strip& strip) const {
-    const std::span<const Stage> stages = stages_of(chain);
+    const std::span<const Link> links = links_of(chain);
     double whole = 0;
-    for (const Stage& stage : stages) whole += stage.row_work * static_cast<double>(stage.rows);
+    for (const Link& link : links) whole += link.row_work * static_cast<double>(link.rows);
     double part = 0;
-    for (const auto [stage, begin, end] : strip)
-      part += stages[stage].row_work * static_cast<double>(end - begin);
+    for (const auto [link, begin, end] : strip)
+      part += links[link].row_work * static_cast<double>(end - begin);
     return part / whole;
   }
 
-  /// How many rows of the last stage a strip should have, judged by one in the middle; or 0.
+  /// How many rows of the last link a strip should have, judged by one in the middle; or 0.
   [[nodiscard]] std::int64_t choose_rows(const Chain& chain) const {
-    const std::int64_t all = stages_of(chain).back().rows;
+    const std::int64_t all = links_of(chain).back().rows;
     std::int64_t bytes = 0;
-    for (const Stage& stage : stages_of(chain).first(chain.count - 1))
-      bytes = std::max(bytes, stage.rows * stage.row_bytes);
+    for (const Link& link : links_of(chain).first(chain.count - 1))
+      bytes = std::max(bytes, link.rows * link.row_bytes);
     const std::int64_t fewest = std::max<std::int64_t>(2 * fused_.target.processors,
                                                        bytes / (fused_.target.cache_bytes / 16));
     const std::int64_t most = std::min(all, most_strips);
@@ -227,24 +228,23 @@ class Finder {
 
   /// False if the strips turn out to be far worse than the one in the middle.
   bool cut_into_strips(Chain& chain, std::int64_t rows) const {
-    const std::span<const Stage> stages = stages_of(chain);
-    for (std::int64_t begin = 0; begin < stages.back().rows; begin += rows)
-      add_strip(chain, begin, std::min(begin + rows, stages.back().rows), 3);
+    const std::span<const Link> links = links_of(chain);
+    for (std::int64_t begin = 0; begin < links.back().rows; begin += rows)
+      add_strip(chain, begin, std::min(begin + rows, links.back().rows), 3);
     chain.workers = fused_.target.processors;
     double time = 0;
     for (const Chain::Strip& strip : chain.scattered)
       time += share_of(chain, strip) * chain.workers;
     for (const Chain::Strip& strip : chain.strips) {
       time += share_of(chain, strip);
-      for (const auto [stage, begin, end] : strip) {
-        if (is_local(chain, stage))
-          chain.region_bytes =
-              std::max(chain.region_bytes, (end - begin) * stages[stage].row_bytes);
+      for (const auto [link, begin, end] : strip) {
+        if (is_local(chain, link))
+          chain.region_bytes = std::max(chain.region_bytes, (end - begin) * links[link].row_bytes);
       }
     }
     chain.region_bytes = ceil_divide(chain.region_bytes, 128) * 128;
     for (int k = 0; k < chain.count; ++k) {
-      const std::vector<NodeId>& stored = groups_[chain.first + k].stored;
+      const std::vector<NodeId>& stored = clusters_[chain.first + k].stored;
       if (is_local(chain, k)) chain.locals.insert(chain.locals.end(), stored.begin(), stored.end());
     }
     return time <= most_overhead * fair_overhead &&
@@ -252,25 +252,50 @@ class Finder {
   }
 
   const Fused& fused_;
-  const std::vector<Group>& groups_;
-  std::vector<Stage> stages_;
+  const std::vector<Cluster>& clusters_;
+  std::vector<Link> links_;
   std::map<NodeId, int> producers_;
   std::map<int, bool> eligible_;
 };
 
+/// Only a processor has the caches for them, and a check must end before the next launch starts.
+/// A plan lists every strip, and so serves one shape.
+bool has_strips(const Graph& graph, const Target& target) {
+  return target.cache_bytes > 0 && !graph.is_general &&
+         std::ranges::none_of(graph.nodes, may_fault);
+}
+
+bool is_chained(const Fusion& fusion, NodeId id) {
+  const auto cluster = std::ranges::find_if(fusion.clusters, [&](const Cluster& each) {
+    return std::ranges::count(each.stored, id) > 0;
+  });
+  return fusion.chain_of(static_cast<int>(cluster - fusion.clusters.begin())) != nullptr;
+}
+
 }  // namespace
 
-int row_axis(const Group& group) {
-  return *std::ranges::find_if(group.order, [&](int axis) { return group.shape[axis] > 1; });
+int row_axis(const Cluster& cluster) {
+  return *std::ranges::find_if(cluster.order, [&](int axis) { return cluster.shape[axis] > 1; });
 }
 
-std::vector<Chain> find_chains(const Fused& fused) {
-  if (!has_strips(fused.graph, fused.target)) return {};
-  return Finder(fused).run();
-}
-
-bool has_strips(const Graph& graph, const Target& target) {
-  return target.cache_bytes > 0 && std::ranges::none_of(graph.nodes, may_fault);
+// Storing is cheap within a chain, so fusion first counts on that. If some value that it stored for
+// that reason is in no chain after all, it starts again.
+Fusion fuse_into_chains(Graph& graph, const Target& target) {
+  const bool may_chain = has_strips(graph, target);
+  for (bool counts_on_strips = may_chain;; counts_on_strips = false) {
+    Graph marked = graph;
+    Fusion fusion = fuse(marked, target, counts_on_strips);
+    if (separate_overlaps(marked, fusion)) fusion = fuse(marked, target, counts_on_strips);
+    if (may_chain) {
+      const Memory memory = assign_memory(marked, target, fusion);
+      fusion.chains = Finder({marked, target, fusion, memory}).run();
+    }
+    if (!std::ranges::all_of(fusion.stored_for_strips,
+                             [&](NodeId id) { return is_chained(fusion, id); }))
+      continue;
+    graph = std::move(marked);
+    return fusion;
+  }
 }
 
 }  // namespace ingot::jit

@@ -4,13 +4,13 @@
 // Merging follows the merge path: the first d elements of the merge of two runs are the first i of
 // the left and the first d - i of the right, and a search finds i. So each group, and each lane
 // within it, can produce its own stretch of the result. Ties go to the left, which is stable.
-#include "jit/sort_kernels.h"
+#include "jit/sort/kernels.h"
 
 #include <array>
 #include <bit>
 
-#include "jit/sort_keys.h"
-#include "jit/value.h"
+#include "jit/kernel/value.h"
+#include "jit/sort/keys.h"
 
 namespace ingot::jit {
 namespace {
@@ -50,23 +50,22 @@ struct Path {
 
 class SortKernel {
  public:
-  explicit SortKernel(const SortPass& pass)
-      : pass_(pass),
-        keys_(pass.type, pass.descending, !pass.with_positions),
-        builder_(pass.lanes, pass.index_type) {
+  explicit SortKernel(const SortRound& round)
+      : pass_(round),
+        keys_(round.type, round.descending, !round.with_positions),
+        builder_(round.lanes, round.index_type) {
     builder_.buffer({keys_.type(), Access::read});
-    builder_.buffer({pass.index_type, Access::read});
+    builder_.buffer({round.index_type, Access::read});
     builder_.buffer({keys_.type(), Access::write});
-    builder_.buffer({pass.is_last() ? int64 : pass.index_type, Access::write});
-    tile_keys_ = builder_.buffer({keys_.type(), Access::scratch, pass.scratch_cells()});
-    tile_positions_ = builder_.buffer({pass.index_type, Access::scratch, pass.scratch_cells()});
+    builder_.buffer({round.is_last() ? int64 : round.index_type, Access::write});
+    tile_keys_ = builder_.buffer({keys_.type(), Access::scratch, round.scratch_cells()});
+    tile_positions_ = builder_.buffer({round.index_type, Access::scratch, round.scratch_cells()});
   }
 
   BuiltKernel run() && {
     pass_.merges ? merge_runs() : sort_tiles();
     BuiltKernel built = builder_.finish(0);
-    for (Argument& argument : built.arguments)
-      argument = {.bits = static_cast<std::uint64_t>(parameters_[argument.scalar])};
+    for (Argument& argument : built.arguments) argument = {.size = parameters_[argument.scalar]};
     return built;
   }
 
@@ -253,17 +252,17 @@ class SortKernel {
       builder_.effect(loop, Code::store, buffer, {address, value});
     };
     if (pass_.is_last()) {
-      return position ? write(SortPass::positions_out, convert(position, int64))
-                      : write(SortPass::keys_out, keys_.bits_from(key));
+      return position ? write(SortRound::positions_out, convert(position, int64))
+                      : write(SortRound::keys_out, keys_.bits_from(key));
     }
-    write(SortPass::keys_out, key);
-    if (position) write(SortPass::positions_out, position);
+    write(SortRound::keys_out, key);
+    if (position) write(SortRound::positions_out, position);
   }
 
   Element read(Value address) {
-    const Value stored = builder_.load(SortPass::keys_in, address);
+    const Value stored = builder_.load(SortRound::keys_in, address);
     return {pass_.is_first ? keys_.key_of(stored) : stored,
-            builder_.load(SortPass::positions_in, address)};
+            builder_.load(SortRound::positions_in, address)};
   }
 
   Element get(Value cell, int displacement = 0) {
@@ -291,7 +290,7 @@ class SortKernel {
     return builder_.scalar(pass_.index_type, static_cast<int>(parameters_.size()) - 1);
   }
 
-  const SortPass& pass_;
+  const SortRound& pass_;
   SortKeys keys_;
   Builder builder_;
   int tile_keys_;
@@ -303,6 +302,6 @@ class SortKernel {
 
 }  // namespace
 
-BuiltKernel build_kernel(const SortPass& pass) { return SortKernel(pass).run(); }
+BuiltKernel build_kernel(const SortRound& round) { return SortKernel(round).run(); }
 
 }  // namespace ingot::jit

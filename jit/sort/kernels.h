@@ -1,17 +1,17 @@
-// The two kernels of a merge sort, for lanes that are work-items. See "jit/sort.h".
+// The two kernels of a merge sort, for lanes that are work-items. See "jit/sort/sort.h".
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
-#include "jit/builder.h"
-#include "jit/shape.h"
+#include "jit/kernel/builder.h"
+#include "jit/support/shape.h"
 
 namespace ingot::jit {
 
 /// One launch. It turns each `span` elements of a row into a sorted run, of which it keeps the
 /// first `kept`. A row's last run may be shorter.
-struct SortPass {
+struct SortRound {
   /// The kernel's buffers, as `BuiltKernel::buffers` numbers them.
   enum Buffer : std::uint8_t { keys_in, positions_in, keys_out, positions_out };
 
@@ -37,7 +37,7 @@ struct SortPass {
   bool merges = false;
   std::int64_t span = 0;
   std::int64_t kept = 0;
-  /// The first pass reads the operand, and the last writes the result.
+  /// The first round reads the operand, and the last writes the result.
   bool is_first = true;
 
   [[nodiscard]] bool is_last() const { return span >= length; }
@@ -60,6 +60,6 @@ struct SortPass {
   [[nodiscard]] int scratch_cells() const { return tile() + items; }
 };
 
-BuiltKernel build_kernel(const SortPass& pass);
+BuiltKernel build_kernel(const SortRound& round);
 
 }  // namespace ingot::jit

@@ -1,8 +1,8 @@
-#include "jit/sort_keys.h"
+#include "jit/sort/keys.h"
 
 #include <utility>
 
-#include "jit/value.h"
+#include "jit/kernel/value.h"
 
 namespace ingot::jit {
 

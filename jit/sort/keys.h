@@ -1,7 +1,7 @@
 // A sort compares keys: unsigned integers in the order of the elements that they stand for.
 #pragma once
 
-#include "jit/builder.h"
+#include "jit/kernel/builder.h"
 
 namespace ingot::jit {
 

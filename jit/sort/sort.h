@@ -13,7 +13,9 @@
 #include <span>
 #include <vector>
 
-#include "jit/plan.h"
+#include "jit/graph/graph.h"
+#include "jit/sort/kernels.h"
+#include "jit/target/target.h"
 
 namespace ingot::jit {
 
@@ -22,9 +24,11 @@ bool is_generated_sort(const GraphNode& node, const Target& target);
 /// The bytes of each buffer that the launches need between them. Some may be 0.
 std::vector<std::int64_t> sort_workspace(const LibraryCall& call, const Target& target);
 
-/// Replaces the last launch, which calls a sort, with kernels. `workspace` has a slot for each of
-/// those buffers, or -1 for one of no bytes. The operand's rows are contiguous and evenly spaced.
-void generate_sort(std::vector<Launch>& launches, std::span<const int> workspace,
-                   const Target& target);
+/// The operand's rows must be contiguous and evenly spaced.
+std::vector<SortRound> sort_rounds(const LibraryCall& call, const Target& target);
+
+/// The rounds write to two pairs of buffers in turn, each for keys and for positions, and the last
+/// round has the first pair's turn. This is where a round's pair starts in the workspace.
+std::size_t turn_of(std::size_t round, std::size_t rounds);
 
 }  // namespace ingot::jit

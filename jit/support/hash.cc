@@ -1,4 +1,4 @@
-#include "jit/hash.h"
+#include "jit/support/hash.h"
 
 #include <fmt/core.h>
 

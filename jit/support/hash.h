@@ -16,8 +16,8 @@ std::string digest(std::string_view bytes);
 
 /// Hashes a vector whose elements have no padding.
 struct VectorHash {
-  template <class T>
-  std::size_t operator()(const std::vector<T>& values) const {
+  template <class T, class Allocator>
+  std::size_t operator()(const std::vector<T, Allocator>& values) const {
     return hash_bytes(values.data(), values.size() * sizeof(T));
   }
 };

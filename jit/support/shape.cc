@@ -1,11 +1,11 @@
-#include "jit/shape.h"
+#include "jit/support/shape.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <ostream>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot {
 
@@ -34,6 +34,67 @@ Shape reversed(Shape list) {
   return list;
 }
 
+template <class N>
+bool widen(PerAxis<N>& shape, std::span<const N> other) {
+  const int rank = static_cast<int>(other.size());
+  if (const int missing = rank - static_cast<int>(shape.size()); missing > 0) {
+    for (int axis = 0; axis < missing; ++axis) shape.push_back(1);
+    std::ranges::rotate(shape, shape.end() - missing);
+  }
+  for (int axis = 0; axis < rank; ++axis) {
+    N& extent = shape[shape.size() - rank + axis];
+    if (extent == 1) extent = other[axis];
+    if (other[axis] != 1 && other[axis] != extent) return false;
+  }
+  return true;
+}
+
+template <class N>
+PerAxis<N> dense(std::span<const N> shape) {
+  PerAxis<N> strides;
+  for (const N extent : shape) strides.push_back(extent);
+  N stride = 1;
+  for (int axis = static_cast<int>(shape.size()) - 1; axis >= 0; --axis) {
+    strides[axis] = stride;
+    stride *= std::max<N>(shape[axis], 1);
+  }
+  return strides;
+}
+
+template <class N>
+bool is_dense(std::span<const N> shape, std::span<const N> strides) {
+  if (element_count(shape) == 0) return true;
+  N stride = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] != 1 && strides[axis] != stride) return false;
+    stride *= shape[axis];
+  }
+  return true;
+}
+
+template <class N>
+std::optional<PerAxis<N>> restride(std::span<const N> shape, std::span<const N> strides,
+                                   std::span<const N> new_shape) {
+  PerAxis<N> result = dense(new_shape);
+  if (element_count(shape) <= 1) return result;
+  // From the innermost axis out, each new axis is cut from a run of evenly spaced elements.
+  int old_axis = static_cast<int>(shape.size());
+  N run = 1;
+  N stride = 1;
+  for (int axis = static_cast<int>(result.size()) - 1; axis >= 0; --axis) {
+    while (run % new_shape[axis] != 0) {
+      if (shape[--old_axis] == 1) continue;
+      if (run == 1) stride = strides[old_axis];
+      if (strides[old_axis] != stride * run) return std::nullopt;
+      run *= shape[old_axis];
+    }
+    result[axis] = stride;
+    stride *= new_shape[axis];
+    run /= new_shape[axis];
+  }
+  return result;
+}
+
 }  // namespace
 
 void check_shape(std::string_view caller, Extents shape) {
@@ -46,20 +107,6 @@ void check_shape(std::string_view caller, Extents shape) {
                        to_string(shape));
     }
   }
-}
-
-bool broadcast_into(Shape& shape, Extents other) {
-  const int rank = static_cast<int>(other.size());
-  if (const int missing = rank - shape.size(); missing > 0) {
-    for (int axis = 0; axis < missing; ++axis) shape.push_back(1);
-    std::ranges::rotate(shape, shape.end() - missing);
-  }
-  for (int axis = 0; axis < rank; ++axis) {
-    std::int64_t& extent = shape[shape.size() - rank + axis];
-    if (extent == 1) extent = other[axis];
-    if (other[axis] != 1 && other[axis] != extent) return false;
-  }
-  return true;
 }
 
 int checked_axis(std::string_view caller, std::int64_t axis, int rank) {
@@ -82,26 +129,6 @@ Shape checked_axes(std::string_view caller, const Axes& axes, int rank) {
   return result;
 }
 
-Strides row_major_strides(Extents shape) {
-  Strides strides = shape;
-  std::int64_t stride = 1;
-  for (int axis = strides.size() - 1; axis >= 0; --axis) {
-    strides[axis] = stride;
-    stride *= std::max<std::int64_t>(shape[axis], 1);
-  }
-  return strides;
-}
-
-bool is_row_major(Extents shape, Extents strides) {
-  if (element_count(shape) == 0) return true;
-  std::int64_t stride = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] != 1 && strides[axis] != stride) return false;
-    stride *= shape[axis];
-  }
-  return true;
-}
-
 Strides strides_in(Order order, Extents shape) {
   return order == row_major ? row_major_strides(shape)
                             : reversed(row_major_strides(reversed(shape)));
@@ -112,25 +139,24 @@ bool is_contiguous(Order order, Extents shape, Extents strides) {
                             : is_row_major(reversed(shape), reversed(strides));
 }
 
+bool broadcast_into(Shape& shape, Extents other) { return widen(shape, other); }
+bool broadcast_into(Sizes& shape, const Sizes& other) { return widen<Size>(shape, other); }
+
+Strides row_major_strides(Extents shape) { return dense(shape); }
+Sizes row_major_strides(const Sizes& shape) { return dense<Size>(shape); }
+
+bool is_row_major(Extents shape, Extents strides) { return is_dense(shape, strides); }
+bool is_row_major(const Sizes& shape, const Sizes& strides) {
+  return is_dense<Size>(shape, strides);
+}
+
 std::optional<Strides> reshaped_strides(Extents shape, Extents strides, Extents new_shape) {
-  Strides result = row_major_strides(new_shape);
-  if (element_count(shape) <= 1) return result;
-  // From the innermost axis out, each new axis is cut from a run of evenly spaced elements.
-  int old_axis = static_cast<int>(shape.size());
-  std::int64_t run = 1;
-  std::int64_t stride = 1;
-  for (int axis = result.size() - 1; axis >= 0; --axis) {
-    while (run % new_shape[axis] != 0) {
-      if (shape[--old_axis] == 1) continue;
-      if (run == 1) stride = strides[old_axis];
-      if (strides[old_axis] != stride * run) return std::nullopt;
-      run *= shape[old_axis];
-    }
-    result[axis] = stride;
-    stride *= new_shape[axis];
-    run /= new_shape[axis];
-  }
-  return result;
+  return restride(shape, strides, new_shape);
+}
+
+std::optional<Sizes> reshaped_strides(const Sizes& shape, const Sizes& strides,
+                                      const Sizes& new_shape) {
+  return restride<Size>(shape, strides, new_shape);
 }
 
 }  // namespace jit

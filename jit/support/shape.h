@@ -9,10 +9,17 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
+
+#include "jit/support/size.h"
 
 namespace ingot::jit {
 
 using Extents = std::span<const std::int64_t>;
+
+/// A number for each axis: an `int64_t` in live arrays, and a `Size` in the compiler.
+template <class Number>
+using PerAxis = std::conditional_t<std::is_same_v<Number, Size>, Sizes, Shape>;
 
 /// The most elements in an array. It leaves room to count bytes, and sums of addresses, in 63 bits.
 inline constexpr std::int64_t most_elements = std::int64_t{1} << 58;
@@ -49,5 +56,12 @@ bool is_contiguous(Order order, Extents shape, Extents strides);
 
 /// The strides that show the same memory under another shape, if there are any.
 std::optional<Strides> reshaped_strides(Extents shape, Extents strides, Extents new_shape);
+
+// The same for the compiler's sizes.
+bool broadcast_into(Sizes& shape, const Sizes& other);
+Sizes row_major_strides(const Sizes& shape);
+bool is_row_major(const Sizes& shape, const Sizes& strides);
+std::optional<Sizes> reshaped_strides(const Sizes& shape, const Sizes& strides,
+                                      const Sizes& new_shape);
 
 }  // namespace ingot::jit

@@ -1,4 +1,4 @@
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 #include <algorithm>
 #include <bit>

@@ -86,4 +86,20 @@ decltype(auto) visit_type(DType type, Visitor&& visitor) {
   return visitor(std::complex<double>{});
 }
 
+struct FloatFormat {
+  /// The bits of the significand, with the implicit one.
+  int precision;
+  double largest;
+};
+
+/// Of a real floating type.
+constexpr FloatFormat float_format(DType type) {
+  switch (type) {
+    case float16: return {11, 0x1.ffcp15};
+    case bfloat16: return {8, 0x1.fep127};
+    case float32: return {24, 0x1.fffffep127};
+    default: return {53, 0x1.fffffffffffffp1023};
+  }
+}
+
 }  // namespace ingot::jit

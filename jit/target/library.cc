@@ -1,30 +1,32 @@
-#include "jit/library.h"
+#include "jit/target/library.h"
 
 #include <algorithm>
 #include <climits>
+#include <iterator>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::jit {
 
 std::string_view to_string(Procedure procedure) {
-  constexpr std::string_view names[] = {"matmul",  "sort",     "argsort",  "fft", "ifft",   "rfft",
-                                        "irfft",   "cholesky", "solve",    "det", "qr",     "svd",
-                                        "svdvals", "eigh",     "eigvalsh", "eig", "eigvals"};
+  constexpr std::string_view names[] = {"matmul",   "sort",  "argsort",  "fft",     "ifft",
+                                        "rfft",     "irfft", "cholesky", "solve",   "det",
+                                        "lu",       "qr",    "svd",      "svdvals", "eigh",
+                                        "eigvalsh", "eig",   "eigvals",  "loop"};
   return names[static_cast<int>(procedure)];
 }
 
-std::int64_t Window::problems(int core) const {
-  return element_count(Extents(shape).first(shape.size() - core));
-}
-
-std::int64_t Window::offset_of(std::int64_t problem, int core) const {
-  std::int64_t total = offset;
-  for (std::size_t axis = shape.size() - core; axis-- > 0 && problem > 0;) {
-    total += problem % shape[axis] * strides[axis];
-    problem /= shape[axis];
-  }
-  return total;
+LibraryCall resolve(const LibraryCallOf<Size>& call,
+                    const std::function<std::int64_t(Size)>& number) {
+  const auto window = [&](const WindowOf<Size>& from) {
+    Window to = {from.type, values_of(from.shape), values_of(from.strides), number(from.offset)};
+    std::ranges::transform(from.shape, to.shape.begin(), number);
+    std::ranges::transform(from.strides, to.strides.begin(), number);
+    return to;
+  };
+  LibraryCall resolved = {call.procedure, call.option, {}, window(call.result), call.subplan};
+  std::ranges::transform(call.operands, std::back_inserter(resolved.operands), window);
+  return resolved;
 }
 
 void refuse_matrix(const LibraryCall& call, std::int64_t problem, std::string_view fault) {
@@ -42,21 +44,34 @@ std::string not_positive_definite(int leading_side) {
   return fmt::format("is not positive definite: its leading {0} by {0} block is not", leading_side);
 }
 
-std::optional<BlasMatrix> as_blas_matrix(const Window& window) {
+namespace {
+
+/// The axis, -1 or -2, along which BLAS can take the elements as contiguous, and the other's
+/// stride.
+template <class Number>
+std::optional<std::pair<int, Number>> blas_layout(const WindowOf<Number>& window) {
   for (const auto [outer, inner] : {std::pair(-2, -1), std::pair(-1, -2)}) {
-    const std::int64_t width = window.extent(inner);
-    const std::int64_t leading = window.extent(outer) > 1 ? window.stride(outer) : width;
+    const Number width = window.extent(inner);
+    const Number leading = window.extent(outer) > 1 ? window.stride(outer) : width;
     if ((width == 1 || window.stride(inner) == 1) && leading >= width && leading <= INT_MAX)
-      return BlasMatrix{inner == -2, static_cast<int>(leading)};
+      return std::pair(inner, leading);
   }
   return std::nullopt;
 }
 
-bool suits_blas(const Window& window) {
+}  // namespace
+
+std::optional<BlasMatrix> as_blas_matrix(const Window& window) {
+  const auto layout = blas_layout(window);
+  if (!layout) return std::nullopt;
+  return BlasMatrix{layout->first == -2, static_cast<int>(layout->second)};
+}
+
+bool suits_blas(const WindowOf<Size>& window) {
   for (int axis = -2; window.type == int8 && -axis <= std::ssize(window.shape); --axis) {
     if (window.extent(axis) > 1 && window.stride(axis) % int8_tile != 0) return false;
   }
-  return as_blas_matrix(window).has_value();
+  return blas_layout(window).has_value();
 }
 
 ProductRun longest_run(const LibraryCall& product) {

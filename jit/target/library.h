@@ -5,12 +5,13 @@
 #include <ingot/dtype.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "jit/shape.h"
+#include "jit/support/shape.h"
 
 namespace ingot::jit {
 
@@ -32,14 +33,20 @@ enum class Procedure : std::uint8_t {
   cholesky,     ///< The lower factor, from the lower triangle.
   solve,        ///< Of a matrix and its right sides.
   determinant,  ///< The determinant, its sign, and the logarithm of its magnitude.
-  qr,           ///< Q and R. The option is "complete".
-  svd,          ///< The values, U and V^H. The option is "full matrices".
+  lu,   ///< L below the diagonal with U, and then for each of their rows its own number in the
+        ///< matrix.
+  qr,   ///< Q and R. The option is "complete".
+  svd,  ///< The values, U and V^H. The option is "full matrices".
   svdvals,
   eigh,  ///< The values and the vectors, from the lower triangle.
   eigvalsh,
   eig,  ///< The values and the vectors, always complex.
   eigvals,
+  /// Runs a `Subplan`, whose operands may have any shapes and types.
+  loop,
 };
+
+class Subplan;
 
 std::string_view to_string(Procedure procedure);
 constexpr bool is_sorting(Procedure p) { return p == Procedure::sort || p == Procedure::argsort; }
@@ -47,33 +54,55 @@ constexpr bool is_fourier(Procedure p) { return p >= Procedure::fft && p <= Proc
 /// Whether some values of its operands are an error.
 constexpr bool may_refuse(Procedure p) {
   return p != Procedure::matmul && p != Procedure::determinant && p != Procedure::qr &&
-         !is_sorting(p) && !is_fourier(p);
+         p != Procedure::lu && !is_sorting(p) && !is_fourier(p);
 }
 /// How many axes of an operand one problem takes.
 constexpr int core_rank(Procedure p) { return is_sorting(p) || is_fourier(p) ? 1 : 2; }
 
 /// Elements of a buffer.
-struct Window {
+template <class Number>
+struct WindowOf {
+  using Numbers = std::conditional_t<std::is_same_v<Number, Size>, Sizes, std::vector<Number>>;
+
   DType type = bool_;
-  std::vector<std::int64_t> shape;
-  std::vector<std::int64_t> strides;
-  std::int64_t offset = 0;
+  Numbers shape;
+  Numbers strides;
+  Number offset = 0;
 
   /// These count axes from the end: the last is -1.
-  [[nodiscard]] std::int64_t extent(int axis) const { return shape.end()[axis]; }
-  [[nodiscard]] std::int64_t stride(int axis) const { return strides.end()[axis]; }
+  [[nodiscard]] Number extent(int axis) const { return shape.end()[axis]; }
+  [[nodiscard]] Number stride(int axis) const { return strides.end()[axis]; }
   /// The positions along all but the last `core` axes, and the offset of each.
-  [[nodiscard]] std::int64_t problems(int core) const;
-  [[nodiscard]] std::int64_t offset_of(std::int64_t problem, int core) const;
+  [[nodiscard]] Number problems(int core) const {
+    return element_count(std::span(shape).first(shape.size() - core));
+  }
+  [[nodiscard]] Number offset_of(Number problem, int core) const {
+    Number total = offset;
+    for (std::size_t axis = shape.size() - core; axis-- > 0 && problem > 0;) {
+      total += problem % shape[axis] * strides[axis];
+      problem /= shape[axis];
+    }
+    return total;
+  }
 };
 
-struct LibraryCall {
+using Window = WindowOf<std::int64_t>;
+
+template <class Number>
+struct LibraryCallOf {
   Procedure procedure = Procedure::matmul;
   bool option = false;
-  std::vector<Window> operands;
+  std::vector<WindowOf<Number>> operands;
   /// Dense and row-major.
-  Window result;
+  WindowOf<Number> result;
+  const Subplan* subplan = nullptr;
 };
+
+using LibraryCall = LibraryCallOf<std::int64_t>;
+
+/// The call with a number for each of its sizes.
+LibraryCall resolve(const LibraryCallOf<Size>& call,
+                    const std::function<std::int64_t(Size)>& number);
 
 /// Throws the `LinAlgError` for one matrix of a factorisation, with a `fault` such as those below.
 [[noreturn]] void refuse_matrix(const LibraryCall& call, std::int64_t problem,
@@ -98,7 +127,7 @@ std::optional<BlasMatrix> as_blas_matrix(const Window& window);
 /// its operands, but for those along the terms, which are 1.
 inline constexpr std::int64_t int8_tile = 16;
 /// Whether BLAS can read an operand of a product where it lies.
-bool suits_blas(const Window& window);
+bool suits_blas(const WindowOf<Size>& window);
 
 /// A matrix product as calls of `count` evenly spaced problems, one for each `count` in all.
 struct ProductRun {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "jit/builder.h"
-#include "jit/library.h"
+#include "jit/kernel/builder.h"
+#include "jit/target/library.h"
 
 namespace ingot::jit {
 
@@ -42,6 +42,9 @@ struct Target {
   /// The same for `to_bfloat`.
   bool bfloat_conversion = false;
 
+  /// Whether it has `Code::product`. The scratch of a kernel with one is not limited.
+  bool block_products = false;
+
   /// The target's own expansion of a float32 or float64 op, or a null value for the usual one.
   Value (*expand_math)(Op op, const Values& operands) = nullptr;
   /// What runs a procedure, in words for a plan. A product, a sort or a transform may have
@@ -58,7 +61,7 @@ struct Target {
   [[nodiscard]] std::int64_t busy_lanes() const { return parallelism * group_size; }
   /// The elements of a block of a long reduction, scan or scatter.
   [[nodiscard]] std::int64_t block_elements() const { return grain / 2; }
-  /// From this size, a value is worth keeping out of memory. See "jit/strips.h".
+  /// From this size, a value is worth keeping out of memory. See "jit/schedule/strips.h".
   [[nodiscard]] std::int64_t least_strip_bytes() const {
     return cache_bytes > 0 ? 64 * grain : INT64_MAX;
   }

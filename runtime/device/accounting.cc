@@ -4,8 +4,8 @@
 #include <array>
 #include <ostream>
 
-#include "runtime/device.h"
-#include "runtime/mirrors.h"
+#include "runtime/device/device.h"
+#include "runtime/device/mirrors.h"
 
 namespace ingot {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/kernel.h"
-#include "jit/target.h"
+#include "jit/kernel/kernel.h"
+#include "jit/target/target.h"
 
 namespace ingot::runtime {
 
@@ -34,7 +34,9 @@ struct Backend {
   bool on_host = false;
 };
 
-/// Defined by whoever links the back ends in. The first computes on the host.
+/// Whoever links the back ends in calls this before anything asks for a device. The first of them
+/// computes on the host, and the list must last as long as the process.
+void install_backends(std::span<const Backend* const> all);
 std::span<const Backend* const> backends();
 
 inline Device& host_device() { return backends().front()->open(""); }

@@ -1,10 +1,10 @@
-#include "runtime/budget.h"
+#include "runtime/device/budget.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "jit/fail.h"
-#include "jit/graph.h"
+#include "jit/graph/graph.h"
+#include "jit/support/fail.h"
 
 namespace ingot::runtime {
 namespace {
@@ -17,20 +17,19 @@ constexpr double transform_bytes = 192;
 /// The other libraries copy what they read and write, and need about as much again.
 constexpr double library_copies = 4;
 
-double size_of(const GraphNode& node) { return static_cast<double>(node.size()); }
+double size_of(const GraphNode& node) { return node.size().estimate(); }
 
 double length_of_rows(const jit::Graph& graph, const GraphNode& call) {
-  return static_cast<double>(std::max(graph[call.operands[0]].shape.back(), call.shape.back()));
+  return std::max(graph[call.operands[0]].shape.back(), call.shape.back()).estimate();
 }
 
 double library_work(const jit::Graph& graph, const GraphNode& call, bool has_fast_transforms) {
   const GraphNode& first = graph[call.operands[0]];
   const jit::Procedure procedure = call.procedure();
-  if (procedure == jit::Procedure::matmul)
-    return size_of(call) * static_cast<double>(first.shape.back());
+  if (procedure == jit::Procedure::matmul) return size_of(call) * first.shape.back().estimate();
   const double elements = size_of(first) + size_of(call);
   if (jit::core_rank(procedure) == 2) {
-    const auto side = static_cast<double>(std::min(first.shape.end()[-2], first.shape.back()));
+    const double side = std::min(first.shape.end()[-2], first.shape.back()).estimate();
     return elements * side * (procedure >= jit::Procedure::svd ? 10 : 1);
   }
   const double length = length_of_rows(graph, call);
@@ -40,19 +39,20 @@ double library_work(const jit::Graph& graph, const GraphNode& call, bool has_fas
 double library_bytes(const jit::Graph& graph, const GraphNode& call) {
   if (call.procedure() == jit::Procedure::matmul) return 0;
   if (is_fourier(call.procedure())) return transform_bytes * length_of_rows(graph, call);
-  auto bytes = static_cast<double>(call.bytes());
-  for (const jit::NodeId id : call.operands) bytes += static_cast<double>(graph[id].bytes());
+  double bytes = call.bytes().estimate();
+  for (const jit::NodeId id : call.operands) bytes += graph[id].bytes().estimate();
   return library_copies * bytes;
 }
 
 double kernel_work(const jit::Graph& graph, const GraphNode& node) {
   if (node.has_routine()) {
     double steps = 1;
-    for (const std::int64_t extent : node.steps()) steps *= static_cast<double>(extent);
+    for (const jit::Size extent : node.steps()) steps *= extent.estimate();
     return steps * (1 + node.routine().weight.work);
   }
   if (node.kind == NodeKind::destination) return 0;
   if (node.kind == NodeKind::reduce) return size_of(graph[node.operands[0]]);
+  if (node.kind == NodeKind::segment) return size_of(graph[node.operands[0]]) + size_of(node);
   if (node.kind != NodeKind::scatter) return size_of(node);
   const bool in_place = graph[node.operands[0]].kind == NodeKind::destination;
   return size_of(graph[node.operands[1]]) + (in_place ? 0 : size_of(node));
@@ -121,7 +121,8 @@ void Budget::let_go(const Buffer& buffer) {
 
 Demand::Demand(const jit::Graph& graph, bool has_fast_transforms) {
   for (const GraphNode& node : graph.nodes) {
-    const bool is_call = node.kind == NodeKind::library;
+    // A loop charges for each step as it takes it.
+    const bool is_call = node.kind == NodeKind::library && node.subplan() == nullptr;
     work += step_work +
             (is_call ? library_work(graph, node, has_fast_transforms) : kernel_work(graph, node));
     if (is_call) scratch_bytes = std::max(scratch_bytes, library_bytes(graph, node));

@@ -6,7 +6,8 @@
 #include <atomic>
 #include <unordered_set>
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
+#include "runtime/support/thread_variable.h"
 
 namespace ingot::jit {
 struct Graph;
@@ -32,7 +33,8 @@ class Budget {
 
   /// While no thread has one, this does not even look up the thread's variable.
   static Budget* current() {
-    return count_.load(std::memory_order_relaxed) > 0 ? current_ : nullptr;
+    return count_.load(std::memory_order_relaxed) > 0 ? out_of_line([] { return current_; })
+                                                      : nullptr;
   }
 
   /// Each throws a `LimitError` if so much more would pass the limit.
@@ -77,26 +79,6 @@ struct Demand {
   double work = 0;
   /// What a library allocates for itself.
   double scratch_bytes = 0;
-};
-
-/// An executable whose runs are charged. No program can reach a replay.
-template <class Inner>
-class Metered final : public Executable {
- public:
-  template <class... Parts>
-  explicit Metered(const Demand& demand, Parts&&... parts)
-      : inner_(std::forward<Parts>(parts)...), demand_(demand) {}
-
-  void run(const Arguments& arguments, Results& results) const override {
-    charge(demand_.work, demand_.scratch_bytes);
-    inner_.run(arguments, results);
-  }
-  void replay(const Replay& arguments) const override { inner_.replay(arguments); }
-  [[nodiscard]] std::int64_t scratch_bytes() const override { return inner_.scratch_bytes(); }
-
- private:
-  Inner inner_;
-  Demand demand_;
 };
 
 }  // namespace ingot::runtime

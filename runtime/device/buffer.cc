@@ -1,16 +1,16 @@
-#include "runtime/buffer.h"
+#include "runtime/device/buffer.h"
 
 #include <algorithm>
 #include <bit>
 #include <memory>
 
-#include "jit/fail.h"
-#include "runtime/budget.h"
-#include "runtime/counters.h"
-#include "runtime/device.h"
-#include "runtime/graph_lock.h"
-#include "runtime/mirrors.h"
-#include "runtime/verdicts.h"
+#include "jit/support/fail.h"
+#include "runtime/device/budget.h"
+#include "runtime/device/device.h"
+#include "runtime/device/mirrors.h"
+#include "runtime/device/verdicts.h"
+#include "runtime/observe/counters.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::runtime {
 namespace {
@@ -71,7 +71,7 @@ void BufferPool::make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity
   fail<MemoryError>(
       "out of memory on {}: {} bytes are needed{}, arrays already hold {}, and the limit is {}",
       device_.name(), bytes, capacity > bytes ? fmt::format(" ({} once rounded)", capacity) : "",
-      live_bytes_, limit_);
+      live_bytes_, limit_.load());
 }
 
 void BufferPool::require_room(std::int64_t bytes) {
@@ -163,6 +163,20 @@ Buffer* BufferPool::take_cached(int size_class, Filler filler) {
   return std::exchange(*chosen, (*chosen)->older_);
 }
 
+// The first touch of fresh pages takes several times as long as the kernel that fills them.
+Buffer* BufferPool::take_larger(int size_class, std::int64_t capacity) {
+  constexpr int classes_to_try = 16;
+  for (int larger = size_class + 1; larger <= size_class + classes_to_try; ++larger) {
+    const Buffer* const found = free_[larger];
+    if (found == nullptr) continue;
+    if (found->deleter_ || !device_.shrink(found->memory_, found->held_bytes_, capacity)) break;
+    Buffer* const buffer = take_cached(larger, Filler::kernel);
+    buffer->held_bytes_ = capacity;
+    return buffer;
+  }
+  return nullptr;
+}
+
 Ref<Buffer> BufferPool::allocate(std::int64_t bytes, Filler filler) {
   const SizeClass size = size_class(bytes);
   Budget* const budget = Budget::current();
@@ -170,6 +184,7 @@ Ref<Buffer> BufferPool::allocate(std::int64_t bytes, Filler filler) {
   Lock lock(mutex_);
   make_room(lock, bytes, size.capacity);
   Buffer* buffer = take_cached(size.number, filler);
+  if (buffer == nullptr) buffer = take_larger(size.number, size.capacity);
   if (buffer == nullptr) buffer = allocate_fresh(lock, bytes, size.capacity);
   counters.allocations.add(1);
   Ref<Buffer> live = make_live(buffer, bytes);
@@ -227,6 +242,12 @@ void BufferPool::trim() {
   Mirrors::drop_spares(device_);
   Lock lock(mutex_);
   empty_cache(lock);
+}
+
+std::int64_t BufferPool::room() {
+  if (limit_.load(std::memory_order_relaxed) == INT64_MAX) return INT64_MAX;
+  const Lock lock(mutex_);
+  return limit_ - live_bytes_;
 }
 
 void BufferPool::set_limit(std::optional<std::size_t> bytes) {

@@ -13,8 +13,8 @@
 #include <mutex>
 #include <optional>
 
-#include "runtime/fork.h"
-#include "runtime/ref.h"
+#include "runtime/support/fork.h"
+#include "runtime/support/ref.h"
 
 namespace ingot::runtime {
 
@@ -119,6 +119,9 @@ class BufferPool {
   /// Throws a `MemoryError` if so many more bytes would pass the limit, even after trimming.
   void require_room(std::int64_t bytes);
 
+  /// How many more bytes the limit allows.
+  [[nodiscard]] std::int64_t room();
+
   /// Drops the spare copies, and returns all cached memory to the device.
   void trim();
   void set_limit(std::optional<std::size_t> bytes);
@@ -132,6 +135,7 @@ class BufferPool {
 
   void make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity);
   Buffer* take_cached(int size_class, Filler filler);
+  Buffer* take_larger(int size_class, std::int64_t capacity);
   Buffer* allocate_fresh(Lock& lock, std::int64_t bytes, std::int64_t capacity);
   void acquire(Buffer& buffer, const std::shared_ptr<const Allocator>& allocator);
   void dispose(Buffer* buffer);
@@ -148,7 +152,7 @@ class BufferPool {
   std::int64_t cached_bytes_ = 0;
   std::int64_t live_bytes_ = 0;
   std::int64_t peak_bytes_ = 0;
-  std::int64_t limit_ = INT64_MAX;
+  std::atomic<std::int64_t> limit_ = INT64_MAX;
 };
 
 }  // namespace ingot::runtime

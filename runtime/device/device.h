@@ -1,6 +1,7 @@
 // What the runtime asks of a device: memory, and a way to run a tape.
 #pragma once
 
+#include <dlpack/dlpack.h>
 #include <ingot/device.h>
 
 #include <atomic>
@@ -11,15 +12,14 @@
 #include <string>
 #include <vector>
 
-#include "jit/tape.h"
-#include "runtime/buffer.h"
-#include "runtime/cache.h"
-#include "runtime/dlpack_device.h"
-#include "runtime/storage.h"
+#include "jit/graph/tape.h"
+#include "runtime/device/buffer.h"
+#include "runtime/device/immediate.h"
+#include "runtime/device/storage.h"
+#include "runtime/support/cache.h"
 
 namespace ingot::jit {
 struct Graph;
-struct Routine;
 struct Target;
 }  // namespace ingot::jit
 
@@ -58,16 +58,31 @@ class Executable {
   /// be queued on return, and so may its index checks: see `Buffer::verdict`.
   virtual void run(const Arguments& arguments, Results& results) const = 0;
 
-  /// Waits for its index checks. On the processor, it allocates nothing and takes no lock.
+  /// Waits for its index checks. On the processor, once it is warm, it allocates nothing and takes
+  /// no lock.
   virtual void replay(const Replay& arguments) const = 0;
   [[nodiscard]] virtual std::int64_t scratch_bytes() const { return 0; }
+  /// Compiles whatever it would otherwise compile later.
+  virtual void warm() const {}
 
-  /// Keeps the graph's routines alive, since its tape names them by address.
-  void hold_routines(const jit::Graph& graph);
+  /// Whether it is a plan for many shapes, and whether that has run so much at this one that a plan
+  /// of its own would pay.
+  [[nodiscard]] virtual bool is_general() const { return false; }
+  [[nodiscard]] virtual bool is_outgrown() const { return false; }
+
+  /// Charges the thread's budget, if it has one, for a run of its tape on the device.
+  void charge_for(const jit::Tape& tape, const Device& device) const;
 
  private:
-  std::vector<std::shared_ptr<const jit::Routine>> routines_;
+  /// See `Demand`. They are worked out when a budget first asks.
+  mutable std::atomic<double> work_ = -1;
+  mutable std::atomic<double> library_bytes_ = 0;
 };
+
+/// Whatever is kept under a tape must keep its graph's routines and subplans alive, since the tape
+/// names them by address.
+using Routines = std::vector<std::shared_ptr<const void>>;
+Routines routines_of(const jit::Graph& graph);
 
 /// Pinned memory is that of the device's own `pin`.
 enum class HostMemory : std::uint8_t { ordinary, pinned };
@@ -105,7 +120,7 @@ class Device {
   /// Whether it is an address at all, if only for the device.
   [[nodiscard]] virtual bool has_addresses() const { return true; }
   /// Its kind, as DLPack numbers them, and its number among those.
-  [[nodiscard]] virtual std::pair<int, int> dlpack_id() const { return {dlpack::cpu, 0}; }
+  [[nodiscard]] virtual std::pair<int, int> dlpack_id() const { return {kDLCPU, 0}; }
   /// The same hardware on the application's queue.
   virtual std::unique_ptr<Device> share(const std::string& name, const NativeHandles& handles);
   [[nodiscard]] virtual NativeHandles native_handles() const { return {}; }
@@ -118,6 +133,10 @@ class Device {
   /// Memory aligned to at least 128 bytes, or null if there is not enough. `bytes` is never 0.
   virtual void* allocate(std::int64_t bytes) = 0;
   virtual void release(void* memory, std::int64_t bytes) noexcept = 0;
+  /// Gives back the end of an allocation, if it can and fresh memory would cost more.
+  virtual bool shrink(void* /*memory*/, std::int64_t /*bytes*/, std::int64_t /*fewer*/) noexcept {
+    return false;
+  }
   /// Both are done with the host's memory on return. `bytes` is never 0.
   virtual void upload(const Site& to, const void* from, std::int64_t bytes, HostMemory kind) = 0;
   virtual void download(void* to, const Site& from, std::int64_t bytes, HostMemory kind) = 0;
@@ -151,15 +170,31 @@ class Device {
   /// The constant tables of lifted functions, by their addresses.
   Cache<jit::Tape, Placement>& constants() { return constants_; }
 
+  /// What a plan is to serve: whichever the device finds best, probably many shapes, or just one.
+  enum class Fit : std::uint8_t { any, general, exact };
+
+  /// Whether it can run a kernel with no compiler. Its memory is then the host's.
+  [[nodiscard]] virtual bool has_quick_path() const { return false; }
+  /// Does what `Executable::run` would, if the graph is too small for a plan to pay. If it returns
+  /// false, nothing has changed.
+  virtual bool run_unplanned(const jit::Tape& /*tape*/, const Arguments& /*arguments*/,
+                             Results& /*results*/) {
+    return false;
+  }
+  /// Null unless it has a quick path.
+  [[nodiscard]] Immediate* immediate() const { return immediate_; }
+
   /// From the plan cache, or from `prepare`.
-  std::shared_ptr<Executable> executable(const jit::Tape& tape);
+  std::shared_ptr<Executable> executable(const jit::Tape& tape, Fit fit = Fit::any);
 
  protected:
+  Immediate* immediate_ = nullptr;
+
   void forget_plans() { plans_.clear(); }
   std::atomic<Moment>& clock() { return now_; }
 
  private:
-  virtual std::shared_ptr<Executable> prepare(const jit::Tape& tape) = 0;
+  virtual std::shared_ptr<Executable> prepare(const jit::Tape& tape, Fit fit) = 0;
 
   std::string name_;
   std::atomic<Moment> now_ = 0;

@@ -3,14 +3,15 @@
 
 #include <ostream>
 
-#include "jit/fail.h"
-#include "runtime/backend.h"
-#include "runtime/device.h"
-#include "runtime/environment.h"
+#include "jit/support/fail.h"
+#include "runtime/device/backend.h"
+#include "runtime/device/device.h"
+#include "runtime/support/environment.h"
 
 namespace ingot {
 namespace {
 
+constinit std::span<const runtime::Backend* const> installed;
 std::atomic<runtime::Device*> process_default = nullptr;
 thread_local runtime::Device* scoped_default = nullptr;
 
@@ -38,6 +39,13 @@ runtime::Device& device_from_environment() {
 }
 
 }  // namespace
+
+void runtime::install_backends(std::span<const Backend* const> all) { installed = all; }
+
+std::span<const runtime::Backend* const> runtime::backends() {
+  ensure(!installed.empty(), "back ends to be linked in and installed");
+  return installed;
+}
 
 Device::Device(std::string_view name) : implementation_(&open_device(name)) {}
 

@@ -1,4 +1,4 @@
-#include "runtime/host_memory.h"
+#include "runtime/device/host_memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -48,6 +48,13 @@ void release_host(void* memory, std::int64_t bytes) noexcept {
   if (!is_large(bytes)) return std::free(memory);
   const std::uintptr_t begin = reinterpret_cast<std::uintptr_t>(memory) / huge_page * huge_page;
   unmap(begin, begin + mapped_size(bytes));
+}
+
+bool shrink_host(void* memory, std::int64_t bytes, std::int64_t fewer) noexcept {
+  if (!is_large(fewer)) return false;
+  const std::uintptr_t begin = reinterpret_cast<std::uintptr_t>(memory) / huge_page * huge_page;
+  unmap(begin + mapped_size(fewer), begin + mapped_size(bytes));
+  return true;
 }
 
 std::uint64_t host_memory_bytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }

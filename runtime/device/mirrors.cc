@@ -1,9 +1,9 @@
-#include "runtime/mirrors.h"
+#include "runtime/device/mirrors.h"
 
 #include <algorithm>
 #include <unordered_set>
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 namespace ingot::runtime {
 namespace {
@@ -49,6 +49,12 @@ Site Mirrors::nearest(const Device& device) const {
   return *std::ranges::max_element(copies_, {}, [&](const Site& copy) {
     return std::pair(&copy.device() == &device, copy.device().is_host());
   });
+}
+
+std::optional<Site> Mirrors::find(const Device& device) const {
+  const std::scoped_lock lock(registry().mutex);
+  const auto found = find_on(copies_, device);
+  return found == copies_.end() ? std::nullopt : std::optional(*found);
 }
 
 Site Mirrors::add(Site copy) {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/buffer.h"
+#include "runtime/device/buffer.h"
 
 namespace ingot::runtime {
 
@@ -21,6 +21,7 @@ class Mirrors {
 
   /// The copy on the device. Failing that, the one that is the quickest to copy from.
   [[nodiscard]] Site nearest(const Device& device) const;
+  [[nodiscard]] std::optional<Site> find(const Device& device) const;
   /// Keeps a copy unless its device has gained one meanwhile, and returns the one that is kept.
   Site add(Site copy);
   /// Takes the device's copy out of the table, if exactly `holders` others refer to it.

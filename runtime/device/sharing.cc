@@ -1,11 +1,11 @@
-#include "runtime/sharing.h"
+#include "runtime/device/sharing.h"
 
 #include <map>
 #include <tuple>
 
-#include "jit/fail.h"
-#include "runtime/device.h"
-#include "runtime/setting.h"
+#include "jit/support/fail.h"
+#include "runtime/device/device.h"
+#include "runtime/support/setting.h"
 
 namespace ingot {
 namespace {

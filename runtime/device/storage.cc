@@ -1,18 +1,33 @@
-#include "runtime/storage.h"
+#include "runtime/device/storage.h"
 
-#include "jit/fail.h"
-#include "runtime/device.h"
-#include "runtime/graph_lock.h"
-#include "runtime/transfer.h"
+#include "jit/support/fail.h"
+#include "runtime/device/device.h"
+#include "runtime/device/transfer.h"
+#include "runtime/device/undo.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::runtime {
 
-void Storage::check_readable() const {
+Storage::Storage(Site site, std::int64_t bytes) : site(std::move(site)), bytes(bytes) {}
+
+Storage::~Storage() = default;
+
+void Storage::restore() {
+  if (undo == nullptr) return;
+  const std::int64_t step = 1;
+  site = recover(*this, {{}, 1, {&bytes, 1}, {&step, 1}});
+  undo.reset();
+}
+
+void Storage::make_readable() {
+  restore();
   if (!writing) return;
   fail<ArgumentError>("the array is being written through a pointer; end that access first");
 }
 
 std::optional<Site> Storage::withdraw(const Device& device, std::int64_t others) {
+  restore();
+  packed.reset();
   const bool is_here = &site.device() == &device;
   if (mirrors == nullptr) {
     return is_here && site.buffer->references() == others + 1 ? std::optional(site) : std::nullopt;
@@ -32,7 +47,7 @@ Placement Placement::filling(Ref<Buffer> buffer, jit::Extents strides) {
 
 Site nearest_site(Storage& storage, const Device& device) {
   std::unique_lock lock(graph_lock());
-  storage.check_readable();
+  storage.make_readable();
   Site site = storage.mirrors != nullptr ? storage.mirrors->nearest(device) : storage.site;
   lock.unlock();
   site.buffer->verify();
@@ -41,7 +56,7 @@ Site nearest_site(Storage& storage, const Device& device) {
 
 std::shared_ptr<Storage> mirror(Storage& storage, Device& device) {
   std::unique_lock lock(graph_lock());
-  storage.check_readable();
+  storage.make_readable();
   if (storage.mirrors == nullptr && storage.loan == nullptr) {
     storage.mirrors = std::make_shared<Mirrors>(storage.site);
   }

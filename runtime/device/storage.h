@@ -2,6 +2,7 @@
 // the memory can move beneath pending readers.
 #pragma once
 
+#include <ingot/dtype.h>
 #include <ingot/shape.h>
 
 #include <atomic>
@@ -10,20 +11,21 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/buffer.h"
-#include "runtime/footprint.h"
-#include "runtime/mirrors.h"
+#include "runtime/device/buffer.h"
+#include "runtime/device/mirrors.h"
+#include "runtime/support/footprint.h"
 
 namespace ingot::runtime {
 
 struct Storage;
+struct Undo;
 
 /// The terms of memory that may change beneath its views: the application's, or an arena's.
 struct Loan {
   Location location;
   bool writable = false;
   bool keep_current = false;
-  /// What pending expressions read in its place. See "runtime/loans.h".
+  /// What pending expressions read in its place. See "runtime/graph/loans.h".
   std::vector<std::weak_ptr<Storage>> snapshots = {};
   /// Called once the memory has first been written.
   std::function<void()> when_written = {};
@@ -48,24 +50,50 @@ struct Snapshot {
   int running = 0;
 };
 
+/// A view of a storage that is often wanted row-major. See "dsl/ops/packing.h".
+struct Packed {
+  std::int64_t offset;
+  DType type;
+  Shape shape;
+  Strides strides;
+  int requests = 0;
+  /// Its elements, as a copy that is spare between uses.
+  std::shared_ptr<Mirrors> copy = {};
+};
+
 /// All but `bytes` and `guarded` need the graph lock.
 struct Storage {
-  Storage(Site site, std::int64_t bytes) : site(std::move(site)), bytes(bytes) {}
+  Storage(Site site, std::int64_t bytes);
+  ~Storage();
 
   /// After a write access from elsewhere it is on that device, until an evaluation needs it.
   Site site;
   const std::int64_t bytes;
   /// Null until there is a second copy. A loan has none, since they could go stale unseen.
   std::shared_ptr<Mirrors> mirrors;
+  /// A write ends it.
+  std::unique_ptr<Packed> packed;
   std::unique_ptr<Loan> loan;
   std::unique_ptr<Snapshot> snapshot;
+  /// Set while it is an old version, whose site holds only what an update overwrote. See
+  /// "runtime/device/undo.h".
+  std::unique_ptr<Undo> undo;
+  /// The bytes that the old versions of its buffer keep.
+  std::shared_ptr<std::atomic<std::int64_t>> chain_cost;
+  /// Set if it holds the state of a loop. See "runtime/evaluate/retention.h".
+  std::uint64_t state_kinds = 0;
+  /// Whether its size came from values, as that of the positions of a mask does.
+  bool was_counted = false;
   /// Whether an access that may write it is open.
   bool writing = false;
   /// Whether it is on loan or being written, so that a new node cannot simply refer to it.
   std::atomic<bool> guarded = false;
 
-  /// Throws while it is being written.
-  void check_readable() const;
+  /// Gives an old version a whole buffer of its own.
+  void restore();
+
+  /// Comes before a read of its site. It restores it, and throws while it is being written.
+  void make_readable();
   /// Its copy on the device, to overwrite, if nothing else but `others` refers to that. The storage
   /// then leaves its other copies behind.
   std::optional<Site> withdraw(const Device& device, std::int64_t others = 0);

@@ -1,11 +1,11 @@
-#include "runtime/transfer.h"
+#include "runtime/device/transfer.h"
 
 #include <algorithm>
 #include <memory>
 
-#include "runtime/counters.h"
-#include "runtime/device.h"
-#include "runtime/events.h"
+#include "runtime/device/device.h"
+#include "runtime/observe/counters.h"
+#include "runtime/observe/events.h"
 
 namespace ingot::runtime {
 namespace {

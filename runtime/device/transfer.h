@@ -1,7 +1,7 @@
 // Copying bytes between any two buffers.
 #pragma once
 
-#include "runtime/buffer.h"
+#include "runtime/device/buffer.h"
 
 namespace ingot::runtime {
 

@@ -1,9 +1,9 @@
-#include "runtime/verdicts.h"
+#include "runtime/device/verdicts.h"
 
 #include <algorithm>
 #include <thread>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::runtime {
 namespace {

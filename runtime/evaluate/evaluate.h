@@ -3,12 +3,16 @@
 
 #include <span>
 
-#include "runtime/node.h"
+#include "runtime/evaluate/loops.h"
+#include "runtime/graph/node.h"
 
 namespace ingot::runtime {
 
 /// Evaluates the nodes, in one plan for each device. If it throws, what is left is still pending.
 void evaluate(std::span<Node* const> roots);
+
+/// Evaluates each piece as one plan, and lets go of it before the next.
+void evaluate(Pieces pieces);
 
 /// The node's placement, after evaluating it if need be.
 const Placement& evaluate(Node& root);

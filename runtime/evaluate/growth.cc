@@ -1,4 +1,4 @@
-#include "runtime/growth.h"
+#include "runtime/evaluate/growth.h"
 
 #include <ingot/error.h>
 
@@ -6,57 +6,48 @@
 #include <array>
 #include <unordered_map>
 
-#include "runtime/census.h"
-#include "runtime/evaluate.h"
-#include "runtime/retention.h"
-#include "runtime/trace.h"
+#include "runtime/device/compile_mode.h"
+#include "runtime/device/undo.h"
+#include "runtime/evaluate/evaluate.h"
+#include "runtime/evaluate/loops.h"
+#include "runtime/evaluate/relief.h"
+#include "runtime/evaluate/retention.h"
+#include "runtime/graph/census.h"
+#include "runtime/graph/summaries.h"
+#include "runtime/graph/trace.h"
 
 namespace ingot::runtime {
 namespace {
 
-/// With no familiar place by this depth, the cut falls here and its place becomes familiar.
-constexpr int unfamiliar_depth = 2 * cut_depth;
-/// Views, and values far larger than the data that they come from, are poor places until this
-/// depth.
-constexpr int last_resort_depth = 4 * cut_depth;
-/// A graph of this many nodes counts as deep.
-constexpr std::size_t cut_nodes = 640;
+/// From this many nodes on, the loop of a graph is looked for.
+constexpr std::int64_t cut_nodes = 1280;
+
+constexpr int most_deferrals = 6;
+constexpr std::int64_t slight_bytes = 16 << 10;
+constexpr std::int64_t slight_pause = 24;
+
+// A graph without a loop is cut at these.
+constexpr int most_depth = 4096;
+constexpr std::int64_t most_nodes = 8192;
+constexpr float most_pinned = 128 << 20;
+
 /// A cut stores up to this many other values: always a few, and more while they take little memory.
 constexpr std::size_t most_carried = 64;
 constexpr std::size_t always_carried = 8;
 constexpr std::int64_t carried_allowance = 256 << 20;
 
-/// The signatures of this thread's latest cuts.
-thread_local std::array<std::uint32_t, 4> familiar;
-
+/// In terms of `nodes_made`: when this thread may next look for a loop, which keeps the looking in
+/// proportion to the making; and when a graph could next have `cut_nodes`.
+constinit thread_local std::int64_t next_look = 0;
+constinit thread_local std::int64_t next_census = cut_nodes;
+/// How many nodes in a row have left the cut to a later one.
+constinit thread_local int deferrals = 0;
 /// This thread tries no cut as large as one for which there was no memory.
-thread_local std::int64_t refused_bytes = INT64_MAX;
+constinit thread_local std::int64_t refused_bytes = INT64_MAX;
 
-bool is_familiar(const Node& node) { return std::ranges::count(familiar, node.signature()) > 0; }
-
-bool is_deep(const Node& node) {
-  const int depth = node.depth.load(std::memory_order_relaxed);
-  if (node.is_view()) return depth >= last_resort_depth;
-  return depth >= (is_familiar(node) ? cut_depth : unfamiliar_depth);
-}
-
-bool is_heavy(const Node& node) {
+bool is_heavier(const Node& node, float allowance) {
   return !node.is_view() && node.bytes_beneath.load(std::memory_order_relaxed) >
-                                pinned_allowance + 2 * static_cast<float>(node.bytes());
-}
-
-/// The bytes of the buffers that nothing but this graph keeps alive.
-std::int64_t pinned_bytes(const Walk& walk) {
-  std::unordered_map<const Storage*, std::int64_t> inside;
-  std::int64_t total = 0;
-  for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
-    const Placement* placement = walk.visits()[id].node->placement();
-    if (placement == nullptr || walk.is_held(id) || placement->storage->snapshot) continue;
-    if (++inside[placement->storage.get()] == placement->storage.use_count()) {
-      total += placement->storage->bytes;
-    }
-  }
-  return total;
+                                allowance + 2 * static_cast<float>(node.bytes());
 }
 
 /// Replaces the estimates of the nodes walked with what is true now.
@@ -93,54 +84,143 @@ std::vector<NodeRef> carried_values(const Walk& walk, std::int64_t largest) {
   return carried;
 }
 
-/// The nodes to evaluate for a cut at `node`, or none if a close look shows no need for one.
-std::vector<NodeRef> choose_cut(Node& node) {
-  const std::scoped_lock lock(graph_lock());
-  const Walk::Pointer walk = Walk::start();
-  walk->add(node);
-  refresh_estimates(*walk);
-  const bool last_resort = node.depth >= last_resort_depth;
-  if (const std::size_t count = likely_nodes = walk->visits().size(); count >= cut_nodes) {
-    node.depth = std::max<int>(node.depth, count >= 2 * cut_nodes ? unfamiliar_depth : cut_depth);
-  }
-
+/// A cut at the newest node of a graph without a loop, or none if it can wait.
+Pieces cut_at_newest(const Walk& walk) {
+  Node& node = *walk.visits().back().node;
   std::int64_t reasonable_size = 1 << 24;
-  for (const Walk::Visit& visit : walk->visits()) {
+  for (const Walk::Visit& visit : walk.visits()) {
     const Placement* placement = visit.node->placement();
     if (placement != nullptr)
       reasonable_size = std::max(reasonable_size, placement->storage->bytes);
   }
-  const bool too_deep = is_deep(node) && (node.size() <= reasonable_size || last_resort);
-  if (!too_deep && !is_heavy(node)) return {};
-  std::vector<NodeRef> cut = carried_values(*walk, std::max(reasonable_size, node.size()));
-  cut.emplace_back(node);
+  // A view, or a value far larger than the data that it comes from, is a poor place.
+  const bool is_wide =
+      std::ssize(walk.visits()) >= most_nodes && !node.is_view() && node.size() <= reasonable_size;
+  if (node.depth < most_depth && !is_wide && !is_heavier(node, most_pinned)) return {};
+  Pieces cut = {carried_values(walk, std::max(reasonable_size, node.size()))};
+  cut[0].emplace_back(node);
   return cut;
+}
+
+/// Whether much of a graph is also part of another, as a loop's state is of its running total. The
+/// next node of that other graph is a better place, since its steps include this one's.
+bool is_part_of_more(const Walk& walk) {
+  int shared = 0;
+  int all = 0;
+  for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
+    if (!does_work(*walk.visits()[id].node)) continue;
+    ++all;
+    shared += walk.is_held(id);
+  }
+  return shared > std::max(all / 16, 8);
+}
+
+/// What to evaluate, which is nothing if a close look shows no need.
+Pieces choose_cut(Node& node) {
+  const std::scoped_lock lock(graph_lock());
+  const Walk::Pointer walk = Walk::start();
+  walk->add(node);
+  refresh_estimates(*walk);
+  const auto count = std::ssize(walk->visits());
+  const bool is_heavy = is_heavier(node, loop_allowance);
+  Pieces cut;
+  if (is_heavy || node.depth >= cut_depth || count >= cut_nodes) {
+    if (!is_heavy && node.depth < most_depth && deferrals++ < most_deferrals &&
+        is_part_of_more(*walk))
+      return {};
+    deferrals = 0;
+    cut = pieces_so_far(*walk, is_heavy);
+  }
+  if (cut.empty()) cut = cut_at_newest(*walk);
+  // Small values that are made from parts of a large array all seem heavy, and seldom are.
+  const bool is_slight = node.bytes_beneath.load() == 0 && node.bytes() < slight_bytes;
+  next_look = nodes_made + (!cut.empty() ? 0
+                            : is_slight  ? std::max(count / 4, slight_pause)
+                                         : count / 4);
+  next_census = nodes_made + cut_nodes - (cut.empty() ? count : 0);
+  return cut;
+}
+
+/// Whether all that is pending beneath a node is arithmetic on so many elements at most.
+bool is_elementwise(const Node& node, std::int64_t most) {
+  if (node.placement() != nullptr || node.kind() == jit::NodeKind::scalar) return true;
+  return (node.kind() == jit::NodeKind::map || node.is_view()) && node.size() <= most &&
+         std::ranges::all_of(node.operands(),
+                             [&](const Node* operand) { return is_elementwise(*operand, most); });
+}
+
+/// Whether a new node reduces a small part of a large array, as a row's total does. The quick path
+/// evaluates that for less than it would cost to keep the part as it is through the array's
+/// updates.
+bool is_of_small_part(const Node& node) {
+  constexpr std::int64_t small_bytes = 32 << 10;
+  constexpr int shallow = 6;
+  if (node.kind() != jit::NodeKind::reduce || node.depth > shallow || node.may_fail()) return false;
+  const std::int64_t bytes = node.operands()[0]->bytes();
+  if (bytes > small_bytes || node.bytes_beneath <= static_cast<float>(32 * bytes) ||
+      !node.device().has_quick_path() || compile_mode_in_force() == CompileMode::wait)
+    return false;
+  const std::scoped_lock lock(graph_lock());
+  return is_elementwise(*node.operands()[0], node.operands()[0]->size());
+}
+
+/// The steps of its loop come first. They may hold the other summaries, which then need no haste.
+void read_summary(Node& node) {
+  std::unique_lock lock(graph_lock());
+  Walk::Pointer walk = Walk::start();
+  walk->add(node);
+  Pieces steps = pieces_so_far(*walk, true);
+  walk.reset();
+  lock.unlock();
+  stop_watching();
+  evaluate(std::move(steps));
+  if (are_many_unread(node)) evaluate(node);
 }
 
 }  // namespace
 
+std::int64_t pinned_bytes(const Walk& walk) {
+  std::unordered_map<const Storage*, std::int64_t> inside;
+  std::int64_t total = 0;
+  for (jit::NodeId id = 0; id < std::ssize(walk.visits()); ++id) {
+    const Placement* placement = walk.visits()[id].node->placement();
+    if (placement == nullptr || walk.is_held(id) || placement->storage->snapshot) continue;
+    if (++inside[placement->storage.get()] == placement->storage.use_count()) {
+      total += placement->storage->undo != nullptr ? placement->storage->undo->cost
+                                                   : placement->storage->bytes;
+    }
+  }
+  return total;
+}
+
 void consider_cut(Node& node) {
   if (Trace::current() != nullptr) return;
+  if (is_of_small_part(node)) return void(evaluate(node));
+  if (is_one_of_many_unread(node)) return read_summary(node);
+  watch_if_short_of_room(node);
   const int depth = node.depth.load(std::memory_order_relaxed);
-  const bool census =
-      likely_nodes >= cut_nodes && depth > census_interval && depth % census_interval == 0;
-  if (!census && !is_deep(node) && !is_heavy(node)) return;
-  if (node.bytes() >= refused_bytes) return;
-  const std::vector<NodeRef> cut = choose_cut(node);
+  const bool may_be_due = depth >= cut_depth ||
+                          (depth >= census_depth && nodes_made >= next_census) ||
+                          is_heavier(node, loop_allowance);
+  if (!may_be_due || node.bytes() >= refused_bytes) return;
+  if (nodes_made < next_look && depth < most_depth && !is_heavier(node, most_pinned)) return;
+
+  Pieces cut = choose_cut(node);
   if (cut.empty()) return;
-  if (is_deep(node) && !is_familiar(node)) {
-    std::ranges::rotate(familiar, familiar.end() - 1);
-    familiar[0] = node.signature();
-  }
-  std::vector<Node*> roots(cut.size());
-  std::ranges::transform(cut, roots.begin(), &NodeRef::get);
+  stop_watching();
   try {
-    evaluate(roots);
+    evaluate(std::move(cut));
   } catch (const MemoryError&) {
     // The program may yet want only a part of a value that cannot be stored.
     if (node.bytes() < std::int64_t{1} << 30) throw;
     refused_bytes = node.bytes();
   }
+  if (node.placement() != nullptr) return;
+  watch_if_short_of_room(node);
+  const std::scoped_lock lock(graph_lock());
+  const Walk::Pointer rest = Walk::start();
+  rest->add(node);
+  refresh_estimates(*rest);
 }
 
 }  // namespace ingot::runtime

@@ -1,27 +1,32 @@
-#include "runtime/compiled_plan.h"
+#include "runtime/execute/compiled_plan.h"
 
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <set>
+#include <functional>
 
-#include "jit/fail.h"
-#include "runtime/counters.h"
-#include "runtime/embedder.h"
-#include "runtime/events.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "jit/target/subplan.h"
+#include "runtime/device/compile_mode.h"
+#include "runtime/execute/background.h"
+#include "runtime/execute/tiered_kernel.h"
+#include "runtime/observe/counters.h"
+#include "runtime/observe/events.h"
+#include "runtime/support/embedder.h"
 
 namespace ingot::runtime {
 namespace {
 
 /// The arguments of one launch, on the stack.
 struct Call {
-  Call(const jit::Launch& launch, const auto& locate, std::span<const std::uint64_t> scalars,
-       std::array<std::int64_t, 2> strip = {})
-      : launch(launch) {
+  Call(const jit::Launch& launch, std::span<const std::int64_t> changes, const auto& locate,
+       std::span<const std::uint64_t> scalars, std::array<std::int64_t, 2> strip = {})
+      : launch(launch), changes(changes) {
     for (std::size_t k = 0; k < launch.slots.size(); ++k) buffers[k] = locate(launch.slots[k]);
-    for (std::size_t k = 0; const auto [scalar, bits] : launch.arguments) {
+    for (std::size_t k = 0; const auto [scalar, size] : launch.arguments) {
       parameters[k++] = scalar >= 0    ? scalars[scalar]
-                        : scalar == -1 ? bits
+                        : scalar == -1 ? size.at(changes)
                                        : strip[scalar == jit::strip_end];
     }
   }
@@ -29,84 +34,117 @@ struct Call {
   [[nodiscard]] LaunchArguments arguments(bool alone) const {
     return {.buffers = {buffers.data(), launch.slots.size()},
             .parameters = {parameters.data(), launch.arguments.size()},
-            .groups = launch.groups,
-            .work = alone ? 0 : launch.work};
+            .groups = launch.groups.at(changes),
+            .work = alone ? 0 : launch.work.at(changes)};
   }
 
   const jit::Launch& launch;
+  std::span<const std::int64_t> changes;
   std::array<BufferArgument, most_kernel_arguments> buffers;
   std::array<std::uint64_t, most_kernel_arguments> parameters;
 };
 
-/// The bytes that a GPU could move while it runs the plan. Nothing bounds the time of a library
-/// call or of a lifted function's loops.
-std::int64_t weight_of(const jit::Graph& graph, std::span<const CompiledPlan::Step> steps) {
+class SubplanCall final : public CompiledKernel {
+ public:
+  explicit SubplanCall(jit::LibraryCall call) : call_(std::move(call)) {}
+
+  void launch(const LaunchArguments& arguments) const override {
+    std::vector<jit::Subplan::Memory> buffers;
+    for (const auto [memory, byte_offset] : arguments.buffers) {
+      const std::size_t k = buffers.size();
+      const jit::Window& window = k < call_.operands.size() ? call_.operands[k] : call_.result;
+      buffers.push_back({memory, byte_offset + window.offset * jit::bytes_of(window.type)});
+    }
+    call_.subplan->run(buffers, arguments.work == 0);
+  }
+
+ private:
+  jit::LibraryCall call_;
+};
+
+}  // namespace
+
+CompiledPlan::CompiledPlan(std::shared_ptr<const PlanCode> code, std::vector<std::int64_t> changes)
+    : code_(std::move(code)),
+      device_(code_->device),
+      changes_(std::move(changes)),
+      scratch_offsets_(code_->slot_bytes.size() + 1),
+      histories_(code_->batches.size()),
+      weight_(device_.is_host() ? 0 : weight()) {
+  constexpr std::int64_t alignment = 256;
+  for (std::size_t k = 0; k < code_->slot_bytes.size(); ++k) {
+    const std::int64_t bytes = std::max<std::int64_t>(at(code_->slot_bytes[k]), 0);
+    scratch_offsets_[k + 1] = std::min(
+        scratch_offsets_[k] + jit::ceil_divide(bytes, alignment) * alignment, jit::most_elements);
+  }
+  for (std::size_t k = 0; k < code_->steps.size(); ++k) {
+    const jit::Launch& launch = code_->steps[k].launch;
+    if (!launch.call) {
+      work_ += static_cast<double>(at(launch.work));
+      continue;
+    }
+    calls_.resize(code_->steps.size());
+    const jit::LibraryCall call = resolve(*launch.call, std::bind_front(&CompiledPlan::at, this));
+    calls_[k] = call.subplan != nullptr ? std::make_shared<SubplanCall>(call) : device_.bind(call);
+  }
+  if (code_->fault_causes.empty()) return;
+  FaultTexts texts;
+  for (const auto& [tag, cause] : code_->fault_causes)
+    texts[tag] = cause.text + (cause.extent ? std::to_string(at(*cause.extent)) : "");
+  faults_ = std::make_shared<const FaultTexts>(std::move(texts));
+}
+
+/// The bytes that a GPU could move while it runs the plan.
+std::int64_t CompiledPlan::weight() const {
   constexpr std::int64_t least_of_launch = 4 << 20;
-  const auto is_opaque = [](const jit::GraphNode& node) {
-    return node.has_routine() || node.kind == jit::NodeKind::library;
-  };
-  if (std::ranges::any_of(graph.nodes, is_opaque)) return jit::most_elements;
+  if (code_->is_opaque) return jit::most_elements;
   std::int64_t total = 0;
-  for (const auto& [kernel, name, launch] : steps) {
+  for (const auto& [kernel, name, launch] : code_->steps) {
     // A kernel that reduces a broadcast does far more than its bytes show.
-    const std::int64_t own =
-        std::max({least_of_launch, launch.bytes_read + launch.bytes_written, launch.work});
+    const std::int64_t own = std::max(
+        {least_of_launch, at(launch.bytes_read) + at(launch.bytes_written), at(launch.work)});
     total = std::min(total + std::min(own, jit::most_elements), jit::most_elements);
   }
   return total;
 }
 
-}  // namespace
-
-CompiledPlan::CompiledPlan(KernelDevice& device, const jit::Graph& written, jit::Plan plan,
-                           std::vector<Step> steps)
-    : device_(device),
-      slot_bytes_(std::move(plan.slot_bytes)),
-      result_strides_(std::move(plan.result_strides)),
-      steps_(std::move(steps)),
-      chains_(std::move(plan.chains)),
-      weight_(weight_of(plan.graph, steps_)),
-      fault_slot_(plan.fault_slot),
-      faults_(std::make_shared<const FaultTexts>(jit::describe_faults(plan.graph))) {
-  // The fault buffer is the last slot, and does not come from the pool.
-  if (fault_slot_ >= 0) slot_bytes_.pop_back();
-  constexpr std::int64_t alignment = 256;
-  for (const std::int64_t bytes : slot_bytes_) {
-    const std::int64_t rounded =
-        jit::ceil_divide(std::max<std::int64_t>(bytes, 0), alignment) * alignment;
-    scratch_offsets_.push_back(std::min(scratch_offsets_.back() + rounded, jit::most_elements));
-  }
-  for (const Step& step : steps_) {
-    if (std::ranges::count(step.launch.slots, fault_slot_) > 0) last_check_ = &step.launch;
-    if (overwritten_inputs_.empty()) last_harmless_ = &step.launch;
-    for (const jit::StoredValue& value : step.launch.stored) {
-      if (value.slot < plan.graph.input_slots) overwritten_inputs_.push_back(value.slot);
-    }
-  }
-  if (!device.is_host()) lineages_ = jit::trace_lineages(written, plan.graph);
-  if (device.can_record()) find_batches();
+bool CompiledPlan::is_outgrown() const {
+  return code_->patience && work_ * static_cast<double>(runs_.load(std::memory_order_relaxed)) >
+                                static_cast<double>(*code_->patience);
 }
 
-// A kernel that checks indices is left out, since each run gives it another cell.
-void CompiledPlan::find_batches() {
-  const auto can_join = [&](const jit::Launch& launch) {
-    return !launch.call && std::ranges::count(launch.slots, fault_slot_) == 0;
-  };
-  for (int first = 0, end = 0; first < std::ssize(steps_); first = end = std::max(end, first + 1)) {
-    std::set<int> slots;
-    std::set<int> scalars;
-    for (; end < std::ssize(steps_) && end - first < most_recorded_launches; ++end) {
-      const jit::Launch& launch = steps_[end].launch;
-      if (!can_join(launch)) break;
-      slots.insert(launch.slots.begin(), launch.slots.end());
-      for (const jit::Argument& argument : launch.arguments) {
-        if (argument.scalar >= 0) scalars.insert(argument.scalar);
-      }
-    }
-    if (end - first < fewest_recorded_launches) continue;
-    batches_.push_back(
-        {first, end, {slots.begin(), slots.end()}, {scalars.begin(), scalars.end()}});
+void CompiledPlan::choose_paths(CompileMode mode) const {
+  // For each kernel that is not compiled, the instructions that one thread would run.
+  std::vector<std::pair<const TieredKernel*, double>> quick;
+  for (const auto& [kernel, name, launch] : code_->steps) {
+    if (launch.call || !kernel->is_interpreted()) continue;
+    const auto* const tiered = static_cast<const TieredKernel*>(kernel.get());
+    if (mode != CompileMode::wait) tiered->quick();
+    if (mode == CompileMode::never) continue;
+    const auto sharers = static_cast<double>(std::min<std::int64_t>(at(launch.groups), threads()));
+    const double work = static_cast<double>(at(launch.work)) / sharers;
+    const auto known = std::ranges::find(quick, tiered, &decltype(quick)::value_type::first);
+    known != quick.end() ? void(known->second += work) : void(quick.emplace_back(tiered, work));
   }
+  if (quick.empty() && mode != CompileMode::never) code_->is_compiled = true;
+  std::erase_if(quick, [&](const auto& each) {
+    return mode == CompileMode::automatic && !each.first->is_due(each.second);
+  });
+  if (quick.empty()) return;
+
+  std::ranges::sort(quick, std::greater<>(), [](const auto& each) { return each.first->length(); });
+  const Stopwatch stopwatch(counters.compiling_nanoseconds);
+  const ForksHeld held;
+  device_.compile_side_by_side(quick.size(), static_cast<int>(quick.size()), [&](std::size_t k) {
+    poll_embedder();
+    mode == CompileMode::wait ? quick[k].first->compile() : quick[k].first->try_to_compile();
+  });
+  if (mode == CompileMode::wait) code_->is_compiled = true;
+}
+
+void CompiledPlan::warm() const {
+  if (device_.has_quick_path())
+    choose_paths(compile_mode() == CompileMode::never ? CompileMode::never : CompileMode::wait);
 }
 
 template <class Locate>
@@ -114,14 +152,14 @@ void CompiledPlan::run_chain(const jit::Chain& chain, const Locate& locate,
                              std::span<const std::uint64_t> scalars, bool alone) const {
   // Without a worker, the local values lie where they would if they were whole.
   const auto run_strip = [&](const jit::Chain::Strip& strip, std::optional<int> worker) {
-    for (const auto [stage, begin, end] : strip) {
+    for (const auto [link, begin, end] : strip) {
       if (begin == end) continue;
-      const Step& step = steps_[chain.first + stage];
-      Call call(step.launch, locate, scalars, {begin, end});
+      const PlanCode::Step& step = code_->steps[chain.first + link];
+      Call call(step.launch, changes_, locate, scalars, {begin, end});
       for (const jit::Launch::Local& local : step.launch.locals) {
         if (worker)
           call.buffers[local.buffer].byte_offset +=
-              *worker * chain.region_bytes - strip[local.stage].begin * local.row_bytes;
+              *worker * chain.region_bytes - strip[local.link].begin * local.row_bytes;
       }
       step.kernel->launch(call.arguments(true));
     }
@@ -136,8 +174,9 @@ void CompiledPlan::run_chain(const jit::Chain& chain, const Locate& locate,
 }
 
 template <class Locate>
-bool CompiledPlan::launch_recording(const Batch& batch, const Locate& locate,
+bool CompiledPlan::launch_recording(std::size_t batch_number, const Locate& locate,
                                     std::span<const std::uint64_t> scalars) const {
+  const PlanCode::Batch& batch = code_->batches[batch_number];
   Recordings::Key key;
   key.reserve(2 * batch.slots.size() + batch.scalars.size());
   for (const int slot : batch.slots) {
@@ -147,16 +186,17 @@ bool CompiledPlan::launch_recording(const Batch& batch, const Locate& locate,
   }
   for (const int scalar : batch.scalars) key.push_back(scalars[scalar]);
 
-  auto [recording, is_due] = device_.recordings().find(batch.history, key);
+  auto [recording, is_due] = device_.recordings().find(histories_[batch_number], key);
   if (is_due) {
     std::deque<Call> calls;
     std::vector<KernelLaunch> launches;
-    for (const Step& step : std::span(steps_).first(batch.end).subspan(batch.first))
+    for (const PlanCode::Step& step : std::span(code_->steps).first(batch.end).subspan(batch.first))
       launches.push_back(
-          {step.kernel, calls.emplace_back(step.launch, locate, scalars).arguments(false)});
+          {step.kernel,
+           calls.emplace_back(step.launch, changes_, locate, scalars).arguments(false)});
     try {
       recording = device_.record(launches);
-      device_.recordings().keep(batch.history, key, recording);
+      device_.recordings().keep(histories_[batch_number], key, recording);
     } catch (const Error& error) {
       log(LogLevel::warning, fmt::format("kernels will be launched one by one: {}", error.what()));
     }
@@ -169,43 +209,50 @@ template <class Locate>
 std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_value,
                                                         std::span<const std::uint64_t> scalars,
                                                         Manner manner) const {
+  if (!code_->is_compiled.load(std::memory_order_relaxed)) choose_paths(compile_mode_in_force());
+  if (code_->patience) runs_.fetch_add(1, std::memory_order_relaxed);
   Fault on_host;
   std::optional<Verdicts::Cell> cell;
   if (!device_.is_host()) {
-    if (last_check_ != nullptr) cell.emplace(device_.verdicts());
+    if (code_->last_check != nullptr) cell.emplace(device_.verdicts());
     device_.expect_work(weight_);
   }
   const BufferArgument faults = cell ? cell->place() : BufferArgument{&on_host, 0};
-  const auto locate = [&](int slot) { return slot == fault_slot_ ? faults : locate_value(slot); };
+  const auto locate = [&](int slot) {
+    return slot == code_->fault_slot ? faults : locate_value(slot);
+  };
 
   std::shared_ptr<const Verdict> verdict;
   const bool is_traced = Event::are_wanted();
-  auto chain = chains_.begin();
+  auto chain = code_->chains.begin();
   // A trace has an event for each launch.
-  auto batch = is_traced ? batches_.end() : batches_.begin();
-  for (int number = 0, queued = 0; number < std::ssize(steps_); ++number) {
-    const auto& [kernel, name, launch] = steps_[number];
-    const bool is_chained = chain != chains_.end() && chain->holds(number);
-    if (number > 0 && number >= queued && &launch <= last_harmless_) poll_embedder();
-    const Unpolled unpolled(!overwritten_inputs_.empty() && &launch >= last_harmless_);
+  auto batch = is_traced ? code_->batches.end() : code_->batches.begin();
+  for (int number = 0, queued = 0; number < std::ssize(code_->steps); ++number) {
+    const auto& [kernel, name, launch] = code_->steps[number];
+    const bool is_chained = chain != code_->chains.end() && chain->holds(number);
+    if (number > 0 && number >= queued && &launch <= code_->last_harmless) poll_embedder();
+    const Unpolled unpolled(!code_->overwritten_inputs.empty() && &launch >= code_->last_harmless);
     std::optional<Event> event;
     if (is_traced)
-      event.emplace("launch", name, device_.name(), launch.bytes_read, launch.bytes_written);
-    if (batch != batches_.end() && batch->first == number) {
-      if (launch_recording(*batch, locate, scalars)) queued = batch->end;
+      event.emplace("launch", name, device_.name(), at(launch.bytes_read),
+                    at(launch.bytes_written));
+    if (batch != code_->batches.end() && batch->first == number) {
+      if (launch_recording(batch - code_->batches.begin(), locate, scalars)) queued = batch->end;
       ++batch;
     }
+    if (!launch.call && kernel->is_interpreted()) counters.interpreted.add(1);
     // A batch runs as its first launch, and a chain as its last.
     if (is_chained) {
       if (!chain->holds(number + 1)) run_chain(*chain++, locate, scalars, manner.alone);
     } else if (number >= queued) {
-      kernel->launch(Call(launch, locate, scalars).arguments(manner.alone));
+      (launch.call ? calls_[number] : kernel)
+          ->launch(Call(launch, changes_, locate, scalars).arguments(manner.alone));
     }
     if (!launch.call) kernel->count_use();
     counters.launches.add(1);
-    counters.bytes_written.add(launch.bytes_written);
+    counters.bytes_written.add(at(launch.bytes_written));
 
-    if (&launch != last_check_) continue;
+    if (&launch != code_->last_check) continue;
     if (on_host.tag != 0) throw IndexError(on_host.describe(*faults_));
     if (cell) verdict = cell->submit(faults_);
     if (cell && !manner.defers) verdict->enforce();
@@ -215,7 +262,7 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
 
 void CompiledPlan::note_uses(const Arguments& arguments, const Results& results) const {
   for (const Site& input : arguments.inputs) input.buffer->note_use();
-  for (const int slot : overwritten_inputs_) arguments.inputs[slot].buffer->note_write();
+  for (const int slot : code_->overwritten_inputs) arguments.inputs[slot].buffer->note_write();
   for (const std::unique_ptr<Placement>& result : results) {
     if (result != nullptr) result->storage->site.buffer->note_write();
   }
@@ -223,7 +270,7 @@ void CompiledPlan::note_uses(const Arguments& arguments, const Results& results)
 
 void CompiledPlan::pass_on_verdicts(const Arguments& arguments, const Results& results,
                                     const std::shared_ptr<const Verdict>& own) const {
-  for (std::size_t k = 0; const jit::Lineage& lineage : *lineages_) {
+  for (std::size_t k = 0; const jit::Lineage& lineage : *code_->lineages) {
     std::vector<std::shared_ptr<const Verdict>> causes;
     for (const int slot : lineage.inputs) {
       if (const auto& verdict = arguments.inputs[slot].buffer->verdict) causes.push_back(verdict);
@@ -239,7 +286,7 @@ void CompiledPlan::pass_on_verdicts(const Arguments& arguments, const Results& r
 template <class Locate>
 void CompiledPlan::enqueue(const Locate& locate, const Arguments& arguments,
                            const Results& results) const {
-  const bool defers = lineages_.has_value();
+  const bool defers = code_->lineages.has_value();
   const bool inherits = std::ranges::any_of(
       arguments.inputs, [](const Site& input) { return input.buffer->verdict != nullptr; });
   if (!defers) {
@@ -261,15 +308,16 @@ void CompiledPlan::enqueue(const Locate& locate, const Arguments& arguments,
 // All memory is allocated before the first launch, so running out of it changes nothing.
 void CompiledPlan::run(const Arguments& arguments, Results& results) const {
   std::vector<Ref<Buffer>> temporaries;
-  for (std::size_t slot = 0; slot < slot_bytes_.size(); ++slot) {
-    if (slot_bytes_[slot] == jit::no_buffer) {
+  for (std::size_t slot = 0; slot < code_->slot_bytes.size(); ++slot) {
+    if (code_->slot_bytes[slot].is(jit::no_buffer)) {
       results.emplace_back();
       continue;
     }
-    Ref<Buffer> buffer = device_.pool().allocate(slot_bytes_[slot]);
-    if (slot < result_strides_.size()) {
-      results.emplace_back(
-          new Placement(Placement::filling(std::move(buffer), result_strides_[slot])));
+    Ref<Buffer> buffer = device_.pool().allocate(at(code_->slot_bytes[slot]));
+    if (slot < code_->result_strides.size()) {
+      Strides strides;
+      for (const jit::Size stride : code_->result_strides[slot]) strides.push_back(at(stride));
+      results.emplace_back(new Placement(Placement::filling(std::move(buffer), strides)));
     } else {
       temporaries.push_back(std::move(buffer));
     }

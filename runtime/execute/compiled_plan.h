@@ -1,47 +1,46 @@
-// A plan with its kernels compiled, and without its IR.
+// Running a compiled plan.
 #pragma once
 
-#include "jit/checks.h"
-#include "jit/plan.h"
-#include "runtime/kernel_device.h"
-#include "runtime/recordings.h"
-#include "runtime/verdicts.h"
+#include <ingot/settings.h>
+
+#include <atomic>
+
+#include "jit/passes/checks.h"
+#include "jit/plan/plan.h"
+#include "runtime/device/verdicts.h"
+#include "runtime/execute/kernel_device.h"
+#include "runtime/execute/plan_code.h"
+#include "runtime/execute/recordings.h"
 
 namespace ingot::runtime {
 
+/// A plan's code at one shape.
 class CompiledPlan final : public Executable {
  public:
-  struct Step {
-    std::shared_ptr<CompiledKernel> kernel;
-    std::string name;
-    jit::Launch launch;
-  };
-
-  CompiledPlan(KernelDevice& device, const jit::Graph& written, jit::Plan plan,
-               std::vector<Step> steps);
+  /// `changes` is from `jit::Formulas::solve`.
+  explicit CompiledPlan(std::shared_ptr<const PlanCode> code,
+                        std::vector<std::int64_t> changes = {0});
 
   void run(const Arguments& arguments, Results& results) const override;
   void replay(const Replay& arguments) const override;
   [[nodiscard]] std::int64_t scratch_bytes() const override { return scratch_offsets_.back(); }
+  void warm() const override;
+  [[nodiscard]] bool is_general() const override { return code_->patience.has_value(); }
+  [[nodiscard]] bool is_outgrown() const override;
 
  private:
-  /// Consecutive kernels that the device may record as one.
-  struct Batch {
-    int first;
-    int end;
-    /// All that their arguments depend on.
-    std::vector<int> slots = {};
-    std::vector<int> scalars = {};
-    mutable Recordings::History history = {};
-  };
-
   struct Manner {
     bool alone;
     /// Whether the index checks may still be queued on return.
     bool defers;
   };
 
-  void find_batches();
+  [[nodiscard]] std::int64_t at(jit::Size size) const { return size.at(changes_); }
+  [[nodiscard]] std::int64_t weight() const;
+
+  /// Comes before the first launch. It compiles the kernels that are due, and makes the quick path
+  /// of the others.
+  void choose_paths(CompileMode mode) const;
 
   /// `locate_value` finds any slot but the fault buffer. The verdict is that of deferred checks.
   template <class Locate>
@@ -51,7 +50,7 @@ class CompiledPlan final : public Executable {
 
   /// False if the kernels are to be launched one by one.
   template <class Locate>
-  bool launch_recording(const Batch& batch, const Locate& locate,
+  bool launch_recording(std::size_t batch_number, const Locate& locate,
                         std::span<const std::uint64_t> scalars) const;
 
   template <class Locate>
@@ -65,25 +64,21 @@ class CompiledPlan final : public Executable {
   void pass_on_verdicts(const Arguments& arguments, const Results& results,
                         const std::shared_ptr<const Verdict>& own) const;
 
+  std::shared_ptr<const PlanCode> code_;
   KernelDevice& device_;
-  std::vector<std::int64_t> slot_bytes_;
-  /// Where each of those slots starts in a replay's scratch, and where the last ends.
-  std::vector<std::int64_t> scratch_offsets_ = {0};
-  std::vector<std::vector<std::int64_t>> result_strides_;
-  std::vector<Step> steps_;
-  std::vector<jit::Chain> chains_;
-  std::vector<Batch> batches_;
-  std::vector<int> overwritten_inputs_;
+  std::vector<std::int64_t> changes_;
+  /// The library call of each step that has one. It is empty if none has.
+  std::vector<std::shared_ptr<CompiledKernel>> calls_;
+  /// Where each slot after the inputs starts in a replay's scratch, and where the last ends.
+  std::vector<std::int64_t> scratch_offsets_;
+  /// For each batch.
+  mutable std::vector<Recordings::History> histories_;
+  std::shared_ptr<const FaultTexts> faults_;
   /// For `Device::expect_work`.
   std::int64_t weight_ = 0;
-  int fault_slot_;
-  std::shared_ptr<const FaultTexts> faults_;
-  /// Set if index checks may be deferred.
-  std::optional<std::vector<jit::Lineage>> lineages_;
-  /// Faults are read after this launch, which comes before any that overwrites an input.
-  const jit::Launch* last_check_ = nullptr;
-  /// Until this launch starts nothing has been overwritten, so the plan can be given up.
-  const jit::Launch* last_harmless_ = nullptr;
+  /// Of its kernels in one run, and how often it has run. Only a plan for many shapes counts.
+  double work_ = 0;
+  mutable std::atomic<std::int64_t> runs_ = 0;
 };
 
 }  // namespace ingot::runtime

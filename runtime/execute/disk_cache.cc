@@ -1,4 +1,4 @@
-#include "runtime/disk_cache.h"
+#include "runtime/execute/disk_cache.h"
 
 #include <ingot/settings.h>
 #include <sys/stat.h>
@@ -7,13 +7,13 @@
 #include <filesystem>
 #include <vector>
 
-#include "jit/fail.h"
-#include "jit/hash.h"
-#include "runtime/build_id.h"
-#include "runtime/environment.h"
-#include "runtime/events.h"
-#include "runtime/file.h"
-#include "runtime/setting.h"
+#include "jit/support/fail.h"
+#include "jit/support/hash.h"
+#include "runtime/observe/events.h"
+#include "runtime/support/build_id.h"
+#include "runtime/support/environment.h"
+#include "runtime/support/file.h"
+#include "runtime/support/setting.h"
 
 namespace ingot {
 namespace runtime {

@@ -1,6 +1,7 @@
-#include "runtime/recorder.h"
+#include "runtime/execute/dump_device.h"
 
-#include "jit/fail.h"
+#include "jit/pipeline.h"
+#include "jit/support/fail.h"
 
 namespace ingot::runtime {
 namespace {
@@ -18,14 +19,17 @@ const CodeGenerator& find_generator(std::string_view target) {
 class DryRun final : public Executable {
  public:
   DryRun(Device& device, const jit::Plan& plan)
-      : device_(device), bytes_(plan.slot_bytes), strides_(plan.result_strides) {}
+      : device_(device),
+        bytes_(jit::values_of(plan.slot_bytes)),
+        strides_(plan.result_strides),
+        routines_(routines_of(plan.graph)) {}
 
   void run(const Arguments& /*arguments*/, Results& results) const override {
     for (std::size_t k = 0; k < strides_.size(); ++k) {
-      results.emplace_back(
-          bytes_[k] == jit::no_buffer
-              ? nullptr
-              : new Placement(Placement::filling(device_.pool().allocate(bytes_[k]), strides_[k])));
+      results.emplace_back(bytes_[k] == jit::no_buffer ? nullptr
+                                                       : new Placement(Placement::filling(
+                                                             device_.pool().allocate(bytes_[k]),
+                                                             jit::values_of(strides_[k]))));
     }
   }
 
@@ -34,23 +38,26 @@ class DryRun final : public Executable {
  private:
   Device& device_;
   std::vector<std::int64_t> bytes_;
-  std::vector<std::vector<std::int64_t>> strides_;
+  std::vector<jit::Sizes> strides_;
+  Routines routines_;
 };
 
 }  // namespace
 
-Recorder::Recorder(std::string_view target)
+DumpDevice::DumpDevice(std::string_view target)
     : Device(fmt::format("dump:{}", target)),
       generator_(find_generator(target)),
       target_(generator_.target()) {}
 
-void Recorder::download(void* /*to*/, const Site& /*from*/, std::int64_t /*bytes*/,
-                        HostMemory /*kind*/) {
+void DumpDevice::download(void* /*to*/, const Site& /*from*/, std::int64_t /*bytes*/,
+                          HostMemory /*kind*/) {
   fail<DeviceError>("a dump computes nothing, so it cannot read an array's values");
 }
 
-std::shared_ptr<Executable> Recorder::prepare(const jit::Tape& tape) {
-  plans_.push_back(jit::make_plan(jit::decode(tape), target_));
+std::shared_ptr<Executable> DumpDevice::prepare(const jit::Tape& tape, Fit /*fit*/) {
+  const jit::Graph graph = jit::decode(tape);
+  plans_.push_back(jit::make_plan(graph, target_));
+  graphs_.push_back(graph);
   return std::make_shared<DryRun>(*this, plans_.back());
 }
 

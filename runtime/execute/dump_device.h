@@ -5,16 +5,16 @@
 #include <string_view>
 #include <vector>
 
-#include "jit/plan.h"
-#include "runtime/backend.h"
-#include "runtime/device.h"
+#include "jit/plan/plan.h"
+#include "runtime/device/backend.h"
+#include "runtime/device/device.h"
 
 namespace ingot::runtime {
 
-class Recorder final : public Device {
+class DumpDevice final : public Device {
  public:
-  explicit Recorder(std::string_view target);
-  ~Recorder() override {
+  explicit DumpDevice(std::string_view target);
+  ~DumpDevice() override {
     constants().clear();
     pool().trim();
   }
@@ -22,9 +22,12 @@ class Recorder final : public Device {
   [[nodiscard]] const CodeGenerator& generator() const { return generator_; }
   /// One for each distinct tape evaluated.
   [[nodiscard]] const std::vector<jit::Plan>& plans() const { return plans_; }
+  /// The graph that each of those plans was made from.
+  [[nodiscard]] const std::vector<jit::Graph>& graphs() const { return graphs_; }
   void forget() {
     forget_plans();
     plans_.clear();
+    graphs_.clear();
   }
 
   [[nodiscard]] const jit::Target* plans_for() const override { return &target_; }
@@ -37,11 +40,12 @@ class Recorder final : public Device {
   void copy(const Site& /*to*/, const Site& /*from*/, std::int64_t /*bytes*/) override {}
 
  private:
-  std::shared_ptr<Executable> prepare(const jit::Tape& tape) override;
+  std::shared_ptr<Executable> prepare(const jit::Tape& tape, Fit fit) override;
 
   const CodeGenerator& generator_;
   jit::Target target_;
   std::vector<jit::Plan> plans_;
+  std::vector<jit::Graph> graphs_;
 };
 
 }  // namespace ingot::runtime

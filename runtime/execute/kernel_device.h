@@ -7,10 +7,11 @@
 #include <span>
 #include <string>
 
-#include "jit/kernel.h"
-#include "jit/plan.h"
-#include "jit/target.h"
-#include "runtime/device.h"
+#include "jit/kernel/kernel.h"
+#include "jit/plan/plan.h"
+#include "jit/support/formulas.h"
+#include "jit/target/target.h"
+#include "runtime/device/device.h"
 
 namespace ingot::runtime {
 
@@ -24,6 +25,8 @@ struct LaunchArguments {
   std::int64_t groups;
   /// See `jit::Launch::work`.
   std::int64_t work;
+  /// The groups before it have run. Only a device with a quick path is given any but 0.
+  std::int64_t first_group = 0;
 };
 
 class CompiledKernel {
@@ -31,6 +34,8 @@ class CompiledKernel {
   virtual ~CompiledKernel() = default;
   /// Any number of threads may call it at once.
   virtual void launch(const LaunchArguments& arguments) const = 0;
+  /// Whether a launch would begin on the quick path.
+  [[nodiscard]] virtual bool is_interpreted() const { return false; }
 
   /// Adds the kernel to the `kernels` statistic, if it is not yet there.
   void count_use();
@@ -53,6 +58,8 @@ class Recording {
   virtual void launch() const = 0;
 };
 
+class Family;
+struct PlanCode;
 class Recordings;
 class Verdicts;
 
@@ -68,6 +75,16 @@ class KernelDevice : public Device {
   /// Without the caches. If `image` is not null it receives what `load` needs, or stays empty.
   virtual std::shared_ptr<CompiledKernel> compile(const jit::Kernel& kernel,
                                                   std::string* image) = 0;
+  /// The same, but it is counted, logged and written to the disk cache.
+  std::shared_ptr<CompiledKernel> compile_and_keep(const jit::Kernel& kernel);
+  /// For a device with a quick path, whose plans' kernels are `TieredKernel`s.
+  virtual std::unique_ptr<CompiledKernel> interpret(const jit::Kernel& /*kernel*/) {
+    return nullptr;
+  }
+  /// Calls `task` with each number below `count`, on up to `threads`. The first exception is thrown
+  /// on.
+  void compile_side_by_side(std::size_t count, int threads,
+                            const std::function<void(std::size_t)>& task);
   /// Through the caches, for a kernel that is no launch of a plan.
   std::shared_ptr<CompiledKernel> cached(const jit::Kernel& kernel);
   /// A library call, as something to launch.
@@ -91,13 +108,23 @@ class KernelDevice : public Device {
   [[nodiscard]] virtual std::string source(const jit::Kernel& kernel) const = 0;
   [[nodiscard]] virtual std::string_view source_extension() const = 0;
 
-  std::shared_ptr<CompiledKernel> obtain(const jit::Kernel& kernel, const std::string& identity);
+  /// Null if the disk cache lacks it.
+  std::shared_ptr<CompiledKernel> load_cached(const jit::Kernel& kernel);
+  std::shared_ptr<CompiledKernel> obtain(const jit::Kernel& kernel);
   /// A kernel for each launch that has one.
   std::vector<std::shared_ptr<CompiledKernel>> obtain_all(const jit::Plan& plan);
-  std::shared_ptr<Executable> prepare(const jit::Tape& tape) final;
+  [[nodiscard]] bool has_kernels_of(const jit::Plan& plan);
+  jit::Plan plan_for(const jit::Graph& graph);
+  std::shared_ptr<const PlanCode> code_for(const jit::Graph& graph, jit::Plan plan,
+                                           jit::Formulas* formulas = nullptr);
+  /// Adds a plan for the tape to its family.
+  std::shared_ptr<Executable> prepare_general(const jit::Tape& tape, Family& family);
+  std::shared_ptr<Executable> prepare(const jit::Tape& tape, Fit fit) final;
 
   jit::Target target_;
   Cache<std::string, CompiledKernel> kernels_{2048};
+  /// By the outlines of their tapes.
+  Cache<jit::Tape, Family> families_{1024};
   std::unique_ptr<Recordings> recordings_;
   std::unique_ptr<Verdicts> verdicts_;
 };

@@ -1,4 +1,4 @@
-#include "runtime/recordings.h"
+#include "runtime/execute/recordings.h"
 
 #include <algorithm>
 

@@ -10,7 +10,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/kernel_device.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::runtime {
 

@@ -1,8 +1,8 @@
-#include "runtime/host_integers.h"
+#include "runtime/graph/host_integers.h"
 
 #include <algorithm>
 
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::runtime {
 namespace {

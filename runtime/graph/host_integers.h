@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "jit/op.h"
-#include "jit/types.h"
+#include "jit/support/op.h"
+#include "jit/support/types.h"
 
 namespace ingot::runtime {
 

@@ -1,10 +1,10 @@
-#include "runtime/loans.h"
+#include "runtime/graph/loans.h"
 
 #include <algorithm>
 
-#include "jit/fail.h"
-#include "runtime/graph_lock.h"
-#include "runtime/transfer.h"
+#include "jit/support/fail.h"
+#include "runtime/device/transfer.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::runtime {
 namespace {
@@ -90,7 +90,7 @@ NodeRef reader_of(Node& leaf) {
   Placement placement = *leaf.placement();
   Storage& lender = *leaf.placement()->storage;
   const std::scoped_lock lock(graph_lock());
-  lender.check_readable();
+  lender.make_readable();
   if (lender.loan == nullptr) return NodeRef(leaf);
   placement.storage = snapshot_for(lender, footprint_of(leaf));
   return Node::evaluated(leaf.device(), leaf.type(), leaf.shape(), std::move(placement));
@@ -98,7 +98,7 @@ NodeRef reader_of(Node& leaf) {
 
 void end_loan(Storage& storage) {
   const std::scoped_lock lock(graph_lock());
-  storage.check_readable();
+  storage.make_readable();
   while (storage.loan != nullptr && std::ranges::any_of(snapshots_of(*storage.loan), is_running)) {
     graph_lock().wait();
   }
@@ -143,7 +143,7 @@ void check_destination(const Node& node) {
                                "does a reshape where strides allow it"
                              : "; to change any other array, assign to it or use set");
   }
-  placement->storage->check_readable();
+  placement->storage->make_readable();
   if (!placement->storage->loan->writable) {
     fail<ArgumentError>("eval_into: the destination was borrowed as read-only memory");
   }

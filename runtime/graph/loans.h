@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/node.h"
+#include "runtime/graph/node.h"
 
 namespace ingot::runtime {
 

@@ -1,15 +1,17 @@
-#include "runtime/node.h"
+#include "runtime/graph/node.h"
 
 #include <algorithm>
 #include <array>
 #include <new>
 #include <vector>
 
-#include "jit/library.h"
 #include "jit/routine/routine.h"
-#include "runtime/budget.h"
-#include "runtime/census.h"
-#include "runtime/loans.h"
+#include "jit/target/library.h"
+#include "jit/target/subplan.h"
+#include "runtime/device/budget.h"
+#include "runtime/graph/census.h"
+#include "runtime/graph/loans.h"
+#include "runtime/graph/summaries.h"
 
 namespace ingot::runtime {
 namespace {
@@ -67,8 +69,15 @@ void free_block(FreeBlocks& pool, void* block, std::size_t words) {
   new (block) void*(std::exchange(pool.lists[words], block));
 }
 
-std::size_t word_count(const jit::RecordHeader& header) {
+std::size_t trailing_words(const jit::RecordHeader& header) {
   return header.rank + header.attributes + header.arity;
+}
+
+/// Operands that are about equally deep have most of their graph in common. Adding up their bytes
+/// would double the estimate at each step.
+bool are_of_one_loop(int depth, int other) {
+  constexpr int deep = 16;
+  return std::min(depth, other) >= deep && std::abs(depth - other) <= deep / 2;
 }
 
 NodeRef pending_on_snapshots(Device& device, NodeDescription description) {
@@ -85,29 +94,36 @@ NodeRef pending_on_snapshots(Device& device, NodeDescription description) {
 }  // namespace
 
 Node* Node::allocate(Device& device, const NodeDescription& description) {
-  const jit::RecordHeader header = {description.kind,
-                                    description.op,
-                                    description.type,
-                                    static_cast<std::uint8_t>(description.shape.size()),
-                                    static_cast<std::uint16_t>(description.operands.size()),
-                                    static_cast<std::uint16_t>(description.attributes.size())};
-  Node* node = new (allocate_block(word_count(header))) Node(device, header);
+  const bool has_attributes = !std::holds_alternative<std::monostate>(description.attributes);
+  const jit::RecordHeader header = {
+      description.kind,
+      description.op,
+      description.type,
+      static_cast<std::uint8_t>(description.shape.size()),
+      static_cast<std::uint16_t>(description.operands.size()),
+      static_cast<std::uint16_t>(has_attributes ? jit::word_count(description.attributes) : 0)};
+  Node* node = new (allocate_block(trailing_words(header))) Node(device, header);
   auto* word = reinterpret_cast<std::int64_t*>(node + 1);
   for (const std::int64_t extent : description.shape) *word++ = extent;
-  for (const std::int64_t attribute : description.attributes) *word++ = attribute;
+  if (has_attributes) word = jit::encode(description.attributes, word);
   for (Node* operand : description.operands) new (word++) Node*(operand);
   if (const jit::Routine* const routine = node->routine()) routine->retain();
+  if (const jit::Subplan* const subplan = node->subplan()) subplan->retain();
   return node;
 }
 
 const jit::Routine* Node::routine() const {
   const bool has_one = kind() == jit::NodeKind::call || kind() == jit::NodeKind::sweep;
-  return has_one ? reinterpret_cast<const jit::Routine*>(attributes()[0]) : nullptr;
+  return has_one ? as<jit::RoutineAttributes>().routine : nullptr;
+}
+
+const jit::Subplan* Node::subplan() const {
+  return kind() == jit::NodeKind::library ? as<jit::LibraryAttributes>().subplan : nullptr;
 }
 
 bool Node::checks() const {
   if (kind() == jit::NodeKind::library)
-    return jit::may_refuse(static_cast<jit::Procedure>(attributes()[0]));
+    return jit::may_refuse(as<jit::LibraryAttributes>().procedure);
   return kind() == jit::NodeKind::check || (routine() != nullptr && !routine()->checks.empty());
 }
 
@@ -116,25 +132,30 @@ NodeRef Node::pending(Device& device, const NodeDescription& description) {
     return pending_on_snapshots(device, description);
   }
   Node* node = allocate(device, description);
-  ++likely_nodes;
+  node->serial_ = static_cast<std::uint32_t>(++nodes_made);
   int depth = 0;
   float bytes = 0;
-  std::uint32_t below = 0;
   bool may_fail = node->checks();
   for (Node* operand : description.operands) {
     operand->retain();
-    depth = std::max<int>(depth, operand->depth.load(std::memory_order_relaxed));
-    bytes += operand->bytes_beneath.load(std::memory_order_relaxed);
-    below = 3 * below + operand->signature_;
+    const int own_depth = operand->depth.load(std::memory_order_relaxed);
+    const float own_bytes = operand->bytes_beneath.load(std::memory_order_relaxed);
+    bytes = are_of_one_loop(depth, own_depth) ? std::max(bytes, own_bytes) : bytes + own_bytes;
+    depth = std::max(depth, own_depth);
     may_fail |= operand->may_fail();
   }
   node->marks_.store(may_fail, std::memory_order_relaxed);
   node->depth.store(std::min(depth + 1, 0xffff), std::memory_order_relaxed);
   node->bytes_beneath.store(bytes, std::memory_order_relaxed);
-  // Each level shifts the levels below it up, so that the eighth falls off the end.
-  const auto own =
-      static_cast<std::uint32_t>(description.op) << 8 | static_cast<int>(description.kind);
-  node->signature_ = (below << 4) + (own * 0x9e3779b1 >> 8);
+  return NodeRef::adopt(node);
+}
+
+NodeRef Node::number(Device& device, DType type, std::uint64_t bits) {
+  Node* const node = new (allocate_block(1))
+      Node(device, {jit::NodeKind::scalar, jit::Op::positive, type, 0, 0, 1});
+  new (node + 1) std::int64_t(static_cast<std::int64_t>(bits));
+  node->serial_ = static_cast<std::uint32_t>(++nodes_made);
+  node->depth.store(1, std::memory_order_relaxed);
   return NodeRef::adopt(node);
 }
 
@@ -166,13 +187,15 @@ void Node::destroy(Node* node) noexcept {
   while (node != nullptr) {
     Node* next = node->next_dead_;
     if (node->placement() == nullptr) {
+      if (node->passes == 0 && is_summary(*node)) note_summary_read(*node);
       for (Node* operand : node->operands()) {
         if (operand->drop_reference()) operand->next_dead_ = std::exchange(next, operand);
       }
     }
     if (const jit::Routine* const routine = node->routine()) routine->release();
+    if (const jit::Subplan* const subplan = node->subplan()) subplan->release();
     delete node->placement();
-    free_block(pool, node, word_count(node->header_));
+    free_block(pool, node, trailing_words(node->header_));
     node = next;
   }
 }

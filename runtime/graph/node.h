@@ -9,8 +9,9 @@
 #include <memory>
 #include <span>
 
-#include "jit/tape.h"
-#include "runtime/storage.h"
+#include "jit/graph/tape.h"
+#include "runtime/device/storage.h"
+#include "runtime/graph/census.h"
 
 namespace ingot::jit {
 struct Routine;
@@ -27,15 +28,26 @@ struct NodeDescription {
   DType type;
   jit::Extents shape = {};
   std::span<Node* const> operands = {};
-  /// As on the tape, except that a scalar's one attribute is its bits.
-  jit::Extents attributes = {};
+  const jit::Attributes& attributes = jit::no_attributes;
 };
 
 class Node {
  public:
   /// In place of an operand whose memory may change, it reads a snapshot.
   static NodeRef pending(Device& device, const NodeDescription& description);
+  /// A pending `scalar`, from its bits.
+  static NodeRef number(Device& device, DType type, std::uint64_t bits);
   static NodeRef evaluated(Device& device, DType type, jit::Extents shape, Placement placement);
+
+  /// Gives a number that nothing else refers to another value. Otherwise it does nothing.
+  bool try_to_become(Device& device, DType type, std::uint64_t bits) {
+    if (!is_number() || references() > 1) return false;
+    header_.type = type;
+    device_ = &device;
+    serial_ = static_cast<std::uint32_t>(++nodes_made);
+    *reinterpret_cast<std::uint64_t*>(this + 1) = bits;
+    return true;
+  }
 
   void retain() { references_.fetch_add(1, std::memory_order_relaxed); }
   void release() {
@@ -47,12 +59,25 @@ class Node {
 
   [[nodiscard]] const jit::RecordHeader& header() const { return header_; }
   [[nodiscard]] jit::NodeKind kind() const { return header_.kind; }
+  /// Whether its value is in its attributes. Once a `scalar` has a buffer, that may be written.
+  [[nodiscard]] bool is_number() const {
+    return kind() == jit::NodeKind::scalar && placement() == nullptr;
+  }
   [[nodiscard]] DType type() const { return header_.type; }
   [[nodiscard]] int rank() const { return header_.rank; }
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] jit::Extents shape() const { return {words(), header_.rank}; }
-  [[nodiscard]] jit::Extents attributes() const {
+  /// Its attributes as the tape has them.
+  [[nodiscard]] jit::Extents attribute_words() const {
     return {words() + header_.rank, header_.attributes};
+  }
+  /// Only for a node that was made pending.
+  [[nodiscard]] jit::Attributes attributes() const {
+    return jit::decode(header_, attribute_words());
+  }
+  template <class T>
+  [[nodiscard]] T as() const {
+    return std::get<T>(attributes());
   }
   [[nodiscard]] std::int64_t size() const { return jit::element_count(shape()); }
   [[nodiscard]] std::int64_t element_bytes() const { return static_cast<int>(itemsize(type())); }
@@ -73,7 +98,7 @@ class Node {
 
   // Only under the graph lock, and only while the node is pending.
   [[nodiscard]] std::span<Node* const> operands() const {
-    return {reinterpret_cast<Node* const*>(attributes().data() + header_.attributes),
+    return {reinterpret_cast<Node* const*>(attribute_words().data() + header_.attributes),
             header_.arity};
   }
   /// Makes the node evaluated, and lets go of its operands.
@@ -100,14 +125,14 @@ class Node {
   std::atomic<std::uint8_t> marks_ = 0;
 
  public:
-  // Upper bounds, which go stale as other nodes are evaluated. They decide when to look closer.
+  // Estimates, which go stale as other nodes are evaluated. They decide when to look closer.
   /// The longest chain of pending nodes that ends here.
   std::atomic<std::uint16_t> depth = 0;
-  /// The bytes of the buffers beneath, each counted once for every path to it.
+  /// The bytes of the buffers beneath, some counted more than once.
   std::atomic<float> bytes_beneath = 0;
 
-  /// A digest of the nearest few levels of operations, equal at equal places in a loop's body.
-  [[nodiscard]] std::uint32_t signature() const { return signature_; }
+  /// Its place among the nodes that its thread has made. It wraps.
+  [[nodiscard]] std::uint32_t serial() const { return serial_; }
 
  private:
   Node(Device& device, jit::RecordHeader header) : header_(header), device_(&device) {}
@@ -120,12 +145,14 @@ class Node {
   }
   /// Of a call or a sweep, which keeps it alive. Otherwise null.
   [[nodiscard]] const jit::Routine* routine() const;
+  /// The same for a loop.
+  [[nodiscard]] const jit::Subplan* subplan() const;
   [[nodiscard]] const std::int64_t* words() const {
     return reinterpret_cast<const std::int64_t*>(this + 1);
   }
 
   std::atomic<std::uint32_t> references_ = 1;
-  std::uint32_t signature_ = 0;
+  std::uint32_t serial_ = 0;
   jit::RecordHeader header_;
   union {
     Device* device_;

@@ -1,12 +1,12 @@
-#include "runtime/trace.h"
+#include "runtime/graph/trace.h"
 
 #include <algorithm>
 #include <cstring>
 
-#include "jit/fail.h"
-#include "jit/types.h"
-#include "runtime/loans.h"
-#include "runtime/walk.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
+#include "runtime/graph/loans.h"
+#include "runtime/graph/walk.h"
 
 namespace ingot::runtime {
 namespace {
@@ -36,7 +36,9 @@ class Nowhere final : public Device {
   }
 
  private:
-  std::shared_ptr<Executable> prepare(const jit::Tape& /*tape*/) override { refuse_placeholder(); }
+  std::shared_ptr<Executable> prepare(const jit::Tape& /*tape*/, Fit /*fit*/) override {
+    refuse_placeholder();
+  }
 };
 
 Device& nowhere() {
@@ -52,8 +54,8 @@ bool Traced::Lent::may_have_changed() const {
          std::memcmp(memory.address(), copy.address(), bytes) != 0;
 }
 
-Trace::Trace(Device& device) : device_(device) {
-  if (current_ != nullptr)
+Trace::Trace(Device& device, Purpose purpose) : device_(device), purpose_(purpose) {
+  if (current_ != nullptr && purpose == Purpose::prepared)
     fail<ArgumentError>(
         "a traced function cannot warm a prepared one; call it, and it is traced too");
   current_ = this;
@@ -62,38 +64,48 @@ Trace::Trace(Device& device) : device_(device) {
 
 Trace::~Trace() {
   --open_;
-  current_ = nullptr;
+  current_ = outer_;
 }
 
-void Trace::throw_for_reading() {
+void Trace::throw_for_reading(const Node* placeholder) {
+  const auto& origins = current_->origins_;
+  const auto found = origins.find(
+      placeholder != nullptr ? placeholder->placement()->storage->site.buffer.get() : nullptr);
   fail<ArgumentError>(
       "a traced function cannot read or store an array's values, since it runs once for many "
-      "calls; use select, and return the result");
+      "calls; {}use select, cond or while_loop, and return the result",
+      found != origins.end() ? fmt::format("this array depends on {}, so ", found->second) : "");
 }
 
-bool Trace::reaches_placeholder(std::span<Node* const> roots) {
+const Node* Trace::placeholder_beneath(std::span<Node* const> roots) {
   const std::scoped_lock lock(graph_lock());
   const Walk::Pointer walk = Walk::start();
   for (Node* root : roots) walk->add(*root);
   for (const Walk::Visit& visit : walk->visits()) note_read(*visit.node);
-  return std::ranges::any_of(walk->absent, [](const Node* leaf) {
+  const auto found = std::ranges::find_if(walk->absent, [](const Node* leaf) {
     return &leaf->placement()->storage->site.device() == &nowhere();
   });
+  return found != walk->absent.end() ? *found : nullptr;
+}
+
+NodeRef Trace::placeholder(Device& device, DType type, jit::Extents shape, jit::Extents strides,
+                           std::string origin) {
+  const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(type));
+  Ref<Buffer> buffer = nowhere().pool().enrol(nullptr, bytes, BufferOrigin::borrowed);
+  origins_[buffer.get()] = std::move(origin);
+  return kept_.emplace_back(
+      Node::evaluated(device, type, shape, Placement::filling(std::move(buffer), strides)));
 }
 
 NodeRef Trace::add_memory(DType type, jit::Extents shape, jit::Extents strides) {
-  const std::int64_t bytes = jit::element_count(shape) * static_cast<int>(itemsize(type));
-  return memories_.emplace_back(Node::evaluated(
-      device_, type, shape,
-      Placement::filling(nowhere().pool().enrol(nullptr, bytes, BufferOrigin::borrowed), strides)));
+  return memories_.emplace_back(
+      placeholder(device_, type, shape, strides,
+                  fmt::format("argument {}", memories_.size() + numbers_.size())));
 }
 
 NodeRef Trace::add_number(DType type) {
-  const NodeRef node = Node::evaluated(
-      device_, type, {},
-      Placement::filling(
-          nowhere().pool().enrol(nullptr, static_cast<int>(itemsize(type)), BufferOrigin::borrowed),
-          {}));
+  const NodeRef node = placeholder(device_, type, {}, {},
+                                   fmt::format("argument {}", memories_.size() + numbers_.size()));
   make_weak(*node);
   if (jit::kind_of(type) <= jit::Kind::integer)
     terms[node.get()] = integers.given(static_cast<int>(numbers_.size()), type);
@@ -120,7 +132,7 @@ void Trace::freeze(Storage& snapshot, std::vector<Traced::Lent>& lent) const {
   }
 }
 
-Traced Trace::finish(const std::vector<Output>& outputs) {
+Traced Trace::finish(const std::vector<Output>& outputs, Device::Fit fit) {
   const auto number_of = [](const std::vector<NodeRef>& list, const Buffer* buffer) {
     const auto found = std::ranges::find(list, buffer, [](const NodeRef& node) {
       return node->placement()->storage->site.buffer.get();
@@ -145,6 +157,9 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
     };
     values.clear();
     for (const Output& output : outputs) values.push_back(walk->add(*output.value));
+    for (const jit::NodeId id : walk->outdated)
+      walk->visits()[id].node->placement()->storage->restore();
+    if (!walk->outdated.empty()) continue;
     const auto away = std::ranges::find_if(walk->absent, [&](const Node* leaf) {
       return number_of(memories_, leaf->placement()->storage->site.buffer.get()) < 0;
     });
@@ -170,25 +185,29 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
       traced.captures.push_back(capture);
   }
 
+  const bool overwrites = outputs[0].overwrites;
+  if (const Node& scatter = *outputs[0].value; overwrites)
+    walk->redirect_scatter(*scatter.operands()[0], scatter.as<jit::ViewAttributes>(), {});
   for (const Site& site : walk->arguments.inputs) {
     const int memory = number_of(memories_, site.buffer.get());
     traced.inputs.push_back({memory, memory < 0 ? site : Site{{}, site.byte_offset}});
   }
   const auto read_slots = std::ssize(traced.inputs);
-  for (int k = 0; const Output& output : outputs) {
-    std::vector<std::int64_t> overlapping;
-    std::optional<std::pair<std::int64_t, std::int64_t>> place;
-    for (std::int64_t slot = 0; slot < read_slots; ++slot) {
+  for (int k = 0; const Output& output : std::span(outputs).subspan(overwrites)) {
+    jit::MemoryAttributes memory = {.slot = -1, .offset = 0, .strides = output.strides};
+    for (int slot = 0; slot < read_slots; ++slot) {
       const Traced::Source& source = traced.inputs[slot];
-      if (std::ranges::count(output.overlapping, source.memory) > 0) overlapping.push_back(slot);
-      if (!place && source.memory >= 0 && source.memory == output.same)
-        place = {slot, -source.site.byte_offset / output.value->element_bytes()};
+      if (std::ranges::count(output.overlapping, source.memory) > 0)
+        memory.overlapping.push_back(slot);
+      if (memory.slot >= 0 || source.memory < 0 || source.memory != output.same) continue;
+      memory.slot = slot;
+      memory.offset = -source.site.byte_offset / output.value->element_bytes();
     }
-    if (!place) {
-      place = {std::ssize(traced.inputs), 0};
+    if (memory.slot < 0) {
+      memory.slot = static_cast<int>(traced.inputs.size());
       traced.inputs.push_back({static_cast<int>(memories_.size()) + k, {}});
     }
-    walk->assign(values[k++], *place, output.strides, overlapping, output.is_fresh);
+    walk->assign(values[k++], memory, output.is_fresh);
   }
   walk->finish();
   traced.scalars = walk->arguments.scalars;
@@ -196,7 +215,7 @@ Traced Trace::finish(const std::vector<Output>& outputs) {
   for (const Traced::Source& source : traced.inputs) {
     if (source.memory < 0) source.site.buffer->verify();
   }
-  traced.executable = device_.executable(walk->tape);
+  traced.executable = device_.executable(walk->tape, fit);
   return traced;
 }
 

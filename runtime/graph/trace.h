@@ -9,9 +9,10 @@
 #include <unordered_set>
 #include <vector>
 
-#include "runtime/device.h"
-#include "runtime/host_integers.h"
-#include "runtime/node.h"
+#include "runtime/device/device.h"
+#include "runtime/graph/host_integers.h"
+#include "runtime/graph/node.h"
+#include "runtime/support/thread_variable.h"
 
 namespace ingot::runtime {
 
@@ -69,26 +70,40 @@ struct Traced {
 /// evaluated.
 class Trace {
  public:
-  explicit Trace(Device& device);
+  /// Only that of a prepared function must be the thread's first.
+  enum class Purpose : std::uint8_t { prepared, body };
+
+  explicit Trace(Device& device, Purpose purpose = Purpose::prepared);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
   /// Every operation asks, and a thread's own variable is slow to reach from a shared library.
-  static Trace* current() { return open_.load(std::memory_order_relaxed) > 0 ? current_ : nullptr; }
+  static Trace* current() {
+    return open_.load(std::memory_order_relaxed) > 0 ? out_of_line([] { return current_; })
+                                                     : nullptr;
+  }
   static void refuse_reading() {
-    if (current_ != nullptr) throw_for_reading();
+    if (current() != nullptr) throw_for_reading(nullptr);
   }
   /// The same, but only if a root depends on a placeholder.
   static void refuse_reading(std::span<Node* const> roots) {
-    if (current_ != nullptr && reaches_placeholder(roots)) throw_for_reading();
+    if (const Node* const found = current() != nullptr ? placeholder_beneath(roots) : nullptr)
+      throw_for_reading(found);
   }
+
+  static const Node* placeholder_beneath(std::span<Node* const> roots);
 
   /// Such a node has no memory for a view to lie in.
   static bool stands_for_number(const Node& node) {
-    return current_ != nullptr && current_->weak_.contains(&node);
+    return current() != nullptr && current()->weak_.contains(&node);
   }
 
+  [[nodiscard]] Purpose purpose() const { return purpose_; }
+
+  /// An array with no values. `origin` tells an error where it is from.
+  NodeRef placeholder(Device& device, DType type, jit::Extents shape, jit::Extents strides,
+                      std::string origin);
   /// The next of the caller's memories, as an array.
   NodeRef add_memory(DType type, jit::Extents shape, jit::Extents strides);
   /// The next of the caller's numbers, as an array of rank 0 that promotes as a number does.
@@ -114,20 +129,24 @@ class Trace {
     int same = -1;
     /// Whether its memory holds nothing yet.
     bool is_fresh = true;
+    /// Whether it is the only output, and is a scatter that may write into its base.
+    bool overwrites = false;
   };
 
   /// Each output is written to one more of the caller's memories.
-  Traced finish(const std::vector<Output>& outputs);
+  Traced finish(const std::vector<Output>& outputs, Device::Fit fit);
 
  private:
-  [[noreturn]] static void throw_for_reading();
-  static bool reaches_placeholder(std::span<Node* const> roots);
+  [[noreturn]] static void throw_for_reading(const Node* placeholder);
   /// Gives a snapshot its copy, and notes which captured memory that came from.
   void freeze(Storage& snapshot, std::vector<Traced::Lent>& lent) const;
 
   static inline constinit std::atomic<int> open_ = 0;
   static inline constinit thread_local Trace* current_ = nullptr;
   Device& device_;
+  Purpose purpose_;
+  Trace* outer_ = current_;
+  std::map<const Buffer*, std::string> origins_;
   std::vector<NodeRef> memories_;
   std::vector<NodeRef> numbers_;
   std::vector<NodeRef> kept_;

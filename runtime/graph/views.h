@@ -3,13 +3,13 @@
 
 #include <optional>
 
-#include "runtime/node.h"
+#include "runtime/graph/node.h"
 
 namespace ingot::runtime {
 
-/// Where the elements of a view or a reshape of `source` lie, if `source` is evaluated and strides
-/// can say so.
-std::optional<Placement> view_placement(const Node& source, jit::NodeKind kind, jit::Extents shape,
-                                        jit::Extents attributes);
+/// Where the elements of a view of `source` lie, if `source` is evaluated and strides can say so.
+/// With no attributes it is a reshape.
+std::optional<Placement> view_placement(const Node& source, jit::Extents shape,
+                                        const jit::Attributes& attributes);
 
 }  // namespace ingot::runtime

@@ -1,24 +1,31 @@
-#include "runtime/walk.h"
+#include "runtime/graph/walk.h"
 
 #include <algorithm>
 #include <bit>
 
-#include "runtime/loans.h"
-#include "runtime/views.h"
+#include "runtime/device/undo.h"
+#include "runtime/graph/loans.h"
+#include "runtime/graph/views.h"
 
 namespace ingot::runtime {
 namespace {
 
 Walk* spare_walks = nullptr;
 
-/// Whether a view is within a few steps of another along each axis, as the views of a stencil are.
-/// Such a distance is part of the tape, so that the compiler sees which loads are the same.
+/// Whether a view is within a few steps of another along each axis, as the views of a stencil are,
+/// or is its transpose. Such a distance is part of the tape, so that the compiler sees which loads
+/// are the same.
 bool is_neighbour(const Node& first, const Node& second) {
   constexpr std::int64_t reach = 4;
   const Placement& from = *first.placement();
   const Placement& to = *second.placement();
-  if (first.type() != second.type() || from.strides != to.strides) return false;
+  if (first.type() != second.type()) return false;
   Strides steps = from.strides;
+  if (steps != to.strides) {
+    if (steps.size() < 2 || from.offset != to.offset) return false;
+    std::swap(steps[steps.size() - 2], steps[steps.size() - 1]);
+    return steps == to.strides;
+  }
   for (std::int64_t& step : steps) step = std::abs(step);
   std::ranges::sort(steps, std::greater<>());
   std::int64_t distance = std::abs(to.offset - from.offset);
@@ -31,6 +38,13 @@ bool is_neighbour(const Node& first, const Node& second) {
 
 }  // namespace
 
+Footprint footprint_in_storage(const Node& leaf) {
+  return {{nullptr, leaf.placement()->offset * leaf.element_bytes()},
+          leaf.element_bytes(),
+          leaf.shape(),
+          leaf.placement()->strides};
+}
+
 void settle_view(Node& view) {
   const Node* bottom = &view;
   while (bottom->placement() == nullptr && bottom->is_view()) bottom = bottom->operands()[0];
@@ -39,8 +53,7 @@ void settle_view(Node& view) {
   for (Node* link = &view; link != bottom; link = link->operands()[0]) chain.push_back(link);
   for (; !chain.empty(); chain.pop_back()) {
     Node& link = *chain.back();
-    auto placement =
-        view_placement(*link.operands()[0], link.kind(), link.shape(), link.attributes());
+    auto placement = view_placement(*link.operands()[0], link.shape(), link.attributes());
     if (!placement) return;
     link.publish(std::make_unique<Placement>(std::move(*placement)));
   }
@@ -57,10 +70,10 @@ void Walk::Recycle::operator()(Walk* walk) const {
     (lists.clear(), ...);
   }(walk->tape, walk->arguments.inputs, walk->arguments.scalars, walk->stored_nodes, walk->results,
     walk->visits_, walk->frames_, walk->finished_, walk->result_ids_, walk->stored_, walk->slots_,
-    walk->seen_, walk->updates, walk->absent, walk->sharing);
+    walk->seen_, walk->updates, walk->absent, walk->sharing, walk->outdated, walk->state_kinds);
   walk->assignments_ = 0;
   walk->as_scalar = nullptr;
-  walk->met_claim = false;
+  walk->met_claim = walk->reads_counted = walk->reads_state = false;
   walk->next_spare_ = std::exchange(spare_walks, walk);
 }
 
@@ -68,7 +81,7 @@ int Walk::slot_for(const Node& leaf) {
   const Placement& placement = *leaf.placement();
   std::int32_t& latest = seen_[placement.storage.get()];
   // Only the last few are tried, so that many views of one buffer take linear time.
-  int tries = 8;
+  int tries = placement.storage->undo == nullptr ? 8 : 0;
   for (int slot = latest; slot >= 0 && tries-- > 0; slot = slots_[slot].previous_of_storage) {
     if (is_neighbour(*slots_[slot].first, leaf)) return slot;
   }
@@ -105,16 +118,19 @@ void Walk::record(Node& node) {
 
   if (placement != nullptr) {
     const int slot = slot_for(node);
-    tape.push_back(slot);
-    tape.push_back(placement->offset - slots_[slot].first->placement()->offset);
-    for (const std::int64_t stride : placement->strides) tape.push_back(stride);
+    jit::append_input(tape, slot, placement->offset - slots_[slot].first->placement()->offset,
+                      placement->strides);
     if (&placement->storage->site.device() != &node.device()) absent.push_back(&node);
     if (placement->storage->snapshot != nullptr) sharing.push_back(id);
+    reads_state |= placement->storage->state_kinds != 0;
+    reads_counted |= placement->storage->was_counted;
+    if (placement->storage->undo != nullptr) outdated.push_back(id);
   } else if (header.kind == jit::NodeKind::scalar) {
+    // The word that holds a live scalar's bits says on the tape which argument has them.
     tape.push_back(std::ssize(arguments.scalars));
-    arguments.scalars.push_back(is_given ? 0 : node.attributes()[0]);
+    arguments.scalars.push_back(is_given ? 0 : node.attribute_words().front());
   } else {
-    for (const std::int64_t attribute : node.attributes()) tape.push_back(attribute);
+    for (const std::int64_t word : node.attribute_words()) tape.push_back(word);
     if (header.kind == jit::NodeKind::scatter && node.operands()[0]->placement() != nullptr) {
       updates.push_back(&node);
       met_claim |= node.claimed;
@@ -156,9 +172,22 @@ std::span<const std::int64_t> Walk::operands(jit::NodeId id) const {
   return {header + 1, std::bit_cast<jit::RecordHeader>(*header).arity};
 }
 
-std::pair<std::int64_t, std::int64_t> Walk::place_of(jit::NodeId leaf) const {
-  const std::size_t attributes = visits_[leaf].record + 1 + visits_[leaf].node->rank();
-  return {tape[attributes], tape[attributes + 1]};
+jit::MemoryAttributes Walk::memory_of(jit::NodeId leaf) const {
+  const std::int64_t* const record = &tape[visits_[leaf].record];
+  const auto header = std::bit_cast<jit::RecordHeader>(*record);
+  return std::get<jit::MemoryAttributes>(
+      jit::decode(header, {record + 1 + header.rank, header.attributes}));
+}
+
+void Walk::write(jit::RecordHeader header, jit::Extents operands, jit::Extents shape,
+                 const jit::Attributes& attributes) {
+  header.rank = shape.size();
+  header.arity = operands.size();
+  header.attributes = jit::word_count(attributes);
+  tape.push_back(std::bit_cast<std::int64_t>(header));
+  tape.insert(tape.end(), operands.begin(), operands.end());
+  tape.insert(tape.end(), shape.begin(), shape.end());
+  jit::append(tape, attributes);
 }
 
 bool Walk::is_only_reader(const std::shared_ptr<Storage>& storage, std::int64_t others) const {
@@ -181,73 +210,89 @@ void Walk::store(jit::NodeId id) {
   stored_nodes.emplace_back(*visits_[id].node);
 }
 
-void Walk::redirect_scatter(Node& target, jit::Extents attributes,
+void Walk::store_state(jit::NodeId id, std::uint64_t kinds) {
+  store(id);
+  state_kinds.resize(result_ids_.size());
+  state_kinds[std::ranges::find(result_ids_, id) - result_ids_.begin()] = kinds;
+}
+
+void Walk::unstore(std::size_t position) {
+  stored_[result_ids_[position]] = 0;
+  state_kinds.resize(result_ids_.size());
+  [&](auto&... lists) { (lists.erase(lists.begin() + position), ...); }(result_ids_, stored_nodes,
+                                                                        state_kinds);
+}
+
+void Walk::redirect_scatter(Node& target, const jit::ViewAttributes& view,
                             std::span<const jit::NodeId> overlapping) {
-  const auto header_at = [&](std::size_t position) {
-    return std::bit_cast<jit::RecordHeader>(tape[position]);
-  };
   const Visit scatter = visits_.back();
   const auto id = static_cast<jit::NodeId>(visits_.size() - 1);
-  jit::RecordHeader header = header_at(scatter.record);
   std::vector<std::int64_t> wiring(operands(id).begin(), operands(id).end());
   tape.resize(scatter.record);
   visits_.pop_back();
 
+  // The target takes the scatter's number, as an input that then becomes a destination.
   record(target);
-  jit::RecordHeader destination = header_at(scatter.record);
-  destination.kind = jit::NodeKind::destination;
-  destination.attributes += overlapping.size();
-  tape[scatter.record] = std::bit_cast<std::int64_t>(destination);
-  for (const jit::NodeId input : overlapping) tape.push_back(place_of(input).first);
+  jit::MemoryAttributes memory = memory_of(id);
+  for (const jit::NodeId input : overlapping) memory.overlapping.push_back(memory_of(input).slot);
+  tape.resize(scatter.record);
+  write({jit::NodeKind::destination, jit::Op::positive, target.type(), 0, 0, 0}, {}, target.shape(),
+        memory);
 
   result_ids_ = {id + 1};
   wiring[0] = id;
-  header.rank = target.rank();
-  header.attributes = attributes.size();
   visits_.push_back({scatter.node, tape.size(), 0});
-  tape.push_back(std::bit_cast<std::int64_t>(header));
-  for (const jit::Extents words : {jit::Extents(wiring), target.shape(), attributes}) {
-    tape.insert(tape.end(), words.begin(), words.end());
-  }
+  write(scatter.node->header(), wiring, target.shape(), view);
 }
 
 void Walk::assign(const Node& destination, jit::NodeId value) {
   const Footprint written = footprint_of(destination);
-  std::vector<std::int64_t> overlapping;
-  // In the slot of an input that is the same view, the compiler can see which reads are harmless.
-  std::optional<std::pair<std::int64_t, std::int64_t>> place;
+  const Placement& placement = *destination.placement();
+  jit::MemoryAttributes memory = {.slot = -1, .offset = 0, .strides = placement.strides};
   for (const jit::NodeId id : sharing) {
     const Node& leaf = *visits_[id].node;
     if (!may_overlap(footprint_of(leaf), written)) continue;
-    const auto [slot, offset] = place_of(id);
-    if (std::ranges::count(overlapping, slot) == 0) overlapping.push_back(slot);
+    const jit::MemoryAttributes input = memory_of(id);
+    if (std::ranges::count(memory.overlapping, input.slot) == 0)
+      memory.overlapping.push_back(input.slot);
+    // In the slot of an input that is the same view, the compiler can see which reads are harmless.
     if (leaf.type() == destination.type() && is_same_view(footprint_of(leaf), written))
-      place = {slot, offset};
+      std::tie(memory.slot, memory.offset) = std::pair(input.slot, input.offset);
   }
-  const Placement& placement = *destination.placement();
-  if (!place) {
-    place = {std::ssize(arguments.inputs), 0};
+  if (memory.slot < 0) {
+    memory.slot = static_cast<int>(arguments.inputs.size());
     arguments.inputs.push_back(placement.storage->site + placement.offset * written.element_bytes);
   }
-
-  assign(value, *place, placement.strides, overlapping);
+  assign(value, memory);
 }
 
-void Walk::assign(jit::NodeId value, std::pair<std::int64_t, std::int64_t> place,
-                  jit::Extents strides, jit::Extents overlapping_slots, bool is_fresh) {
+void Walk::assign(jit::NodeId value, const jit::MemoryAttributes& memory, bool is_fresh) {
   const Node& node = *visits_[value].node;
-  const jit::RecordHeader header = {
-      jit::NodeKind::assign,
-      is_fresh ? jit::fresh_assignment : jit::Op::positive,
-      node.type(),
-      node.header().rank,
-      1,
-      static_cast<std::uint16_t>(2 + node.rank() + overlapping_slots.size())};
-  tape.insert(tape.end(), {std::bit_cast<std::int64_t>(header), value});
-  const std::int64_t where[] = {place.first, place.second};
-  for (const jit::Extents words : {node.shape(), jit::Extents(where), strides, overlapping_slots})
-    tape.insert(tape.end(), words.begin(), words.end());
+  const jit::Op op = is_fresh ? jit::fresh_assignment : jit::Op::positive;
+  const std::int64_t operand = value;
+  write({jit::NodeKind::assign, op, node.type(), 0, 0, 0}, {&operand, 1}, node.shape(), memory);
   result_ids_.push_back(static_cast<jit::NodeId>(visits_.size()) + assignments_++);
+}
+
+bool Walk::restore_outdated() {
+  bool is_fresh = true;
+  for (const jit::NodeId id : outdated) {
+    Storage& storage = *visits_[id].node->placement()->storage;
+    if (4 * visits_[id].node->bytes() <= storage.bytes) continue;
+    storage.restore();
+    is_fresh = false;
+  }
+  return is_fresh;
+}
+
+void Walk::recover_outdated() {
+  for (const jit::NodeId id : outdated) {
+    const Node& leaf = *visits_[id].node;
+    const Footprint elements = footprint_in_storage(leaf);
+    arguments.inputs[memory_of(id).slot] =
+        recover(*leaf.placement()->storage, elements) + elements.first.address;
+  }
+  outdated.clear();
 }
 
 void Walk::finish() {

@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "runtime/device.h"
-#include "runtime/graph_lock.h"
-#include "runtime/node.h"
-#include "runtime/pointer_table.h"
+#include "runtime/device/device.h"
+#include "runtime/graph/node.h"
+#include "runtime/support/graph_lock.h"
+#include "runtime/support/pointer_table.h"
 
 namespace ingot::runtime {
 
@@ -35,22 +35,33 @@ class Walk {
   jit::NodeId add(Node& root);
   /// Makes a recorded node one of the results.
   void store(jit::NodeId id);
-  /// Makes the last node, a scatter, write into `target` with these attributes.
-  void redirect_scatter(Node& target, jit::Extents attributes,
+  /// The same for the state of a loop, whose storage gets these `Storage::state_kinds`.
+  void store_state(jit::NodeId id, std::uint64_t kinds);
+  /// Removes the result at this position.
+  void unstore(std::size_t position);
+  /// Makes the last node, a scatter, write into `target` through this view.
+  void redirect_scatter(Node& target, const jit::ViewAttributes& view,
                         std::span<const jit::NodeId> overlapping);
   /// Counts a reference to the node, which the caller is giving up, as one from inside the walk.
   void give_up(jit::NodeId id) { ++visits_[id].edges; }
   /// Makes the tape write a recorded value to a view of a loan. No node may be added afterwards.
   void assign(const Node& destination, jit::NodeId value);
-  /// The same for a slot and an offset from it. Fresh memory holds nothing yet.
-  void assign(jit::NodeId value, std::pair<std::int64_t, std::int64_t> place, jit::Extents strides,
-              jit::Extents overlapping_slots, bool is_fresh = false);
+  /// The same for the memory of a slot. Fresh memory holds nothing yet.
+  void assign(jit::NodeId value, const jit::MemoryAttributes& memory, bool is_fresh = false);
+  /// Restores the old versions of which it reads much. False if there were any, which makes the
+  /// walk stale.
+  bool restore_outdated();
+
+  /// Gives the other leaves on old versions copies of their elements.
+  void recover_outdated();
+
   /// Ends the tape.
   void finish();
 
   // Indexed by `NodeId`. The nodes may be used only until the graph lock is dropped.
   [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
   [[nodiscard]] std::span<const std::int64_t> operands(jit::NodeId id) const;
+  [[nodiscard]] std::span<const jit::NodeId> result_ids() const { return result_ids_; }
   /// Whether anything outside the walk, a handle or another graph, refers to the node.
   [[nodiscard]] bool is_held(jit::NodeId id) const {
     return visits_[id].node->references() > visits_[id].edges;
@@ -67,14 +78,21 @@ class Walk {
   Arguments arguments;
   std::vector<NodeRef> stored_nodes;
   Results results;
+  /// For the first so many of them.
+  std::vector<std::uint64_t> state_kinds;
   /// The pending scatters whose bases are evaluated.
   std::vector<Node*> updates;
   bool met_claim = false;
+  /// See `Storage::was_counted` and `Storage::state_kinds`.
+  bool reads_counted = false;
+  bool reads_state = false;
   /// If set, it is asked of each leaf whether the tape should have the next scalar in its place.
   std::function<bool(const Node& leaf)> as_scalar;
   /// The leaves whose memory is on another device, and those on snapshots.
   std::vector<Node*> absent;
   std::vector<jit::NodeId> sharing;
+  /// The leaves on old versions, whose slots are not yet right. See "runtime/device/undo.h".
+  std::vector<jit::NodeId> outdated;
 
  private:
   struct Frame {
@@ -90,8 +108,11 @@ class Walk {
   void enter(Node& node);
   void record(Node& node);
   int slot_for(const Node& leaf);
-  /// The slot and the offset of a recorded leaf.
-  [[nodiscard]] std::pair<std::int64_t, std::int64_t> place_of(jit::NodeId leaf) const;
+  /// Of a recorded leaf.
+  [[nodiscard]] jit::MemoryAttributes memory_of(jit::NodeId leaf) const;
+  /// Adds a record that no live node stands for. It fills in the header's counts.
+  void write(jit::RecordHeader header, jit::Extents operands, jit::Extents shape,
+             const jit::Attributes& attributes);
 
   std::vector<Visit> visits_;
   std::vector<Frame> frames_;
@@ -103,6 +124,9 @@ class Walk {
   PointerTable seen_;
   Walk* next_spare_ = nullptr;
 };
+
+/// Of a leaf, from the start of its storage.
+Footprint footprint_in_storage(const Node& leaf);
 
 /// Evaluates a pending view if it is only a view of a buffer by now. Needs the graph lock.
 void settle_view(Node& view);

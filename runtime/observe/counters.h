@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 
 namespace ingot::runtime {
@@ -32,10 +33,33 @@ struct Counters {
   Counter bytes_written;
   Counter transfers;
   Counter allocations;
+  Counter plans;
+  Counter planning_nanoseconds;
+  Counter compiling_nanoseconds;
+  Counter interpreted;
+  /// These count among `launches` and `interpreted` only when they are read.
+  Counter unplanned;
   /// How often the others were reset. A kernel counts once in each such period.
   Counter resets;
 };
 
 extern constinit Counters counters;
+
+/// Adds the nanoseconds for which it lives to a counter.
+class Stopwatch {
+ public:
+  explicit Stopwatch(Counter& total, bool counts = true) : total_(counts ? &total : nullptr) {}
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+  ~Stopwatch() {
+    if (total_ != nullptr) total_->add(std::chrono::nanoseconds(Clock::now() - start_).count());
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Counter* total_;
+  Clock::time_point start_ = Clock::now();
+};
 
 }  // namespace ingot::runtime

@@ -1,11 +1,11 @@
-#include "runtime/events.h"
+#include "runtime/observe/events.h"
 
 #include <filesystem>
 
-#include "jit/fail.h"
-#include "runtime/environment.h"
-#include "runtime/file.h"
-#include "runtime/setting.h"
+#include "jit/support/fail.h"
+#include "runtime/support/environment.h"
+#include "runtime/support/file.h"
+#include "runtime/support/setting.h"
 
 namespace ingot {
 namespace runtime {
@@ -90,6 +90,8 @@ void dump(const std::string& file_name, const std::function<std::string()>& sour
   log(LogLevel::warning, fmt::format("cannot dump {} to {}: {}", file_name, *folder,
                                      std::generic_category().message(errno)));
 }
+
+bool wants_dumps() { return !DumpFolder::is_off() && DumpFolder::get() != nullptr; }
 
 bool wants_perf_names() { return PerfMap::get() != nullptr; }
 

@@ -16,6 +16,7 @@ void log(LogLevel level, std::string_view message);
 
 /// Writes a kernel's source to the dump folder, if there is one.
 void dump(const std::string& file_name, const std::function<std::string()>& source);
+bool wants_dumps();
 
 bool wants_perf_names();
 void name_for_perf(const void* code, std::size_t bytes, std::string_view name);

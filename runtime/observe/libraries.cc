@@ -1,4 +1,4 @@
-#include "runtime/libraries.h"
+#include "runtime/observe/libraries.h"
 
 #include <fmt/ranges.h>
 #include <ingot/settings.h>
@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <sstream>
 
-#include "jit/fail.h"
-#include "runtime/environment.h"
-#include "runtime/events.h"
-#include "runtime/setting.h"
+#include "jit/support/fail.h"
+#include "runtime/observe/events.h"
+#include "runtime/support/environment.h"
+#include "runtime/support/setting.h"
 
 namespace ingot {
 namespace {
@@ -34,11 +34,23 @@ std::shared_ptr<const Names> from_environment() {
 }
 
 using Disabled = runtime::Setting<const Names, from_environment>;
+using Folders = runtime::Setting<const Names, runtime::nothing<const Names>>;
 
 }  // namespace
 
 bool runtime::is_library_enabled(std::string_view name) {
   return std::ranges::count(*Disabled::get(), name) == 0;
+}
+
+void runtime::add_library_folder(std::string folder) {
+  Names folders = library_folders();
+  folders.push_back(std::move(folder));
+  Folders::set(std::make_shared<const Names>(std::move(folders)));
+}
+
+Names runtime::library_folders() {
+  const std::shared_ptr<const Names> folders = Folders::get();
+  return folders != nullptr ? *folders : Names();
 }
 
 bool runtime::OptionalLibrary::request() {

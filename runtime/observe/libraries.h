@@ -4,11 +4,16 @@
 #include <atomic>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ingot::runtime {
 
 /// `name` is one of those that `set_disabled_libraries` takes.
 bool is_library_enabled(std::string_view name);
+
+/// A folder that is searched for vendors' libraries after the system's, such as that of a wheel.
+void add_library_folder(std::string folder);
+std::vector<std::string> library_folders();
 
 /// A library without which a device still works, but more slowly.
 struct OptionalLibrary {

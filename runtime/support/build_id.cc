@@ -1,4 +1,4 @@
-#include "runtime/build_id.h"
+#include "runtime/support/build_id.h"
 
 #include <fmt/core.h>
 #include <link.h>

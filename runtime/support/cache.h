@@ -7,8 +7,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "jit/hash.h"
-#include "runtime/fork.h"
+#include "jit/support/hash.h"
+#include "runtime/support/fork.h"
 
 namespace ingot::runtime {
 
@@ -37,6 +37,13 @@ class Cache {
     if (!entry->value) entry->value = std::move(made);
     entry->ready.store(true, std::memory_order_release);
     return entry->value;
+  }
+
+  void erase(const Key& key) {
+    Order dropped;
+    const std::scoped_lock lock(mutex_);
+    if (const auto entry = index_.extract(&key))
+      dropped.splice(dropped.end(), order_, entry.mapped());
   }
 
   [[nodiscard]] bool contains(const Key& key) {

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 
-#include "jit/interruption.h"
+#include "jit/support/interruption.h"
 
 namespace ingot::runtime {
 
 struct Embedder {
-  /// Around an evaluation, with none of Ingot's locks held. They may nest.
+  /// Around an evaluation. They may nest, and `take_back` comes with none of Ingot's locks held.
   void* (*let_go)();
   void (*take_back)(void* state);
   /// While planning, compiling and running, wherever an exception loses nothing.
@@ -47,16 +48,24 @@ inline void set_embedder(const Embedder& hooks) {
 /// Lets the interpreter go on for as long as it lives.
 class LongWork {
  public:
-  LongWork() = default;
+  LongWork() { begin(); }
+  /// For work that may turn out to be brief. It must `begin` before it waits for anything.
+  explicit LongWork(std::defer_lock_t /*later*/) {}
   LongWork(const LongWork&) = delete;
   LongWork& operator=(const LongWork&) = delete;
   ~LongWork() {
     if (hooks_ != nullptr) hooks_->take_back(state_);
   }
 
+  void begin() {
+    if (hooks_ != nullptr) return;
+    hooks_ = embedder.load(std::memory_order_acquire);
+    if (hooks_ != nullptr) state_ = hooks_->let_go();
+  }
+
  private:
-  const Embedder* hooks_ = embedder.load(std::memory_order_acquire);
-  void* state_ = hooks_ != nullptr ? hooks_->let_go() : nullptr;
+  const Embedder* hooks_ = nullptr;
+  void* state_ = nullptr;
 };
 
 }  // namespace ingot::runtime

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "jit/shape.h"
+#include "jit/support/shape.h"
 
 namespace ingot::runtime {
 

@@ -1,11 +1,11 @@
-#include "runtime/fork.h"
+#include "runtime/support/fork.h"
 
 #include <pthread.h>
 
 #include <atomic>
 #include <vector>
 
-#include "runtime/graph_lock.h"
+#include "runtime/support/graph_lock.h"
 
 namespace ingot::runtime {
 namespace {

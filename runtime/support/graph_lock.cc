@@ -1,4 +1,4 @@
-#include "runtime/graph_lock.h"
+#include "runtime/support/graph_lock.h"
 
 #include <memory>
 #include <utility>

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <memory>
 
-#include "runtime/fork.h"
+#include "runtime/support/fork.h"
 
 namespace ingot::runtime {
 

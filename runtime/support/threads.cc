@@ -1,4 +1,4 @@
-#include "runtime/threads.h"
+#include "runtime/support/threads.h"
 
 #include <ingot/device.h>
 #include <sched.h>
@@ -8,9 +8,9 @@
 #include <fstream>
 #include <string>
 
-#include "jit/fail.h"
-#include "jit/shape.h"
-#include "runtime/environment.h"
+#include "jit/support/fail.h"
+#include "jit/support/shape.h"
+#include "runtime/support/environment.h"
 
 namespace ingot {
 namespace {

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from manual import ROOT
 
-pytest_report_teststatus = runpy.run_path(ROOT / "tests/python/conftest.py")[
+pytest_report_teststatus = runpy.run_path(ROOT / "tests/dsl/python/conftest.py")[
     "pytest_report_teststatus"
 ]
 

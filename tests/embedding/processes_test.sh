@@ -3,9 +3,9 @@
 set -euxo pipefail
 
 ingot=$PWD/tools/cli/ingot
-stand_in=$PWD/tests/cuda/stand_in
+stand_in=$PWD/tests/backends/cuda/stand_in
 cd "$TEST_TMPDIR"
-export INGOT_CACHE_DIR=$PWD/cache OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=$PWD/pocl
+export INGOT_COMPILE=wait INGOT_CACHE_DIR=$PWD/cache OCL_ICD_VENDORS=pocl.icd POCL_CACHE_DIR=$PWD/pocl
 
 # Checks the answer, and prints how many kernels it took to compile.
 compiles() {

@@ -1,4 +1,4 @@
-#include "dsl/dlpack_abi.h"
+#include "dsl/memory/dlpack_abi.h"
 #include "tests/embedding/helpers.h"
 
 using namespace ingot::testing;
@@ -9,9 +9,10 @@ DEVICE_TEST("DLPack carries a strided array out and back with no copy") {
     const Array x = ig::flip(sample({3, 4}, type, 1)(ig::Slice{}, ig::Slice{1, 4, 2}));
     ig::reset_stats();
     DLManagedTensorVersioned* const tensor = ig::to_dlpack(x);
-    const auto& managed = *reinterpret_cast<ig::dlpack::Managed*>(tensor);
+    const auto& managed = *tensor;
     CHECK(managed.flags == ig::dlpack::read_only);
-    CHECK(std::pair(managed.tensor.shape[1], managed.tensor.strides[1]) == std::pair(2L, -2L));
+    CHECK(std::pair(managed.dl_tensor.shape[1], managed.dl_tensor.strides[1]) ==
+          std::pair(2L, -2L));
     const Array back = ig::from_dlpack(tensor, x.device());
     CHECK(ig::stats().bytes_written == 0);
     CHECK_SAME(back, x);
@@ -22,16 +23,15 @@ TEST_CASE("a tensor's deleter runs once, when its last user ends, and never if i
   int values[] = {0, 1, 2};
   int deleted = 0;
   std::int64_t extent = 2;
-  ig::dlpack::Managed managed = {
-      1,
-      0,
+  DLManagedTensorVersioned managed = {
+      {1, 0},
       &deleted,
-      [](ig::dlpack::Managed* self) { ++*static_cast<int*>(self->context); },
+      [](DLManagedTensorVersioned* self) { ++*static_cast<int*>(self->manager_ctx); },
       0,
-      {values, ig::dlpack::cpu, 0, 1, ig::dlpack::signed_integer, 32, 4, &extent, nullptr, 4}};
-  auto* const tensor = reinterpret_cast<DLManagedTensorVersioned*>(&managed);
+      {values, {kDLCPU, 0}, 1, {kDLInt, 32, 4}, &extent, nullptr, 4}};
+  auto* const tensor = &managed;
   CHECK_REFUSED(ig::from_dlpack(tensor), TypeError, "4 lanes");
-  managed.tensor.lanes = 1;
+  managed.dl_tensor.dtype.lanes = 1;
   const Array doubled = ig::from_dlpack(tensor) * 2;
   CHECK(deleted == 0);
   CHECK(doubled.to_vector<int>() == std::vector{2, 4});

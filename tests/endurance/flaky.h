@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "runtime/host_memory.h"
-#include "runtime/kernel_device.h"
+#include "runtime/device/host_memory.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::testing {
 

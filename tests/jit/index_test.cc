@@ -1,4 +1,4 @@
-#include "jit/index.h"
+#include "jit/kernel/index.h"
 
 #include <doctest/doctest.h>
 
@@ -6,7 +6,7 @@
 #include <array>
 #include <random>
 
-#include "jit/access.h"
+#include "jit/graph/access.h"
 
 using namespace ingot::jit;
 
@@ -19,19 +19,21 @@ std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return (a - (a % b +
 /// The value of a simplified expression, by the definition of each atom.
 std::int64_t evaluate(const IndexAlgebra& algebra, Index index, const Tuple& variables,
                       const Point& point) {
-  std::int64_t total = algebra.sum(index).constant;
-  for (const auto [term, factor] : algebra.sum(index).terms) {
+  std::int64_t total = algebra.sum(index).constant.value();
+  for (const auto [term, multiple] : algebra.sum(index).terms) {
+    const std::int64_t factor = multiple.value();
     const Atom& atom = algebra.atom(term);
     if (atom.kind == Atom::Kind::variable) {
       total += factor * point[std::ranges::find(variables, term) - variables.begin()];
       continue;
     }
     const std::int64_t x = evaluate(algebra, atom.operand, variables, point);
+    const std::int64_t n = atom.number.value();
     switch (atom.kind) {
-      case Atom::Kind::quotient: total += factor * (x / atom.number); break;
-      case Atom::Kind::remainder: total += factor * (x % atom.number); break;
-      case Atom::Kind::at_least: total += factor * std::max(x, atom.number); break;
-      default: total += factor * std::min(x, atom.number);
+      case Atom::Kind::quotient: total += factor * (x / n); break;
+      case Atom::Kind::remainder: total += factor * (x % n); break;
+      case Atom::Kind::at_least: total += factor * std::max(x, n); break;
+      default: total += factor * std::min(x, n);
     }
   }
   return total;
@@ -79,12 +81,12 @@ TEST_CASE("simplified indices equal plain arithmetic, and lie in their ranges") 
 
 TEST_CASE("flattening undoes unflattening") {
   IndexAlgebra algebra;
-  const ingot::Shape shape = {5, 3, 1, 4, 7};
+  const Sizes shape = {5, 3, 1, 4, 7};
   const Index position = algebra.variable(420);
   CHECK(address_of(algebra, unflatten(algebra, position, shape), row_major_strides(shape)) ==
         position);
 
   Tuple index;
-  for (const std::int64_t extent : shape) index.push_back(algebra.variable(extent));
+  for (const Size extent : shape) index.push_back(algebra.variable(extent));
   CHECK(unflatten(algebra, address_of(algebra, index, row_major_strides(shape)), shape) == index);
 }

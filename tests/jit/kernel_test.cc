@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "jit/lanes.h"
-#include "jit/plan.h"
-#include "jit/value.h"
+#include "jit/kernel/lanes.h"
+#include "jit/kernel/value.h"
+#include "jit/plan/plan.h"
 
 using namespace ingot;
 using namespace ingot::jit;

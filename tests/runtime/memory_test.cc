@@ -1,6 +1,6 @@
-#include "dsl/node.h"
-#include "runtime/cache.h"
-#include "runtime/device.h"
+#include "dsl/core/node.h"
+#include "runtime/device/device.h"
+#include "runtime/support/cache.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

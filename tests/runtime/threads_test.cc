@@ -1,4 +1,4 @@
-#include "runtime/threads.h"
+#include "runtime/support/threads.h"
 
 #include <unistd.h>
 #include <xmmintrin.h>

@@ -38,6 +38,8 @@ void on_every_device(void (*body)()) {
 
 bool fuses() { return default_device().name() != "reference"; }
 
+bool plans_everything() { return fuses() && compile_mode() == CompileMode::wait; }
+
 bool is_simulated() { return !fuses() || std::getenv("INGOT_TEST_SIMULATED") != nullptr; }
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {

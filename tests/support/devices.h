@@ -23,6 +23,21 @@ bool fuses();
 /// Whether the default device is a simulator, too slow for large arrays.
 bool is_simulated();
 
+/// Whether every graph gets a plan, and every kernel is compiled, so that a test can count those.
+bool plans_everything();
+
+/// Sets the mode of compiling while it lives.
+class CompileScope {
+ public:
+  explicit CompileScope(CompileMode mode) { set_compile_mode(mode); }
+  CompileScope(const CompileScope&) = delete;
+  CompileScope& operator=(const CompileScope&) = delete;
+  ~CompileScope() { set_compile_mode(before_); }
+
+ private:
+  CompileMode before_ = compile_mode();
+};
+
 /// The number in an environment variable, by which a test is made to do more than CI has it do.
 std::uint64_t setting(const char* name, std::uint64_t otherwise);
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <numeric>
 
-#include "jit/shape.h"
-#include "jit/types.h"
+#include "jit/support/shape.h"
+#include "jit/support/types.h"
 #include "tests/support/values.h"
 
 namespace ingot::testing {

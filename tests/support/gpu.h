@@ -1,7 +1,7 @@
 // For the tests of what is generated on a GPU, or on a simulator of one.
 #pragma once
 
-#include "runtime/kernel_device.h"
+#include "runtime/execute/kernel_device.h"
 #include "tests/support/devices.h"
 
 namespace ingot::testing {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "jit/target.h"
-#include "runtime/kernel_device.h"
+#include "jit/target/target.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::testing {
 

@@ -4,9 +4,10 @@
 #include <array>
 #include <numeric>
 
-#include "jit/op.h"
-#include "jit/types.h"
+#include "jit/support/op.h"
+#include "jit/support/types.h"
 #include "tests/support/draft.h"
+#include "tests/support/exactness.h"
 
 namespace ingot::testing {
 namespace {
@@ -15,12 +16,9 @@ using fmt::format;
 using jit::Op;
 
 bool is_exact(Op op, DType type) {
-  const bool rounds_freely = (op >= Op::exp && op <= Op::lgamma) || op == Op::rsqrt ||
-                             op == Op::cbrt || op == Op::hypot ||
-                             (op == Op::pow && !jit::is_integer(type));
   const bool composed =
       jit::is_complex(type) && (op == Op::abs || op == Op::sqrt || op == Op::sign);
-  return !rounds_freely && !composed;
+  return !rounds_freely(op, type) && !composed;
 }
 
 // These guards lie inside the step that needs them, so that shrinking never parts the two.

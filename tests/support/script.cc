@@ -7,7 +7,7 @@
 #include <fstream>
 #include <set>
 
-#include "jit/hash.h"
+#include "jit/support/hash.h"
 #include "tests/support/values.h"
 
 namespace ingot::testing {

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <limits>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::testing {
 namespace {

@@ -1,6 +1,6 @@
 """The macros that declare Ingot's C++ targets. They take the attributes of the cc_* rules."""
 
-_WARNINGS = [
+COMMON_OPTIONS = [
     "-Wall",
     "-Wextra",
     # Designated initialisers are our keyword arguments: leaving one out is the point.
@@ -18,25 +18,33 @@ PYTHON_OPTIONS = [
     "--system-header-prefix=nanobind/",
 ]
 
-def ingot_library(name, copts = [], alwayslink = True, **kwargs):
-    """A static library, linked whole so that libingot.so has all of it; the linker drops dead code."""
-    native.cc_library(
-        name = name,
-        alwayslink = alwayslink,
-        copts = _WARNINGS + copts,
-        linkstatic = True,
-        **kwargs
-    )
+# With any other option, such as -fopenmp, the headers might mean something else.
+_SUITS_PRECOMPILED = ("-O0", "-W", "-w", "-Dmain=", "-fno-strict-aliasing", "--system-header")
 
-def ingot_binary(name, copts = [], **kwargs):
-    native.cc_binary(name = name, copts = _WARNINGS + copts, **kwargs)
+def _compiled(copts, deps):
+    """The attributes `copts` and `deps`, with the common options and a precompiled header."""
+    if not all([option.startswith(_SUITS_PRECOMPILED) for option in copts]):
+        return {"copts": COMMON_OPTIONS + copts, "deps": deps}
+    levels = [option for option in copts if option.startswith("-O")]
+    header = "unoptimised" if levels[-1:] == ["-O0"] else "optimised"
+    return {
+        "copts": COMMON_OPTIONS + copts + select({
+            "//tools/bazel:without_precompiled_headers": [],
+            "//conditions:default": ["-include-pch", "$(BINDIR)/tools/bazel/%s.pch" % header],
+        }),
+        "deps": deps + ["//tools/bazel:" + header],
+    }
+
+def ingot_library(name, copts = [], deps = [], alwayslink = True, **kwargs):
+    """A static library, linked whole so that libingot.so has all of it; the linker drops dead code."""
+    kwargs.update(_compiled(copts, deps))
+    native.cc_library(name = name, alwayslink = alwayslink, linkstatic = True, **kwargs)
+
+def ingot_binary(name, copts = [], deps = [], **kwargs):
+    kwargs.update(_compiled(copts, deps))
+    native.cc_binary(name = name, **kwargs)
 
 def ingot_test(name, copts = [], deps = [], tags = [], **kwargs):
     """A doctest binary. Its own sources are not optimised, which makes them much faster to build."""
-    native.cc_test(
-        name = name,
-        copts = _WARNINGS + ["-O0"] + copts,
-        deps = deps + ["//tests:main"],
-        tags = tags + ["doctest"],
-        **kwargs
-    )
+    kwargs.update(_compiled(["-O0"] + copts, deps + ["//tests:main"]))
+    native.cc_test(name = name, tags = tags + ["doctest"], **kwargs)

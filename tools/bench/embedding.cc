@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <random>
 
 #include "tools/bench/peers.h"
 #include "tools/bench/timing.h"
@@ -20,7 +21,7 @@ Array chain(const Array& a, const Array& b, const Array& c) {
 }
 
 /// From a fork until that process says that it has its answer.
-Seconds time_start(const std::string& cache, bool cold) {
+Seconds time_start(const std::string& cache, bool cold, CompileMode mode) {
   set_cache_dir(cache);
   if (cold) clear_cache();
   std::array<int, 2> ends = {};
@@ -29,9 +30,12 @@ Seconds time_start(const std::string& cache, bool cold) {
   const Clock::time_point start = Clock::now();
   const pid_t child = fork();
   if (child == 0) {
+    set_compile_mode(mode);
     const Array x = array(std::vector<float>(length, 2), length, Device("cpu"));
-    right =
-        chain(x, x - 1, x * 2).to_vector<float>()[0] == 7 && (stats().compiles > 0) == cold ? 1 : 0;
+    right = chain(x, x - 1, x * 2).to_vector<float>()[0] == 7 &&
+                    (stats().compiles > 0) == (cold && mode == CompileMode::wait)
+                ? 1
+                : 0;
     _exit(write(ends[1], &right, 1) == 1 ? 0 : 1);
   }
   close(ends[1]);
@@ -49,17 +53,48 @@ Seconds time_start(const std::string& cache, bool cold) {
 void report_start() {
   std::string folder = std::filesystem::temp_directory_path() / "ingot-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
+  Samples quick;
   Samples cold;
   Samples warm;
   for (int round = 0; round < 15; ++round) {
-    cold.add(time_start(folder, true));
-    warm.add(time_start(folder, false));
+    quick.add(time_start(folder, true, CompileMode::automatic));
+    cold.add(time_start(folder, true, CompileMode::wait));
+    warm.add(time_start(folder, false, CompileMode::wait));
   }
   set_cache_dir(std::nullopt);
   std::filesystem::remove_all(folder);
-  fmt::print("{:<15}{} with a cold disk cache, {} with a warm one: {:.1f} times sooner\n",
-             "first_result", to_string(cold.median()), to_string(warm.median()),
-             cold.median() / warm.median());
+  fmt::print("{:<15}{} on the quick path, {} compiled, {} from the disk cache\n", "first_result",
+             to_string(quick.median()), to_string(cold.median()), to_string(warm.median()));
+}
+
+void report_formulas() {
+  constexpr int rows = 1000;
+  constexpr int operations = 10;
+  constexpr std::array<std::string_view, 7> forms = {
+      "({} + {})", "({} - {})", "({} * {})", "({} / {})", "maximum({}, {})", "sqrt({})", "abs({})"};
+  constexpr std::array<std::string_view, 4> leaves = {"a", "b", "c", "0.5"};
+  std::vector<Program::Input> inputs;
+  for (const std::string_view name : std::span(leaves).first(3))
+    inputs.push_back({std::string(name), array(std::vector(rows, 1.5), rows, Device("cpu"))});
+  std::mt19937 random(1);
+  std::vector<double> answer(rows);
+  for (const CompileMode mode : {CompileMode::automatic, CompileMode::wait}) {
+    const CompileMode before = compile_mode();
+    set_compile_mode(mode);
+    Samples samples;
+    for (int round = 0; round < 200; ++round) {
+      std::string text = "a";
+      for (int k = 0; k < operations; ++k)
+        text = fmt::format(fmt::runtime(forms[random() % forms.size()]), text,
+                           leaves[random() % leaves.size()]);
+      const Clock::time_point start = Clock::now();
+      Program(text).run(inputs)[0].to_host(answer.data(), sizeof(double) * rows);
+      samples.add(Clock::now() - start);
+    }
+    set_compile_mode(before);
+    fmt::print("{:<15}{} {}\n", "new_formula", to_string(samples.median()),
+               mode == CompileMode::wait ? "compiled" : "on the quick path");
+  }
 }
 
 void report_prepared() {
@@ -92,6 +127,34 @@ void report_prepared() {
   if (got != expected) throw std::runtime_error("prepared_256: the answer is not the loop's");
   fmt::print("{:<15}{} in a loop, {} prepared: {:.1f} times as long\n", "prepared_256",
              to_string(loop), to_string(ours), ours / loop);
+}
+
+void report_recurrence() {
+  constexpr int steps = 10'000'000;
+  const std::vector<double> xs = sin(arange(steps, float64, Device("cpu"))).to_vector<double>();
+  std::vector<double> expected(steps);
+  Array got;
+  const auto smooth = [](const Array& y, const Array& x) {
+    const Array next = 0.9 * y + x;
+    return std::pair(next, next);
+  };
+  Prepared prepared = compile([&](const Array& x) { return scan(smooth, zeros({}), x).second; },
+                              {.device = Device("cpu")});
+  Samples loops;
+  Samples calls;
+  for (int round = 0; round < 15; ++round) {
+    const Clock::time_point start = Clock::now();
+    double y = 0;
+    for (int k = 0; k < steps; ++k) expected[k] = y = 0.9 * y + xs[k];
+    const Clock::time_point middle = Clock::now();
+    got = prepared({xs})[0];
+    calls.add(Clock::now() - middle);
+    loops.add(middle - start);
+  }
+  if (got.to_vector<double>() != expected)
+    throw std::runtime_error("recurrence: the answer is not the loop's");
+  fmt::print("{:<15}{} in a loop, {} by scan: {:.2f} times as long\n", "recurrence",
+             to_string(loops.median()), to_string(calls.median()), calls.median() / loops.median());
 }
 
 }  // namespace ingot::bench

@@ -1,4 +1,5 @@
-// Times what an application feels: a small prepared call, and its first result.
+// Times what an application feels: its first result, a formula that it has never seen, and prepared
+// calls that take the place of its own loops.
 #pragma once
 
 #include <array>
@@ -12,10 +13,15 @@ struct EmbeddingWorkload {
 };
 
 void report_prepared();
+void report_formulas();
+void report_recurrence();
 /// It forks processes that must compile for themselves, so it comes before any other workload.
 void report_start();
 
-inline constexpr std::array<EmbeddingWorkload, 2> embedding_workloads = {
-    {{"first_result", report_start}, {"prepared_256", report_prepared}}};
+inline constexpr std::array<EmbeddingWorkload, 4> embedding_workloads = {
+    {{"first_result", report_start},
+     {"new_formula", report_formulas},
+     {"prepared_256", report_prepared},
+     {"recurrence", report_recurrence}}};
 
 }  // namespace ingot::bench

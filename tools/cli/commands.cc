@@ -1,6 +1,7 @@
 #include "tools/cli/commands.h"
 
 #include <fmt/core.h>
+#include <ingot/fast_math.h>
 #include <ingot/ingot.h>
 #include <sysexits.h>
 
@@ -8,8 +9,8 @@
 #include <cstdio>
 #include <new>
 
-#include "dsl/fill.h"
-#include "dsl/recording.h"
+#include "dsl/core/fill.h"
+#include "dsl/io/dump.h"
 #include "tools/bench/timing.h"
 #include "tools/cli/functions.h"
 #include "tools/cli/inputs.h"
@@ -41,10 +42,12 @@ std::vector<Array> evaluate(std::vector<Array> pending, Device device) {
 std::string to_json(const Stats& counts, std::string_view more_members = "") {
   return fmt::format(
       R"({{"launches": {}, "kernels": {}, "compiles": {}, "peak_bytes": {}, "bytes_written": {}, )"
-      R"("transfers": {}, "allocations": {}{}}})"
+      R"("transfers": {}, "allocations": {}, "plans": {}, "planning_seconds": {:.6f}, )"
+      R"("compiling_seconds": {:.6f}, "interpreted": {}, "unplanned": {}{}}})"
       "\n",
       counts.launches, counts.kernels, counts.compiles, counts.peak_bytes, counts.bytes_written,
-      counts.transfers, counts.allocations, more_members);
+      counts.transfers, counts.allocations, counts.plans, counts.planning_seconds,
+      counts.compiling_seconds, counts.interpreted, counts.unplanned, more_members);
 }
 
 void run(const Options& options) {
@@ -87,6 +90,7 @@ void time_runs(const Options& options) {
   const Stats counts = stats();
 
   progress.hold(fmt::format("timing more runs; the first took {}", bench::to_string(first)));
+  if (compile_mode() == CompileMode::automatic) set_compile_mode(CompileMode::wait);
   bench::Samples samples;
   bench::measure(samples, bench::Seconds(1), [&] {
     results.clear();
@@ -103,15 +107,16 @@ void time_runs(const Options& options) {
           progress);
 }
 
-void dump(const Options& options) {
+void show(const Options& options) {
   const Program program = read_program(options);
   const Inputs functions = lift_functions(options);
   Progress progress;
-  const dsl::Recording recording(options.target);
-  const DeviceScope scope(recording.device());
-  std::vector<Array> results = program.run(record_inputs(options, functions, recording));
+  const dsl::Dump dump(options.target);
+  const DeviceScope scope(dump.device());
+  std::vector<Array> results = program.run(record_inputs(options, functions, dump));
   results = dsl::eval_row_major(std::move(results));
-  const std::string text = recording.render(options.stage);
+  const std::string text =
+      options.after ? dump.render_after(*options.after) : dump.render(options.stage);
   progress.clear();
   print(text.empty() ? "no kernel: the results are empty, or lie in their inputs\n" : text);
 }
@@ -139,11 +144,12 @@ void manage_cache(const Options& options) {
 }
 
 void execute(const Options& options) {
+  const FastMath math(options.fast_math);
   switch (options.command) {
     case Command::print: print(options.text); break;
     case Command::run: run(options); break;
     case Command::bench: time_runs(options); break;
-    case Command::dump: dump(options); break;
+    case Command::dump: show(options); break;
     case Command::devices: list_devices(); break;
     case Command::cache: manage_cache(options); break;
   }

@@ -10,7 +10,7 @@
 #include <filesystem>
 
 #include "dsl/io/file.h"
-#include "jit/fail.h"
+#include "jit/support/fail.h"
 
 namespace ingot::cli {
 namespace {

@@ -1,6 +1,7 @@
 #include "tools/cli/inputs.h"
 
 #include <ingot/io.h>
+#include <ingot/manipulation.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -10,13 +11,15 @@
 #include <system_error>
 
 #include <fmt/ranges.h>
-#include "dsl/fill.h"
+#include "dsl/core/fill.h"
 #include "dsl/io/image.h"
 #include "dsl/io/npy.h"
 #include "dsl/io/npz.h"
+#include "dsl/io/safetensors.h"
+#include "dsl/io/table.h"
 #include "dsl/text/slips.h"
-#include "jit/fail.h"
-#include "jit/types.h"
+#include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::cli {
 namespace {
@@ -148,7 +151,9 @@ Array random_array(const Description& description, std::string_view name) {
 bool is_image(const std::string& path) {
   const io::InputFile file(path);
   if (io::is_png(file) || io::is_jpeg(file)) return true;
-  if (!io::is_numpy_file(file)) file.refuse("it is not a .npy file, a PNG or a JPEG");
+  if (!io::is_numpy_file(file))
+    file.refuse(
+        "it is not a .npy file, a PNG or a JPEG, and its name does not end in .csv or .tsv");
   return false;
 }
 
@@ -167,9 +172,42 @@ bool read_npz_member(const std::string& input, const std::function<bool(const io
   return true;
 }
 
-Array load_array(const Binding& binding) {
+/// A file with one array needs no name.
+std::string name_in(const io::SafetensorsFile& file, const Member& tensor) {
+  if (tensor.name && file.entries().contains(*tensor.name)) return *tensor.name;
+  if (!tensor.name && file.entries().size() == 1) return file.entries().begin()->first;
+  std::vector<std::string> names;
+  for (const auto& [name, entry] : file.entries()) names.push_back(name);
+  if (!tensor.name)
+    fail<FileError>("write '{}:NAME' with one of its arrays: {}", tensor.path,
+                    fmt::join(names, ", "));
+  fail<FileError>("'{}' holds no array '{}', only: {}", tensor.path, *tensor.name,
+                  fmt::join(names, ", "));
+}
+
+/// The name is that of a column, or else lists several. Those, or all, are the columns of a matrix.
+Array load_columns(const Member& table, const Options& options, std::optional<Device> device = {}) {
+  TableOptions wanted = table_options(options);
+  wanted.device = device;
+  if (table.name) wanted.columns = {*table.name};
+  if (table.name && table.name->find(',') != std::string::npos &&
+      std::ranges::count(io::column_names(io::InputFile(table.path), wanted), *table.name) == 0) {
+    wanted.columns = {""};
+    for (const char letter : *table.name)
+      letter == ',' ? void(wanted.columns.emplace_back()) : wanted.columns.back().push_back(letter);
+  }
+  const std::vector<Array> arrays = io::read_table(io::InputFile(table.path), wanted, false).arrays;
+  return wanted.columns.size() == 1 ? arrays[0] : dsl::eval_row_major({stack(arrays, {1})})[0];
+}
+
+Array load_array(const Options& options, const Binding& binding) {
+  if (const auto table = parse_table(binding.input)) return load_columns(*table, options);
   if (const auto random = parse_description(binding.input)) {
     return random_array(*random, binding.name);
+  }
+  if (const auto tensor = parse_tensor(binding.input)) {
+    const io::SafetensorsFile file(tensor->path);
+    return file.read(name_in(file, *tensor), default_device());
   }
   Array member;
   const auto read = [&](const io::Input& file) {
@@ -180,8 +218,17 @@ Array load_array(const Binding& binding) {
   return is_image(binding.input) ? load_image(binding.input) : load(binding.input);
 }
 
-Description describe(const std::string& input) {
+Description describe(const Options& options, const std::string& input) {
+  if (const auto table = parse_table(input)) {
+    const Array numbers = load_columns(*table, options, Device("cpu"));
+    return {numbers.shape(), numbers.dtype()};
+  }
   if (const auto random = parse_description(input)) return *random;
+  if (const auto tensor = parse_tensor(input)) {
+    const io::SafetensorsFile file(tensor->path);
+    const std::string name = name_in(file, *tensor);
+    return {file.entries().at(name).shape, file.dtype_of(name)};
+  }
   io::NpyHeader header;
   const auto read = [&](const io::Input& file) {
     header = io::read_npy_header(file);
@@ -204,7 +251,9 @@ bool names_file(const std::string& path) {
 /// A file's name may hold any character, but elsewhere these come from pasting.
 void refuse_pasted(const std::string& input) {
   const text::Slip* slip = text::find_pasted(input);
-  if (slip == nullptr || names_file(input) || input.find(".npz:") != std::string::npos) return;
+  if (slip == nullptr || names_file(input) || input.find(".npz:") != std::string::npos ||
+      parse_tensor(input) || parse_table(input))
+    return;
   fail<ArgumentError>("'{}' names no file, and holds a pasted {}: {}", input, slip->name,
                       slip->fix);
 }
@@ -258,14 +307,13 @@ Program read_program(const Options& options) {
 }
 
 Inputs load_inputs(const Options& options, const Inputs& functions) {
-  return make_inputs(options, functions, load_array);
+  return make_inputs(options, functions, std::bind_front(load_array, std::cref(options)));
 }
 
-Inputs record_inputs(const Options& options, const Inputs& functions,
-                     const dsl::Recording& recording) {
+Inputs record_inputs(const Options& options, const Inputs& functions, const dsl::Dump& dump) {
   return make_inputs(options, functions, [&](const Binding& binding) {
-    const Description array = describe(binding.input);
-    return recording.input(array.shape, array.dtype, array.strides());
+    const Description array = describe(options, binding.input);
+    return dump.input(array.shape, array.dtype, array.strides());
   });
 }
 

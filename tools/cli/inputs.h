@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "dsl/recording.h"
+#include "dsl/io/dump.h"
 #include "tools/cli/options.h"
 
 namespace ingot::cli {
@@ -23,7 +23,6 @@ Program read_program(const Options& options);
 Inputs load_inputs(const Options& options, const Inputs& functions);
 
 /// Stand-ins with the same shapes, types and layouts, and no memory.
-Inputs record_inputs(const Options& options, const Inputs& functions,
-                     const dsl::Recording& recording);
+Inputs record_inputs(const Options& options, const Inputs& functions, const dsl::Dump& dump);
 
 }  // namespace ingot::cli

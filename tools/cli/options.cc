@@ -12,9 +12,11 @@
 #include <string_view>
 
 #include <ingot/version.h>
+#include "dsl/registry/registry.h"
 #include "dsl/text/slips.h"
-#include "jit/fail.h"
-#include "runtime/backend.h"
+#include "jit/pipeline.h"
+#include "jit/support/fail.h"
+#include "runtime/device/backend.h"
 #include "tools/cli/completion.h"
 
 namespace ingot::cli {
@@ -23,6 +25,8 @@ namespace {
 constexpr const char* inputs_help = R"(Inputs:
   x=signal.npy          a NumPy file
   x=data.npz:NAME       that array of an archive
+  x=t.csv, x=t.csv:NAME a table of numbers, or one of its columns
+  x=w.safetensors:NAME  that array of a safetensors file
   x=photo.jpg           a PNG or JPEG, as (height, width) or (height, width, channels)
   x=0.5                 a number, such as 3, -1e-3, 2j, nan or True
   'x=float32[1024,768]' seeded random values: floats from -1 to 1, integers from 0 to 99
@@ -39,15 +43,16 @@ constexpr const char* bench_examples = R"(Example:
   ingot bench 'tanh(a * b + 1)' 'a=float32[4096,1024]' 'b=float32[1024]')";
 
 constexpr const char* dump_examples = R"(Stages:
-  graph   the operations that the program recorded
+  graph   the operations, as the passes left them
   dot     the same, for Graphviz
   plan    the launches and their buffers
   kernel  each kernel's loops
   source  the code given to the target's compiler (the default)
   asm     the code that comes out of it
 
-Example:
-  ingot dump 'select(x > 0, x, 0.01 * x)' 'x=float32[1024,768]' --stage kernel)";
+Examples:
+  ingot dump 'select(x > 0, x, 0.01 * x)' 'x=float32[1024,768]' --stage kernel
+  ingot dump 'sum(x)' 'x=float32[100000]' --after split)";
 
 constexpr const char* completion_examples =
     R"(An installed Ingot has these scripts where shells look for them. Otherwise:
@@ -75,7 +80,8 @@ bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c == '_'; }
 bool is_option(std::string_view argument) {
   if (argument.starts_with("--")) return argument.size() > 2 && is_letter(argument[2]);
   if (!argument.starts_with("-o")) return argument == "-h";
-  return argument == "-o" || argument.ends_with(".npy") || argument.ends_with(".png");
+  return argument == "-o" || argument.ends_with(".npy") || argument.ends_with(".png") ||
+         parse_tensor(std::string(argument)) || parse_table(std::string(argument));
 }
 
 void add_shields(std::vector<std::string>& arguments) {
@@ -136,6 +142,28 @@ dsl::Stage parse_stage(const std::string& name) {
   return static_cast<dsl::Stage>(found - names.begin());
 }
 
+std::vector<std::string> pass_names() {
+  std::vector<std::string> names;
+  for (const std::string_view name : jit::pass_names()) names.emplace_back(name);
+  names.emplace_back("all");
+  return names;
+}
+
+std::vector<std::string> function_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, function] : registry::functions()) names.emplace_back(name);
+  return names;
+}
+
+/// With no name, the signatures of all the functions.
+std::string function_help(const std::string& name) {
+  if (!name.empty()) return registry::describe(registry::find(name));
+  std::string text;
+  for (const auto& [known, function] : registry::functions())
+    text += fmt::format("{}({})\n", known, function->signature());
+  return text;
+}
+
 std::vector<std::string> target_names() {
   std::vector<std::string> names;
   for (const runtime::Backend* backend : runtime::backends()) {
@@ -163,13 +191,38 @@ CommandSyntax syntax_of(const CLI::App& command, const Offers& offers) {
   return syntax;
 }
 
+std::optional<Member> parse_member(const std::string& argument,
+                                   std::initializer_list<std::string> suffixes) {
+  for (const std::string& suffix : suffixes) {
+    if (const std::size_t at = argument.find(suffix + ':'); at != std::string::npos)
+      return Member{argument.substr(0, at + suffix.size()),
+                    argument.substr(at + suffix.size() + 1)};
+    if (argument.ends_with(suffix)) return Member{argument, {}};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::optional<Member> parse_tensor(const std::string& argument) {
+  return parse_member(argument, {".safetensors"});
+}
+
+std::optional<Member> parse_table(const std::string& argument) {
+  return parse_member(argument, {".csv", ".tsv", ".CSV", ".TSV"});
+}
+
+TableOptions table_options(const Options& options) {
+  if (!options.decimal) return {};
+  return {.decimal = options.decimal == "comma" ? ',' : '.'};
+}
 
 Options parse_options(std::vector<std::string> arguments) {
   Options options;
   std::vector<std::string> positionals;
   std::string stage = "source";
   std::string shell;
+  std::string function;
 
   Offers offers;
   const Values files{.kind = Values::Kind::files};
@@ -206,6 +259,9 @@ Options parse_options(std::vector<std::string> arguments) {
       add_command("completion", Command::print, "Print a shell's completion script")
           ->footer(completion_examples);
   add_choice(*completion, "shell", shell_names(), shell);
+  CLI::App* help =
+      add_command("help", Command::print, "Describe a function, or list them all")->footer("");
+  add_option(*help, "function", "", {.choices = function_names()}, function, "Such as sum");
   run->footer(std::string(inputs_help) + run_examples);
   bench->footer(std::string(inputs_help) + bench_examples);
   dump->footer(std::string(inputs_help) + dump_examples);
@@ -218,10 +274,15 @@ Options parse_options(std::vector<std::string> arguments) {
     add_option(*command, "--functions", "FILE", files, options.function_files,
                "Let PROGRAM call the INGOT_FUNCTIONs of a C++ header")
         ->allow_extra_args(false);
+    add_option(*command, "--decimal", "MARK", {.choices = {"point", "comma"}}, options.decimal,
+               "The decimal mark of tables, where their numbers leave it in doubt")
+        ->check(CLI::IsMember({"point", "comma"}));
+    command->add_flag("--fast-math", options.fast_math,
+                      "Contract multiplications and additions, and use looser functions");
   }
   for (CLI::App* command : {run, bench}) {
     add_option(*command, "-o,--output", "FILE", files, options.outputs,
-               "Save a result as .npy or .png; give one for each result")
+               "Save a result as .npy, .png, .csv, .tsv or .safetensors; give one for each")
         ->allow_extra_args(false);
     add_option(*command, "--device", "DEVICE", {.kind = Values::Kind::devices}, options.device,
                "One of 'ingot devices'; by default INGOT_DEVICE or cpu");
@@ -230,8 +291,12 @@ Options parse_options(std::vector<std::string> arguments) {
   }
   add_option(*dump, "--target", "TARGET", {.choices = target_names()}, options.target,
              "The back end; by default x86");
-  add_option(*dump, "--stage", "STAGE", {.choices = stage_names()}, stage,
-             "What to show; by default source");
+  CLI::Option* const stages = add_option(*dump, "--stage", "STAGE", {.choices = stage_names()},
+                                         stage, "What to show; by default source");
+  add_option(*dump, "--after", "PASS", {.choices = pass_names()}, options.after,
+             "Show the program after that pass of the compiler, or after all")
+      ->check(CLI::IsMember(pass_names()))
+      ->excludes(stages);
 
   std::vector<CommandSyntax> commands;
   std::string names;
@@ -254,6 +319,7 @@ Options parse_options(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(unshielded(error.what()));
   }
+  if (help->parsed()) return {.text = function_help(function)};
   if (completion->parsed())
     return {.text = completion_script(shell, syntax_of(app, offers), commands)};
   if (options.command == Command::print) fail<UsageError>("expected one of {}", names);

@@ -1,12 +1,14 @@
 // What the command line asks for.
 #pragma once
 
+#include <ingot/table.h>
+
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "dsl/recording.h"
+#include "dsl/io/dump.h"
 
 namespace ingot::cli {
 
@@ -24,6 +26,14 @@ struct Binding {
   std::string input;
 };
 
+/// `FILE.safetensors:NAME` or `FILE.csv:NAME`, where the name may be left out.
+struct Member {
+  std::string path;
+  std::optional<std::string> name;
+};
+std::optional<Member> parse_tensor(const std::string& argument);
+std::optional<Member> parse_table(const std::string& argument);
+
 struct Options {
   Command command = Command::print;
   /// The help, the version or a completion script.
@@ -33,6 +43,9 @@ struct Options {
   std::optional<std::string> program_file;
   std::vector<Binding> bindings;
   std::vector<std::string> function_files;
+  bool fast_math = false;
+  /// Of the tables that it reads.
+  std::optional<std::string> decimal;
 
   std::vector<std::string> outputs;
   std::optional<std::string> device;
@@ -42,7 +55,10 @@ struct Options {
 
   std::string target = "x86";
   dsl::Stage stage = dsl::Stage::source;
+  std::optional<std::string> after;
 };
+
+TableOptions table_options(const Options& options);
 
 /// `arguments` leaves out the command's own name.
 Options parse_options(std::vector<std::string> arguments);

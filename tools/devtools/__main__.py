@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from devtools import compile_commands, lint, testing, workspace
+from devtools import compile_commands, generate, lint, testing, workspace
 
 
 def main(cache: Path, command: str, arguments: list[str]) -> bool:
@@ -12,6 +12,7 @@ def main(cache: Path, command: str, arguments: list[str]) -> bool:
             compile_commands.refresh()
             return True
         case "format":
+            generate.update()
             return lint.reformat(workspace.select(arguments))
         case "lint":
             return lint.lint(workspace.select(arguments), cache).failed == 0

@@ -18,7 +18,7 @@ def _portable(arguments: list[str]) -> Iterator[str]:
     """The command without its source, its outputs, or include folders that only a build creates."""
     rest = iter(arguments)
     for argument in rest:
-        if argument in ("-c", "-o", "-MF", "-iquote"):
+        if argument in ("-c", "-o", "-MF", "-iquote", "-include-pch"):
             next(rest)
         elif argument.startswith("-Iexternal/"):
             yield f"-isystembazel-bin/../../../../../{argument[2:]}"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from devtools import compile_commands
+from devtools import compile_commands, generate, tidy
 from devtools.tally import Tally
 from devtools.workspace import ROOT, Language, select, written_in
 
@@ -95,8 +95,6 @@ def _checks(files: list[str]) -> Iterator[Check]:
         yield Check(["buildifier", "-mode=check", "-lint=warn", f"-warnings={warnings}"], starlark)
     if written_in(Language.SHELL, files):
         yield Check(["shellcheck"], written_in(Language.SHELL, select([])))
-    if cpp:
-        yield from _tidy_checks(cpp)
 
 
 def _missing(program: str, files: list[str]) -> bool:
@@ -128,11 +126,39 @@ def _run(check: Check, passed: Path) -> Tally:
     return Tally(passed=1)
 
 
+def _run_together(checks: list[Check], passed: Path) -> Tally:
+    files = [check.files[0] for check in checks]
+    can_join = len(checks) > 1 and shutil.which(checks[0].tool[0])
+    if can_join and tidy.pass_together(files, list(checks[0].settings)):
+        for check in checks:
+            (passed / check.key()).touch()
+    return sum((_run(check, passed) for check in checks), Tally())
+
+
+def _generated_files() -> Tally:
+    stale = generate.stale_files()
+    if stale:
+        print(f"FAILED: run `tools/dev format`, since these are out of date: {', '.join(stale)}")
+    return Tally(failed=1) if stale else Tally(passed=1)
+
+
 def lint(files: list[str], cache_folder: Path) -> Tally:
     passed = cache_folder / "lint"
     passed.mkdir(parents=True, exist_ok=True)
+    jobs = [[check] for check in _checks(files)]
+    cpp = written_in(Language.CPP, files)
+    sources = {check.files[0]: check for check in _tidy_checks(cpp)} if cpp else {}
+    due = {
+        file: list(check.settings)
+        for file, check in sources.items()
+        if not (passed / check.key()).exists()
+    }
+    jobs += [[sources[file] for file in batch] for batch in tidy.batches(due)]
+    jobs += [[check] for file, check in sources.items() if file not in due]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        tally = sum(pool.map(lambda check: _run(check, passed), _checks(files)), Tally())
+        longest_first = sorted(jobs, key=len, reverse=True)
+        tally = sum(pool.map(lambda job: _run_together(job, passed), longest_first), Tally())
+    tally += _generated_files()
     print(f"lint: {tally.failed} of {tally.passed + tally.failed} checks found problems")
     return tally
 

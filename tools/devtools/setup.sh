@@ -86,6 +86,17 @@ find_nvrtc() {
     die "could not install $package from PyPI"
 }
 
+# Prints the folder of the language model that the example is tested on, or nothing if it cannot be had.
+find_model() {
+  local folder=$cache/distilgpt2 fetch='import sys, huggingface_hub
+huggingface_hub.hf_hub_download("distilbert/distilgpt2", "model.safetensors", local_dir=sys.argv[1])'
+  if [[ ! -e $folder/model.safetensors ]]; then
+    say "downloading distilgpt2 (350 MB) into $folder"
+    timeout 300 "$cache/python/bin/python" -c "$fetch" "$folder" >/dev/null 2>&1 || return 0
+  fi
+  echo "$folder"
+}
+
 set_up_build() {
   local packages
   mapfile -t packages < <(grep -o '^[^# ]\+' "$root/tools/packages.txt")
@@ -106,10 +117,10 @@ install_requirements() {
 set_up_python() {
   local environment=$cache/python requirements=$root/tools/devtools/requirements.txt
   install_requirements "$environment" "$requirements"
-  # What pip needs to build Ingot, so that the test of that downloads nothing.
+  # What pip needs to build and install Ingot, so that the test of that downloads nothing.
   if [[ ! -d $environment/wheels ]]; then
     "$environment/bin/pip" download --quiet --dest "$environment/partial" --constraint "$requirements" \
-      nanobind auditwheel patchelf wheel >&2 || die "could not download the build's packages from PyPI"
+      nanobind auditwheel patchelf wheel scipy-openblas32 >&2 || die "could not download the build's packages from PyPI"
     mv "$environment/partial" "$environment/wheels"
   fi
   export INGOT_PYTHON=${INGOT_PYTHON:-$environment/bin/python}

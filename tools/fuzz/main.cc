@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "backends/reference/backend.h"
-#include "runtime/backend.h"
+#include "runtime/device/backend.h"
 #include "tools/fuzz/targets.h"
 
 namespace {
@@ -15,14 +15,11 @@ const ingot::fuzz::Target* chosen = nullptr;
 
 }  // namespace
 
-// The only back end, so that no compiler is linked.
-std::span<const ingot::runtime::Backend* const> ingot::runtime::backends() {
-  static constexpr const Backend* all[] = {&reference::backend};
-  return all;
-}
-
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter)
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
+  // The only back end, so that no compiler is linked.
+  static constexpr const ingot::runtime::Backend* backends[] = {&ingot::reference::backend};
+  ingot::runtime::install_backends(backends);
   for (const char* const argument : std::span(*arguments, *count)) {
     for (const ingot::fuzz::Target& target : ingot::fuzz::targets()) {
       if (argument == "--" + std::string(target.name)) chosen = &target;

@@ -12,10 +12,10 @@
 #include <fstream>
 #include <iterator>
 
-#include "jit/fail.h"
-#include "jit/hash.h"
 #include "jit/routine/routine.h"
-#include "runtime/disk_cache.h"
+#include "jit/support/fail.h"
+#include "jit/support/hash.h"
+#include "runtime/execute/disk_cache.h"
 
 namespace ingot::fuzz {
 namespace {
@@ -79,6 +79,26 @@ void read_npz(std::string_view input) {
   std::size_t bytes = 0;
   for (const auto& [name, x] : load_npz(write(folder() + "/x.npz", input))) bytes += x.bytes();
   ensure(bytes <= 1032 * input.size(), "no more than deflate can hold");
+}
+
+void read_safetensors(std::string_view input) {
+  const std::string path = write(folder() + "/x.safetensors", input);
+  const std::map<std::string, Array> mapped = load_safetensors(path, {.mapped = true});
+  std::size_t bytes = 0;
+  for (const auto& [name, x] : load_safetensors(path)) {
+    bytes += x.bytes();
+    ensure(x.dtype() == bool_ || bytes_of(x) == bytes_of(mapped.at(name)),
+           "the same array when it is mapped");
+  }
+  ensure(bytes < input.size(), "no more elements than the file holds");
+}
+
+void read_table(std::string_view input) {
+  const Columns table = load_table(write(folder() + "/x.csv", input));
+  save_table(folder() + "/again.csv", table);
+  const Columns again = load_table(folder() + "/again.csv");
+  ensure(again.arrays.size() == table.arrays.size() && again.arrays[0].size() == table.arrays[0].size(),
+         "a table that was saved to read back");
 }
 
 /// No fuzzer finds a digest, so the first byte says how much of an entry is done for it: `r` for
@@ -152,11 +172,9 @@ bool Target::accepts(std::string_view input) const {
 }
 
 std::span<const Target> targets() {
-  static constexpr Target all[] = {{"text", read_text},
-                                   {"npy", read_npy},
-                                   {"npz", read_npz},
-                                   {"cache", read_cache_entry},
-                                   {"lifted", read_lifted}};
+  static constexpr Target all[] = {{"text", read_text},         {"npy", read_npy},
+                                   {"npz", read_npz},           {"safetensors", read_safetensors},
+                                   {"cache", read_cache_entry}, {"lifted", read_lifted}, {"table", read_table}};
   return all;
 }
 

@@ -16,6 +16,9 @@ INGOT_INTERNAL {
   local:
     _ZN5ingot8backends*; _ZN[KRO]5ingot8backends*; _ZT[ISV]N5ingot8backends*;
     _ZN5ingot1c*; _ZN[KRO]5ingot1c*; _ZT[ISV]N5ingot1c*;
+    _ZN5ingot8c_family*; _ZN[KRO]5ingot8c_family*; _ZT[ISV]N5ingot8c_family*;
+    _ZN5ingot7dynamic*; _ZN[KRO]5ingot7dynamic*; _ZT[ISV]N5ingot7dynamic*;
+    _ZN5ingot8registry*; _ZN[KRO]5ingot8registry*; _ZT[ISV]N5ingot8registry*;
     _ZN5ingot3cpu*; _ZN[KRO]5ingot3cpu*; _ZT[ISV]N5ingot3cpu*;
     _ZN5ingot4cuda*; _ZN[KRO]5ingot4cuda*; _ZT[ISV]N5ingot4cuda*;
     _ZN5ingot3dsl*; _ZN[KRO]5ingot3dsl*; _ZT[ISV]N5ingot3dsl*;

@@ -27,7 +27,7 @@ def _ingot_sdk(context):
     context.template(
         "defs.bzl",
         Label("//tools/lift:defs.bzl"),
-        {"//dsl:core": "//:ingot", "//tools/lift:ingot-lift": "//:ingot-lift"},
+        {"//dsl/lifted": "//:ingot", "//tools/lift:ingot-lift": "//:ingot-lift"},
     )
 
 ingot_sdk = repository_rule(

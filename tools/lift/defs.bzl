@@ -45,4 +45,4 @@ def ingot_functions(name, src, deps = [], copts = [], **kwargs):
     """
     out = src.rpartition(".")[0] + ".ingot.h"
     _lifted_header(name = name + "_lifted", src = src, out = out, deps = deps, copts = copts, tags = ["lifted"], **kwargs)
-    native.cc_library(name = name, hdrs = [src, out], deps = deps + [Label("//dsl:core")], **kwargs)
+    native.cc_library(name = name, hdrs = [src, out], deps = deps + [Label("//dsl/lifted")], **kwargs)

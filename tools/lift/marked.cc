@@ -9,7 +9,7 @@
 
 #include <cmath>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tools/lift/lifter.h"
 
 namespace ingot::lift {

@@ -1,5 +1,5 @@
 // The built-in operators. Clang has already made their conversions explicit.
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tools/lift/lifter.h"
 
 namespace ingot::lift {

@@ -2,7 +2,7 @@
 
 #include <clang/AST/DeclTemplate.h>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 
 namespace ingot::lift {
 namespace {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tools/lift/tidy.h"
 
 namespace ingot::lift {

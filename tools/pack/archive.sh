@@ -15,7 +15,7 @@ for name in tests bench bandwidth; do ln --symbolic ingot "$top/bin/ingot-$name"
 install -D --target-directory "$top/python" "$root"/tools/{pack,bench}/python/*.py
 install -D --target-directory "$top/python/ingot" "$root"/dsl/python/ingot/*.* "$module"
 strip "$top/python/ingot/_core.so"
-install -D --target-directory "$top/tests" "$root"/tests/python/{conftest,streams_test}.py
+install -D --target-directory "$top/tests" "$root"/tests/dsl/python/{conftest,streams_test}.py
 ln --symbolic python/check.py "$top/check"
 
 # These two are loaded by name. The C and C++ run times stay the machine's own, for its driver.

@@ -15,10 +15,14 @@ NAME = f"{PROJECT['name']}-{PROJECT['version']}"
 
 
 def _metadata() -> str:
+    lines = [f"Requires-Dist: {each}\n" for each in PROJECT["dependencies"]]
+    for extra, packages in PROJECT["optional-dependencies"].items():
+        lines.append(f"Provides-Extra: {extra}\n")
+        lines += [f'Requires-Dist: {each}; extra == "{extra}"\n' for each in packages]
     return (
         f"Metadata-Version: 2.1\nName: {PROJECT['name']}\nVersion: {PROJECT['version']}\n"
         f"Summary: {PROJECT['description']}\nRequires-Python: {PROJECT['requires-python']}\n"
-    )
+    ) + "".join(lines)
 
 
 def _build_extension(work: Path, target: Path) -> None:

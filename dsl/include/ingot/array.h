@@ -27,7 +27,7 @@ class Node;
 
 namespace detail {
 struct Access;
-// A handle's word is its node's address, plus flags. See "dsl/node.h".
+// A handle's word is its node's address, plus flags. See "dsl/core/node.h".
 using Word = std::atomic<std::uintptr_t>;
 inline constexpr std::uintptr_t captured_flag = 2;
 [[nodiscard]] std::uintptr_t copy_handle(Word& source) noexcept;

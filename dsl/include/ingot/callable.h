@@ -37,12 +37,15 @@ std::vector<Array> spread(F& f, std::span<const Array> arguments, const Taken&..
   refuse_argument_count(arguments.size());
 }
 
+/// Braces fit a vector, and leave a generic lambda alone.
+template <class F>
+concept TakesVector = requires(F& f) { f({Array(), Array()}); };
+
 /// `f` takes up to 16 arrays, or a vector of them.
 template <class F>
 ArrayFunction array_function(F f) {
   return [f = std::move(f)](std::span<const Array> arguments) mutable {
-    // Braces fit a vector, and leave a generic lambda alone.
-    if constexpr (requires { f({Array(), Array()}); }) {
+    if constexpr (TakesVector<F>) {
       return as_results(f({arguments.begin(), arguments.end()}));
     } else {
       return spread(f, arguments);

@@ -1,5 +1,5 @@
-// Making arrays. Only `array` allocates: the others are computed inside the kernels that use them.
-// Without a device, an array goes to `default_device()`.
+// Only an array that is made from data takes memory. The others are computed inside the kernels
+// that use them. Without a device, an array goes to the default one.
 #pragma once
 
 #include <ingot/array.h>
@@ -12,6 +12,7 @@
 namespace ingot {
 
 /// Copies row-major host memory.
+/// \cpp_only
 Array array(const void* data, const Shape& shape, DType dtype, std::optional<Device> device = {});
 
 namespace detail {
@@ -62,22 +63,27 @@ Array array(std::vector<T>&& values) {
   return array(std::move(values), shape);
 }
 
-/// An array of rank 0.
+/// An array from a number. Outside C++ it also takes an array, or nested lists.
 Array asarray(const Scalar& value, std::optional<DType> dtype = {},
               std::optional<Device> device = {});
 
-/// Every element is `value`, whose type is the default.
-Array full(const Shape& shape, const Scalar& value, std::optional<DType> dtype = {},
+/// Every element is `fill_value`, whose type is the default.
+Array full(const Shape& shape, const Scalar& fill_value, std::optional<DType> dtype = {},
            std::optional<Device> device = {});
+/// Every element is 0.
 Array zeros(const Shape& shape, DType dtype = float64, std::optional<Device> device = {});
+/// Every element is 1.
 Array ones(const Shape& shape, DType dtype = float64, std::optional<Device> device = {});
 /// The same as `zeros`, which costs nothing until it is stored.
 Array empty(const Shape& shape, DType dtype = float64, std::optional<Device> device = {});
 
-/// As above, with the shape and device of `x`, and by default its type.
-Array full_like(const Array& x, const Scalar& value, std::optional<DType> dtype = {});
+/// `full` with the shape and device of `x`, and by default its type.
+Array full_like(const Array& x, const Scalar& fill_value, std::optional<DType> dtype = {});
+/// `zeros` with the shape and device of `x`, and by default its type.
 Array zeros_like(const Array& x, std::optional<DType> dtype = {});
+/// `ones` with the shape and device of `x`, and by default its type.
 Array ones_like(const Array& x, std::optional<DType> dtype = {});
+/// The same as `zeros_like`.
 Array empty_like(const Array& x, std::optional<DType> dtype = {});
 
 /// `start`, `start + step` and so on, short of `stop`. Integers give int64 by default.
@@ -88,14 +94,28 @@ Array arange(const Scalar& start, const Scalar& stop, std::optional<DType> dtype
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
              std::optional<DType> dtype = {}, std::optional<Device> device = {});
 
+/// \positional endpoint
 struct LinspaceOptions {
   std::optional<DType> dtype = {};
   std::optional<Device> device = {};
+  /// Whether `stop` is the last value.
   bool endpoint = true;
 };
 
-/// `count` evenly spaced values from `start` to `stop`.
-Array linspace(const Scalar& start, const Scalar& stop, Integer count,
+/// `num` evenly spaced values from `start` to `stop`.
+Array linspace(const Scalar& start, const Scalar& stop, Integer num = 50,
                const LinspaceOptions& options = {});
+
+/// \positional endpoint base dtype
+struct LogspaceOptions {
+  bool endpoint = true;
+  double base = 10;
+  std::optional<DType> dtype = {};
+  std::optional<Device> device = {};
+};
+
+/// `base` to the power of each value of `linspace`.
+Array logspace(const Scalar& start, const Scalar& stop, Integer num = 50,
+               const LogspaceOptions& options = {});
 
 }  // namespace ingot

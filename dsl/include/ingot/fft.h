@@ -1,5 +1,5 @@
-// The array API standard's Fourier transforms, in n log n for any length. Floats of up to 32 bits
-// give single precision, and every other type double.
+// These are the array API standard's transforms, which take n log n steps for any length. Floats of
+// up to 32 bits give single precision, and every other type double.
 #pragma once
 
 #include <ingot/array.h>
@@ -12,6 +12,7 @@ namespace ingot::fft {
 /// Which direction is divided by the length. With `ortho` each is divided by its square root.
 enum class Norm : std::uint8_t { backward, ortho, forward };
 
+/// \positional n axis norm
 struct Options {
   /// The length of the signal, to which the axis is cut or padded with zeros.
   std::optional<Integer> n = {};
@@ -19,16 +20,20 @@ struct Options {
   Norm norm = Norm::backward;
 };
 
+/// The discrete Fourier transform along an axis.
 Array fft(const Array& x, const Options& options = {});
+/// The inverse of `fft`.
 Array ifft(const Array& x, const Options& options = {});
-/// Of a real signal: the `n / 2 + 1` frequencies that are not negative.
+/// The `n / 2 + 1` frequencies of a real signal that are not negative.
 Array rfft(const Array& x, const Options& options = {});
-/// The inverse of that. By default `n` is even.
+/// The inverse of `rfft`. By default `n` is even.
 Array irfft(const Array& x, const Options& options = {});
-/// The real spectrum of a Hermitian signal, of which `x` is the first half; and its inverse.
+/// The real spectrum of a Hermitian signal, of which `x` is the first half.
 Array hfft(const Array& x, const Options& options = {});
+/// The inverse of `hfft`.
 Array ihfft(const Array& x, const Options& options = {});
 
+/// \positional s axes norm
 struct AxesOptions {
   /// A length for each axis. -1 keeps the axis's own.
   std::optional<Shape> s = {};
@@ -37,12 +42,16 @@ struct AxesOptions {
   Norm norm = Norm::backward;
 };
 
-// Along several axes. The real transforms halve the last of those.
+/// `fft` along several axes.
 Array fftn(const Array& x, const AxesOptions& options = {});
+/// The inverse of `fftn`.
 Array ifftn(const Array& x, const AxesOptions& options = {});
+/// `fftn` of a real signal, with the last of the axes halved.
 Array rfftn(const Array& x, const AxesOptions& options = {});
+/// The inverse of `rfftn`.
 Array irfftn(const Array& x, const AxesOptions& options = {});
 
+/// \positional d
 struct FrequencyOptions {
   /// The spacing of the samples.
   double d = 1;
@@ -50,16 +59,19 @@ struct FrequencyOptions {
   std::optional<Device> device = {};
 };
 
-/// The frequency of each element of `fft`, or of `rfft`, of `n` samples.
+/// The frequency of each element of `fft`, for `n` samples.
 Array fftfreq(Integer n, const FrequencyOptions& options = {});
+/// The frequency of each element of `rfft`, for `n` samples.
 Array rfftfreq(Integer n, const FrequencyOptions& options = {});
 
+/// \positional axes
 struct ShiftOptions {
   Axes axes = {};
 };
 
-/// Moves the zero frequency to the middle, and back.
+/// Moves the zero frequency to the middle.
 Array fftshift(const Array& x, const ShiftOptions& options = {});
+/// The inverse of `fftshift`.
 Array ifftshift(const Array& x, const ShiftOptions& options = {});
 
 }  // namespace ingot::fft

@@ -1,5 +1,4 @@
-// Arrays made from positions: coordinate grids, diagonals and triangles. They are computed inside
-// the kernels that use them.
+// These arrays are made from positions, inside the kernels that use them.
 #pragma once
 
 #include <ingot/array.h>
@@ -20,9 +19,11 @@ struct MeshgridOptions {
 };
 
 /// Each array, flattened and repeated over a grid that has an axis for each.
+/// \variadic
 [[nodiscard]] std::vector<Array> meshgrid(const std::vector<Array>& arrays,
                                           const MeshgridOptions& options = {});
 
+/// \positional k dtype
 struct EyeOptions {
   /// The diagonal: 0 is the main one, and those above it are positive.
   Integer k = 0;
@@ -34,6 +35,7 @@ struct EyeOptions {
 Array eye(Integer rows, const EyeOptions& options = {});
 Array eye(Integer rows, Integer columns, const EyeOptions& options = {});
 
+/// \positional k
 struct TriangleOptions {
   /// The last diagonal kept: 0 is the main one, and those above it are positive.
   Integer k = 0;
@@ -43,5 +45,15 @@ struct TriangleOptions {
 Array tril(const Array& x, const TriangleOptions& options = {});
 /// The upper triangle of the last two axes, with zeros below it.
 Array triu(const Array& x, const TriangleOptions& options = {});
+
+/// The square matrix with ones on its main diagonal.
+Array identity(Integer n, DType dtype = float64, std::optional<Device> device = {});
+/// The matrix that has an array of one axis on a diagonal; or that diagonal of a matrix.
+Array diag(const Array& x, const TriangleOptions& options = {});
+/// The matrix whose columns are the `N` first powers of `x`, from the highest down unless they are
+/// `increasing`. By default it is square.
+Array vander(const Array& x, std::optional<Integer> N = {}, bool increasing = false);
+/// An array whose element `[k, ...]` is the coordinate along axis `k` of a grid of this shape.
+Array indices(const Shape& dimensions, DType dtype = int64, std::optional<Device> device = {});
 
 }  // namespace ingot

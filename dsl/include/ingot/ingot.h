@@ -6,6 +6,8 @@
 #include <ingot/arena.h>
 #include <ingot/array.h>
 #include <ingot/borrow.h>
+#include <ingot/calculus.h>
+#include <ingot/control.h>
 #include <ingot/counting.h>
 #include <ingot/creation.h>
 #include <ingot/device.h>
@@ -14,7 +16,10 @@
 #include <ingot/elementwise.h>
 #include <ingot/error.h>
 #include <ingot/eval_into.h>
+#include <ingot/fast_math.h>
 #include <ingot/fft.h>
+#include <ingot/filters.h>
+#include <ingot/formulas.h>
 #include <ingot/function.h>
 #include <ingot/gather.h>
 #include <ingot/gradients.h>
@@ -24,6 +29,9 @@
 #include <ingot/lifted.h>
 #include <ingot/linalg.h>
 #include <ingot/manipulation.h>
+#include <ingot/nan.h>
+#include <ingot/ndimage.h>
+#include <ingot/positions.h>
 #include <ingot/prepared.h>
 #include <ingot/products.h>
 #include <ingot/program.h>
@@ -31,12 +39,17 @@
 #include <ingot/reductions.h>
 #include <ingot/scalar.h>
 #include <ingot/scans.h>
+#include <ingot/segments.h>
 #include <ingot/settings.h>
 #include <ingot/shape.h>
 #include <ingot/sharing.h>
 #include <ingot/signal.h>
 #include <ingot/sorting.h>
+#include <ingot/sparse.h>
+#include <ingot/stacking.h>
+#include <ingot/statistics.h>
 #include <ingot/stats.h>
 #include <ingot/strided_view.h>
+#include <ingot/table.h>
 #include <ingot/version.h>
 #include <ingot/views.h>

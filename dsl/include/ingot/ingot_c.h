@@ -15,7 +15,7 @@ extern "C" {
 #endif
 
 /// It rises with each release that adds to this header. Nothing is ever changed or removed.
-#define INGOT_INTERFACE_VERSION 1
+#define INGOT_INTERFACE_VERSION 2
 
 /// Of the library that is running: its `INGOT_INTERFACE_VERSION`, and its release, such as "0.1.0".
 int32_t ingot_interface_version(void);
@@ -96,6 +96,8 @@ ingot_status ingot_eval(const ingot_array* arrays, size_t count);
 // `_i64` and `_u64` for exact integers.
 
 #define INGOT_UNARY(name) ingot_status ingot_##name(ingot_array* out, ingot_array x);
+#define INGOT_TERNARY(name) \
+  ingot_status ingot_##name(ingot_array* out, ingot_array a, ingot_array b, ingot_array c);
 #define INGOT_WITH(name, suffix, T)                                                      \
   ingot_status ingot_##name##_scalar_left##suffix(ingot_array* out, T a, ingot_array b); \
   ingot_status ingot_##name##_scalar_right##suffix(ingot_array* out, ingot_array a, T b);
@@ -105,29 +107,86 @@ ingot_status ingot_eval(const ingot_array* arrays, size_t count);
   INGOT_WITH(name, _i64, int64_t)                                            \
   INGOT_WITH(name, _u64, uint64_t)
 // clang-format off
-INGOT_UNARY(negative) INGOT_UNARY(positive) INGOT_UNARY(abs) INGOT_UNARY(sign) INGOT_UNARY(square)
-INGOT_UNARY(reciprocal) INGOT_UNARY(sqrt) INGOT_UNARY(rsqrt) INGOT_UNARY(cbrt) INGOT_UNARY(ceil)
-INGOT_UNARY(floor) INGOT_UNARY(round) INGOT_UNARY(trunc) INGOT_UNARY(exp) INGOT_UNARY(exp2)
-INGOT_UNARY(expm1) INGOT_UNARY(log) INGOT_UNARY(log1p) INGOT_UNARY(log2) INGOT_UNARY(log10)
-INGOT_UNARY(sigmoid) INGOT_UNARY(sin) INGOT_UNARY(cos) INGOT_UNARY(tan) INGOT_UNARY(asin)
-INGOT_UNARY(acos) INGOT_UNARY(atan) INGOT_UNARY(sinh) INGOT_UNARY(cosh) INGOT_UNARY(tanh)
-INGOT_UNARY(asinh) INGOT_UNARY(acosh) INGOT_UNARY(atanh) INGOT_UNARY(erf) INGOT_UNARY(erfc)
-INGOT_UNARY(lgamma) INGOT_UNARY(isfinite) INGOT_UNARY(isinf) INGOT_UNARY(isnan) INGOT_UNARY(signbit)
-INGOT_UNARY(real) INGOT_UNARY(imag) INGOT_UNARY(conj) INGOT_UNARY(logical_not)
+// `tools/dev format` writes the next lines from the op table.
+INGOT_BINARY(add)
+INGOT_BINARY(subtract)
+INGOT_BINARY(multiply)
+INGOT_BINARY(divide)
+INGOT_BINARY(floor_divide)
+INGOT_BINARY(remainder)
+INGOT_BINARY(pow)
+INGOT_TERNARY(fma)
+INGOT_UNARY(negative)
+INGOT_UNARY(positive)
+INGOT_UNARY(abs)
+INGOT_UNARY(sign)
+INGOT_UNARY(square)
+INGOT_UNARY(reciprocal)
+INGOT_UNARY(sqrt)
+INGOT_UNARY(rsqrt)
+INGOT_UNARY(cbrt)
+INGOT_BINARY(hypot)
+INGOT_BINARY(minimum)
+INGOT_BINARY(maximum)
+INGOT_UNARY(ceil)
+INGOT_UNARY(floor)
+INGOT_UNARY(round)
+INGOT_UNARY(trunc)
+INGOT_UNARY(exp)
+INGOT_UNARY(exp2)
+INGOT_UNARY(expm1)
+INGOT_UNARY(log)
+INGOT_UNARY(log1p)
+INGOT_UNARY(log2)
+INGOT_UNARY(log10)
+INGOT_BINARY(logaddexp)
+INGOT_UNARY(sigmoid)
+INGOT_UNARY(sin)
+INGOT_UNARY(cos)
+INGOT_UNARY(tan)
+INGOT_UNARY(asin)
+INGOT_UNARY(acos)
+INGOT_UNARY(atan)
+INGOT_BINARY(atan2)
+INGOT_UNARY(sinh)
+INGOT_UNARY(cosh)
+INGOT_UNARY(tanh)
+INGOT_UNARY(asinh)
+INGOT_UNARY(acosh)
+INGOT_UNARY(atanh)
+INGOT_UNARY(erf)
+INGOT_UNARY(erfc)
+INGOT_UNARY(lgamma)
+INGOT_UNARY(isfinite)
+INGOT_UNARY(isinf)
+INGOT_UNARY(isnan)
+INGOT_UNARY(signbit)
+INGOT_BINARY(copysign)
+INGOT_BINARY(nextafter)
+INGOT_UNARY(real)
+INGOT_UNARY(imag)
+INGOT_UNARY(conj)
+INGOT_BINARY(equal)
+INGOT_BINARY(not_equal)
+INGOT_BINARY(less)
+INGOT_BINARY(less_equal)
+INGOT_BINARY(greater)
+INGOT_BINARY(greater_equal)
+INGOT_BINARY(logical_and)
+INGOT_BINARY(logical_or)
+INGOT_BINARY(logical_xor)
+INGOT_UNARY(logical_not)
+INGOT_BINARY(bitwise_and)
+INGOT_BINARY(bitwise_or)
+INGOT_BINARY(bitwise_xor)
+INGOT_BINARY(bitwise_left_shift)
+INGOT_BINARY(bitwise_right_shift)
 INGOT_UNARY(bitwise_invert)
-
-INGOT_BINARY(add) INGOT_BINARY(subtract) INGOT_BINARY(multiply) INGOT_BINARY(divide)
-INGOT_BINARY(floor_divide) INGOT_BINARY(remainder) INGOT_BINARY(pow) INGOT_BINARY(hypot)
-INGOT_BINARY(minimum) INGOT_BINARY(maximum) INGOT_BINARY(logaddexp) INGOT_BINARY(atan2)
-INGOT_BINARY(copysign) INGOT_BINARY(nextafter) INGOT_BINARY(equal) INGOT_BINARY(not_equal)
-INGOT_BINARY(less) INGOT_BINARY(less_equal) INGOT_BINARY(greater) INGOT_BINARY(greater_equal)
-INGOT_BINARY(logical_and) INGOT_BINARY(logical_or) INGOT_BINARY(logical_xor)
-INGOT_BINARY(bitwise_and) INGOT_BINARY(bitwise_or) INGOT_BINARY(bitwise_xor)
-INGOT_BINARY(bitwise_left_shift) INGOT_BINARY(bitwise_right_shift)
+// End of what is written.
 #undef INGOT_UNARY
 #undef INGOT_WITH
 #undef INGOT_BINARY
-ingot_status ingot_fma(ingot_array* out, ingot_array a, ingot_array b, ingot_array c);
+#undef INGOT_TERNARY
 // clang-format on
 
 ingot_status ingot_select(ingot_array* out, ingot_array cond, ingot_array a, ingot_array b);
@@ -144,7 +203,7 @@ ingot_status ingot_select_scalar_right_u64(ingot_array* out, ingot_array cond, i
 ingot_status ingot_astype(ingot_array* out, ingot_array x, ingot_dtype dtype);
 ingot_status ingot_reshape(ingot_array* out, ingot_array x, int ndim, const int64_t* shape);
 
-// Every other operation, by its name and parameters in the text language.
+// Every other operation, by its name and parameters in docs/reference.md.
 
 /// Elements in memory that stays the caller's.
 typedef struct ingot_memory {
@@ -207,6 +266,9 @@ ingot_value ingot_named(const char* name, ingot_value value);
 /// `out_count` is the number of arrays that the function gives.
 ingot_status ingot_call(ingot_array* out, size_t out_count, const char* function,
                         const ingot_value* arguments, size_t count);
+/// A function's parameters, such as "x, axis=None, *, keepdims=False", and its help. The strings
+/// last as long as the process. It needs version 2 of the interface.
+ingot_status ingot_function_help(const char** signature, const char** help, const char* function);
 
 // Indexing and updates.
 
@@ -255,6 +317,10 @@ ingot_status ingot_share_device(ingot_device* out, ingot_device hardware, void* 
                                 void* queue);
 ingot_status ingot_threads(int* out);
 ingot_status ingot_set_threads(int count);
+/// "auto", "wait" or "never".
+ingot_status ingot_set_compile_mode(const char* mode);
+/// Turns fast math on or off for the operations that this thread records from now on.
+void ingot_set_fast_math(bool enabled);
 
 /// Must call `task(task_data, k)` for each `k` below `count`, and then return.
 typedef void (*ingot_parallel_for)(void* user, int count, void (*task)(void* task_data, int k),

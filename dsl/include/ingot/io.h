@@ -26,6 +26,20 @@ struct NpzOptions {
 void save_npz(const std::string& path, const std::map<std::string, Array>& arrays,
               const NpzOptions& options = {});
 
+struct SafetensorsOptions {
+  /// Makes each array a read-only borrow of the file, as `load_mapped` does.
+  bool mapped = false;
+  std::optional<Device> device = {};
+};
+/// The arrays of a .safetensors file, or of all the files that a .json index names.
+[[nodiscard]] std::map<std::string, Array> load_safetensors(const std::string& path,
+                                                            const SafetensorsOptions& options = {});
+/// The strings that were saved beside them.
+[[nodiscard]] std::map<std::string, std::string> safetensors_metadata(const std::string& path);
+/// The format has every type but complex128.
+void save_safetensors(const std::string& path, const std::map<std::string, Array>& arrays,
+                      const std::map<std::string, std::string>& metadata = {});
+
 struct MapOptions {
   /// Lets `eval_into` and a write access change the file.
   bool writable = false;

@@ -1,4 +1,4 @@
-// Signals and images. These are compositions of views, gathers and sums, so they fuse and have
+// These are compositions of views, gathers and sums, so they fuse and have
 // gradients. Each works on the last axes of `x`, and the axes before those are a batch.
 #pragma once
 
@@ -18,6 +18,7 @@ enum class ConvolveMode : std::uint8_t {
   valid,  ///< Wherever the kernel lies within the signal.
 };
 
+/// \positional mode
 struct ConvolveOptions {
   /// As in NumPy, by default `full` for `convolve` and `valid` for `correlate`.
   std::optional<ConvolveMode> mode = {};
@@ -43,9 +44,21 @@ struct PoolOptions {
   PadWidths padding = 0;
 };
 
+/// The greatest element of each window.
 Array max_pool(const Array& x, const Shape& window, const PoolOptions& options = {});
+/// The mean of each window, without its padding.
 Array mean_pool(const Array& x, const Shape& window, const PoolOptions& options = {});
 
+/// The total of each run of `window` entries along an axis, which gets shorter by one less.
+Array moving_sum(const Array& x, Integer window, Integer axis = -1);
+/// The mean of each such run.
+Array moving_mean(const Array& x, Integer window, Integer axis = -1);
+/// The least of each such run.
+Array moving_min(const Array& x, Integer window, Integer axis = -1);
+/// The greatest of each such run.
+Array moving_max(const Array& x, Integer window, Integer axis = -1);
+
+/// \positional left right
 struct InterpOptions {
   /// The values beyond the ends. By default they are the first and the last of `fp`.
   std::optional<Scalar> left = {};

@@ -1,4 +1,4 @@
-// Order along an axis. NaN is greater than every number, the two zeros are equal, and complex
+// NaN is greater than every number, the two zeros are equal, and complex
 // numbers go by their real and then their imaginary parts.
 #pragma once
 
@@ -9,12 +9,16 @@
 
 namespace ingot {
 
+/// \positional axis
 struct SortOptions {
-  Integer axis = -1;
+  /// With no axis at all, the array is flattened first.
+  std::optional<Integer> axis = -1;
   bool descending = false;
+  /// Every sort is stable, so this changes nothing.
+  bool stable = true;
 };
 
-/// Equal elements keep their order, in either direction.
+/// The elements in order. Equal elements keep their order, in either direction.
 Array sort(const Array& x, const SortOptions& options = {});
 /// The positions that sort the axis, in int64.
 Array argsort(const Array& x, const SortOptions& options = {});
@@ -36,21 +40,24 @@ Array median(const Array& x, const ReduceOptions& options = {});
 /// come first, and an array `q` is evaluated to check it.
 Array quantile(const Array& x, const Operand& q, const ReduceOptions& options = {});
 
+/// `quantile`, at percentages from 0 to 100.
+Array percentile(const Array& x, const Operand& q, const ReduceOptions& options = {});
+
 enum class Side : std::uint8_t { left, right };
+/// \positional side sorter
 struct SearchSortedOptions {
   /// Whether a value goes before or after those that equal it.
   Side side = Side::left;
   /// The positions that sort the array, if it is not in order.
   std::optional<Array> sorter = {};
 };
-/// Where each value would go in an ascending array of one axis.
-Array searchsorted(const Array& sorted, const Operand& values,
-                   const SearchSortedOptions& options = {});
+/// Where each value of `x2` would go in `x1`, which ascends along its one axis.
+Array searchsorted(const Array& x1, const Operand& x2, const SearchSortedOptions& options = {});
 
 struct IsinOptions {
   bool invert = false;
 };
-/// Whether each element of `x` equals some element of `set`.
-Array isin(const Operand& x, const Operand& set, const IsinOptions& options = {});
+/// Whether each element of `x1` equals some element of `x2`.
+Array isin(const Operand& x1, const Operand& x2, const IsinOptions& options = {});
 
 }  // namespace ingot

@@ -1,112 +1,135 @@
 """Arrays whose expressions are fused, and compiled for x86, CUDA or OpenCL.
 
-This is a namespace of the array API standard. Operations record, and reading a value computes it.
+This is a namespace of the array API standard, and stands in for NumPy's. Operations record,
+and reading a value computes it.
 """
 
-# ruff: noqa: I001, RUF022
+# ruff: noqa: I001, F403, F405, RUF022
 # fmt: off
+import functools as _functools
+import sys as _sys
 from math import e, inf, nan, pi
 
-from ingot import _core, fft, linalg, random
+from ingot import _core, _fallback, _libraries, fft, linalg, ndimage, random, sparse
+from ingot._compiling import compile
 from ingot._core import (
-    Array, Device, DType, add, subtract, multiply, divide, floor_divide, remainder, pow, fma,
-    negative, positive, abs, sign, square, reciprocal, sqrt, rsqrt, cbrt, hypot, minimum,
-    maximum, ceil, floor, round, trunc, exp, exp2, expm1, log, log1p, log2, log10, logaddexp,
-    sigmoid, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh, erf,
-    erfc, lgamma, isfinite, isinf, isnan, signbit, copysign, nextafter, conj, equal,
-    not_equal, less, less_equal, greater, greater_equal, logical_and, logical_or, logical_xor,
-    logical_not, bitwise_and, bitwise_or, bitwise_xor, bitwise_left_shift, bitwise_right_shift,
-    bitwise_invert, where, devices, default_device, set_default_device, synchronize,
-    threads, set_threads, stats, reset_stats, trim, set_memory_limit, set_cache_dir,
-    set_dump_dir, set_trace_file,
+    Array, Device, DType, devices, default_device, set_default_device, synchronize, threads,
+    compile_mode, set_compile_mode, eval,
+    set_threads, stats, reset_stats, trim, set_memory_limit, set_cache_dir, set_dump_dir,
+    set_trace_file,
 )
-from ingot._compiling import (
-    compile,
-)
-from ingot._creation import (
-    borrow, asarray, from_dlpack, arange, linspace, full, zeros, ones, empty, full_like,
-    zeros_like, ones_like, empty_like, eye, meshgrid, tril, triu,
-)
+from ingot._creation import borrow, from_dlpack
 from ingot._dtypes import (
-    finfo, iinfo, isdtype, result_type, can_cast, astype, bitcast, __array_namespace_info__,
+    dtype, finfo, iinfo, isdtype, can_cast, promote_types, __array_namespace_info__,
 )
 from ingot._errors import (
-    AxisError, DeviceError,
+    ArgumentError, AxisError, DeviceError, FileError, InternalError, LinAlgError, ShapeError,
 )
-from ingot._files import (
-    load, load_mapped, save, save_npz,
+from ingot._fast_math import fast_math
+from ingot._checkpoints import load_safetensors, safetensors_metadata, save_safetensors
+from ingot._files import load, load_mapped, save, save_npz
+from ingot._tables import load_table, save_table
+from ingot._functions import *
+from ingot._editing import *
+from ingot._index_tricks import *
+from ingot._scalar_types import *
+from ingot._spellings import *
+from ingot._ufuncs import ufunc
+from ingot import _methods as _methods, _partners as _partners
+from ingot._transforms import vjp, jvp, value_and_grad, grad, dump
+from ingot._control import scan, while_loop, fori_loop, cond, vmap
+from ingot._derivatives import (
+    jacobian, jacfwd, jacrev, hessian, checkpoint, custom_jvp, custom_vjp,
 )
-from ingot._manipulation import (
-    reshape, permute_dims, matrix_transpose, moveaxis, flip, squeeze, expand_dims, broadcast_to,
-    broadcast_arrays, broadcast_shapes, copy, concat, stack, unstack, roll, tile, repeat, pad,
-    sliding_window_view, take, take_along_axis, scatter_add, select, real, imag, clip,
-)
-from ingot._products import (
-    matmul, vecdot, tensordot, einsum,
-)
-from ingot._signal import (
-    convolve, correlate, max_pool, mean_pool, interp, interpolate, resize_linear,
-)
-from ingot._sorting import (
-    sort, argsort, top_k, searchsorted, isin, nonzero, unique_values, unique_counts,
-    unique_inverse, unique_all, bincount, histogram,
-)
-from ingot._statistics import (
-    sum, prod, min, max, argmin, argmax, mean, var, std, median, quantile, logsumexp, any, all,
-    count_nonzero, cumulative_sum, cumulative_prod, cumulative_min, cumulative_max, diff,
-)
-from ingot._transforms import (
-    eval, stop_gradient, vjp, jvp, value_and_grad, grad, dump,
-)
+from ingot._trees import tree_leaves, tree_map
 
 __version__ = _core.version
 __array_api_version__ = "2025.12"
+__getattr__ = _functools.partial(_fallback.attribute, __name__)
+_sys.meta_path.append(_fallback.Submodules())
+_libraries.announce()
+
+ndarray = Array
 newaxis = None
+euler_gamma = 0.5772156649015329
 
-bool = DType.bool
-int8 = DType.int8
-int16 = DType.int16
-int32 = DType.int32
-int64 = DType.int64
-uint8 = DType.uint8
-uint16 = DType.uint16
-uint32 = DType.uint32
-uint64 = DType.uint64
-float16 = DType.float16
+bool = bool_ = DType.bool
+int8 = byte = DType.int8
+int16 = short = DType.int16
+int32 = intc = DType.int32
+int64 = int_ = intp = long = longlong = DType.int64
+uint8 = ubyte = DType.uint8
+uint16 = ushort = DType.uint16
+uint32 = uintc = DType.uint32
+uint64 = uint = uintp = ulong = ulonglong = DType.uint64
+float16 = half = DType.float16
 bfloat16 = DType.bfloat16
-float32 = DType.float32
-float64 = DType.float64
-complex64 = DType.complex64
-complex128 = DType.complex128
+float32 = single = DType.float32
+float64 = double = DType.float64
+complex64 = csingle = DType.complex64
+complex128 = cdouble = DType.complex128
 
+# `tools/dev format` writes the next lines from the names above and the registry.
 __all__ = [
-    "Array", "AxisError", "DType", "Device", "DeviceError", "__array_api_version__",
-    "__array_namespace_info__", "__version__", "abs", "acos", "acosh", "add", "all", "any",
-    "arange", "argmax", "argmin", "argsort", "asarray", "asin", "asinh", "astype", "atan",
-    "atan2", "atanh", "bfloat16", "bincount", "bitcast", "bitwise_and", "bitwise_invert",
-    "bitwise_left_shift", "bitwise_or", "bitwise_right_shift", "bitwise_xor", "bool", "borrow",
-    "broadcast_arrays", "broadcast_shapes", "broadcast_to", "can_cast", "cbrt", "ceil", "clip",
-    "compile", "complex128", "complex64", "concat", "conj", "convolve", "copy", "copysign",
-    "correlate", "cos", "cosh", "count_nonzero", "cumulative_max", "cumulative_min",
-    "cumulative_prod", "cumulative_sum", "default_device", "devices", "diff", "divide", "dump",
-    "e", "einsum", "empty", "empty_like", "equal", "erf", "erfc", "eval", "exp", "exp2",
-    "expand_dims", "expm1", "eye", "fft", "finfo", "flip", "float16", "float32", "float64",
-    "floor", "floor_divide", "fma", "from_dlpack", "full", "full_like", "grad", "greater",
-    "greater_equal", "histogram", "hypot", "iinfo", "imag", "inf", "int16", "int32", "int64",
-    "int8", "interp", "interpolate", "isdtype", "isfinite", "isin", "isinf", "isnan", "jvp",
-    "less", "less_equal", "lgamma", "linalg", "linspace", "load", "load_mapped", "log", "log10",
-    "log1p", "log2", "logaddexp", "logical_and", "logical_not", "logical_or", "logical_xor",
-    "logsumexp", "matmul", "matrix_transpose", "max", "max_pool", "maximum", "mean",
-    "mean_pool", "median", "meshgrid", "min", "minimum", "moveaxis", "multiply", "nan",
-    "negative", "newaxis", "nextafter", "nonzero", "not_equal", "ones", "ones_like", "pad",
-    "permute_dims", "pi", "positive", "pow", "prod", "quantile", "random", "real", "reciprocal",
-    "remainder", "repeat", "reset_stats", "reshape", "resize_linear", "result_type", "roll",
-    "round", "rsqrt", "save", "save_npz", "scatter_add", "searchsorted", "select", "set_cache_dir",
-    "set_default_device", "set_dump_dir", "set_memory_limit", "set_threads", "set_trace_file",
-    "sigmoid", "sign", "signbit", "sin", "sinh", "sliding_window_view", "sort", "sqrt",
-    "square", "squeeze", "stack", "stats", "std", "stop_gradient", "subtract", "sum",
-    "synchronize", "take", "take_along_axis", "tan", "tanh", "tensordot", "threads", "tile",
-    "top_k", "tril", "trim", "triu", "trunc", "uint16", "uint32", "uint64", "uint8",
-    "unique_all", "unique_counts", "unique_inverse", "unique_values", "unstack",
-    "value_and_grad", "var", "vecdot", "vjp", "where", "zeros", "zeros_like",
+    "ArgumentError", "Array", "AxisError", "DType", "Device", "DeviceError", "FileError",
+    "InternalError", "LinAlgError", "ShapeError", "__array_api_version__",
+    "__array_namespace_info__", "__version__", "abs", "absolute", "acos", "acosh", "add", "all",
+    "allclose", "amax", "amin", "angle", "any", "append", "arange", "arccos", "arccosh", "arcsin",
+    "arcsinh", "arctan", "arctan2", "arctanh", "argmax", "argmin", "argpartition", "argsort",
+    "argwhere", "around", "array", "array_equal", "array_split", "asanyarray", "asarray",
+    "ascontiguousarray", "asfortranarray", "asin", "asinh", "astype", "atan", "atan2", "atanh",
+    "atleast_1d", "atleast_2d", "atleast_3d", "average", "bfloat16", "bincount", "bitcast",
+    "bitwise_and", "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_or",
+    "bitwise_right_shift", "bitwise_xor", "block", "bool", "bool_", "borrow", "broadcast_arrays",
+    "broadcast_shapes", "broadcast_to", "byte", "c_", "can_cast", "cbrt", "cdouble", "ceil",
+    "checkpoint", "choose", "clip", "column_stack", "compile", "compile_mode", "complex128",
+    "complex64", "complexfloating", "compress", "concat", "concatenate", "cond", "conj",
+    "conjugate", "convolve", "copy", "copysign", "copyto", "corrcoef", "correlate", "cos", "cosh",
+    "count_nonzero", "cov", "cross", "csingle", "cubic_spline", "cumprod", "cumsum",
+    "cumulative_max", "cumulative_min", "cumulative_prod", "cumulative_sum", "custom_jvp",
+    "custom_vjp", "default_device", "deg2rad", "degrees", "delete", "devices", "diag",
+    "diag_indices", "diagflat", "diagonal", "diff", "digitize", "divide", "divmod", "dot", "double",
+    "dsplit", "dstack", "dtype", "dump", "e", "einsum", "empty", "empty_like", "equal", "erf",
+    "erfc", "euler_gamma", "eval", "exp", "exp2", "expand_dims", "expm1", "extract", "eye", "fabs",
+    "fast_math", "fft", "fill_diagonal", "filtfilt", "finfo", "firwin", "fix", "flatnonzero",
+    "flip", "fliplr", "flipud", "float16", "float32", "float64", "float_power", "floating", "floor",
+    "floor_divide", "fma", "fmax", "fmin", "fmod", "fori_loop", "from_dlpack", "fromfunction",
+    "fromiter", "full", "full_like", "generic", "get_window", "grad", "gradient", "greater",
+    "greater_equal", "group_by", "half", "heaviside", "hessian", "histogram", "hsplit", "hstack",
+    "hypot", "identity", "iinfo", "imag", "index_exp", "indices", "inexact", "inf", "inner",
+    "insert", "int16", "int32", "int64", "int8", "int_", "intc", "integer", "interp", "interpolate",
+    "intersect1d", "intp", "invert", "isclose", "iscomplex", "iscomplexobj", "isdtype", "isfinite",
+    "isin", "isinf", "isnan", "isneginf", "isposinf", "isreal", "isrealobj", "isscalar",
+    "issubdtype", "istft", "ix_", "jacfwd", "jacobian", "jacrev", "jvp", "kron", "left_shift",
+    "less", "less_equal", "lexsort", "lfilter", "lgamma", "linalg", "linspace", "load",
+    "load_mapped", "load_safetensors", "load_table", "log", "log10", "log1p", "log2", "logaddexp",
+    "logaddexp2", "logical_and", "logical_not", "logical_or", "logical_xor", "logspace",
+    "logsumexp", "long", "longlong", "matmul", "matrix_transpose", "max", "max_pool", "maximum",
+    "may_share_memory", "mean", "mean_pool", "median", "meshgrid", "mgrid", "min", "minimum", "mod",
+    "moveaxis", "moving_max", "moving_mean", "moving_min", "moving_sum", "multiply", "nan",
+    "nan_to_num", "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean",
+    "nanmedian", "nanmin", "nanpercentile", "nanprod", "nanquantile", "nanstd", "nansum", "nanvar",
+    "ndarray", "ndenumerate", "ndim", "ndimage", "ndindex", "negative", "newaxis", "nextafter",
+    "nonzero", "not_equal", "number", "ogrid", "ones", "ones_like", "outer", "pad", "partition",
+    "percentile", "permute_dims", "pi", "place", "polyfit", "polyval", "positive", "pow", "power",
+    "prod", "promote_types", "ptp", "put", "put_along_axis", "putmask", "quantile", "r_", "rad2deg",
+    "radians", "random", "ravel", "ravel_multi_index", "real", "reciprocal", "reduce_by_key",
+    "reduce_segments", "remainder", "repeat", "reset_stats", "reshape", "resize", "resize_linear",
+    "result_type", "right_shift", "rint", "roll", "rot90", "round", "rsqrt", "s_",
+    "safetensors_metadata", "save", "save_npz", "save_safetensors", "save_table", "scan",
+    "scan_by_key", "scan_segments", "scatter_add", "scatter_max", "scatter_min", "scatter_prod",
+    "searchsorted", "select", "set_cache_dir", "set_compile_mode", "set_default_device",
+    "set_dump_dir", "set_memory_limit", "set_threads", "set_trace_file", "setdiff1d", "setxor1d",
+    "shape", "shares_memory", "short", "sigmoid", "sign", "signbit", "signedinteger", "sin", "sinc",
+    "single", "sinh", "size", "sliding_window_view", "sort", "sort_by_key", "sosfilt", "sparse",
+    "split", "sqrt", "square", "squeeze", "stack", "stats", "std", "stft", "stop_gradient",
+    "subtract", "sum", "swapaxes", "synchronize", "take", "take_along_axis", "tan", "tanh",
+    "tensordot", "threads", "tile", "top_k", "trace", "transpose", "trapezoid", "tree_leaves",
+    "tree_map", "tri", "tril", "tril_indices", "trim", "triu", "triu_indices", "true_divide",
+    "trunc", "ubyte", "ufunc", "uint", "uint16", "uint32", "uint64", "uint8", "uintc", "uintp",
+    "ulong", "ulonglong", "union1d", "unique", "unique_all", "unique_counts", "unique_inverse",
+    "unique_values", "unravel_index", "unsignedinteger", "unstack", "ushort", "value_and_grad",
+    "vander", "var", "vdot", "vecdot", "vjp", "vmap", "vsplit", "vstack", "where", "while_loop",
+    "zeros", "zeros_like",
 ]
+# End of what is written.

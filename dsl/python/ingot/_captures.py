@@ -18,6 +18,7 @@ from ingot._core import Array
 
 _MOST_OBJECTS = 100_000
 _LIBRARIES = {*sys.stdlib_module_names, "ingot", "numpy", "scipy"}
+_GENERATORS = {"random", "numpy.random._generator", "numpy.random.mtrand", "ingot._generators"}
 _PLAIN = {bool, int, float, complex, str, bytes, type(None)}
 # Code that uses one of these may read any attribute.
 _REFLECTION = {"getattr", "vars", "__dict__", "attrgetter"}
@@ -60,6 +61,13 @@ def _names_in(code: types.CodeType) -> tuple[frozenset[str], collections.Counter
             names |= _names_in(constant)[0]
             loads += _names_in(constant)[1]
     return frozenset(names), loads
+
+
+@functools.lru_cache(maxsize=4096)
+def _globals_in(code: types.CodeType) -> frozenset[str]:
+    instructions = dis.get_instructions(code)
+    own = frozenset(x.argval for x in instructions if x.opname.endswith(("_GLOBAL", "LOAD_NAME")))
+    return own.union(*(_globals_in(x) for x in code.co_consts if isinstance(x, types.CodeType)))
 
 
 def _is_library(module: object) -> bool:
@@ -155,7 +163,7 @@ class Captures:
         elif hasattr(kind, "__array_interface__") and hasattr(kind, "tobytes"):
             self.foreign.append(value)
             self._watch(name, value.tobytes)
-        elif kind.__module__ in ("random", "numpy.random._generator", "numpy.random.mtrand"):
+        elif kind.__module__ in _GENERATORS:
             self._generators += [value] if kind.__name__ != "SystemRandom" else []
         elif isinstance(value, types.FunctionType):
             yield from self._within_function(name, value)
@@ -174,7 +182,8 @@ class Captures:
         names, loads = _names_in(f.__code__)
         self._names |= names
         self._loads += loads
-        yield from (_entry(key, f.__globals__, key) for key in names & f.__globals__.keys())
+        used = names if "globals" in names else _globals_in(f.__code__)
+        yield from (_entry(key, f.__globals__, key) for key in used & f.__globals__.keys())
         for key, cell in zip(f.__code__.co_freevars, f.__closure__ or (), strict=True):
             yield _attribute(key, cell, "cell_contents")
         yield from _fixed(name, f, "__defaults__", "__kwdefaults__")

@@ -1,10 +1,14 @@
-"""Making arrays. Without a device, an array goes to the default one."""
+"""What Python adds to making arrays: other libraries' arrays, and NumPy's rules for copies."""
 
+import operator
 from collections.abc import Sequence
+from typing import Any
 
 from ingot import _core
-from ingot._core import Array, Device, DType, apply, call, create
-from ingot._typing import Ints, Where
+from ingot._core import Array, Device, DType, Outcome
+from ingot._layouts import in_order, lies_in
+from ingot._registry import overrides, registered
+from ingot._typing import Operand, Where
 
 
 def borrow(obj: object, /) -> Array:
@@ -12,13 +16,10 @@ def borrow(obj: object, /) -> Array:
     return _core.borrow(obj, False)
 
 
-def asarray(
-    obj: object, /, *, dtype: DType | None = None, device: Where = None, copy: bool | None = None
-) -> Array:
-    """From numbers, nested lists or any library's array. It copies, but `copy=False` shares.
+_asarray = registered("asarray", Outcome.created)
 
-    An Ingot array that needs no change is returned itself, unless `copy=True`.
-    """
+
+def _converted(obj: object, dtype: DType | None, device: Where, copy: bool | None) -> Array:
     if copy is False:
         obj = _core.borrow(obj, True)
     if isinstance(obj, Array):
@@ -27,7 +28,49 @@ def asarray(
                 return obj.__copy__() if copy else obj
         elif copy is False:
             raise ValueError("asarray: another type or device needs a copy")
-    return create("asarray", obj, dtype, device=device)
+    return _asarray(obj, dtype) if device is None else _asarray(obj, dtype, device=device)
+
+
+def _arranged(
+    x: Array, order: str | None = None, ndmin: int = 0, subok: bool = False, like: object = None
+) -> Array:
+    """By NumPy's other parameters."""
+    x = x if lies_in(x, order) else in_order(x.__copy__(), order)
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
+
+
+@overrides("asarray")
+def asarray(
+    obj: object,
+    dtype: Any = None,
+    device: Where = None,
+    *,
+    copy: bool | None = None,
+    **layout: Any,
+) -> Array:
+    """Another library's array is copied, but `copy=False` shares it.
+
+    An Ingot array that needs no change is returned itself, unless `copy=True`. It also takes
+    NumPy's `order` and `ndmin`.
+    """
+    x = _converted(obj, dtype, device, copy)
+    return _arranged(x, **layout) if layout else x
+
+
+@overrides("array")
+def array(
+    obj: object,
+    dtype: Any = None,
+    device: Where = None,
+    *,
+    copy: bool | None = True,
+    **layout: Any,
+) -> Array:
+    """As in NumPy, it copies even an Ingot array."""
+    if copy and dtype is device is None and not layout and (x := _core.small_copy(obj)) is not None:
+        return x
+    x = _converted(obj, dtype, device, copy)
+    return _arranged(x, **layout) if layout else x
 
 
 def together(values: Sequence[object]) -> list[Array]:
@@ -43,103 +86,41 @@ def from_dlpack(x: object, /, *, device: Where = None, copy: bool | None = None)
     return asarray(x, device=device, copy=copy is not False)
 
 
-def arange(
-    start: float,
-    /,
-    stop: float | None = None,
-    step: float = 1,
-    *,
-    dtype: DType | None = None,
-    device: Where = None,
-) -> Array:
-    """`start`, `start + step` and so on, short of `stop`."""
-    return apply("arange", start, stop, step, dtype, device=device)
-
-
-def linspace(
-    start: complex,
-    stop: complex,
-    /,
-    num: int,
-    *,
-    dtype: DType | None = None,
-    device: Where = None,
-    endpoint: bool = True,
-) -> Array:
-    """`num` evenly spaced values."""
-    return apply("linspace", start, stop, num, endpoint, dtype=dtype, device=device)
-
-
-def full(
-    shape: Ints, fill_value: complex, *, dtype: DType | None = None, device: Where = None
-) -> Array:
-    """Every element is `fill_value`."""
-    return create("full", shape, fill_value, dtype, device=device)
-
-
-def zeros(shape: Ints, *, dtype: DType | None = None, device: Where = None) -> Array:
-    """Every element is 0."""
-    return create("zeros", shape, dtype, device=device)
-
-
-def ones(shape: Ints, *, dtype: DType | None = None, device: Where = None) -> Array:
-    """Every element is 1."""
-    return create("ones", shape, dtype, device=device)
-
-
-def empty(shape: Ints, *, dtype: DType | None = None, device: Where = None) -> Array:
-    """The same as `zeros`, which costs nothing until it is stored."""
-    return zeros(shape, dtype=dtype, device=device)
-
-
+@overrides("full_like")
 def full_like(
-    x: Array, /, fill_value: complex, *, dtype: DType | None = None, device: Where = None
+    x: Array, fill_value: Operand, dtype: DType | None = None, *, device: Where = None
 ) -> Array:
-    """`full`, with what is left out taken from `x`."""
     x = asarray(x, device=None if isinstance(x, Array) else device)
-    result = full(x.shape, fill_value, dtype=dtype or x.dtype, device=device or x.device)
+    result = registered("full")(x.shape, fill_value, dtype or x.dtype, device=device or x.device)
     _core.lie_like(result, x, False)
     return result
 
 
-def zeros_like(x: Array, /, *, dtype: DType | None = None, device: Where = None) -> Array:
-    """`zeros`, with what is left out taken from `x`."""
-    return full_like(x, 0, dtype=dtype, device=device)
+@overrides("zeros_like")
+def zeros_like(x: Array, dtype: DType | None = None, *, device: Where = None) -> Array:
+    return full_like(x, 0, dtype, device=device)
 
 
-def ones_like(x: Array, /, *, dtype: DType | None = None, device: Where = None) -> Array:
-    """`ones`, with what is left out taken from `x`."""
-    return full_like(x, 1, dtype=dtype, device=device)
+@overrides("ones_like")
+def ones_like(x: Array, dtype: DType | None = None, *, device: Where = None) -> Array:
+    return full_like(x, 1, dtype, device=device)
 
 
-def empty_like(x: Array, /, *, dtype: DType | None = None, device: Where = None) -> Array:
-    """The same as `zeros_like`."""
-    return full_like(x, 0, dtype=dtype, device=device)
+@overrides("empty_like")
+def empty_like(x: Array, dtype: DType | None = None, *, device: Where = None) -> Array:
+    return full_like(x, 0, dtype, device=device)
 
 
+@overrides("eye")
 def eye(
     n_rows: int,
     n_cols: int | None = None,
-    /,
-    *,
     k: int = 0,
     dtype: DType | None = None,
+    *,
     device: Where = None,
 ) -> Array:
-    """Ones on the diagonal `k`, and zeros elsewhere."""
-    return apply("eye", n_rows, n_cols, max(-(2**62), min(k, 2**62)), dtype, device=device)
-
-
-def meshgrid(*arrays: Array, indexing: str = "xy") -> tuple[Array, ...]:
-    """Each array, repeated over a grid that has an axis for each."""
-    return tuple(call("meshgrid", *arrays, indexing=indexing))
-
-
-def tril(x: Array, /, *, k: int = 0) -> Array:
-    """The lower triangles, up to the diagonal `k`."""
-    return apply("tril", x, k)
-
-
-def triu(x: Array, /, *, k: int = 0) -> Array:
-    """The upper triangles, from the diagonal `k`."""
-    return apply("triu", x, k)
+    # The standard allows any integer for the diagonal.
+    return registered("eye")(
+        n_rows, n_cols, max(-(2**62), min(operator.index(k), 2**62)), dtype, device=device
+    )

@@ -1,10 +1,14 @@
 """Facts about element types, and the standard's inspection of the library."""
 
 import dataclasses
+import math
+import types
+from typing import Any, cast
 
 from ingot import _core
-from ingot._core import Array, Device, DType, apply
-from ingot._typing import Operand, Where
+from ingot._core import Array, Device, DType, Outcome
+from ingot._registry import overrides, registered
+from ingot._typing import Where
 
 _SIGNED = (DType.int8, DType.int16, DType.int32, DType.int64)
 _UNSIGNED = (DType.uint8, DType.uint16, DType.uint32, DType.uint64)
@@ -23,6 +27,8 @@ _KINDS: dict[str, tuple[DType, ...]] = {
 _FORMATS = dict(zip(_REAL, [(10, 15), (7, 127), (23, 127), (52, 1023)], strict=True))
 _PARTS = {DType.complex64: DType.float32, DType.complex128: DType.float64}
 
+_NUMBERS = (bool, int, float, complex)
+
 Kind = DType | str | tuple[DType | str, ...]
 
 
@@ -37,6 +43,15 @@ class FloatInfo:
     smallest_normal: float
     dtype: DType
 
+    tiny = property(lambda self: self.smallest_normal)
+    smallest_subnormal = property(lambda self: self.smallest_normal * self.eps)
+    epsneg = property(lambda self: self.eps / 2)
+    nmant = property(lambda self: _FORMATS[self.dtype][0])
+    maxexp = property(lambda self: _FORMATS[self.dtype][1] + 1)
+    minexp = property(lambda self: 1 - _FORMATS[self.dtype][1])
+    precision = property(lambda self: int(-math.log10(self.eps)))
+    resolution = property(lambda self: 10.0**-self.precision)
+
 
 @dataclasses.dataclass(frozen=True)
 class IntegerInfo:
@@ -48,82 +63,115 @@ class IntegerInfo:
     dtype: DType
 
 
-def _type_of(x: DType | Array) -> DType:
-    if not isinstance(x, DType | Array):
-        raise TypeError(f"expected an Ingot dtype or array, not {x!r}")
-    return x.dtype if isinstance(x, Array) else x
+class _DTypes(type):
+    def __instancecheck__(cls, x: object) -> bool:
+        return isinstance(x, DType)
+
+    def __call__(cls, name: Any, /) -> DType:
+        if isinstance(name, DType):
+            return name
+        named = DType.float64 if name is None else name
+        return cast(DType, registered("result_type", Outcome.on_host)(named, named))
+
+    def __getitem__(cls, parameter: object) -> object:
+        return types.GenericAlias(cls, parameter)
 
 
-def finfo(type: DType | Array, /) -> FloatInfo:
+dtype: Any = _DTypes(
+    "dtype", (), {"__doc__": "The type that a name such as 'f4', or a class, stands for."}
+)
+
+
+def _type_of(x: Any) -> DType:
+    """Of an array or a scalar too, whoever's it is."""
+    is_value = not isinstance(x, type | DType) and hasattr(x, "dtype")
+    return cast(DType, dtype(x.dtype if is_value else type(x) if type(x) in _NUMBERS else x))
+
+
+def finfo(type: Any, /) -> FloatInfo:
     """The limits of a floating type, or of the parts of a complex one."""
-    dtype = _PARTS.get(_type_of(type), _type_of(type))
-    if dtype not in _FORMATS:
-        raise ValueError(f"finfo: {dtype} is not a floating type")
-    fraction, exponent = _FORMATS[dtype]
+    real = _PARTS.get(_type_of(type), _type_of(type))
+    if real not in _FORMATS:
+        raise ValueError(f"finfo: {real} is not a floating type")
+    fraction, exponent = _FORMATS[real]
     largest = (2 - 2.0**-fraction) * 2.0**exponent
     return FloatInfo(
-        8 * dtype.itemsize, 2.0**-fraction, largest, -largest, 2.0 ** (1 - exponent), dtype
+        8 * real.itemsize, 2.0**-fraction, largest, -largest, 2.0 ** (1 - exponent), real
     )
 
 
-def iinfo(type: DType | Array, /) -> IntegerInfo:
+def iinfo(type: Any, /) -> IntegerInfo:
     """The limits of an integer type."""
-    dtype = _type_of(type)
-    if dtype not in _KINDS["integral"]:
-        raise ValueError(f"iinfo: {dtype} is not an integer type")
-    bits = 8 * dtype.itemsize
-    least = -(1 << (bits - 1)) if dtype in _SIGNED else 0
-    return IntegerInfo(bits, least + (1 << bits) - 1, least, dtype)
+    whole = _type_of(type)
+    if whole not in _KINDS["integral"]:
+        raise ValueError(f"iinfo: {whole} is not an integer type")
+    bits = 8 * whole.itemsize
+    least = -(1 << (bits - 1)) if whole in _SIGNED else 0
+    return IntegerInfo(bits, least + (1 << bits) - 1, least, whole)
 
 
-def isdtype(dtype: DType, kind: Kind) -> bool:
+def isdtype(dtype: Any, kind: Kind) -> bool:
     """Whether a type is that one, or of that kind, such as 'integral' or 'real floating'."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, each) for each in kind)
-    if isinstance(kind, DType):
-        return _type_of(dtype) == kind
+    if not isinstance(kind, str):
+        return _type_of(dtype) is _type_of(kind)
     if kind not in _KINDS:
         raise ValueError(f"isdtype: the kind {kind!r} is none of {', '.join(_KINDS)}")
     return _type_of(dtype) in _KINDS[kind]
 
 
-def result_type(*arrays_and_dtypes: DType | Operand) -> DType:
-    """The type of an operation on these, by NumPy 2's rules. Python's numbers are weak."""
-    numbers = [x for x in arrays_and_dtypes if isinstance(x, int | float | complex)]
-    types = [_type_of(x) for x in arrays_and_dtypes if not isinstance(x, int | float | complex)]
-    if not types and not numbers:
+@overrides("result_type")
+def result_type(*arrays_and_dtypes: Any) -> DType:
+    """In Python it takes any number of types, arrays and numbers. The numbers are weak."""
+    if not arrays_and_dtypes:
         raise ValueError("result_type: needs at least one argument")
     common = DType.bool
-    for dtype in types:
-        common = _core.call("result_type", common, dtype)
-    for number in numbers:
-        common = (apply("zeros", (), common, device="cpu") + type(number)()).dtype
+    for x in arrays_and_dtypes:
+        if type(x) not in _NUMBERS:
+            common = cast(DType, registered("result_type", Outcome.on_host)(common, _type_of(x)))
+    for x in arrays_and_dtypes:
+        if type(x) in _NUMBERS:
+            common = (registered("zeros")((), common, device="cpu") + type(x)()).dtype
     return common
 
 
-def can_cast(from_: DType | Array, to: DType, /) -> bool:
-    """Whether promotion can turn the one type into the other."""
-    return result_type(from_, to) == to
+def promote_types(type1: Any, type2: Any, /) -> DType:
+    """The type that holds both."""
+    return result_type(dtype(type1), dtype(type2))
 
 
-def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: Where = None) -> Array:
-    """Converts the values. A float becomes an integer by truncating and saturating."""
-    if not copy and x.dtype == dtype and (device is None or Device(str(device)) == x.device):
+def can_cast(from_: Any, to: Any, /, casting: str = "safe") -> bool:
+    """Whether promotion can turn the one type into the other, or another of NumPy's rules can."""
+    source, target = _type_of(from_), _type_of(to)
+    if casting in ("no", "equiv", "unsafe"):
+        return source is target or casting == "unsafe"
+    if casting == "same_kind":
+        return "buifc".index(source.kind) <= "buifc".index(target.kind)
+    if casting != "safe":
+        raise ValueError(f"there is no rule of casting {casting!r}")
+    return result_type(source, target) is target
+
+
+@overrides("astype")
+def astype(x: Array, dtype: DType, *, copy: bool = True, device: Where = None) -> Array:
+    convert = registered("astype", Outcome.elementwise)
+    if (
+        not copy
+        and isinstance(x, Array)
+        and x.dtype == dtype
+        and (device is None or Device(str(device)) == x.device)
+    ):
         return x
     if not isinstance(x, Array):
-        return apply("astype", _core.create("asarray", x, None, device=device), dtype)
+        return convert(registered("asarray", Outcome.created)(x, device=device), dtype)
     if x.dtype == dtype:
         converted = x.__copy__()
     elif x.ndim == 0 and not _core.is_scalar(x):
-        converted = _core.create("astype", x, dtype)
+        converted = registered("astype", Outcome.created)(x, dtype)
     else:
-        converted = apply("astype", x, dtype)
+        converted = convert(x, dtype)
     return converted if device is None else converted.to_device(device)
-
-
-def bitcast(x: Array, dtype: DType, /) -> Array:
-    """The same bits as another real type of the same size."""
-    return apply("bitcast", x, dtype)
 
 
 class Info:

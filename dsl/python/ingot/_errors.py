@@ -1,10 +1,19 @@
-"""Ingot's failures, as the classes that NumPy would raise."""
+"""Ingot's failures. Each has its name in C++, and is also what NumPy would raise."""
 
+import builtins
 import functools
 import sys
 
 
-class AxisError(ValueError, IndexError):
+class ArgumentError(ValueError):
+    """A value, an option or a setting that makes no sense."""
+
+
+class ShapeError(ValueError):
+    """Shapes or axes that do not fit."""
+
+
+class AxisError(ShapeError, IndexError):
     """An axis that the array does not have."""
 
 
@@ -16,30 +25,25 @@ class DeviceError(RuntimeError):
     """A device or a library that is missing or has failed, or arrays on different devices."""
 
 
-_CLASSES: dict[str, type[Exception]] = {
-    "axis": AxisError,
-    "device": DeviceError,
-    "file": OSError,
-    "index": IndexError,
-    "internal": SystemError,
-    "linalg": LinAlgError,
-    "memory": MemoryError,
-    "overflow": OverflowError,
-    "type": TypeError,
-    "value": ValueError,
-}
-_IN_NUMPY = {"axis": "numpy.exceptions", "linalg": "numpy.linalg"}
+class FileError(OSError):
+    """A file that cannot be read or written, or whose contents are not what it claims."""
+
+
+class InternalError(SystemError):
+    """A bug in Ingot."""
+
+
+_IN_NUMPY = {"AxisError": "numpy.exceptions", "LinAlgError": "numpy.linalg"}
 
 
 @functools.cache
-def _joined(kind: str, theirs: type[Exception]) -> type[Exception]:
-    ours = _CLASSES[kind]
-    members = {"__module__": "ingot", "__reduce__": lambda self: (exception, (kind, str(self)))}
-    return type(ours.__name__, (ours, theirs), members)
+def _joined(name: str, theirs: type[Exception]) -> type[Exception]:
+    members = {"__module__": "ingot", "__reduce__": lambda self: (exception, (name, str(self)))}
+    return type(name, (globals()[name], theirs), members)
 
 
-def exception(kind: str, message: str) -> Exception:
+def exception(name: str, message: str) -> Exception:
     """Where NumPy is in use and has a class of the same name, this is one of those too."""
-    ours = _CLASSES[kind]
-    theirs = getattr(sys.modules.get(_IN_NUMPY.get(kind, "")), ours.__name__, None)
-    return (_joined(kind, theirs) if theirs else ours)(message)
+    ours: type[Exception] = globals().get(name) or getattr(builtins, name)
+    theirs = getattr(sys.modules.get(_IN_NUMPY.get(name, "")), name, None)
+    return (_joined(name, theirs) if theirs else ours)(message)

@@ -10,6 +10,7 @@ from typing import Any
 from ingot import _core
 from ingot._core import Array, Device
 from ingot._creation import asarray
+from ingot._fallback import compute, numpys
 from ingot._typing import Where
 
 Name = str | os.PathLike[str]
@@ -27,11 +28,37 @@ def _other_members(file: Name, names: list[str]) -> dict[str, Any]:
     return members
 
 
-def load(file: Name, /, *, device: Where = None) -> Array | dict[str, Any]:
+class Archive(dict[str, Any]):
+    """The members of a .npz archive. It also serves where NumPy's `NpzFile` does."""
+
+    @property
+    def files(self) -> list[str]:
+        return list(self)
+
+    def close(self) -> None:
+        """Its file is closed already."""
+
+    def __enter__(self) -> "Archive":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def load(file: Any, /, *, device: Where = None, **options: Any) -> Any:
     """The array of a .npy file, or the members of a .npz archive in their order.
 
-    A member that Ingot has no type for comes as NumPy's array.
+    A member that Ingot has no type for comes as NumPy's array. NumPy reads an open file, and
+    any file when it is given NumPy's options.
     """
+    if hasattr(file, "read") or any(options.values()):
+        found = numpys("load")(file, **options)
+        if not hasattr(found, "files"):
+            return found
+        with found:
+            return Archive(
+                {name: compute("load", found.__getitem__, (name,), {}) for name in found}
+            )
     with Path(file).open("rb") as stream:
         is_archive = stream.read(2) == b"PK"
     where = None if device is None else Device(str(device))
@@ -40,7 +67,7 @@ def load(file: Name, /, *, device: Where = None) -> Array | dict[str, Any]:
     members: dict[str, Any] = _core.load_npz(os.fspath(file), where)
     if others := [name for name, x in members.items() if x is None]:
         members |= _other_members(file, others)
-    return {name: x for name, x in members.items() if x is not None}
+    return Archive({name: x for name, x in members.items() if x is not None})
 
 
 def load_mapped(file: Name, /) -> Array:
@@ -49,18 +76,21 @@ def load_mapped(file: Name, /) -> Array:
     return _core.load_mapped(os.fspath(file))
 
 
-def _on_host(x: object) -> Array:
+def on_host(x: object) -> Array:
     """Another library's array has no need to visit the default device."""
     return x if isinstance(x, Array) else asarray(x, device="cpu")
 
 
-def save(file: Name, x: Array, /) -> None:
-    """Writes a .npy file."""
+def save(file: Any, x: Array, /, allow_pickle: bool = False) -> None:
+    """Writes a .npy file. NumPy writes to one that is open."""
+    if hasattr(file, "write"):
+        numpys("save")(file, x, allow_pickle)
+        return
     Path(file).parent.stat()
-    _core.save(os.fspath(file), _on_host(x))
+    _core.save(os.fspath(file), on_host(x))
 
 
 def save_npz(file: Name, arrays: dict[str, Array], /, *, compressed: bool = False) -> None:
     """Writes a .npz archive."""
     Path(file).parent.stat()
-    _core.save_npz(os.fspath(file), [(name, _on_host(x)) for name, x in arrays.items()], compressed)
+    _core.save_npz(os.fspath(file), [(name, on_host(x)) for name, x in arrays.items()], compressed)

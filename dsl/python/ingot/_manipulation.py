@@ -1,145 +1,89 @@
-"""Rearranging, joining and choosing elements. None of these copies until a result is stored."""
+"""What Python adds to rearranging and choosing elements: which results are views, as in NumPy."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from ingot._core import Array, apply, are_related, call, create, read_only_view, view, where
+from ingot._core import Array, Outcome, are_related, diagonals, is_row_major, takes_over
 from ingot._creation import asarray, together
 from ingot._dtypes import result_type
-from ingot._typing import Axes, Ints, Operand, Widths
+from ingot._fallback import numpys
+from ingot._registry import overrides, registered
+from ingot._typing import Ints, Operand
+
+_where = registered("select", Outcome.elementwise)
 
 
-def reshape(x: Array, /, shape: Ints, *, copy: bool | None = None) -> Array:
-    """The elements in row-major order under a new shape: a view, where NumPy gives one."""
-    base = create("copy", asarray(x, copy=True)) if copy else asarray(x)
-    result = view("reshape", base, shape)
+@overrides("copy")
+def copy(x: Array) -> Array:
+    return registered("copy", Outcome.created)(asarray(x, copy=True))
+
+
+_copy = copy
+
+
+@overrides("reshape")
+def reshape(x: Array, shape: Ints, *, copy: bool | None = None) -> Array:
+    """It is a view where NumPy's would be. `copy` demands a copy, or forbids one."""
+    base = _copy(x) if copy else asarray(x)
+    result = registered("reshape", Outcome.view)(base, shape)
     if copy is False and not are_related(base, result):
         raise ValueError("reshape: the array's strides do not allow that shape without a copy")
     return result
 
 
-def permute_dims(x: Array, /, axes: Sequence[int]) -> Array:
-    """Axis `k` of the result is axis `axes[k]` of `x`."""
-    return view("permute_dims", x, axes)
+@overrides("ravel")
+def ravel(x: Array) -> Array:
+    """As in NumPy, it is a view only of an array that is contiguous."""
+    if takes_over(x):
+        flat: Array = numpys("ravel")(x)
+        return flat
+    base = asarray(x)
+    return reshape(base, -1, copy=not is_row_major(base))
 
 
-def matrix_transpose(x: Array, /) -> Array:
-    """Swaps the last two axes."""
-    return view("matrix_transpose", x)
-
-
-def moveaxis(x: Array, source: Ints, destination: Ints, /) -> Array:
-    """Moves axes, and keeps the order of the others."""
-    return view("moveaxis", x, source, destination)
-
-
-def flip(x: Array, /, *, axis: Axes = None) -> Array:
-    """Reverses the axes, by default all of them."""
-    return view("flip", x, axis)
-
-
-def squeeze(x: Array, /, axis: Axes = None) -> Array:
-    """Removes axes of extent 1, by default all of them."""
-    return view("squeeze", x, axis)
-
-
-def expand_dims(x: Array, /, axis: Ints = 0) -> Array:
-    """Inserts axes of extent 1 at these positions of the result."""
-    return view("expand_dims", x, axis)
-
-
-def broadcast_to(x: Array, /, shape: Ints) -> Array:
-    """Repeats `x` along new leading axes and along axes of extent 1."""
-    return read_only_view("broadcast_to", x, shape)
-
-
+@overrides("broadcast_arrays")
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
-    """Broadcasts each array to their common shape."""
     given = [asarray(x) for x in together(arrays)]
-    shape = broadcast_shapes(*(x.shape for x in given))
+    shape: Any = registered("broadcast_shapes")(*(x.shape for x in given))
+    broadcast_to = registered("broadcast_to", Outcome.read_only_view)
     return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in given)
 
 
-def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
-    """The shape that these broadcast to."""
-    return tuple(call("broadcast_shapes", *shapes))
+@overrides("unstack")
+def unstack(x: Array, axis: int = 0) -> tuple[Array, ...]:
+    outcome = Outcome.view if asarray(x).ndim > 1 else Outcome.computed
+    return tuple(registered("unstack", outcome)(x, axis))
 
 
-def copy(x: Array, /) -> Array:
-    """The same values, in a row-major buffer of their own once they are evaluated."""
-    return create("copy", asarray(x, copy=True))
+@overrides("split")
+def split(x: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+    return list(registered("split", Outcome.view)(x, indices_or_sections, axis))
 
 
-def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
-    """Joins arrays along an axis. With None they are flattened first."""
-    return apply("concat", arrays, axis)
+@overrides("array_split")
+def array_split(x: Array, indices_or_sections: Any, axis: int = 0) -> list[Array]:
+    return list(registered("array_split", Outcome.view)(x, indices_or_sections, axis))
 
 
-def stack(arrays: Sequence[Array], /, *, axis: int = 0) -> Array:
-    """Joins arrays of one shape along a new axis."""
-    return apply("stack", arrays, axis)
+@overrides("diag")
+def diag(x: Array, k: int = 0) -> Array:
+    """That of a matrix is a read-only view."""
+    x = asarray(x)
+    return diagonal(x, offset=k) if x.ndim == 2 else registered("diag")(x, k)
 
 
-def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
-    """An array for each position along the axis."""
-    return (
-        tuple(view("unstack", x, axis)) if asarray(x).ndim > 1 else tuple(call("unstack", x, axis))
-    )
-
-
-def roll(x: Array, /, shift: Ints, *, axis: Axes = None) -> Array:
-    """Moves the elements toward the end, and those that fall off to the start."""
-    return apply("roll", x, shift, axis)
-
-
-def tile(x: Array, repetitions: Ints, /) -> Array:
-    """Repeats the whole array along each axis."""
-    return apply("tile", x, repetitions)
-
-
-def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Array:
-    """Repeats each element in place."""
-    return apply("repeat", x, repeats, axis)
-
-
-def pad(
-    x: Array, /, pad_width: Widths, mode: str = "constant", *, constant_values: complex = 0
-) -> Array:
-    """Extends the axes. The mode is 'constant', 'edge', 'reflect' or 'wrap'."""
-    return apply("pad", x, pad_width, mode, constant_values=constant_values)
-
-
-def sliding_window_view(x: Array, /, window_shape: Ints, axis: Axes = None) -> Array:
-    """Every window. The first axes choose one, and the last move within it."""
-    return read_only_view("sliding_window_view", x, window_shape, axis)
-
-
-def take(x: Array, indices: Array, /, *, axis: int | None = None, mode: str = "raise") -> Array:
-    """The entries at these positions along an axis. The mode is 'raise', 'clip' or 'wrap'."""
-    return apply("take", x, indices, axis, mode=mode)
-
-
-def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1, mode: str = "raise") -> Array:
-    """Looks up each lane of `indices` in the matching lane of `x`."""
-    return apply("take_along_axis", x, indices, axis, mode=mode)
-
-
-def scatter_add(x: Array, index: object, value: Operand, /) -> Array:
-    """`x` with `value` added at the index. A repeated position counts each time."""
-    return apply("scatter_add", x, index, value)
-
-
-def select(condition: Any, x1: Any, /, default: Operand = 0) -> Array:
-    """The same as `where`. Given a list of conditions that are arrays it is NumPy's `select`: each
+@overrides("select")
+def select(condition: Any, x1: Any, x2: Operand = 0, *, default: Operand | None = None) -> Array:
+    """Given a list of conditions that are arrays it is NumPy's `select`: each
     element comes from the first of `x1` whose condition holds, or else from `default`.
     """
+    default = x2 if default is None else default
     if not isinstance(condition, list | tuple):
-        return where(condition, x1, default)
+        return _where(condition, x1, default)
     choices = x1 if isinstance(x1, list | tuple) else ()
     if not any(getattr(each, "ndim", 0) for each in condition) and not any(
         hasattr(each, "shape") for each in choices
     ):
-        return where(asarray(condition), x1, default)
+        return _where(asarray(condition), x1, default)
     if len(condition) != len(x1):
         raise ValueError(f"select: there are {len(condition)} conditions for {len(x1)} choices")
     given = [*condition, *x1, default]
@@ -149,20 +93,58 @@ def select(condition: Any, x1: Any, /, default: Operand = 0) -> Array:
     common = result_type(*values) if any(hasattr(x, "shape") for x in values) else None
     result = asarray(values[-1], dtype=common, device=arrays[0].device)
     for k in reversed(range(count)):
-        result = where(arrays[k], values[k], result)
+        result = _where(arrays[k], values[k], result)
     return result
 
 
-def real(x: Operand, /) -> Array:
-    """A view of the real parts."""
-    return x.real if isinstance(x, Array) else apply("real", x)
+@overrides("real")
+def real(x: Operand) -> Array:
+    """It is a view."""
+    return x.real if isinstance(x, Array) else registered("real")(x)
 
 
-def imag(x: Operand, /) -> Array:
-    """A view of the imaginary parts."""
-    return x.imag if isinstance(x, Array) else apply("imag", x)
+@overrides("imag")
+def imag(x: Operand) -> Array:
+    """It is a view."""
+    return x.imag if isinstance(x, Array) else registered("imag")(x)
 
 
-def clip(x: Array, /, min: Operand | None = None, max: Operand | None = None) -> Array:
-    """Keeps `x` between the limits, in its own type."""
-    return apply("clip", x, min, max)
+@overrides("diff")
+def diff(
+    x: Array,
+    n: int = 1,
+    axis: int = -1,
+    prepend: Operand | None = None,
+    append: Operand | None = None,
+) -> Array:
+    if n == 0 and prepend is None and append is None and isinstance(x, Array):
+        return x
+    return registered("diff")(x, n, axis, prepend, append)
+
+
+@overrides("linalg.diagonal")
+def diagonal(x: Array, *, offset: int = 0) -> Array:
+    """It is a read-only view."""
+    values = registered("linalg.diagonal")(x, offset=offset)
+    if not isinstance(x, Array):
+        return values
+    groups = [*([axis] for axis in range(x.ndim - 2)), [x.ndim - 2, x.ndim - 1]]
+    return diagonals(x[..., max(-offset, 0) :, max(offset, 0) :], groups, values, False)
+
+
+@overrides("einsum")
+def einsum(subscripts: str, *operands: Array) -> Array:
+    """If one array has nothing summed, it is a view."""
+    values = registered("einsum")(subscripts, *operands)
+    if len(operands) > 1 or not isinstance(x := operands[0], Array) or values.ndim == 0:
+        return values
+    given, arrow, wanted = subscripts.replace(" ", "").partition("->")
+    if not arrow:
+        wanted = "..." + "".join(sorted(c for c in given if c != "." and given.count(c) == 1))
+    # Each axis under the ellipsis gets a letter that no subscript can have.
+    unnamed = "".join(map(chr, range(x.ndim - len(given.replace("...", "")))))
+    given, wanted = given.replace("...", unnamed), wanted.replace("...", unnamed)
+    if set(given) != set(wanted):
+        return values
+    groups = [[axis for axis, each in enumerate(given) if each == letter] for letter in wanted]
+    return diagonals(x, groups, values, True)

@@ -1,30 +1,21 @@
-"""Evaluation, and functions of functions. Arguments and results may be tuples, lists and dicts."""
+"""Evaluation, and functions of functions. Arguments and results may be trees of arrays."""
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, cast
 
 from ingot import _core
-from ingot._core import Array, apply
+from ingot._core import Array
 from ingot._creation import asarray, ones_like, together
 from ingot._dtypes import isdtype
+from ingot._pickling import Transformed
 from ingot._trees import leaves, leaves_like, outline, shaped_like
 from ingot._typing import Ints
 
-T = TypeVar("T")
 Function = Callable[..., Any]
 
 
-def eval(first: T, /, *others: object) -> T:
-    """Computes all the arrays now, in one plan, and returns the first argument."""
-    if others or not isinstance(first, Array):
-        _core.evaluate([leaf for leaf in leaves((first, others)) if isinstance(leaf, Array)])
-    else:
-        _core.evaluate([first])
-    return first
-
-
-class _Flat:
+class Flat:
     """A function as one from a list of arrays to a list. It remembers how its results nest."""
 
     def __init__(self, f: Function, arguments: object) -> None:
@@ -38,14 +29,9 @@ class _Flat:
         return together(leaves(results))
 
 
-def stop_gradient(x: Array, /) -> Array:
-    """The same values, as a constant."""
-    return apply("stop_gradient", x)
-
-
 def vjp(f: Function, /, *primals: object) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
     """The value of `f`, and the function from its cotangent to a cotangent for each argument."""
-    flat = _Flat(f, primals)
+    flat = Flat(f, primals)
     values, pullback = _core.vjp(flat, together(leaves(primals)))
 
     def pull(cotangent: object) -> tuple[Any, ...]:
@@ -67,10 +53,31 @@ def _beside(models: list[Array], values: list[Any]) -> list[Array]:
 
 def jvp(f: Function, primals: Sequence[object], tangents: Sequence[object], /) -> tuple[Any, Any]:
     """The value of `f`, and how it changes as the arguments move along the tangents."""
-    flat = _Flat(f, primals)
+    flat = Flat(f, primals)
     arrays = together(leaves(primals))
     values, changes = _core.jvp(flat, arrays, _beside(arrays, leaves_like(primals, tangents)))
     return shaped_like(flat.results, values), shaped_like(flat.results, changes)
+
+
+def by_some(
+    caller: str, f: Function, argnums: Ints, args: Sequence[object], kwargs: dict[str, object]
+) -> tuple[Function, tuple[object, ...]]:
+    """`f` as a function of only those arguments, and the arguments."""
+    chosen = [argnums] if isinstance(argnums, int) else list(argnums)
+    if not all(-len(args) <= k < len(args) for k in chosen):
+        raise TypeError(
+            f"{caller}: argnums is {argnums}, but there are {len(args)} positional arguments"
+        )
+    if len({k % len(args) for k in chosen}) < len(chosen):
+        raise ValueError(f"{caller}: argnums is {argnums}, which names an argument twice")
+
+    def partial(*changing: object) -> object:
+        arguments = list(args)
+        for k, argument in zip(chosen, changing, strict=True):
+            arguments[k] = argument
+        return f(*arguments, **kwargs)
+
+    return partial, tuple(args[k] for k in chosen)
 
 
 def value_and_grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) -> Function:
@@ -78,23 +85,14 @@ def value_and_grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) 
 
     With `has_aux`, `f` and the value are a pair, whose second part is passed through.
     """
-    chosen = [argnums] if isinstance(argnums, int) else list(argnums)
 
     @functools.wraps(f)
     def differentiated(*args: object, **kwargs: object) -> tuple[Any, Any]:
-        if not all(-len(args) <= k < len(args) for k in chosen):
-            raise TypeError(
-                f"grad: argnums is {argnums}, but there are {len(args)} positional arguments"
-            )
-        if len({k % len(args) for k in chosen}) < len(chosen):
-            raise ValueError(f"grad: argnums is {argnums}, which names an argument twice")
+        partial, changing = by_some("grad", f, argnums, args, kwargs)
         extra = []
 
-        def partial(*changing: object) -> Array:
-            arguments = list(args)
-            for k, argument in zip(chosen, changing, strict=True):
-                arguments[k] = argument
-            value = f(*arguments, **kwargs)
+        def checked(*arguments: object) -> Array:
+            value = partial(*arguments)
             if has_aux:
                 if not isinstance(value, tuple | list):
                     raise TypeError("grad: with has_aux the function must give a pair")
@@ -116,12 +114,15 @@ def value_and_grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) 
                 )
             return value
 
-        value, pull = vjp(partial, *(args[k] for k in chosen))
+        value, pull = vjp(checked, *changing)
         gradients = pull(ones_like(value))
         gradient = gradients[0] if isinstance(argnums, int) else gradients
         return ((value, extra[0]) if has_aux else value), gradient
 
-    return differentiated
+    return cast(
+        Function,
+        Transformed.of(differentiated, value_and_grad, f, argnums=argnums, has_aux=has_aux),
+    )
 
 
 def grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) -> Function:
@@ -133,7 +134,7 @@ def grad(f: Function, /, argnums: Ints = 0, *, has_aux: bool = False) -> Functio
         value, gradient = both(*args, **kwargs)
         return (gradient, value[1]) if has_aux else gradient
 
-    return gradient_of
+    return cast(Function, Transformed.of(gradient_of, grad, f, argnums=argnums, has_aux=has_aux))
 
 
 def dump(f: Function, /, *arrays: object, stage: str = "source", target: str = "x86") -> str:
@@ -142,4 +143,4 @@ def dump(f: Function, /, *arrays: object, stage: str = "source", target: str = "
     The stage is 'graph', 'dot', 'plan', 'kernel', 'source' or 'asm', and the target 'x86', 'cuda'
     or 'opencl'. `f` may capture numbers, but every array must be an argument.
     """
-    return _core.dump(_Flat(f, arrays), together(leaves(arrays)), stage, target)
+    return _core.dump(Flat(f, arrays), together(leaves(arrays)), stage, target)

@@ -1,4 +1,5 @@
-// The disk cache, and ways to see what Ingot does. Each setter overrides its environment variable.
+// Compiling, the disk cache, and ways to see what Ingot does. Each setter overrides its environment
+// variable.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +11,18 @@
 #include <vector>
 
 namespace ingot {
+
+/// When the CPU compiles a kernel. Until then it runs on the quick path, which gives the same bits.
+enum class CompileMode : std::uint8_t {
+  automatic,  ///< Once it has proved worth it, and in the background where there is a core to
+              ///< spare.
+  wait,       ///< Before it first runs.
+  never,      ///< Not at all, so that no executable memory is mapped.
+};
+
+/// By default INGOT_COMPILE, which is "auto", "wait" or "never"; else `automatic`.
+void set_compile_mode(CompileMode mode);
+[[nodiscard]] CompileMode compile_mode();
 
 /// Where compiled kernels are kept between processes, or nowhere. By default INGOT_CACHE_DIR, where
 /// "off" is nowhere; else `ingot` under XDG_CACHE_HOME or ~/.cache.

@@ -4,8 +4,8 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/nvrtc.h"
-#include "dsl/dlpack_abi.h"
-#include "tests/cuda/failing.h"
+#include "dsl/memory/dlpack_abi.h"
+#include "tests/backends/cuda/failing.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -176,11 +176,11 @@ TEST_CASE("a stream that cannot order a device's work is refused") {
 TEST_CASE("DLPack's managed memory is numbered 0 on every GPU") {
   const ig::Array x = three("cuda:1");
   DLManagedTensorVersioned* const given = ig::to_dlpack(x);
-  ig::dlpack::Tensor& tensor = reinterpret_cast<ig::dlpack::Managed*>(given)->tensor;
-  CHECK(tensor.device_type == ig::dlpack::cuda);
-  CHECK(tensor.device_id == 1);
-  tensor.device_type = ig::dlpack::cuda_managed;
-  tensor.device_id = 0;
+  DLTensor& tensor = given->dl_tensor;
+  CHECK(tensor.device.device_type == kDLCUDA);
+  CHECK(tensor.device.device_id == 1);
+  tensor.device.device_type = kDLCUDAManaged;
+  tensor.device.device_id = 0;
   CHECK_REFUSED(ig::from_dlpack(given, ig::Device("cpu")), DeviceError, "which is not cpu");
   CHECK_SAME(ig::from_dlpack(given, x.device()), x);
 }

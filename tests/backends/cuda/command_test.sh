@@ -20,7 +20,7 @@ expect 0 'mul\.rn\.f32' $ingot dump --target cuda --stage asm 'a * a + 1' 'a=flo
 expect 0 'div\.rn\.f32' $ingot dump --target cuda --stage asm 'sqrt(a) / a' 'a=float32[64]'
 [[ $output == *sqrt.rn.f32* ]]
 
-stand_in=(env "LD_LIBRARY_PATH=$PWD/tests/cuda/stand_in" "$ingot")
+stand_in=(env "LD_LIBRARY_PATH=$PWD/tests/backends/cuda/stand_in" "$ingot")
 expect 0 '^cuda:0 .*stand-in.*sm_90.*8\.0 GiB' "${stand_in[@]}" devices
 expect 0 '^cuda:0 .*cuBLAS found, cuFFT disabled, cuSOLVER found' \
   env INGOT_DISABLED_LIBRARIES=cufft "${stand_in[@]}" devices
@@ -40,11 +40,11 @@ expect 0 'libc\.so' ldd $ingot
 [[ ! $output =~ libcuda|libnvrtc|libOpenCL ]]
 
 rm "$TEST_TMPDIR/hidden/libcuda.so.1"
-cp tests/cuda/stand_in/libcuda.so.1 "$TEST_TMPDIR/hidden"
+cp tests/backends/cuda/stand_in/libcuda.so.1 "$TEST_TMPDIR/hidden"
 expect 0 '^cuda:0 +unavailable: .*NVRTC was not found' "${bare[@]}" devices
 
 rm "$TEST_TMPDIR/hidden/libnvrtc.so.13"
-cp tests/cuda/stand_in/libnvrtc.so.13 "$TEST_TMPDIR/hidden"
+cp tests/backends/cuda/stand_in/libnvrtc.so.13 "$TEST_TMPDIR/hidden"
 touch "$TEST_TMPDIR"/hidden/libcu{blas,fft,solver}.so.{10,11,12,13}
 expect 0 '^cuda:0 .*cuBLAS missing, cuFFT missing, cuSOLVER missing' "${bare[@]}" devices
 expect 1 'NVRTC 13.0 is too new for this driver.*install NVRTC 12' \

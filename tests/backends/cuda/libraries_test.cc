@@ -1,7 +1,7 @@
 // Which library a plan uses, and what happens when one is absent or fails. These need the stand-in.
-#include "dsl/recording.h"
-#include "jit/shape.h"
-#include "tests/cuda/failing.h"
+#include "dsl/io/dump.h"
+#include "jit/support/shape.h"
+#include "tests/backends/cuda/failing.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -11,10 +11,10 @@ using ig::Array;
 namespace {
 
 std::string plan_of(const char* program, const ig::Shape& shape, ig::DType type = ig::float32) {
-  const ig::dsl::Recording recording("cuda");
-  const Array x = recording.input(shape, type, ig::jit::row_major_strides(shape));
+  const ig::dsl::Dump dump("cuda");
+  const Array x = dump.input(shape, type, ig::jit::row_major_strides(shape));
   ig::eval(ig::Program(program).run({{"x", x}}));
-  return recording.render(ig::dsl::Stage::plan);
+  return dump.render(ig::dsl::Stage::plan);
 }
 
 /// Collects warnings for as long as it lives.

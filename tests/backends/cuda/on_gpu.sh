@@ -7,4 +7,4 @@ if [[ $first == *unavailable:* || $first == *stand-in* ]]; then
   echo "SKIPPED: no CUDA test ran on a GPU: $(tr -s ' ' <<<"$first")"
   exit 0
 fi
-INGOT_TEST_DEVICES=cuda exec tests/cuda/arrays
+INGOT_TEST_DEVICES=cuda exec tests/backends/cuda/arrays

@@ -9,7 +9,7 @@
 
 #include "backends/cuda/context.h"
 #include "backends/cuda/nvrtc.h"
-#include "tests/cuda/failing.h"
+#include "tests/backends/cuda/failing.h"
 #include "tests/support/devices.h"
 
 using namespace ingot::cuda;

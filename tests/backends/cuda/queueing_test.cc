@@ -1,9 +1,9 @@
 // What the host waits for, and what it asks of the driver, by the stand-in's counts.
 #include <dlfcn.h>
 
-#include "dsl/export.h"
-#include "tests/cuda/failing.h"
-#include "tests/cuda/workloads.h"
+#include "dsl/memory/export.h"
+#include "tests/backends/cuda/failing.h"
+#include "tests/backends/cuda/workloads.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;
@@ -109,14 +109,14 @@ DEVICE_TEST("DLPack with a stream makes the host wait for nothing") {
   const Calls waited = waits();
   for (const std::intptr_t stream : {-1, 1, 2}) {
     const Calls followed = {"cuStreamWaitEvent"};
-    ig::dlpack::Managed* const given = ig::dsl::export_tensor(x + 1, stream);
+    DLManagedTensorVersioned* const given = ig::dsl::export_tensor(x + 1, stream);
     CHECK(followed.count() == (stream == -1 ? 0 : 1));
     given->deleter(given);
   }
   CHECK(waited.count() == 0);
 
   // Without an event for the whole context, the deleter waits.
-  ig::dlpack::Managed* const given = ig::dsl::export_tensor(x + 1, 1);
+  DLManagedTensorVersioned* const given = ig::dsl::export_tensor(x + 1, 1);
   const Failing failing("cuCtxRecordEvent=1");
   given->deleter(given);
   CHECK(waited.count() == 1);

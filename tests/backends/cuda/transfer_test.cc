@@ -5,8 +5,8 @@
 #include <numeric>
 #include <thread>
 
-#include "dsl/export.h"
-#include "tests/cuda/workloads.h"
+#include "dsl/memory/export.h"
+#include "tests/backends/cuda/workloads.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -144,9 +144,9 @@ DEVICE_TEST("a DLPack consumer's stream waits for the values, and their memory f
   const int size = large();
   const ig::Array x = ig::array(counting(size, 0), {size});
   keep_busy();
-  ig::dlpack::Managed* const given = ig::dsl::export_tensor(x + 1, ig::dsl::default_stream);
+  DLManagedTensorVersioned* const given = ig::dsl::export_tensor(x + 1, ig::dsl::default_stream);
   // Kernels on adopted memory stay queued, as another library's do.
-  const ig::Array theirs = ig::adopt(static_cast<int*>(given->tensor.data), {size}, [](int*) {},
+  const ig::Array theirs = ig::adopt(static_cast<int*>(given->dl_tensor.data), {size}, [](int*) {},
                                      ig::row_major, {.device = on_default_stream()});
   const ig::Array first = theirs + 10;
   CHECK((first.to_vector<int>() == counting(size, 11)));

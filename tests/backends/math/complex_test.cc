@@ -7,7 +7,7 @@
 #include <numbers>
 #include <random>
 
-#include "tests/math/accuracy.h"
+#include "tests/backends/math/accuracy.h"
 
 namespace ingot::accuracy {
 namespace {

@@ -10,7 +10,7 @@
 #include <random>
 #include <string>
 
-#include "tests/math/accuracy.h"
+#include "tests/backends/math/accuracy.h"
 #include "tests/support/devices.h"
 
 namespace ingot::accuracy {

@@ -26,7 +26,7 @@ expect 0 '__local float' "$ingot" dump --target opencl 'a.T + a' 'a=float32[256,
 expect 1 'no assembly' "$ingot" dump --target opencl --stage asm "${select[@]}"
 
 expect 0 'no 64-bit integers' env OCL_ICD_VENDORS=pocl.icd POCL_DEVICES=basic INGOT_TEST_EMBEDDED=1 \
-  OPENCL_LAYERS=tests/opencl/libweak_layer.so POCL_CACHE_DIR="$TEST_TMPDIR" "$ingot" devices
+  OPENCL_LAYERS=tests/backends/opencl/libweak_layer.so POCL_CACHE_DIR="$TEST_TMPDIR" "$ingot" devices
 
 # Files that are no libraries hide the real loader.
 touch "$TEST_TMPDIR"/libOpenCL.so{,.1}

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <thread>
 
-#include "dsl/apply.h"
+#include "dsl/ops/apply.h"
 #include "tests/support/devices.h"
 #include "tests/support/random_script.h"
 #include "tests/support/values.h"

@@ -1,8 +1,8 @@
 // Each IR code on work-items, in kernels made by hand. The interpreter works out what to expect.
 #include <cmath>
 
-#include "dsl/apply.h"
-#include "tests/opencl/trial.h"
+#include "dsl/ops/apply.h"
+#include "tests/backends/opencl/trial.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -78,7 +78,7 @@ void check_across_lanes(int lanes, ig::DType type, const std::vector<Op>& ops) {
     trial.store(all, wanted.back().first, lane, value);
   };
   for (const Op op : ops) {
-    if (is_float(type) && op >= Op::bitwise_and) continue;
+    if (is_float(type) && ig::jit::info(op).kinds.find('f') == std::string_view::npos) continue;
     const Array x = terms(op, type, lanes);
     const Array totals = running_totals(op, x);
     const Value element = trial.load(trial.input(x), lane);

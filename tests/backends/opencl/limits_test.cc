@@ -7,7 +7,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "tests/opencl/trial.h"
+#include "tests/backends/opencl/trial.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

@@ -2,7 +2,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "tests/opencl/trial.h"
+#include "tests/backends/opencl/trial.h"
 #include "tests/support/devices.h"
 
 using namespace ingot::testing;

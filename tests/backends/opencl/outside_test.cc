@@ -2,7 +2,7 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
-#include "dsl/dlpack_abi.h"
+#include "dsl/memory/dlpack_abi.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -27,10 +27,9 @@ DEVICE_TEST("buffers that the host may not read or write are copied through othe
 }
 
 DEVICE_TEST("DLPack gets a cl_mem and an offset") {
-  auto* const managed =
-      reinterpret_cast<ig::dlpack::Managed*>(ig::to_dlpack(ig::array({1, 2, 3})(2)));
-  CHECK(managed->tensor.device_type == ig::dlpack::opencl);
-  CHECK(managed->tensor.byte_offset == 8);
+  auto* const managed = ig::to_dlpack(ig::array({1, 2, 3})(2));
+  CHECK(managed->dl_tensor.device.device_type == kDLOpenCL);
+  CHECK(managed->dl_tensor.byte_offset == 8);
   managed->deleter(managed);
 }
 

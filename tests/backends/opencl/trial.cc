@@ -1,5 +1,5 @@
-#include "tests/opencl/trial.h"
-#include "runtime/device.h"
+#include "tests/backends/opencl/trial.h"
+#include "runtime/device/device.h"
 
 #include <algorithm>
 #include <cstring>
@@ -56,7 +56,8 @@ void Trial::run(std::int64_t groups) {
     buffers.push_back({memory.buffer->memory(), memory.origin * jit::bytes_of(memory.type)});
   }
   std::vector<std::uint64_t> parameters(built.arguments.size());
-  std::ranges::transform(built.arguments, parameters.begin(), &jit::Argument::bits);
+  std::ranges::transform(built.arguments, parameters.begin(),
+                         [](const jit::Argument& argument) { return argument.size.value(); });
   const auto compiled = kernel_device().compile(built.kernel, nullptr);
   compiled->launch({buffers, parameters, groups, 0});
   kernel_device().synchronize();

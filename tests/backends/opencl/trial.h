@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
-#include "jit/value.h"
-#include "runtime/kernel_device.h"
+#include "jit/kernel/value.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::testing {
 

@@ -1,9 +1,9 @@
-// The C interface. tests/install compiles its header as C99.
+// The C interface. tests/tools/install compiles its header as C99.
 #include <ingot/ingot_c.h>
 
 #include <cstring>
 
-#include "dsl/dlpack_abi.h"
+#include "dsl/memory/dlpack_abi.h"
 #include "tests/embedding/helpers.h"
 
 using namespace ingot::testing;
@@ -247,7 +247,7 @@ DEVICE_TEST("C exchanges arrays through DLPack") {
   Handle empty;
   ingot_get(empty.out(), x, &nothing, 1);
   REQUIRE(ingot_to_dlpack(&tensor, empty) == INGOT_OK);
-  CHECK(reinterpret_cast<ig::dlpack::Managed*>(tensor)->tensor.data == nullptr);
+  CHECK(tensor->dl_tensor.data == nullptr);
   Handle still_empty;
   REQUIRE(ingot_from_dlpack(still_empty.out(), tensor, nullptr) == INGOT_OK);
   CHECK(still_empty.ints().empty());

@@ -1,7 +1,7 @@
 // Every rule, in both modes and at second order, against finite differences.
-#include "dsl/apply.h"
-#include "jit/op.h"
-#include "tests/gradients/functions.ingot.h"
+#include "dsl/ops/apply.h"
+#include "jit/support/op.h"
+#include "tests/dsl/gradient/functions.ingot.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -138,6 +138,25 @@ DEVICE_TEST("signals and images have rules") {
       {"correlate(x, y, padding=1, stride=2, channels=True)", "convolve(x, y[0, 0], dilation=2)",
        "max_pool(x, (2, 2))", "mean_pool(x, 3, stride=2, padding=1)", "resize_linear(x, (3, 7))",
        "interpolate(x, [4 * y[0], 5 * y[1]])", "interp(y, cumulative_sum(x[0, 0]) / 2, x[1, 1])"});
+}
+
+DEVICE_TEST("a convolution with channels passes its cotangent back as a convolution") {
+  if (fuses() && ig::default_device().name() != "cpu") return;
+  check_programs(
+      {{2, 8, 6, 7}, {8, 4, 2, 3}},
+      {"correlate(x, y, padding=((1, 0), (2, 3)), dilation=(1, 2), channels=True, groups=2)",
+       "maximum(convolve(x[0, :4], y[:5], channels=True) - 3, 0)[1:, 1:]",
+       "correlate(x[:, :4], y, padding=3, channels=True)"});
+  // A channel that is left out takes no part, whatever its weights.
+  const Array x = drawn({{4, 50}}, 1)[0];
+  Array weights = ig::ones({5, 4, 2});
+  weights.set(0, NAN);
+  const auto f = [&](const Array& at) {
+    return ig::sum(ig::correlate(ig::sqrt(at), weights, {.channels = true})(ig::Slice{1, {}}, 0));
+  };
+  const Array reached = ig::arange(50) < 2;
+  CHECK_SAME(ig::grad(f)(ig::select(reached, x, 0)), ig::select(reached, 2 / ig::sqrt(x), 0),
+             1e-12);
 }
 
 DEVICE_TEST("lifted functions have rules, through their loops, tables and scans") {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <thread>
 
-#include "tests/gradients/functions.ingot.h"
+#include "tests/dsl/gradient/functions.ingot.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -107,10 +107,16 @@ DEVICE_TEST("a backward pass fuses, and can be prepared") {
   CHECK_SAME(ig::compile([&](const Array& v) { return gradient(v); })({x})[0], gradient(x));
 }
 
+DEVICE_TEST("a prepared function can be differentiated") {
+  const Array x = ig::array({1.0, 2.0});
+  ig::Prepared square = ig::compile([](const Array& v) { return v * v; });
+  CHECK_SAME(square({x})[0], x * x);
+  CHECK_SAME(slope([&](const Array& v) { return square({v})[0]; }, x), 2 * x);
+}
+
 DEVICE_TEST("what has no rule is an error that names it") {
   const Array x = ig::eye(2) * 2;
   std::vector<double> memory(4);
-  ig::Prepared prepared = ig::compile([](const Array& v) { return v + 1; });
   CHECK_REFUSED(
       slope([](const Array& v) { return ig::bitcast(ig::bitcast(v, ig::int64) + 1, ig::float64); },
             x),
@@ -121,8 +127,6 @@ DEVICE_TEST("what has no rule is an error that names it") {
                 TypeError, "eigvals has no");
   CHECK_REFUSED(slope([](const Array& v) { return ig::linalg::svd(v(Slice{0, 1})).vh; }, x),
                 TypeError, "reduced form");
-  CHECK_REFUSED(slope([&](const Array& v) { return prepared({v})[0]; }, x), ArgumentError,
-                "a prepared function has no");
   CHECK_REFUSED(
       slope([&](const Array& v) { return ig::eval_into(memory, ig::reshape(v, 4)), v; }, x),
       ArgumentError, "eval_into has no");

@@ -4,7 +4,7 @@
 // It needs <cstdio>, which the headers above include.
 #include <jpeglib.h>
 
-#include "tests/io/scratch.h"
+#include "tests/dsl/io/scratch.h"
 
 namespace ingot::test {
 namespace {

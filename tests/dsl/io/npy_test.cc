@@ -4,8 +4,8 @@
 
 #include <csignal>
 
-#include "jit/types.h"
-#include "tests/io/scratch.h"
+#include "jit/support/types.h"
+#include "tests/dsl/io/scratch.h"
 
 namespace ingot::test {
 namespace {

@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 #include <ingot/ingot.h>
 
-#include "tests/io/scratch.h"
+#include "tests/dsl/io/scratch.h"
 #include "tests/support/values.h"
 
 namespace ig = ingot;

@@ -7,7 +7,7 @@
 
 #include <csignal>
 
-#include "tests/io/scratch.h"
+#include "tests/dsl/io/scratch.h"
 
 namespace ingot::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/functions/agreement.h"
+#include "tests/dsl/lifted/agreement.h"
 
 #include <sstream>
 

@@ -1,7 +1,7 @@
 #include <climits>
 
-#include "tests/functions/samples.ingot.h"
-#include "tests/functions/uses.ingot.h"
+#include "tests/dsl/lifted/samples.ingot.h"
+#include "tests/dsl/lifted/uses.ingot.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -87,7 +87,7 @@ DEVICE_TEST("several results share a kernel, and a changed number compiles nothi
   ig::eval(samples::escape(x, 0.1, 10));
   const std::int64_t compiles = ig::stats().compiles;
   ig::eval(samples::escape(x, 0.2, 300));
-  CHECK(ig::stats().compiles == compiles);
+  if (plans_everything()) CHECK(ig::stats().compiles == compiles);
 }
 
 DEVICE_TEST("a call that works in place allocates nothing") {

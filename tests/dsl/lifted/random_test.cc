@@ -1,6 +1,6 @@
 // `--define=function_seed=N` and `--define=function_count=N` choose other functions.
-#include "tests/functions/agreement.h"
-#include "tests/functions/random.ingot.h"
+#include "tests/dsl/lifted/agreement.h"
+#include "tests/dsl/lifted/random.ingot.h"
 
 #define AGREES(name) check_agrees(generated::name, generated::native_##name, {.awkward = true});
 

@@ -1,5 +1,5 @@
-#include "tests/functions/samples.ingot.h"
-#include "tests/functions/uses.ingot.h"
+#include "tests/dsl/lifted/samples.ingot.h"
+#include "tests/dsl/lifted/uses.ingot.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

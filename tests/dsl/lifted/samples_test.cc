@@ -1,6 +1,6 @@
-#include "tests/functions/samples.h"
+#include "tests/dsl/lifted/samples.h"
 
-#include "tests/functions/agreement.h"
+#include "tests/dsl/lifted/agreement.h"
 
 // clang-format off
 #define SAMPLES(ROW) \
@@ -46,7 +46,7 @@
 #define NATIVE(name, ...) constexpr auto native_##name = samples::name;
 SAMPLES(NATIVE)
 
-#include "tests/functions/samples.ingot.h"
+#include "tests/dsl/lifted/samples.ingot.h"
 
 #define AGREES(name, ...)                                                    \
   DEVICE_TEST(#name " agrees with native code") {                            \

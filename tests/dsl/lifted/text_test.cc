@@ -1,7 +1,7 @@
 // The stored form of a function, and functions in the text language.
 #include "jit/routine/routine.h"
-#include "tests/functions/format_1.ingot.h"
-#include "tests/functions/uses.ingot.h"
+#include "tests/dsl/lifted/format_1.ingot.h"
+#include "tests/dsl/lifted/uses.ingot.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

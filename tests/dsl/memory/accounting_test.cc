@@ -1,6 +1,6 @@
 #include <sstream>
 
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;

@@ -1,5 +1,5 @@
 // What only CUDA pointers, and a second GPU, can show.
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;

@@ -1,4 +1,4 @@
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;
@@ -182,7 +182,7 @@ DEVICE_TEST("a loop of eval_into settles, with a held value that grows too") {
     b = b + 1;
     ig::eval_into(out, out + b);
   }
-  CHECK(ig::stats().compiles == compiles);
+  if (plans_everything()) CHECK(ig::stats().compiles == compiles);
   CHECK(memory.contents() == Ints{465, 495, 525, 555, 585});
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/footprint.h"
+#include "runtime/support/footprint.h"
 
 #include <doctest/doctest.h>
 

@@ -1,5 +1,5 @@
 // An update reaches its target or throws, and one that throws has changed nothing.
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;

@@ -1,4 +1,4 @@
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;

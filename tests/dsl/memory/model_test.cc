@@ -6,7 +6,7 @@
 #include <memory>
 #include <random>
 
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;

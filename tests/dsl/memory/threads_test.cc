@@ -1,7 +1,7 @@
 #include <atomic>
 #include <thread>
 
-#include "tests/memory/helpers.h"
+#include "tests/dsl/memory/helpers.h"
 
 using namespace ingot::testing;
 using ig::Array;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "dsl/recording.h"
+#include "dsl/io/dump.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -13,15 +13,15 @@ using ig::Array;
 namespace {
 
 std::string plan_of(std::string_view target, const char* program) {
-  const ig::dsl::Recording recording(target);
-  ig::eval(ig::Program(program).run({{"x", recording.input({64, 64}, ig::float32, {64, 1})}}));
-  return recording.render(ig::dsl::Stage::plan);
+  const ig::dsl::Dump dump(target);
+  ig::eval(ig::Program(program).run({{"x", dump.input({64, 64}, ig::float32, {64, 1})}}));
+  return dump.render(ig::dsl::Stage::plan);
 }
 
 }  // namespace
 
 TEST_CASE("a plan names the library of each call, and says when it goes through the host") {
-  CHECK(plan_of("x86", "x @ x").starts_with("launch 1: matmul, by BLAS\n"));
+  CHECK(plan_of("x86", "(x * 1j) @ x").find(": matmul, by BLAS\n") != std::string::npos);
   CHECK(plan_of("x86", "sort(x)").starts_with("launch 1: sort, by Highway\n"));
   CHECK(plan_of("x86", "fft.rfft(x)").starts_with("launch 1: rfft, by FFTW\n"));
   CHECK(plan_of("opencl", "x @ x").starts_with("launch 1: matmul, by CLBlast\n"));

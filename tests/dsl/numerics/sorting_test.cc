@@ -2,7 +2,7 @@
 #include <bit>
 #include <cmath>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/gpu.h"
 #include "tests/support/values.h"

@@ -1,6 +1,6 @@
 #include <bit>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

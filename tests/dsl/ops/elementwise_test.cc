@@ -1,9 +1,10 @@
 #include <cmath>
 #include <limits>
 
-#include "dsl/apply.h"
-#include "jit/types.h"
+#include "dsl/ops/apply.h"
+#include "jit/support/types.h"
 #include "tests/support/devices.h"
+#include "tests/support/exactness.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;
@@ -18,18 +19,13 @@ constexpr std::int32_t int_max = std::numeric_limits<std::int32_t>::max();
 
 /// Every op that is defined to the bit, on awkward values of one type.
 std::vector<Array> exact_ops(ig::DType type) {
-  using ig::jit::Op;
   const Array a = sample(211, type, 1, true);
   const Array b = sample(211, type, 2, true);
   const Array c = sample(211, type, 3, true);
   const ig::Operand operands[] = {a, b, c};
   std::vector<Array> results;
   for (const ig::jit::OpInfo& op : ig::jit::public_ops()) {
-    const bool integer_power = op.op == Op::pow && type <= ig::uint64;
-    if (!integer_power && ((op.op >= Op::exp && op.op <= Op::lgamma) || op.op == Op::pow ||
-                           (op.op >= Op::rsqrt && op.op <= Op::hypot))) {
-      continue;
-    }
+    if (ig::testing::rounds_freely(op.op, type)) continue;
     try {
       results.push_back(ig::dsl::apply(op.op, std::span(operands).first(op.arity)));
     } catch (const ig::TypeError& error) {

@@ -58,7 +58,7 @@ DEVICE_TEST("a changed shape rarely compiles") {
 }
 
 DEVICE_TEST("a costly value under a broadcast is computed once") {
-  if (!fuses()) return;
+  if (!plans_everything()) return;
   const Array row = ig::exp(ig::sin(sample(40, ig::float32, 1)));
   CHECK(launches_for({ig::copy(sample({100, 40}, ig::float32, 2) * row)}) == 2);
 }

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "jit/types.h"
-#include "runtime/device.h"
+#include "jit/support/types.h"
+#include "runtime/device/device.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

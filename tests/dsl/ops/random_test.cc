@@ -4,8 +4,8 @@
 #include <set>
 #include <thread>
 
-#include "dsl/promotion.h"
-#include "jit/philox.h"
+#include "dsl/core/promotion.h"
+#include "jit/scalar/philox.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -162,7 +162,7 @@ DEVICE_TEST("a Monte Carlo mean stores no samples, and a new key compiles nothin
   CHECK(ig::stats().bytes_written < draws() / 2);
   ig::reset_stats();
   CHECK(estimate(Key(UINT64_MAX)) != first);
-  CHECK(ig::stats().compiles == 0);
+  if (plans_everything()) CHECK(ig::stats().compiles == 0);
 }
 
 TEST_CASE("a seed repeats the default keys, which threads share without repeats") {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <complex>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

@@ -1,5 +1,5 @@
 // Joins, shifts, borders, repetitions and grids: their answers, and what they cost.
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

@@ -4,7 +4,7 @@
 #include <thread>
 #include <tuple>
 
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

@@ -1,4 +1,4 @@
-#include "jit/types.h"
+#include "jit/support/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 

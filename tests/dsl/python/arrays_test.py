@@ -198,7 +198,10 @@ def test_an_archive_keeps_its_order_and_its_text(tmp_path):
 def test_every_name_is_documented_and_in_the_stub():
     stub = ast.parse(Path(ig.__file__).with_name("_core.pyi").read_text())
     declared = {node.name for node in stub.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
-    native = {name for name, value in vars(ig._core).items() if callable(value)} - {"Pullback"}
+    native = {name for name, value in vars(ig._core).items() if callable(value)} - {
+        "Iterator",
+        "Pullback",
+    }
     assert declared == native
     for module in (ig, ig.linalg, ig.fft, ig.random):
         for name in getattr(module, "__all__", dir(module)):

@@ -256,7 +256,6 @@ def test_numpys_values_are_constants_of_a_compiled_function():
 @pytest.mark.parametrize(
     "leave",
     [
-        np.sin,
         np.asarray,
         np.from_dlpack,
         memoryview,

@@ -12,7 +12,7 @@ import pytest
 
 import ingot
 
-sys.path.append(str(Path(__file__).parents[2] / "tools/bench/python"))
+sys.path.append(str(Path(__file__).parents[3] / "tools/bench/python"))
 import contenders
 from workload import WORKLOADS, Maker, Sizing, choose
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -106,6 +107,22 @@ def test_threads_that_update_one_array_lose_nothing():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(count, range(4)))
     assert x.tolist() == [100] * 4
+
+
+def test_rows_that_threads_write_survive_a_loan_of_the_array():
+    def count(x, k):
+        for step in range(40):
+            x[k] = x[k] + ig.cumulative_sum(ig.ones(600))
+            if k == 3 and step % 5 == 0:
+                lent = np.from_dlpack(x)
+                time.sleep(0)
+                del lent
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(40):
+            x = ig.zeros((4, 600))
+            list(pool.map(count, [x] * 4, range(4)))
+            assert x[:, 0].tolist() == [40] * 4
 
 
 @pytest.fixture

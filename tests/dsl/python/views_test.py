@@ -268,7 +268,7 @@ def test_an_element_holds_neither_its_array_nor_later_values():
 def test_numpys_shuffle_loses_no_element():
     a = ig.reshape(ig.arange(10), (5, 2))
     for shuffle in (np.random.default_rng(1).shuffle, np.random.RandomState(1).shuffle):
-        with pytest.raises(TypeError, match="permutation"):
+        with pytest.raises(TypeError, match=r"random\.shuffle"):
             shuffle(a)
         shuffle(a[:, 0])
         a[1] = a[1]

@@ -1,7 +1,7 @@
 #include <thread>
 
-#include "jit/op.h"
-#include "tests/text/helpers.h"
+#include "jit/support/op.h"
+#include "tests/dsl/text/helpers.h"
 
 namespace ingot::testing {
 namespace {
@@ -48,7 +48,7 @@ TEST_CASE("every public op is a function") {
     const Array x = ones(3, floats ? float32 : int32);
     CHECK(run(name + arguments[info.arity - 1], {{"x", x}}).shape() == Shape{3});
   }
-  check_true({"where == select", "power == pow", "arctan2 == atan2", "bool_ == bool"});
+  check_true({"power == pow", "arctan2 == atan2", "bool_ == bool"});
 }
 
 TEST_CASE("operators on arrays") {
@@ -134,15 +134,13 @@ TEST_CASE("creation and view functions") {
 }
 
 TEST_CASE("a bad call names the function and the parameter") {
-  check_refused<ArgumentError>({
+  check_refused<TypeError>({
       {"sin()", "sin(x): 'x' is missing"},
       {"sin(1, 2)", "at most 1 positional argument, not 2"},
       {"reshape(ones(6), 2, 3)", "reshape(x, (2, 3))"},
       {"zeros(3, dytpe=int8)", "did you mean 'dtype'"},
       {"zeros(3, shape=3)", "'shape' is given twice"},
-      {"zeros(3, int8, 'cpu')", "at most 2"},
-  });
-  check_refused<TypeError>({
+      {"zeros(3, int8, 'cpu', 1)", "at most 3"},
       {"zeros(2, 3)", "'dtype' must be a dtype such as float32, not the integer 3"},
       {"zeros((2, 3.0))", "'shape' must be an integer or a tuple of integers, not the float 3.0"},
       {"sin('x')", "'x' must be an array or a number"},

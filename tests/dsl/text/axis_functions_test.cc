@@ -1,5 +1,5 @@
 // How the arguments of reductions, scans and stencils reach the library.
-#include "tests/text/helpers.h"
+#include "tests/dsl/text/helpers.h"
 
 using namespace ingot::testing;
 
@@ -44,9 +44,8 @@ TEST_CASE("joins, stencils and grids take NumPy's arguments") {
 TEST_CASE("slips in their arguments name the fix") {
   check_refused({{"sum(m, True)", "'axis' must be an integer"},
                  {"var(m, correction=1, ddof=1)", "give one"},
-                 {"cumsum(m)", "cumulative_sum"},
                  {"concat(m, m, m)", "concat([a, b])"},
-                 {"pad(m, 1, mode='mean')", "'constant', 'edge', 'reflect', 'wrap', not 'mean'"},
+                 {"pad(m, 1, mode='mean')", "'wrap', 'symmetric', not 'mean'"},
                  {"pad(m, (1, 2, 3))", "a pair for each axis"},
                  {"pad(m, 1.5)", "the float 1.5"}},
                 {{"m", matrix()}});

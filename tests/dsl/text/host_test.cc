@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "tests/text/helpers.h"
+#include "tests/dsl/text/helpers.h"
 
 namespace ingot::testing {
 namespace {
@@ -28,14 +28,14 @@ TEST_CASE("host integers are exact from -2^63 to 2^64 - 1") {
               "9007199254740993 / 3 == 3002399751580331",
               "int(-2.7) == -2",
               "float(3) == 3"});
-  check_refused<ArgumentError>({{"2 ** 64", "outside"},
+  check_refused<OverflowError>({{"2 ** 64", "outside"},
                                 {"18446744073709551615 + 1", "outside"},
                                 {"18446744073709551615 * 18446744073709551615", "outside"},
                                 {"-2 ** 63 - 1", "outside"},
                                 {"~(2 ** 63)", "outside"},
                                 {"1 << 64", "outside"},
-                                {"int(1e30)", "outside"},
-                                {"int(nan)", "nan"},
+                                {"int(1e30)", "outside"}});
+  check_refused<ArgumentError>({{"int(nan)", "nan"},
                                 {"1 << -1", "negative"},
                                 {"1 / 0", "1:3: division by zero"},
                                 {"1 // 0", "division by zero"},

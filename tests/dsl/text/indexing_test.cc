@@ -1,5 +1,5 @@
 // Index arrays, updates and random numbers in the language.
-#include "tests/text/helpers.h"
+#include "tests/dsl/text/helpers.h"
 
 using namespace ingot;
 using namespace ingot::testing;

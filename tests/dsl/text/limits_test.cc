@@ -1,7 +1,7 @@
 // What no program may pass, and what an application may cap.
 #include <thread>
 
-#include "tests/text/helpers.h"
+#include "tests/dsl/text/helpers.h"
 
 namespace ingot::testing {
 namespace {
@@ -185,4 +185,11 @@ TEST_CASE("the language has no name for a file or a process") {
 }
 
 }  // namespace
+
+TEST_CASE("adding to a list costs its new items, and leaves its copies alone") {
+  const std::string source =
+      "xs = []\nfor k in range(50000):\n  xs += [k]\n  ys = xs if k == 1 else ys if k > 1 else "
+      "0\nlen(xs) + len(ys)";
+  CHECK(capped(source, modest).at(0).item<std::int64_t>() == 50002);
+}
 }  // namespace ingot::testing

@@ -1,8 +1,8 @@
 // Names that users choose never become code, DOT or JSON.
-#include "dsl/fill.h"
-#include "dsl/recording.h"
-#include "tests/io/scratch.h"
-#include "tests/text/helpers.h"
+#include "dsl/core/fill.h"
+#include "dsl/io/dump.h"
+#include "tests/dsl/io/scratch.h"
+#include "tests/dsl/text/helpers.h"
 
 namespace ingot::testing {
 namespace {
@@ -36,11 +36,10 @@ TEST_CASE("a lifted function's name holds nothing that could end a comment or a 
 
 TEST_CASE("only a function's name reaches source and DOT, in comments and labels") {
   for (const char* const target : {"x86", "cuda", "opencl"}) {
-    const dsl::Recording recording(target);
-    const std::vector<Array> results =
-        dsl::eval_row_major(run_named(recording.input(64, float32, 1)));
+    const dsl::Dump dump(target);
+    const std::vector<Array> results = dsl::eval_row_major(run_named(dump.input(64, float32, 1)));
     for (const dsl::Stage stage : {dsl::Stage::source, dsl::Stage::dot}) {
-      std::istringstream text(recording.render(stage));
+      std::istringstream text(dump.render(stage));
       int mentions = 0;
       for (std::string line; std::getline(text, line);) {
         if (line.find("mine") == std::string::npos) continue;

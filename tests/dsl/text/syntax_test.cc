@@ -1,4 +1,4 @@
-#include "tests/text/helpers.h"
+#include "tests/dsl/text/helpers.h"
 
 namespace ingot::testing {
 namespace {
@@ -16,9 +16,9 @@ TEST_CASE("number literals are Python's") {
               "0.001e400 == inf", "5e-324 > 0"});
   CHECK(run("18446744073709551615").item<std::uint64_t>() == UINT64_MAX);
   CHECK(run("-9223372036854775808").item<std::int64_t>() == INT64_MIN);
-  check_refused<ArgumentError>({{"18446744073709551616", "64 bits"},
-                                {"-9223372036854775809", "outside"},
-                                {"1__0", "not a number"},
+  check_refused<OverflowError>(
+      {{"18446744073709551616", "64 bits"}, {"-9223372036854775809", "outside"}});
+  check_refused<ArgumentError>({{"1__0", "not a number"},
                                 {"1_", "not a number"},
                                 {"1_.0", "not a number"},
                                 {"0x", "not a number"},
@@ -97,9 +97,9 @@ TEST_CASE("pasted characters and other languages' habits are named") {
       {"a.sum(axis=0)", "write sum(a, ...)"},
       {"a.shpe", "did you mean 'shape'"},
       {"linalg.slove(a, a)", "did you mean 'linalg.solve'"},
-      {"linalg.norm(a)", "'linalg.norm'\n"},
+      {"linalg.schur(a)", "'linalg.schur'\n"},
       {"import numpy\n1", "already in scope"},
-      {"while 1: pass", "'for step in range(n):'"},
+      {"break", "put the condition in a 'while'"},
       {"f = lambda a=1: a", "cannot define functions"},
       {"lambda = 1", "cannot define functions"},
       {"[k for k in range(2)]", "comprehensions"},

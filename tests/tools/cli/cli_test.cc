@@ -3,7 +3,7 @@
 #include <ingot/ingot.h>
 #include <sys/wait.h>
 
-#include "tests/io/scratch.h"
+#include "tests/dsl/io/scratch.h"
 
 namespace ingot::test {
 namespace {
@@ -111,6 +111,30 @@ TEST_CASE_FIXTURE(Shell, "images go in and out") {
   CHECK(to_string(load_image(path("out.PNG"))) == "[[255 155]\n [ 55   0]]");
 }
 
+TEST_CASE_FIXTURE(Shell,
+                  "a safetensors file gives and takes arrays by name, and keeps the others") {
+  save_safetensors(path("m.safetensors"), {{"a.w", ones(2, bfloat16)}, {"b", arange(3)}},
+                   {{"by", "me"}});
+  CHECK(output("run 'w + 1, w * 3' w=m.safetensors:a.w -o m.safetensors:a.w -o ./m.safetensors:c")
+            .empty());
+  CHECK(output("run 'w, b, c' w=m.safetensors:a.w b=m.safetensors:b c=m.safetensors:c") ==
+        "[2. 2.]\n[0 1 2]\n[3. 3.]\n");
+  CHECK(safetensors_metadata(path("m.safetensors")).at("by") == "me");
+  CHECK(has(output("dump -w w=m.safetensors:c --stage graph"), "bfloat16[2]"));
+  output("run 7 -o one.safetensors");
+  CHECK(output("run x x=one.safetensors") == "7\n");
+  check_refused(1, "run x x=m.safetensors", "a.w, b, c");
+  check_refused(1, "run x x=m.safetensors:d", "no array 'd'");
+  check_refused(1, "run 1j -o m.safetensors:z", "no complex128");
+  check_refused(2, "run 1,2 -o m.safetensors:z -o m.safetensors:z", "two outputs");
+}
+
+TEST_CASE_FIXTURE(Shell, "--fast-math contracts") {
+  const std::string dump = "dump 'x * x + 1' 'x=float32[64]' --stage graph";
+  CHECK(has(output(dump + " --fast-math"), "fma("));
+  CHECK(!has(output(dump), "fma("));
+}
+
 TEST_CASE_FIXTURE(Shell, "--stats counts the program's work") {
   output("run 'x * 2 + 1, x > 0' 'x=float32[1000]' -o a.npy -o b.npy --device cpu --stats s.json");
   CHECK(figure("s.json", "launches") == 1);
@@ -129,6 +153,24 @@ TEST_CASE_FIXTURE(Shell, "bench reports times and saves the same results as run"
   CHECK(figure("s.json", "launches") == 1);
   output("run 'x * x' 'x=int32[50]' -o r.npy");
   CHECK(read("b.npy") == read("r.npy"));
+}
+
+TEST_CASE_FIXTURE(Shell, "dump shows the program after any pass") {
+  const std::string dump = "dump 'exp(x) + exp(x)' 'x=float32[8]' --after ";
+  CHECK(has(output(dump + "record"), "add(%1, %2)"));
+  CHECK(has(output(dump + "cse"), "add(%1, %1)"));
+  CHECK(!has(output(dump + "cse"), "cluster"));
+  CHECK(has(output(dump + "fusion"), "cluster 1 over [8]"));
+  CHECK(has(output(dump + "memory"), "in result0"));
+  const std::string all = output(dump + "all");
+  CHECK(all.find("// after record") < all.find("// after plan"));
+  CHECK(has(all, "launch 1"));
+}
+
+TEST_CASE_FIXTURE(Shell, "help describes a function, or lists them") {
+  CHECK(has(output("help pad"),
+            "mode: It is one of 'constant', 'edge', 'reflect', 'wrap', 'symmetric'."));
+  CHECK(has(output("help"), "\nlinalg.solve(x1, x2)\n"));
 }
 
 TEST_CASE_FIXTURE(Shell, "dump shows every stage, for inputs that would not fit in memory") {
@@ -173,7 +215,7 @@ TEST_CASE_FIXTURE(Shell, "bad usage has status 2") {
   check_refused(2, "run x \u2018x=1\u2019", "curly quote (U+2018)");
   check_refused(2, "run 1 \u2013o a.npy", "en dash (U+2013)");
   check_refused(2, "run x x=1 x=2", "twice");
-  check_refused(2, "run 1 -o out.txt", ".npy or .png");
+  check_refused(2, "run 1 -o out.txt", ".npy, .png or .safetensors");
   check_refused(2, "run 1,2 -o a.npy -o ./a.npy", "two outputs");
   check_refused(2, "dump 1 --stage ir", "'ir'");
   check_refused(2, "completion", "shell");

@@ -82,7 +82,7 @@ class Progress(Case):
 
     def test_long_work_is_counted_and_the_line_is_erased_before_results(self):
         run = self.start_blocked("a.npy", "--stats /dev/stdout")
-        run.wait_for("kernels compiled: 1, launches: 1")
+        run.wait_for("kernels compiled: 0, launches: 1")
         self.release("a.npy")
         self.assertEqual(run.finish(), 0)
         self.assertRegex(run.shown, rf"\A({TICK})+{re.escape(ERASE)}{{[^\x1b]*}}\r\n\Z")

@@ -3,7 +3,7 @@
 # that a real one would: lint reads generated headers, and coverage reads objects.
 set -euxo pipefail
 
-source tests/install/checkout.sh
+source tests/tools/install/checkout.sh
 export TEST_TMPDIR=$work/bazel
 cd "$work/ingot"
 trap 'tools/dev bazel clean --expunge; remove_work' EXIT

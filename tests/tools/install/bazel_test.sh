@@ -2,7 +2,7 @@
 # Another Bazel workspace fetches the working tree from a git URL, and builds against it.
 set -euxo pipefail
 
-source tests/install/checkout.sh
+source tests/tools/install/checkout.sh
 # Bazel keeps its own files under this folder too, if it is set.
 export TEST_TMPDIR=$work/bazel
 
@@ -13,7 +13,7 @@ find_bazel
 
 mkdir "$work/app"
 
-cp tests/install/{consumer.cc,leaky.h} "$work/app"
+cp tests/tools/install/{consumer.cc,leaky.h} "$work/app"
 cd "$work/app"
 cat >WORKSPACE <<END
 load("@bazel_tools//tools/build_defs/repo:git.bzl", "git_repository")

@@ -3,7 +3,7 @@
 # $work/ingot a git repository with one commit, of the working tree at $root as it is.
 
 : "${INGOT_TEST_CACHES:?names the caches; tools/dev sets it}"
-root=$(dirname "$(readlink -f tests/install/checkout.sh)")/../..
+root=$(dirname "$(readlink -f tests/tools/install/checkout.sh)")/../../..
 work=$(mktemp -d)
 export XDG_CACHE_HOME=$INGOT_TEST_CACHES PATH=$INGOT_TEST_PATH HOME=$work
 

@@ -35,8 +35,15 @@ if grep --invert-match -E ' (_Z[A-Z]*5ingot|ingot_|INGOT_)' "$work/symbols"; the
 fi
 # A program has its own copies of the weak functions, which are the inline ones.
 awk '$2 == "T" || $3 ~ /^_ZTI.*Error/ { print $3 }' "$work/symbols" | LC_ALL=C sort -u >"$work/exports"
-if ! diff tools/install/exports.txt "$work/exports"; then
-  echo "Add the new symbols (>) to tools/install/exports.txt. A lost one (<) breaks programs."
+if LC_ALL=C comm -23 tools/install/exports.txt "$work/exports" | grep .; then
+  echo "These symbols of a release are lost, which breaks programs."
+  exit 1
+fi
+# What is new since then must come from the headers.
+c++filt --no-params <"$work/exports" | sed -n 's/\[abi:cxx11\]//; /^ingot::/p' | sort -u >"$work/functions"
+grep --recursive --no-filename --only-matching -E '\w+' "$prefix/include" | sort -u >"$work/declared"
+if grep --only-matching -E '\w+' "$work/functions" | grep --invert-match --line-regexp --fixed-strings --file="$work/declared"; then
+  echo "libingot.so exports names that no header has. Hide them in tools/install/exports.lds."
   exit 1
 fi
 
@@ -44,15 +51,15 @@ for pair in "g++ $prefix" "clang++-22 $work/deb/usr"; do
   read -r compiler root <<<"$pair"
   flags=$(PKG_CONFIG_PATH=$root/lib/pkgconfig pkg-config --cflags --libs ingot)
   # shellcheck disable=SC2086  # The flags are several words.
-  $compiler -std=c++20 -Wall -Wextra -Werror tests/install/consumer.cc $flags -o "$work/consumer"
+  $compiler -std=c++20 -Wall -Wextra -Werror tests/tools/install/consumer.cc $flags -o "$work/consumer"
   expect_consumer_works "$work/consumer"
 
-  CXX=$compiler cmake -S tests/install -B "$work/$compiler" -DCMAKE_PREFIX_PATH="$root"
+  CXX=$compiler cmake -S tests/tools/install -B "$work/$compiler" -DCMAKE_PREFIX_PATH="$root"
   cmake --build "$work/$compiler"
   expect_consumer_works "$work/$compiler/consumer"
 done
 
 localedef --inputfile=de_DE --charmap=UTF-8 "$work/de_DE.UTF-8"
-gcc -std=c99 -pedantic -Wall -Wextra -Werror -I"$prefix/include" tests/install/plugin_host.c -o "$work/host"
+gcc -std=c99 -pedantic -Wall -Wextra -Werror -I"$prefix/include" tests/tools/install/plugin_host.c -o "$work/host"
 answer=$(LOCPATH=$work LC_ALL=de_DE.UTF-8 INGOT_CACHE_DIR=$work/cache "$work/host" "$library" "$work/cache")
 [[ $answer == "1000000,5 1000000,5 " ]]

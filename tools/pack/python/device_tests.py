@@ -18,7 +18,7 @@ CASES_IN_PROCESS = 6
 MOST_KERNELS_SHOWN = 3
 MOST_CHARACTERS_SHOWN = 6000
 
-# tests/main.cc and tests/python/conftest.py write one after each case.
+# tests/main.cc and tests/dsl/python/conftest.py write one after each case.
 _MARK = re.compile(r"\n\[case (passed|failed|skipped)\]\n")
 _MARKED = {"TEST_CASE_OUTCOMES": "1"}
 

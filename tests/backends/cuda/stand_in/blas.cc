@@ -1,8 +1,8 @@
 // The calls of cuBLAS that Ingot makes, from their definitions and with their documented demands.
 #include <bit>
 
-#include "tests/cuda/stand_in/injection.h"
-#include "tests/cuda/stand_in/lapack.h"
+#include "tests/backends/cuda/stand_in/injection.h"
+#include "tests/backends/cuda/stand_in/lapack.h"
 
 namespace {
 

@@ -7,8 +7,8 @@
 #include <cstdio>
 #include <mutex>
 
-#include "tests/cuda/stand_in/gpu.h"
-#include "tests/cuda/stand_in/injection.h"
+#include "tests/backends/cuda/stand_in/gpu.h"
+#include "tests/backends/cuda/stand_in/injection.h"
 
 namespace stand_in {
 

@@ -1,4 +1,4 @@
-#include "tests/cuda/stand_in/compiler.h"
+#include "tests/backends/cuda/stand_in/compiler.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "tests/cuda/stand_in/image.h"
+#include "tests/backends/cuda/stand_in/image.h"
 
 namespace stand_in {
 

@@ -9,9 +9,9 @@
 #include <mutex>
 #include <vector>
 
-#include "tests/cuda/stand_in/calls.h"
-#include "tests/cuda/stand_in/grid.h"
-#include "tests/cuda/stand_in/image.h"
+#include "tests/backends/cuda/stand_in/calls.h"
+#include "tests/backends/cuda/stand_in/grid.h"
+#include "tests/backends/cuda/stand_in/image.h"
 
 namespace stand_in {
 

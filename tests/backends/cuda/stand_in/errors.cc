@@ -1,5 +1,5 @@
 // What the stand-in's libcuda calls its errors.
-#include "tests/cuda/stand_in/gpu.h"
+#include "tests/backends/cuda/stand_in/gpu.h"
 
 namespace stand_in {
 namespace {

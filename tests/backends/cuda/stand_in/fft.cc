@@ -4,8 +4,8 @@
 #include <mutex>
 #include <numbers>
 
-#include "tests/cuda/stand_in/application.h"
-#include "tests/cuda/stand_in/injection.h"
+#include "tests/backends/cuda/stand_in/application.h"
+#include "tests/backends/cuda/stand_in/injection.h"
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "tests/cuda/stand_in/gpu.h"
+#include "tests/backends/cuda/stand_in/gpu.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 // The stand-in's graphs of kernels. Nodes run last to first wherever their dependencies allow it.
 #include <algorithm>
 
-#include "tests/cuda/stand_in/calls.h"
+#include "tests/backends/cuda/stand_in/calls.h"
 
 namespace stand_in {
 namespace {

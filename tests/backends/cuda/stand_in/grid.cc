@@ -1,4 +1,4 @@
-#include "tests/cuda/stand_in/grid.h"
+#include "tests/backends/cuda/stand_in/grid.h"
 
 #include <ucontext.h>
 #include <xmmintrin.h>

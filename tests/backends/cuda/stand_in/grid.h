@@ -2,7 +2,7 @@
 // far as it can before the next starts, blocks go backwards, and shared memory starts as rubbish.
 #pragma once
 
-#include "tests/cuda/stand_in/kernel_interface.h"
+#include "tests/backends/cuda/stand_in/kernel_interface.h"
 
 namespace stand_in {
 

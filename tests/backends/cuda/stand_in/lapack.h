@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "tests/cuda/stand_in/application.h"
+#include "tests/backends/cuda/stand_in/application.h"
 
 namespace stand_in {
 

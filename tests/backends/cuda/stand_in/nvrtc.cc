@@ -5,8 +5,8 @@
 #include <span>
 #include <stdexcept>
 
-#include "tests/cuda/stand_in/compiler.h"
-#include "tests/cuda/stand_in/injection.h"
+#include "tests/backends/cuda/stand_in/compiler.h"
+#include "tests/backends/cuda/stand_in/injection.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 // The calls of cuSOLVER that Ingot makes, with their documented demands. Whatever a routine may
 // overwrite becomes NaN, and vectors have the other sign than LAPACK's.
-#include "tests/cuda/stand_in/injection.h"
-#include "tests/cuda/stand_in/lapack.h"
+#include "tests/backends/cuda/stand_in/injection.h"
+#include "tests/backends/cuda/stand_in/lapack.h"
 
 namespace {
 

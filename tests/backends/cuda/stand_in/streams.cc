@@ -1,5 +1,5 @@
 // The stand-in's streams and events.
-#include "tests/cuda/stand_in/calls.h"
+#include "tests/backends/cuda/stand_in/calls.h"
 
 namespace stand_in {
 namespace {

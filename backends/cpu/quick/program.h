@@ -1,0 +1,115 @@
+// A kernel as a list of calls of precompiled loops, which runs with no compiler.
+//
+// Calling a loop costs as much as a few vectors do, so a lane loop takes a block of several hundred
+// counts at each step, and each value is a register of that many elements. All the registers
+// together stay in the first cache. What depends on a carried value still goes one vector of lanes
+// at a time, so a sum has the order that it has in compiled code:
+//
+//   for %9 in 0 .. n on lanes, %8 = 0:        for each block of 0 .. n:
+//     %10 = b0[%9]                              r0 = the address of b0[%9]
+//     %11 = multiply %10, %10                   r1 = multiply r0, r0
+//     yield add %8, %11                         for each vector of the block: r2 = add r2,
+//     r1[vector]
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "backends/cpu/block_product.h"
+#include "backends/cpu/quick/loops.h"
+#include "backends/cpu/quick/moves.h"
+#include "jit/kernel/kernel.h"
+
+namespace ingot::cpu::quick {
+
+/// An entry of a running program's table of addresses: that of a number, a register or a buffer.
+using Place = std::int32_t;
+
+struct Step {
+  enum class Kind : std::uint8_t {
+    scalar,  ///< `loop` on one element.
+    vector,  ///< `loop` on the lanes in use.
+    sum,     ///< Of two int64, as addresses are made.
+    product,
+    copy,    ///< `a` to `out`. It steps through `a` by `number`, which is 0 or 1.
+    window,  ///< Makes `out` the lanes of `a` from the number `b` on.
+
+    // Memory. The first lane's element is `a + number` of `buffer`, and the others follow in steps
+    // of `b`.
+    load_one,
+    look_one,  ///< The same, but it makes `out` the memory itself.
+    load,
+    look,     ///< A load that makes `out` the memory itself, if that is dense.
+    aim,      ///< Makes `out` that memory too, so that the next step writes there.
+    address,  ///< Puts the address itself in the number `out`.
+    store_one,
+    store,            ///< Stores `c`, whose own step is `stride`.
+    store_records,    ///< `loop`, to memory that `aim` has found.
+    multiply_blocks,  ///< `blocks`, on the numbers from `a` on.
+    accumulate_one,
+    accumulate,
+    // In these `a` has an element for each lane.
+    gather,
+    scatter,
+    accumulate_at,
+    fault,  ///< See `Code::fault`.
+
+    // Control. The body is the `length` steps that follow, and `out` is the counter.
+    loop,     ///< Counts from `a` up to `b`.
+    blocks,   ///< The same, a block at a time.
+    vectors,  ///< Counts through the lanes in use, a kernel's lanes at a time.
+    when,     ///< Runs once if `a` is true in any lane. It steps through `a` by `number`.
+    repeat,   ///< The same, for as long as that holds.
+
+    // See the codes of the same names.
+    lane_reduce,
+    lane_last,
+    lane_before,
+  };
+
+  Kind kind;
+  std::uint8_t element_bytes = 0;
+  std::uint8_t stride = 1;
+  // Place 0 is a number that nothing writes, and stands for no place.
+  Place out = 0;
+  Place a = 0;
+  Place b = 0;
+  Place c = 0;
+  Place buffer = 0;
+  std::int32_t length = 0;
+  std::int64_t number = 0;
+  Loop loop = nullptr;
+  const Moves* moves = nullptr;
+  BlockFunction blocks = nullptr;
+
+  [[nodiscard]] bool is_control() const { return kind >= Kind::loop && kind <= Kind::repeat; }
+  [[nodiscard]] bool writes_memory() const {
+    return kind >= Kind::store_one && kind <= Kind::accumulate_at && kind != Kind::gather;
+  }
+};
+
+struct Program {
+  std::vector<Step> steps;
+  int lanes = 1;
+  /// How many counts a lane loop takes at a time.
+  int block = 1;
+  /// What a frame starts with. The first of these numbers is 0, and the parameters follow it.
+  std::vector<std::uint64_t> numbers;
+  /// Where in a frame each place starts out.
+  std::vector<std::int32_t> homes;
+  std::int32_t frame_bytes = 0;
+  /// The places from 1 on are the launch's buffers, and then those in the scratch.
+  int buffers = 0;
+  std::vector<std::int64_t> scratch_offsets;
+  int parameters = 0;
+  Place group = 0;
+};
+
+Program translate(const jit::Kernel& kernel, Isa isa);
+
+/// Runs the groups from `begin` up to `end`, on the arguments that compiled code would take.
+void run(const Program& program, const std::uint64_t* arguments, std::int64_t begin,
+         std::int64_t end, void* scratch = nullptr);
+
+}  // namespace ingot::cpu::quick

@@ -1,0 +1,268 @@
+#include "dsl/python/arithmetic.h"
+
+#include "dsl/python/plain.h"
+#include "dsl/python/recipes.h"
+#include "runtime/observe/counters.h"
+#include "runtime/support/float_mode.h"
+
+namespace ingot::python {
+namespace {
+
+using jit::Op;
+
+/// Whether the library goes by the value of a number that it is given, so that no recipe covers it.
+bool looks_at_numbers(Op op) { return op == Op::pow || info(op).rule == jit::TypeRule::logical; }
+
+/// The work of one op, as far as its dense result.
+class Application {
+ public:
+  Application(Op op, Objects objects) : op_(op), objects_(objects) {}
+
+  /// If `target` is given, it is where the first operand's own elements are put.
+  bool run(Local* target = nullptr) {
+    if (!dsl::may_act_at_once() || !choose_op()) return false;
+    for (;;) {
+      if (target != nullptr && !look.at_own(own_object(objects_[0]), *target)) return false;
+      if (!find_operands(look, objects_, operands_.data()) || !find_shape()) return false;
+      // A real divisor is not made complex.
+      if (op_ == Op::divide && is_weak(objects_[1]) && !PyComplex_Check(objects_[1]))
+        operands_[1].type = jit::part_type(operands_[1].type);
+      const Recipe::Key key = {op_, operands_[0].type, operands_[objects_.size() - 1].type};
+      if (const Recipe* const recipe = Recipe::find(look.device(), key)) {
+        if (!recipe->is_usable() || (base_ && key.first != *base_)) return false;
+        type = recipe->type();
+        elements = recipe->run(std::span(operands_).first(objects_.size()), shape);
+        return true;
+      }
+      look.end();
+      Recipe::record(look.device(), key);
+    }
+  }
+
+  Look look;
+  DType type;
+  Shape shape;
+  std::byte* elements;
+
+ private:
+  /// A square and a root may be written as powers.
+  bool choose_op() {
+    if (objects_.size() == 1 || !looks_at_numbers(op_)) return true;
+    if (op_ != Op::pow) return !is_weak(objects_[0]) && !is_weak(objects_[1]);
+    if (!is_weak(objects_[1])) return true;
+    Given exponent;
+    if (!convert_weak(objects_[1], float64, exponent) || exponent.type != float64) return false;
+    const auto k = std::bit_cast<double>(exponent.room[0]);
+    if (k != 2 && k != 0.5) return k != 1 && k != 0 && k != -1;
+    if (!is_array(objects_[0]) || own_object(objects_[0]).whole_value() == nullptr) return false;
+    base_ = dsl::node_of(*own_object(objects_[0]).whole_value()).type();
+    op_ = k == 2 ? Op::square : Op::sqrt;
+    const bool keeps_type = jit::kind_of(*base_) >= jit::Kind::floating ||
+                            (*base_ != bool_ && PyLong_CheckExact(objects_[1]));
+    objects_ = objects_.first(1);
+    return keeps_type;
+  }
+
+  bool find_shape() {
+    const jit::Extents other = operands_[objects_.size() - 1].shape;
+    if (operands_[0].shape.empty() && other.empty()) return true;
+    shape = operands_[0].shape;
+    if (operands_[0].size() > most_on_the_spot || jit::element_count(other) > most_on_the_spot ||
+        !jit::broadcast_into(shape, other))
+      return false;
+    const std::int64_t size = jit::element_count(shape);
+    return size > 0 && size <= most_on_the_spot;
+  }
+
+  Op op_;
+  Objects objects_;
+  std::optional<DType> base_;
+  std::array<Given, 2> operands_;
+};
+
+/// The commonest case, in the fewest steps: scalars or Python's numbers, and one loop.
+nb::object apply_to_numbers(Op op, PyObject* a, PyObject* b) {
+  const dsl::Node* const left = number_in(a);
+  const dsl::Node* const right = number_in(b);
+  const dsl::Node* const model = left != nullptr ? left : right;
+  if (model == nullptr) return {};
+  Given other;
+  if (left != nullptr && right != nullptr) {
+    if (&left->device() != &right->device()) return {};
+  } else if (PyObject* const number = left != nullptr ? b : a;
+             looks_at_numbers(op) || !is_weak(number) ||
+             !convert_weak(number, model->type(), other)) {
+    return {};
+  }
+  const auto type_of = [&](const dsl::Node* x) { return x != nullptr ? x->type() : other.type; };
+  const auto bits_of = [&](const dsl::Node* x) -> const void* {
+    return x != nullptr ? x->attribute_words().data() : static_cast<void*>(other.first);
+  };
+  const Recipe* const recipe = Recipe::find(model->device(), {op, type_of(left), type_of(right)});
+  if (recipe == nullptr || !recipe->is_direct() || !dsl::may_act_at_once()) return {};
+  return new_scalar(model->device(), recipe->type(),
+                    recipe->on_numbers(bits_of(left), bits_of(right)));
+}
+
+/// For results that are not a recipe's.
+alignas(
+    64) constinit std::array<std::byte, 2 * sizeof(double) * Recipe::most_in_one_step> spare = {};
+
+/// Whether its sums are worked out in the type itself.
+bool adds_in(DType type) {
+  return type == float64 || type == float32 || type == int64 || type == uint64;
+}
+
+/// Along an axis, or all if that is negative. It ends the look.
+nb::object reduced(Look& look, Op op, const Local& x, int axis) {
+  Shape kept = x.shape;
+  Shape shape;
+  for (int k = 0; k < kept.size(); ++k)
+    axis < 0 || k == axis ? void(kept[k] = 1) : shape.push_back(kept[k]);
+  const std::int64_t size = jit::element_count(shape);
+  const DType part = jit::part_type(x.type);
+  if (x.size() <= size || (part != x.type && size > 1)) return {};
+  const Strides strides = broadcast_parts(x, x.shape);
+  {
+    const runtime::IeeeMode mode;
+    for (int offset = 0; offset < jit::bytes_of(x.type); offset += jit::bytes_of(part)) {
+      const bool is_dense = part == x.type && (x.strides == nullptr || x.is_dense());
+      if (!look.loops().reduce(op, part, x.shape, kept,
+                               {x.first + offset, is_dense ? nullptr : strides.begin()},
+                               &spare[offset]))
+        return {};
+    }
+  }
+  look.end();
+  const bool finds = op == Op::argmin || op == Op::argmax;
+  return new_result(look.device(), finds ? int64 : x.type, shape, spare.data());
+}
+
+}  // namespace
+
+nb::object apply_on_the_spot(Op op, Objects operands) {
+  if (nb::object number = apply_to_numbers(op, operands.front(), operands.back());
+      number.is_valid())
+    return number;
+  Application work(op, operands);
+  if (!work.run()) return {};
+  work.look.end();
+  return new_result(work.look.device(), work.type, work.shape, work.elements);
+}
+
+bool update_on_the_spot(Op op, PyObject* target, PyObject* value) {
+  const std::array operands = {target, value};
+  if (jit::element_count(own_object(target).shape()) > most_on_the_spot) return false;
+  Application work(op, operands);
+  Local own;
+  if (!work.run(&own) || work.type != own.type || !std::ranges::equal(work.shape, own.shape))
+    return false;
+  const Strides strides = jit::row_major_strides(own.shape);
+  copy_elements(work.look.loops(), own, {work.elements, own.type, own.shape, strides.begin()});
+  runtime::counters.bytes_written.add(own.size() * jit::bytes_of(own.type));
+  return true;
+}
+
+nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* axis) {
+  Look look;
+  Given operand;
+  if (!is_array(x) || !dsl::may_act_at_once() || !look.at_strong(x, operand) ||
+      operand.size() > most_on_the_spot || operand.size() == 0)
+    return {};
+  const DType type = operand.type;
+  const bool adds = op == Op::add || op == Op::multiply;
+  if (needs_bools ? type != bool_
+      : adds      ? !adds_in(op == Op::add ? jit::part_type(type) : type)
+                  : jit::is_half(type) || jit::is_complex(type) || type == bool_)
+    return {};
+  if (axis == Py_None) return reduced(look, op, operand, -1);
+  int overflow = 0;
+  const auto rank = std::ssize(operand.shape);
+  const std::int64_t given =
+      PyLong_CheckExact(axis) ? PyLong_AsLongLongAndOverflow(axis, &overflow) : rank;
+  if (overflow != 0 || given < -rank || given >= rank) return {};
+  return reduced(look, op, operand, static_cast<int>(given < 0 ? given + rank : given));
+}
+
+// It is the sum that "jit/passes/products.h" would write.
+nb::object multiply_on_the_spot(Objects factors) {
+  Look look;
+  std::array<Given, 2> x;
+  if (!is_array(factors[0]) || !is_array(factors[1]) || !dsl::may_act_at_once() ||
+      !find_operands(look, factors, x.data()))
+    return {};
+  const auto [left, right] = std::pair(x[0].shape.size(), x[1].shape.size());
+  if (left == 0 || right == 0 || left + right > 3 || x[0].shape.back() != x[1].shape.front() ||
+      x[0].type != x[1].type || !adds_in(x[0].type))
+    return {};
+  const jit::Extents shape = x[right == 2].shape;
+  const std::int64_t size = jit::element_count(shape);
+  if (size == 0 || size > Recipe::most_in_one_step) return {};
+  const Recipe::Key key = {Op::multiply, x[0].type, x[0].type};
+  const Recipe* const recipe = Recipe::find(look.device(), key);
+  if (recipe == nullptr) {
+    look.end();
+    Recipe::record(look.device(), key);
+    return multiply_on_the_spot(factors);
+  }
+  const std::array<std::int64_t, 2> column = {shape[0], 1};
+  const std::array<std::int64_t, 2> down = {x[0].strides[0], 0};
+  if (right == 2) std::tie(x[0].shape, x[0].strides) = std::pair(jit::Extents(column), down.data());
+  const Strides strides = jit::row_major_strides(shape);
+  return reduced(look, Op::add, {recipe->run(x, shape), x[0].type, shape, strides.begin()},
+                 left == 2 ? 1 : 0);
+}
+
+nb::object norm_on_the_spot(PyObject* x) {
+  const Array* const value =
+      is_array(x) && own_object(x).rank() == 1 ? own_object(x).whole_value() : nullptr;
+  if (value == nullptr || !jit::is_float(dsl::node_of(*value).type())) return {};
+  const nb::object total = multiply_on_the_spot(std::array{x, x});
+  return total.is_valid() ? apply_on_the_spot(Op::sqrt, std::array{total.ptr()}) : nb::object();
+}
+
+nb::object zeros_on_the_spot(PyObject* shape) {
+  const Objects given = PyTuple_CheckExact(shape)
+                            ? Objects(PySequence_Fast_ITEMS(shape), PyTuple_GET_SIZE(shape))
+                            : Objects(&shape, 1);
+  if (given.size() > max_rank || !dsl::may_act_at_once()) return {};
+  Shape extents;
+  std::int64_t size = 1;
+  for (PyObject* const each : given) {
+    int overflow = 0;
+    const std::int64_t extent =
+        PyLong_CheckExact(each) ? PyLong_AsLongLongAndOverflow(each, &overflow) : 0;
+    if (extent < 1 || extent > most_on_the_spot / size) return {};
+    extents.push_back(extent);
+    size *= extent;
+  }
+  runtime::Device& device = runtime::Device::of(default_device());
+  if (device.immediate() == nullptr) return {};
+  static constexpr std::array<double, most_on_the_spot> zeros = {};
+  nb::object result = new_array(dsl::wrap(stored(device, float64, extents, zeros.data())));
+  own_object(result.ptr()).is_scalar = false;
+  return result;
+}
+
+void end_long_chain(const Array& result) {
+  constexpr int long_chain = 48;
+  constexpr float few_bytes = 64 << 10;
+  const dsl::Node& node = dsl::node_of(result);
+  if (node.depth >= long_chain && node.bytes_beneath <= few_bytes &&
+      node.size() <= most_on_the_spot && dsl::acts_at_once(result))
+    eval(result);
+}
+
+nb::object copy_on_the_spot(PyObject* x) {
+  Look look;
+  Given source;
+  if (!dsl::may_act_at_once() || !find_operands(look, {&x, 1}, &source) || source.shape.empty() ||
+      source.size() == 0 || source.size() > most_on_the_spot)
+    return {};
+  const Strides strides = jit::row_major_strides(source.shape);
+  copy_elements(look.loops(), {spare.data(), source.type, source.shape, strides.begin()}, source);
+  look.end();
+  return new_result(look.device(), source.type, source.shape, spare.data());
+}
+
+}  // namespace ingot::python

@@ -1,0 +1,70 @@
+// The order in which floats are added up or multiplied. Rounding makes it matter, so on a processor
+// it follows from the extents, the axes, the order in memory and the target, and from nothing else.
+// A sum then has the same bits however it was fused, and whichever plan ran it.
+//
+// Where the reduced elements lie next to each other, element k goes to total `k % width`, and the
+// totals are then added in halves. That is what the lanes of a vector do. With a width of 4:
+//
+//   ((x0 + x4 + ...) + (x2 + x6 + ...)) + ((x1 + x5 + ...) + (x3 + x7 + ...))
+//
+// Other sums take their elements one after another, which leaves the lanes to the outputs. A kernel
+// whose lanes are not free still keeps to the order, with plain loops. Long sums go in blocks
+// besides: see `sum_block` and "jit/passes/split.h".
+#pragma once
+
+#include <optional>
+
+#include "jit/graph/graph.h"
+#include "jit/graph/layout.h"
+#include "jit/support/types.h"
+#include "jit/target/target.h"
+
+namespace ingot::jit {
+
+struct SumOrder {
+  /// For a scan, the elements that are taken as one tree. With 1, the order is a plain loop's.
+  int width = 1;
+  /// How many of the innermost reduced axes count as one. Each of the others has a loop, and a
+  /// total, of its own.
+  int joined_axes = 1;
+};
+
+/// Whether a node is a reduction or a scan whose order changes its result.
+constexpr bool depends_on_order(NodeKind kind, Op op, DType type) {
+  return (kind == NodeKind::reduce || kind == NodeKind::scan) &&
+         (op == Op::add || op == Op::multiply) && kind_of(type) >= Kind::floating;
+}
+
+/// The same for a node as it is recorded. A library call may become a sum.
+constexpr bool may_depend_on_order(NodeKind kind, Op op, DType type) {
+  return kind == NodeKind::library ? kind_of(type) >= Kind::floating
+                                   : depends_on_order(kind, op, type);
+}
+
+/// Elsewhere the order also follows from the kernel, so such a graph must always get the same plan.
+inline bool has_fixed_sum_order(const Target& target) { return target.is_simd(); }
+
+/// Nothing if the schedule may choose.
+std::optional<SumOrder> sum_order(const Graph& graph, const Layouts& layouts, const GraphNode& node,
+                                  const Target& target);
+
+/// The same on a processor, for a row-major operand of this shape that is reduced to `result`.
+SumOrder row_major_sum_order(Extents shape, Extents result, const Target& target);
+
+/// The elements in each block of a loop that takes `width` at a step, or 0 if it has no blocks.
+/// Each has a fresh total, so that the error of a sum grows with the square root of its length.
+template <class Number>
+std::int64_t sum_block(Number extent, int width) {
+  constexpr std::int64_t most_steps = 256;
+  if (extent <= most_steps * width) return 0;
+  std::int64_t block = std::int64_t{64} * width;
+  while (extent > block * (block / width)) block *= 2;
+  return block;
+}
+
+/// Whether the lanes share the elements of each segment, and how many lanes there are then.
+/// Otherwise a segment's elements are taken in order.
+bool has_segments_on_lanes(const Graph& graph, const GraphNode& node, const Target& target);
+inline int segment_lanes(const Target& target) { return target.is_gpu() ? 32 : 16; }
+
+}  // namespace ingot::jit

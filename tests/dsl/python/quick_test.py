@@ -1,0 +1,159 @@
+"""The quick path as Python sees it: the modes, single elements, and the end of a process."""
+
+import concurrent.futures
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import ingot as ig
+
+TYPES = ["bool", "int8", "uint16", "int64", "float16", "float32", "float64", "complex64"]
+
+
+@pytest.fixture(autouse=True)
+def automatic():
+    before = ig.compile_mode()
+    ig.set_compile_mode("auto")
+    ig.reset_stats()
+    yield
+    ig.set_compile_mode(before)
+
+
+def run(program, **variables):
+    return subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | variables,
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=False,
+    )
+
+
+def test_a_mode_that_does_not_exist_is_refused():
+    with pytest.raises(ig.ArgumentError, match="'later', but must be 'auto', 'wait' or 'never'"):
+        ig.set_compile_mode("later")
+    done = run("import ingot; print(ingot.arange(3) * 2)", INGOT_COMPILE="yes")
+    assert "INGOT_COMPILE is 'yes'" in done.stderr
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_elements_are_read_and_written_with_no_launch(dtype):
+    want = np.arange(12).reshape(3, 4).astype(dtype)
+    x = ig.asarray(want)
+    for a in (want, x):
+        a[0, 1] = a[2, -1] * a[1, 1]
+        a[-1, 0] = True
+        kept = a[0, 1]
+        a[0, 1] = False
+        a[1, 2] = kept
+    if dtype != "complex64":
+        assert ig.stats()["launches"] == 0
+    assert np.array_equal(x, want)
+
+
+def test_a_write_on_the_spot_shows_in_views_and_in_nothing_else():
+    x = ig.asarray([1.0, 2.0, 3.0])
+    copy, pending, element = ig.asarray(x, copy=True), x * 2, x[0]
+    x[0] = 10
+    view = x[:2]
+    x[1] = 20
+    view[0] = 30
+    for k in range(3):
+        copy[k] = copy[k] + 1
+    assert x.tolist() == [30, 20, 3]
+    assert view.tolist() == [30, 20]
+    assert copy.tolist() == [2, 3, 4]
+    assert pending.tolist() == [2, 4, 6]
+    assert float(element) == 1
+
+
+def test_bad_writes_change_nothing():
+    x = ig.asarray([1, 2, 3], dtype=ig.int8)
+    for key, value, error in [(3, 0, IndexError), (0, 300, OverflowError), (0, 0.5, TypeError)]:
+        with pytest.raises(error):
+            x[key] = value
+    with pytest.raises(ig.ShapeError):
+        x[:2] = ig.ones(3, dtype=ig.int8)
+    with pytest.raises(IndexError):
+        x[:2] = x[ig.asarray([0, 7])]
+    assert x.tolist() == [1, 2, 3]
+
+
+def test_derivatives_pass_through_single_elements():
+    def f(x):
+        x = ig.asarray(x, copy=True)
+        x[1] = x[0] * x[2]
+        return x[1] * x[1]
+
+    assert ig.grad(f)(ig.asarray([2.0, 5.0, 3.0])).tolist() == [36, 0, 24]
+
+
+@pytest.mark.parametrize("name", ["exp", "log", "sigmoid", "erf", "tanh", "sin", "atan", "expm1"])
+def test_even_a_nan_has_the_same_bits_on_both_paths(name):
+    x = ig.asarray([np.nan, -np.nan, np.inf, -np.inf, -1.0] * 20)
+    quick = np.asarray(getattr(ig, name)(x)).tobytes()
+    ig.set_compile_mode("wait")
+    assert np.asarray(getattr(ig, name)(x)).tobytes() == quick
+
+
+@pytest.mark.parametrize("ending", ["sys.exit(7)", "ctypes.CDLL(None).exit(7)", "from_thread()"])
+def test_a_process_may_end_while_a_kernel_is_compiled(ending):
+    program = f"""
+import ctypes, pathlib, sys, threading
+import ingot as ig
+
+def is_compiling():
+    tasks = pathlib.Path("/proc/self/task").iterdir()
+    return len(list(tasks)) > threads
+
+def from_thread():
+    thread = threading.Thread(target=ctypes.CDLL(None).exit, args=[7])
+    thread.start()
+    thread.join()
+
+ig.set_threads(2)
+x = ig.eval(ig.ones(1000))
+threads = len(list(pathlib.Path("/proc/self/task").iterdir()))
+while not is_compiling():
+    ig.eval(ig.erf(ig.sin(x)) * ig.log(ig.tanh(x)))
+{ending}
+"""
+    done = run(program, INGOT_COMPILE="auto", INGOT_CACHE_DIR="off")
+    assert (done.returncode, done.stderr) == (7, "")
+
+
+def test_writes_through_views_and_with_numpys_integers_need_no_launch():
+    want, x = np.zeros((4, 5)), ig.asarray(np.zeros((4, 5)))
+    for a in (want, x):
+        rows = list(a)
+        for i in np.arange(4):
+            a[i][i] = i + 1.0
+            rows[i][4] = a[i, i] * 2
+            a[i, :1] = rows[i][4]
+    assert ig.stats()["launches"] == 0
+    assert np.array_equal(x, want)
+
+
+def test_a_scalar_that_is_kept_is_never_reused():
+    x = ig.asarray(np.arange(500.0))
+    kept = [x[k] * 2 + 1 for k in range(500)]
+    assert [float(each) for each in kept] == list(np.arange(500.0) * 2 + 1)
+
+
+def test_threads_write_their_own_rows():
+    def work(k):
+        for _ in range(30):
+            if k % 2:
+                a[k] += ig.cumulative_sum(ig.ones(600))
+            else:
+                a[k] = a[k] + ig.cumulative_sum(ig.ones(600))
+
+    for _ in range(20):
+        a = ig.asarray(np.zeros((4, 600)))
+        with concurrent.futures.ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(4)))
+        assert a[:, 0].tolist() == [30] * 4

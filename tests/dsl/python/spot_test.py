@@ -1,0 +1,154 @@
+"""Work on the spot, on scalars and small arrays, has the bits that a compiled kernel gives."""
+
+import operator
+import random
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ingot as ig
+
+sys.path.append(str(Path(__file__).absolute().parents[3] / "tools/bench/python"))
+import textbook
+
+TYPES = ["bool", "uint8", "int32", "int64", "uint64", "float16", "float32", "float64", "complex128"]
+OPERATORS = "add sub mul truediv floordiv mod pow and_ xor lshift rshift lt eq iadd imul"
+BINARY = [*operator.attrgetter(*OPERATORS.split())(operator), ig.maximum, ig.logical_and, ig.hypot]
+UNARY = [abs, operator.neg, operator.invert, ig.sqrt, ig.exp, ig.conj, ig.sign, ig.isnan]
+NUMBERS = [
+    0,
+    1,
+    2,
+    -3,
+    300,
+    0.5,
+    2.0,
+    -1.25,
+    1e-60,
+    True,
+    1 - 2j,
+    np.float64(0.1),
+    (1, 2, 3),
+    [0.5, 1, 2],
+]
+
+
+@pytest.fixture(autouse=True)
+def _mode():
+    before = ig.compile_mode()
+    yield
+    ig.set_compile_mode(before)
+
+
+def values(seed, dtype, shape=(4, 6)):
+    rng = np.random.default_rng(seed)
+    x = rng.standard_normal(shape) * 10.0 ** rng.integers(-2, 3, shape)
+    if dtype == "complex128":
+        return x + 1j * rng.standard_normal(shape)
+    return x.astype(dtype) if dtype.startswith("float") else (x.astype(int) % 7 - 2).astype(dtype)
+
+
+def outcome(mode, program):
+    ig.set_compile_mode(mode)
+    try:
+        result = program()
+        x = np.array(result)
+    except (TypeError, OverflowError, ValueError, IndexError) as error:
+        return type(error)
+    return x.dtype, x.shape, ig.isscalar(result), np.where(x != x, 1, x).astype(x.dtype).tobytes()
+
+
+def assert_alike(program, *about):
+    assert outcome("auto", program) == outcome("wait", program), about
+
+
+def check_an_op(seed):
+    choose = random.Random(seed).choice
+    keys = [np.s_[1, 2], np.s_[2, :3], np.s_[:, ::2], np.s_[:, 4, None], np.s_[::-1, 3:]]
+    a, b = values(seed, choose(TYPES)), values(seed + 999, choose(TYPES))
+    p, q, number, op, unary = map(choose, (keys, keys, NUMBERS, BINARY, UNARY))
+    programs = [
+        lambda: op(ig.array(a)[p], ig.array(b)[q]),
+        lambda: op(ig.array(a)[p], number),
+        lambda: op(number, ig.array(a)[p]),
+        lambda: unary(ig.array(a)[p]),
+    ]
+    assert_alike(choose(programs), seed, op, unary, a.dtype, b.dtype, p, q, number)
+
+
+@pytest.mark.parametrize("first", range(0, 400, 100))
+def test_ops(first):
+    for seed in range(first, first + 100):
+        check_an_op(seed)
+
+
+REDUCTIONS = """
+    a[0].sum() | a[:3].sum() | a[:3, 5:40].sum(1) | a[:, ::9].sum(axis=0) | a[:, :9].prod(-1) |
+    a[:3].max() | a[:3].argmin() | a[:, :30].argmax(0) | (a[:2] == a[0]).all(1) | a[1] @ v | a @ v |
+    a[:, 3] @ a | ig.dot(a[::2, 1], v[:5]) | a[:, :7] @ v[::20] | ig.linalg.norm(v[3:])
+"""
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "complex128"])
+@pytest.mark.parametrize("case", [each.strip() for each in REDUCTIONS.split("|")])
+def test_reductions_and_products(case, dtype):
+    a, v = values(1, dtype, (9, 140)), values(2, dtype, (140,))
+    assert_alike(lambda: eval(case, {"ig": ig, "a": ig.array(a), "v": ig.array(v)}))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "a[1:] = a[:-1]",
+        "a[0, ::-1] = a[0]",
+        "a[1:] += a[:-1]",
+        "a[:, 0] *= a[2, 0]",
+        "a[2] = i[0]",
+        "a[1, :3] = 1, 2.5, a[0, 0]",
+        "i[0] = a[0]",
+        "i[0, 0] = 1 << 40",
+        "i[1] //= 2",
+        "old = a + ig.zeros((200, 1, 1)); a[0, 0] = 5; a = old",
+        "b = a.copy(); b[0] = 0; a += b",
+        "a = ig.array([a[0, 0], 1, i[0, 1]])",
+        "p, q = a[0, :2]; a[0, :2] = q, p",
+        "a[9, 0] = 0",
+    ],
+)
+def test_writes(statement):
+    def program(module):
+        names = {
+            "ig": module,
+            "a": module.array(values(1, "float64")),
+            "i": module.array(values(2, "int32")),
+        }
+        exec(statement, names)
+        return names["a"] + names["i"][:, :1]
+
+    assert_alike(lambda: program(ig))
+    if not isinstance(found := outcome("auto", lambda: program(ig)), type):
+        assert found[-1] == program(np).tobytes()
+
+
+def test_a_scalar_that_an_expression_reads_keeps_its_value():
+    ig.set_compile_mode("auto")
+    x = ig.array(np.arange(40.0))
+    pending = [ig.ones(1000) * x[k] for k in range(40)]
+    assert [each[999].item() for each in pending] == list(range(40))
+
+
+@pytest.mark.parametrize("name", textbook.PROGRAMS)
+def test_textbook_programs(name):
+    ig.set_compile_mode("auto")
+    for found, wanted in zip(textbook.run(ig, name)[0], textbook.run(np, name)[0], strict=True):
+        np.testing.assert_allclose(found, wanted, rtol=1e-7, atol=1e-9)
+
+
+def test_loops_over_elements_launch_next_to_nothing():
+    ig.set_compile_mode("auto")
+    ig.reset_stats()
+    for name in ("edit_distance", "table_checksum", "back_substitution", "convolution_by_pixels"):
+        textbook.run(ig, name)
+    assert ig.stats()["launches"] < 20
