@@ -105,6 +105,28 @@ TEST_CASE_FIXTURE(Shell, "random inputs depend on their names alone") {
   check_refused(1, "run a 'a=float32[3'", "']'");
 }
 
+TEST_CASE_FIXTURE(Shell, "a table gives its columns by name, or a matrix") {
+  write("t.csv", "\ufeffSales\r\n\r\nitem;price;count\r\ntea;2,5;4\r\n;;\r\ncake;;2\r\n");
+  CHECK(output("run p,n p=t.csv:price n=t.csv:count") == "[2.5 nan]\n[4 2]\n");
+  CHECK(output("run 'x[0]' x=t.csv:count,price") == "[4.  2.5]\n");
+  check_refused(1, "run x x=t.csv", "'item' holds text");
+  check_refused(1, "run x x=t.csv:prize", "item, price, count");
+  write("doubt.tsv", "a\tb\n1,234\t5\n");
+  check_refused(1, "run x x=doubt.tsv", "--decimal");
+  CHECK(output("run x x=doubt.tsv --decimal point") == "[[1234    5]]\n");
+  CHECK(output("run x x=doubt.tsv:a --decimal comma") == "[1.234]\n");
+}
+
+TEST_CASE_FIXTURE(Shell, "results become columns, and none that a table has is lost") {
+  output("run 'arange(2), arange(2) / 4' -o t.csv:n -o t.csv:=A1");
+  CHECK(read("t.csv") == "n,'=A1\n0,0.0\n1,0.25\n");
+  CHECK(output("run x x=t.csv:=A1") == "[0.   0.25]\n");
+  check_refused(1, "run 'n + 1' n=t.csv:n -o t.csv:n", "would lose its column '=A1'");
+  check_refused(1, "run 'ones((2, 2, 2))' -o u.csv", "(2, 2, 2)");
+  output("run 'eye(2, dtype=int32)' -o t.tsv");
+  CHECK(read("t.tsv") == "1\t0\n0\t1\n");
+}
+
 TEST_CASE_FIXTURE(Shell, "images go in and out") {
   save_image(path("in.png"), reshape(array<std::uint8_t>({0, 100, 200, 255}), {2, 2}));
   CHECK(output("run -o out.PNG '255 - p' p=in.png").empty());
@@ -215,7 +237,7 @@ TEST_CASE_FIXTURE(Shell, "bad usage has status 2") {
   check_refused(2, "run x \u2018x=1\u2019", "curly quote (U+2018)");
   check_refused(2, "run 1 \u2013o a.npy", "en dash (U+2013)");
   check_refused(2, "run x x=1 x=2", "twice");
-  check_refused(2, "run 1 -o out.txt", ".npy, .png or .safetensors");
+  check_refused(2, "run 1 -o out.txt", ".npy, .png, .csv, .tsv or .safetensors");
   check_refused(2, "run 1,2 -o a.npy -o ./a.npy", "two outputs");
   check_refused(2, "dump 1 --stage ir", "'ir'");
   check_refused(2, "completion", "shell");
