@@ -22,12 +22,15 @@ int main(int argc, char** argv) try {
   const auto [density, u, v] = flow::Moments<ig::Array>::of(f);
   const ig::Array curl = ig::ndimage::sobel(v, 1) - ig::ndimage::sobel(u, 0);
   const ig::Array spin = ig::tanh(15 * curl);
-  const ig::Array colour = ig::stack({1 + ig::minimum(spin, 0), 1 - ig::abs(spin), 1 - ig::maximum(spin, 0)}, {-1});
-  ig::save_image(path, ig::astype(ig::select(is_solid(ig::ellipsis, ig::newaxis), 60, 255 * colour), ig::uint8));
+  const ig::Array colour =
+      ig::stack({1 + ig::minimum(spin, 0), 1 - ig::abs(spin), 1 - ig::maximum(spin, 0)}, {-1});
+  ig::save_image(path, ig::astype(ig::select(is_solid(ig::ellipsis, ig::newaxis), 60, 255 * colour),
+                                  ig::uint8));
 
   const auto mass = ig::mean(density).item<float>();
   const auto wake = ig::max(ig::abs(v(80, ig::Slice{150, 400}))).item<float>();
-  fmt::print("wrote {}; the mean density is {:.4f}, and the wake swings at {:.3f}\n", path, mass, wake);
+  fmt::print("wrote {}; the mean density is {:.4f}, and the wake swings at {:.3f}\n", path, mass,
+             wake);
   return std::abs(mass - 1) < 1e-3 && wake > 0.02 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

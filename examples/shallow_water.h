@@ -25,11 +25,13 @@ State<T> flux(const State<T>& s, int direction) {
 }
 
 template <class T>
-State<T> from_neighbours(const State<T>& left, const State<T>& right, const State<T>& above, const State<T>& below) {
+State<T> from_neighbours(const State<T>& left, const State<T>& right, const State<T>& above,
+                         const State<T>& below) {
   const std::array<State<T>, 4> f = {flux(left, 1), flux(right, 1), flux(above, 2), flux(below, 2)};
   State<T> next;
   for (int k = 0; k < 3; ++k)
-    next[k] = 0.25F * (left[k] + right[k] + above[k] + below[k]) + rate * (f[0][k] - f[1][k] + f[2][k] - f[3][k]);
+    next[k] = 0.25F * (left[k] + right[k] + above[k] + below[k]) +
+              rate * (f[0][k] - f[1][k] + f[2][k] - f[3][k]);
   return next;
 }
 

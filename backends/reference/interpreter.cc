@@ -170,7 +170,8 @@ void segment(const GraphNode& node, const std::vector<Tensor>& operands, const T
   const int axis = node.axis();
   for_each_element(out.shape, [&](Coordinates where, std::int64_t position) {
     const auto bound = [&](const Tensor& all) {
-      return static_cast<std::int64_t>(std::min<std::uint64_t>(load_index(all.type, all.at(where)), x.shape[axis]));
+      return static_cast<std::int64_t>(
+          std::min<std::uint64_t>(load_index(all.type, all.at(where)), x.shape[axis]));
     };
     const std::int64_t begin = bound(operands[1]);
     const std::int64_t end = bound(operands[2]);

@@ -23,9 +23,13 @@ using Pair = std::pair<Array, Array>;
 Array along_rows(const Array& x, const Array& coefficients, std::int64_t size,
                  const std::function<Pair(const Array& state, const Array& item)>& step) {
   if (jit::is_complex(x.dtype()) && !jit::is_complex(coefficients.dtype()))
-    return dsl::make_complex(along_rows(real(x), coefficients, size, step), along_rows(imag(x), coefficients, size, step));
-  const auto along_row = [&](const Array& row) { return scan(step, zeros(size, x.dtype(), x.device()), row).second; };
-  return x.ndim() == 1 ? along_row(x) : reshape(vmap(along_row)(reshape(x, {-1, x.shape()[-1]})), x.shape());
+    return dsl::make_complex(along_rows(real(x), coefficients, size, step),
+                             along_rows(imag(x), coefficients, size, step));
+  const auto along_row = [&](const Array& row) {
+    return scan(step, zeros(size, x.dtype(), x.device()), row).second;
+  };
+  return x.ndim() == 1 ? along_row(x)
+                       : reshape(vmap(along_row)(reshape(x, {-1, x.shape()[-1]})), x.shape());
 }
 
 /// `y[n] = x[n] - a[0] y[n - 1] - a[1] y[n - 2] - ...`. The latest comes last, so that little waits
@@ -59,7 +63,8 @@ Array coefficients_for(DType type, const Array& given) {
 }
 
 Array checked_lead(std::string_view caller, const Array& lead) {
-  if (dsl::has_values(lead) && any(lead == 0).item<bool>()) fail<ArgumentError>("{}: a[0] must not be 0", caller);
+  if (dsl::has_values(lead) && any(lead == 0).item<bool>())
+    fail<ArgumentError>("{}: a[0] must not be 0", caller);
   return lead;
 }
 

@@ -9,13 +9,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "dsl/core/history.h"
 #include "dsl/filters/pixels.h"
 #include "dsl/ops/accumulation.h"
+#include "dsl/ops/along.h"
 #include "dsl/ops/indexing.h"
 #include "dsl/ops/matrices.h"
 #include "dsl/ops/positions.h"
-#include "dsl/core/history.h"
-#include "dsl/ops/along.h"
 #include "runtime/graph/trace.h"
 
 namespace ingot::ndimage {
@@ -90,7 +90,9 @@ class Sampler {
  public:
   Sampler(std::string_view caller, const Array& x, const std::vector<Array>& coordinates,
           const SampleOptions& options)
-      : type_(x.dtype()), channels_(x.ndim() - static_cast<int>(coordinates.size())), cval_(options.cval) {
+      : type_(x.dtype()),
+        channels_(x.ndim() - static_cast<int>(coordinates.size())),
+        cval_(options.cval) {
     check_order(caller, options.order);
     if (coordinates.empty() || coordinates.size() > 4 || channels_ < 0 || x.size() == 0)
       fail<ShapeError>(
@@ -110,7 +112,8 @@ class Sampler {
       const std::int64_t extent = x.shape()[axis];
       const Array at = astype(given, result_type(given.dtype(), floats.dtype()));
       const Array inside = folded(at, extent, options.mode, margin);
-      axes_.push_back(packs ? pack_along(axis, inside, options.mode) : taps_at(inside, extent, options, margin));
+      axes_.push_back(packs ? pack_along(axis, inside, options.mode)
+                            : taps_at(inside, extent, options, margin));
       if (options.order == 3) {
         values_ = weighted(
             extended(values_, axis, radius + margin, radius + margin, {options.mode, cval_}), axis,
@@ -127,7 +130,8 @@ class Sampler {
       const Array found = elements_at(corner);
       if (axes_[0].size() != 2) return found;
       const DType word = jit::integer_type(jit::bytes_of(type_), false);
-      return as_floats({}, found.dtype() == type_ ? found : bitcast(astype(found >> shift, word), type_));
+      return as_floats(
+          {}, found.dtype() == type_ ? found : bitcast(astype(found >> shift, word), type_));
     }
     const std::vector<Tap>& taps = axes_[corner.size()];
     corner.emplace_back();
@@ -156,8 +160,10 @@ class Sampler {
   std::vector<Tap> pack_along(int axis, const Array& at, Border mode) {
     const int bits = jit::bits_of(values_.dtype());
     const std::int64_t count = values_.shape()[axis] + 2;
-    const Array wide = astype(extended(values_, axis, 1, 2, {mode}), jit::integer_type(bits / 4, false));
-    values_ = dsl::slice_along(wide, axis, 0, count) | dsl::slice_along(wide, axis, 1, count) << bits;
+    const Array wide =
+        astype(extended(values_, axis, 1, 2, {mode}), jit::integer_type(bits / 4, false));
+    values_ = dsl::slice_along(wide, axis, 0, count) | dsl::slice_along(wide, axis, 1, count)
+                                                           << bits;
     const Array index = clip(astype(floor(at), dsl::position_type(count)) + 1, 0, count - 1);
     const Array t = at - floor(at);
     return {{index, 1 - t}, {index, t, {}, bits}};

@@ -228,7 +228,8 @@ const ReductionLoops& Reductions::loops(const Segment& segment) {
   const Value extent = addressing_.extent(segment.extent);
   // As an unsigned number, a negative one is beyond the end.
   const auto clamped = [&](Value bound) {
-    const Value inside = apply(Op::minimum, bitcast(convert(bound, int64), uint64), convert(extent, uint64));
+    const Value inside =
+        apply(Op::minimum, bitcast(convert(bound, int64), uint64), convert(extent, uint64));
     return convert(bitcast(inside, int64), builder_.index_type());
   };
   const Value begin = clamped(segment.begin);
@@ -236,9 +237,11 @@ const ReductionLoops& Reductions::loops(const Segment& segment) {
   const Value first = apply(Op::minimum, begin, extent - 1);
   Value position;
   if (lanes_ == 1) {
-    builder_.carry(loops.regions.emplace_back(builder_.open(Code::when, loops.parent, {}, 1)), begin < end);
+    builder_.carry(loops.regions.emplace_back(builder_.open(Code::when, loops.parent, {}, 1)),
+                   begin < end);
     position = builder_.counter(nest(loops, Code::loop, begin, end, segment.usual_length));
-  } else if (builder_.in_lanes(builder_.region_of(begin)) || builder_.in_lanes(builder_.region_of(end))) {
+  } else if (builder_.in_lanes(builder_.region_of(begin)) ||
+             builder_.in_lanes(builder_.region_of(end))) {
     const RegionId loop = loops.regions.emplace_back(
         builder_.open(Code::repeat, loops.parent, {}, segment.usual_length));
     const Value goes_on = builder_.carry(loop, begin < end);

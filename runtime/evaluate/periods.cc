@@ -220,11 +220,13 @@ bool Stream::are_side_by_side(std::span<const Segment> segments) const {
   std::map<const Storage*, std::int64_t> inputs;
   for (const Walk::Visit& visit : walk_.visits()) {
     if (const Placement* const placement = visit.node->placement())
-      inputs[placement->storage.get()] = std::max(inputs[placement->storage.get()], visit.node->bytes());
+      inputs[placement->storage.get()] =
+          std::max(inputs[placement->storage.get()], visit.node->bytes());
   }
   double read = 0;
   for (const auto& [storage, bytes] : inputs) read += static_cast<double>(bytes);
-  const double usual = std::max({read, passed[steps_.size()], passed[segments[0].end], slight_bytes});
+  const double usual =
+      std::max({read, passed[steps_.size()], passed[segments[0].end], slight_bytes});
   int alike = 0;
   int independent = 0;
   for (std::size_t k = 1; k < segments.size(); ++k) {
@@ -232,10 +234,12 @@ bool Stream::are_side_by_side(std::span<const Segment> segments) const {
     if (before.operations != segments[k].operations) continue;
     alike += before.end - before.begin;
     const Step& last = steps_[before.end - 1];
-    if (last.last_reader >= segments[k].end && 4 * last.bytes > slight_bytes) independent += before.end - before.begin;
+    if (last.last_reader >= segments[k].end && 4 * last.bytes > slight_bytes)
+      independent += before.end - before.begin;
   }
   if (2 * independent > alike && 2 * alike < std::ssize(steps_)) return true;
-  return std::ranges::any_of(segments, [&](const Segment& each) { return passed[each.end] > 1.25 * usual; });
+  return std::ranges::any_of(segments,
+                             [&](const Segment& each) { return passed[each.end] > 1.25 * usual; });
 }
 
 std::optional<Marker> Stream::best_marker(bool is_unfinished) const {

@@ -18,7 +18,8 @@ template <class Visit>
     const Three rows = {(y + side - 1) % side * side, y * side, (y + 1) % side * side};
     visit(rows, side - 1, 0, 1);
 #pragma clang loop vectorize(assume_safety)
-    for (std::int64_t x = 1; x < side - 1; ++x) [[clang::always_inline]] visit(rows, x - 1, x, x + 1);
+    for (std::int64_t x = 1; x < side - 1; ++x) [[clang::always_inline]]
+      visit(rows, x - 1, x, x + 1);
     visit(rows, side - 2, side - 1, 0);
   }
 }
@@ -29,16 +30,21 @@ void plain_flow(Floats& lattice, const std::vector<unsigned char>& is_solid, int
   const std::int64_t area = std::int64_t{side} * side;
   for (Floats other(lattice.size()); steps-- > 0; lattice.swap(other)) {
     for_each_cell(side, [=, from = lattice.data(), to = other.data(), solid = is_solid.data()](
-                            const auto& rows, std::int64_t left, std::int64_t x, std::int64_t right) __attribute__((flatten)) {
+                            const auto& rows, std::int64_t left, std::int64_t x,
+                            std::int64_t right) __attribute__((flatten)) {
       std::array<float, 9> f;
 #pragma unroll
       for (int k = 0; k < 9; ++k)
-        f[k] = from[k * area + rows[1 - flow::down[k]] + (k % 3 == 0 ? right : k % 3 == 1 ? x : left)];
+        f[k] = from[k * area + rows[1 - flow::down[k]] +
+                    (k % 3 == 0   ? right
+                     : k % 3 == 1 ? x
+                                  : left)];
       const auto moments = flow::Moments<float>::of(f);
       const bool turns = solid[rows[1] + x] != 0;
 #pragma unroll
       for (int k = 0; k < 9; ++k)
-        to[k * area + rows[1] + x] = turns ? f[8 - k] : f[k] + flow::relaxation * (moments.at_rest(k) - f[k]);
+        to[k * area + rows[1] + x] =
+            turns ? f[8 - k] : f[k] + flow::relaxation * (moments.at_rest(k) - f[k]);
     });
   }
 }
@@ -46,14 +52,17 @@ void plain_flow(Floats& lattice, const std::vector<unsigned char>& is_solid, int
 void plain_water(Floats& state, int side, int steps) {
   const std::int64_t area = std::int64_t{side} * side;
   for (Floats other(state.size()); steps-- > 0; state.swap(other)) {
-    for_each_cell(side, [=, from = state.data(), to = other.data()](const auto& rows, std::int64_t left,
-                                                                    std::int64_t x, std::int64_t right) {
-      const auto at = [&](std::int64_t k) { return water::State<float>{from[k], from[area + k], from[2 * area + k]}; };
-      water::State<float> next;
-      [[clang::always_inline]] next =
-          water::from_neighbours(at(rows[1] + left), at(rows[1] + right), at(rows[0] + x), at(rows[2] + x));
-      for (int k = 0; k < 3; ++k) to[k * area + rows[1] + x] = next[k];
-    });
+    for_each_cell(side,
+                  [=, from = state.data(), to = other.data()](const auto& rows, std::int64_t left,
+                                                              std::int64_t x, std::int64_t right) {
+                    const auto at = [&](std::int64_t k) {
+                      return water::State<float>{from[k], from[area + k], from[2 * area + k]};
+                    };
+                    water::State<float> next;
+                    [[clang::always_inline]] next = water::from_neighbours(
+                        at(rows[1] + left), at(rows[1] + right), at(rows[0] + x), at(rows[2] + x));
+                    for (int k = 0; k < 3; ++k) to[k * area + rows[1] + x] = next[k];
+                  });
   }
 }
 
@@ -97,11 +106,14 @@ void eigen_product(const Compressed& a, const Doubles& x, Doubles& out) {
   const auto n = std::ssize(x);
   const Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor>> matrix(
       n, n, std::ssize(a.values), a.starts.data(), a.columns.data(), a.values.data());
-  Eigen::Map<Eigen::VectorXd>(out.data(), n).noalias() = matrix * Eigen::Map<const Eigen::VectorXd>(x.data(), n);
+  Eigen::Map<Eigen::VectorXd>(out.data(), n).noalias() =
+      matrix * Eigen::Map<const Eigen::VectorXd>(x.data(), n);
 }
 
 Doubles plain_gradients(const Compressed& a, const Doubles& b, int steps) {
-  const auto dot = [](const Doubles& u, const Doubles& v) { return std::transform_reduce(u.begin(), u.end(), v.begin(), 0.0); };
+  const auto dot = [](const Doubles& u, const Doubles& v) {
+    return std::transform_reduce(u.begin(), u.end(), v.begin(), 0.0);
+  };
   Doubles x(b.size());
   Doubles residual = b;
   Doubles direction = b;
@@ -114,7 +126,8 @@ Doubles plain_gradients(const Compressed& a, const Doubles& b, int steps) {
       residual[k] -= length * bent[k];
     }
     const double next = dot(residual, residual);
-    for (std::size_t k = 0; k < x.size(); ++k) direction[k] = residual[k] + next / error * direction[k];
+    for (std::size_t k = 0; k < x.size(); ++k)
+      direction[k] = residual[k] + next / error * direction[k];
     error = next;
   }
   return x;

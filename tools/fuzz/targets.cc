@@ -97,7 +97,8 @@ void read_table(std::string_view input) {
   const Columns table = load_table(write(folder() + "/x.csv", input));
   save_table(folder() + "/again.csv", table);
   const Columns again = load_table(folder() + "/again.csv");
-  ensure(again.arrays.size() == table.arrays.size() && again.arrays[0].size() == table.arrays[0].size(),
+  ensure(again.arrays.size() == table.arrays.size() &&
+             again.arrays[0].size() == table.arrays[0].size(),
          "a table that was saved to read back");
 }
 
@@ -174,7 +175,8 @@ bool Target::accepts(std::string_view input) const {
 std::span<const Target> targets() {
   static constexpr Target all[] = {{"text", read_text},         {"npy", read_npy},
                                    {"npz", read_npz},           {"safetensors", read_safetensors},
-                                   {"cache", read_cache_entry}, {"lifted", read_lifted}, {"table", read_table}};
+                                   {"cache", read_cache_entry}, {"lifted", read_lifted},
+                                   {"table", read_table}};
   return all;
 }
 

@@ -174,7 +174,9 @@ def borrow(matrix: Any, /) -> csr_array:
     """One of SciPy's matrices in the CSR format, with no copy. Its indices must be sorted."""
     if getattr(matrix, "format", None) != "csr":
         raise TypeError("sparse.borrow: takes SciPy's CSR format; csr_array copies any other")
-    parts = {name: _creation.borrow(getattr(matrix, name)) for name in ("data", "indices", "indptr")}
+    parts = {
+        name: _creation.borrow(getattr(matrix, name)) for name in ("data", "indices", "indptr")
+    }
     made = csr_array(tuple(parts.values()), matrix.shape)
     # A result is a value, which would not follow SciPy's memory.
     vars(made).update({name: x for name, x in parts.items() if x.dtype == vars(made)[name].dtype})

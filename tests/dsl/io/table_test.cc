@@ -15,20 +15,23 @@ ig::Columns read(std::string_view text, const ig::TableOptions& options = {}) {
 
 TEST_CASE("a table as a spreadsheet saves it reads like a clean one") {
   using namespace std::string_view_literals;
-  for (const std::string_view text : {
-           "n,price\n1,1234.5\n2,\n3,-0.25\n"sv,
-           "\xef\xbb\xbfn;price\r\n1;1.234,5\r\n2;\r\n3;-0,25"sv,
-           "Prices, 2024;;\r;;\rn;price;\r1;1 234,50 \u20ac;\r;;\r2;#N/A;\r3;\u221225%;\r\r"sv,
-           "sep=|\n# a note\n \"n\" | price\n1|\"$1,234.50\"\n2\n3|(0.25)\n"sv,
-           "Prices\n\n\tn\tnote\tprice\n\t1\t\"a\n\"\"b\"\"\"\t1.2345e3\n\t2\tc\tnan\n\t+3\t\t-.25\n"sv,
-       }) {
+  for (
+      const std::string_view text : {
+          "n,price\n1,1234.5\n2,\n3,-0.25\n"sv,
+          "\xef\xbb\xbfn;price\r\n1;1.234,5\r\n2;\r\n3;-0,25"sv,
+          "Prices, 2024;;\r;;\rn;price;\r1;1 234,50 \u20ac;\r;;\r2;#N/A;\r3;\u221225%;\r\r"sv,
+          "sep=|\n# a note\n \"n\" | price\n1|\"$1,234.50\"\n2\n3|(0.25)\n"sv,
+          "Prices\n\n\tn\tnote\tprice\n\t1\t\"a\n\"\"b\"\"\"\t1.2345e3\n\t2\tc\tnan\n\t+3\t\t-.25\n"sv,
+      }) {
     CAPTURE(std::string(text));
     const ig::Columns table = read(text);
     REQUIRE(table.names == Names{"n", "price"});
     CHECK_SAME(table["n"], ig::array<std::int64_t>({1, 2, 3}));
     CHECK_SAME(table["price"], ig::array<double>({1234.5, NAN, -0.25}));
   }
-  CHECK_SAME(read("\xff\xfex\0\n\0" "7\0"sv)["x"], ig::array<std::int64_t>({7}));
+  CHECK_SAME(read("\xff\xfex\0\n\0"
+                  "7\0"sv)["x"],
+             ig::array<std::int64_t>({7}));
   CHECK(read("1,2\n3,4\n").names == Names{"0", "1"});
   CHECK(read("a,a\n1,2\n").names == Names{"a", "a.1"});
   CHECK(read("a,b\n")["b"].size() == 0);
@@ -64,6 +67,7 @@ TEST_CASE("names stay text, and numbers come back exactly") {
     CHECK_SAME(table["12"], ig::arange(5));
   }
   CHECK(scratch.read("t.csv").starts_with("'=1+1,\"a;\"\"b\"\"\",'12,''-x,'nan\n0.1,"));
-  CHECK_REFUSED(ig::save_table(scratch.path("t.csv"), {{}, {x, ig::ones(2)}}), ShapeError, "5 rows");
+  CHECK_REFUSED(ig::save_table(scratch.path("t.csv"), {{}, {x, ig::ones(2)}}), ShapeError,
+                "5 rows");
   CHECK(ig::load_table(scratch.path("t.csv")).names == names);
 }

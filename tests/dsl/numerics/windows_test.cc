@@ -13,7 +13,8 @@ DEVICE_TEST("a moving reduction is that of each window") {
     CAPTURE(size);
     const Array windows = ig::sliding_window_view(x, size, {1});
     check_pairs({{ig::moving_sum(x, size), ig::sum(windows, {-1})},
-                 {ig::moving_max(ig::matrix_transpose(x), size, 0), ig::matrix_transpose(ig::max(windows, {-1}))}});
+                 {ig::moving_max(ig::matrix_transpose(x), size, 0),
+                  ig::matrix_transpose(ig::max(windows, {-1}))}});
   }
   CHECK_REFUSED(ig::moving_min(x, 601), ShapeError, "does not fit");
 }
@@ -32,18 +33,26 @@ DEVICE_TEST("a large pool has the values of a plain one") {
   const Array x = sample({20, 23}, ig::int8, 1);
   const ig::PoolOptions options = {.stride = ig::Shape{1, 2}, .padding = 2};
   const auto windows = [&](const Array& values, int beyond) {
-    return ig::sliding_window_view(ig::pad(values, 2, {.constant_values = beyond}), {9, 6})(Slice{}, Slice{{}, {}, 2});
+    return ig::sliding_window_view(ig::pad(values, 2, {.constant_values = beyond}), {9, 6})(
+        Slice{}, Slice{{}, {}, 2});
   };
   CHECK_SAME(ig::max_pool(x, {9, 6}, options), ig::max(windows(x, -128), {{2, 3}}));
-  CHECK_SAME(ig::mean_pool(x, {9, 6}, options), ig::sum(windows(x, 0), {{2, 3}}) / ig::sum(windows(ig::ones_like(x), 0), {{2, 3}}), 1e-14);
+  CHECK_SAME(ig::mean_pool(x, {9, 6}, options),
+             ig::sum(windows(x, 0), {{2, 3}}) / ig::sum(windows(ig::ones_like(x), 0), {{2, 3}}),
+             1e-14);
 }
 
 DEVICE_TEST("short rows are sorted as long ones are") {
-  for (const auto& [length, type] : {std::pair(3, ig::float32), {8, ig::float64}, {13, ig::int8}, {2, ig::bool_}}) {
+  for (const auto& [length, type] :
+       {std::pair(3, ig::float32), {8, ig::float64}, {13, ig::int8}, {2, ig::bool_}}) {
     const Array x = sample({520, length}, type, 1, true);
-    const auto by_halves = [&](const auto& f) { return ig::concat({f(x(Slice{0, 260})), f(x(Slice{260, {}}))}); };
+    const auto by_halves = [&](const auto& f) {
+      return ig::concat({f(x(Slice{0, 260})), f(x(Slice{260, {}}))});
+    };
     for (const bool descending : {false, true}) {
-      const auto sort = [&](const Array& rows) { return ig::sort(rows, {.descending = descending}); };
+      const auto sort = [&](const Array& rows) {
+        return ig::sort(rows, {.descending = descending});
+      };
       CHECK_SAME(sort(x), by_halves(sort));
     }
     const auto median = [](const Array& rows) { return ig::median(rows, {1}); };
@@ -60,7 +69,9 @@ DEVICE_TEST("a small median filter stores only its result") {
 
 DEVICE_TEST("filters and draws agree with the interpreter") {
   const auto image = [] { return sample({24, 30}, ig::uint8, 1); };
-  const auto agrees = [](const std::function<Array()>& build) { CHECK(difference_from_reference(build, 1e-4) == ""); };
+  const auto agrees = [](const std::function<Array()>& build) {
+    CHECK(difference_from_reference(build, 1e-4) == "");
+  };
   agrees([&] { return ig::ndimage::rotate(ig::astype(image(), ig::float32), 20); });
   agrees([&] { return ig::ndimage::label(image() % 2).labels; });
   agrees([&] { return ig::ndimage::canny(image(), 10, 40); });
