@@ -202,7 +202,7 @@ NodeRef convert(std::string_view caller, const Operand& operand, DType type,
   }
   if (is_weak(operand) && jit::is_integer(node.type()) && jit::is_integer(type) &&
       node.type() != type && !require_fit(node, type) &&
-      !(Recording::has(node) && itemsize(type) >= 4)) {
+      (!Recording::has(node) || itemsize(type) < 4)) {
     fail<TypeError>(
         "{}: an integer worked out from a traced function's floats, or by a loop, may not fit {}; "
         "convert it with astype",

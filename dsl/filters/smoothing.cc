@@ -120,7 +120,7 @@ Array gaussian_filter(const Array& x, const Numbers& sigma, const GaussianOption
 Array uniform_filter(const Array& x, const Shape& size, const FilterOptions& options) {
   constexpr std::string_view caller = "ndimage.uniform_filter";
   const Shape box = box_of(caller, x, size, options.axes);
-  const double count = std::accumulate(box.begin(), box.end(), 1.0, std::multiplies<double>());
+  const double count = std::accumulate(box.begin(), box.end(), 1.0, std::multiplies<>());
   const bool is_small =
       x.dtype() == uint8 && count <= 257 && (options.mode != Border::constant || options.cval == 0);
   const Array values = is_small ? astype(x, uint16) : as_floats(caller, x);

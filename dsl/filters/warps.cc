@@ -71,7 +71,7 @@ std::vector<Tap> taps_at(const Array& at, std::int64_t extent, const SampleOptio
   const Array below = floor(options.order == 0 ? at + 0.5 : at);
   const Array first = astype(below, dsl::position_type(extent + 2 * margin + 4));
   const Array t = at - below;
-  const auto tap = [&](int step, std::optional<Array> weight) -> Tap {
+  const auto tap = [&](int step, const std::optional<Array>& weight) -> Tap {
     const Array index = first + step;
     if (options.order == 3) return {clip(index + margin, 0, extent + 2 * margin - 1), weight};
     const Array wrapped = options.mode == Border::wrap ? select(index >= extent, 0, index) : index;
@@ -127,7 +127,7 @@ class Sampler {
   /// Blends along the axes from `corner.size()` on, at that corner of the earlier ones.
   [[nodiscard]] Array blend(std::vector<Array> corner = {}, int shift = 0) const {
     if (corner.size() == axes_.size()) {
-      const Array found = elements_at(corner);
+      Array found = elements_at(corner);
       if (axes_[0].size() != 2) return found;
       const DType word = jit::integer_type(jit::bytes_of(type_), false);
       return as_floats(

@@ -37,7 +37,7 @@ std::string_view trimmed(std::string_view text) {
 
 bool is_among(std::string_view text, Words words) {
   return std::ranges::any_of(words, [&](std::string_view word) {
-    return word.size() == text.size() && strncasecmp(word.data(), text.data(), word.size()) == 0;
+    return word.size() == text.size() && strncasecmp(word.begin(), text.begin(), word.size()) == 0;
   });
 }
 
@@ -48,11 +48,11 @@ std::string_view take_digits(std::string_view& text) {
 
 /// Of a number as C writes it.
 Cell read_plain(std::string_view text) {
-  const char* const end = text.data() + text.size();
+  const char* const end = text.end();
   Cell cell;
-  const auto [stop, error] = std::from_chars(text.data(), end, cell.real);
+  const auto [stop, error] = std::from_chars(text.begin(), end, cell.real);
   if (error != std::errc() || stop != end) return {};
-  const auto whole = std::from_chars(text.data(), end, cell.integer);
+  const auto whole = std::from_chars(text.begin(), end, cell.integer);
   cell.kind = whole.ec == std::errc() && whole.ptr == end ? Cell::Kind::integer : Cell::Kind::real;
   return cell;
 }

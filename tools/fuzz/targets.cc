@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <ingot/table.h>
 
 #include "jit/routine/routine.h"
 #include "jit/support/fail.h"

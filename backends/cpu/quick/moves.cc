@@ -50,7 +50,7 @@ void combine(void* to, std::int64_t place, T x) {
   const T old = get<T>(to, place);
   if constexpr (op == jit::Op::minimum || op == jit::Op::maximum) {
     const bool wins = op == jit::Op::minimum ? x < old : x > old;
-    put(to, place, wins || x != x ? x : old);
+    put(to, place, wins || x != x ? x : old);  // NOLINT(misc-redundant-expression): NaN
   } else {
     // An unsigned short would be promoted to an int, which may overflow.
     using Wide = std::common_type_t<Wrapping<T>, unsigned>;

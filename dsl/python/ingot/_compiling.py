@@ -172,7 +172,8 @@ class _Statics:
             if isinstance(value, Array) or not isinstance(value, Hashable):
                 raise TypeError(
                     f"compile: the static argument {self._name(place)} is a "
-                    f"{type(value).__name__}, which cannot be hashed; use a tuple, or let it be traced"
+                    f"{type(value).__name__}, which cannot be hashed; "
+                    "use a tuple, or let it be traced"
                 )
         return taken
 

@@ -22,7 +22,7 @@ def load_table(
 ) -> dict[str, Array]:
     """These columns by their names, or else all that hold numbers.
 
-    The delimiter, the decimal mark and the header are worked out from the file if they are left out.
+    The delimiter, the decimal mark and the header are worked out from the file if left out.
     """
     Path(file).stat()
     for mark in (delimiter, decimal):

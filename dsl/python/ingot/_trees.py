@@ -66,7 +66,7 @@ def shaped_like(model: object, values: Iterable[object]) -> Any:
 def exactly(value: object) -> Hashable:
     """What is equal only for values that no code could tell apart, unlike 1 and 1.0."""
     if isinstance(value, float | complex):
-        return type(value), repr(value)
+        return type(value).__qualname__, repr(value)
     if isinstance(value, tuple):
         return type(value), *map(exactly, value)
     if isinstance(value, frozenset):

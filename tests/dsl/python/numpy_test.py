@@ -88,7 +88,7 @@ NATIVE = """
     np.bitwise_and.reduce(k[:0]) | np.multiply.accumulate(i, 1) | np.minimum.accumulate(v)
     np.subtract.outer(k, a) | np.add(i, k, dtype="f4") | np.add.identity | np.exp.nin
     np.add(a, 1, out=a) is a | np.sqrt(a, out=a, where=a > 0) | np.multiply(v, 2, a)
-    np.sum(a, 0, out=v) | np.dot(s, s, out=s) | np.add.at(v, k, w)
+    np.sum(a, 0, out=v) | np.dot(s, s, out=s) | np.add.at(v, k, w) | np.maximum.at(v, k, w)
     np.subtract.at(i, (slice(1, 3), k), 1) | np.clip(a, a_min=0, a_max=1, out=a) | a.sort(0)
     a.fill(3) | np.fill_diagonal(a, [1, 2]) | np.put(a, [0, 7], 9) | np.putmask(a, i > 0, v)
     np.place(a, i > 0, [1, 2]) | np.copyto(a, v, where=i > 0)
@@ -108,7 +108,7 @@ BY_NUMPY = """
     np.percentile(a, 30, method="nearest") | np.frexp(a) | np.pad(a, 1, "mean")
     np.subtract.reduce(i) | np.add.reduceat(v, [0, 3]) | np.unique(i % 2, axis=1) | np.roots(v).size
     np.apply_along_axis(lambda r: np.sum(r), 1, a) | np.vectorize(lambda p: max(p, 0.0))(a)
-    np.linspace(v, w, 3) | np.maximum.at(v, k, w) | np.gcd(i, 6, i) | np.ldexp(a, 2, out=a) is a
+    np.linspace(v, w, 3) | np.hypot.at(v, k, w) | np.gcd(i, 6, i) | np.ldexp(a, 2, out=a) is a
     np.rollaxis(c, 2)[0].fill(0) | z.view("f8").fill(1)
     np.lib.stride_tricks.as_strided(p := (a + 1)[:, 1], (3, 2), p.strides * 2)
     np.linalg.tensorinv(s, 1) | np.polynomial.polynomial.polyval(v, [1, 2])

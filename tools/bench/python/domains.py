@@ -4,6 +4,10 @@ Each time is the least of many calls. A ratio is the peer's time over Ingot's. O
 threads as Ingot has, and the others use one.
 """
 
+# Each case is timed before its loop goes on. The peers' stubs are stricter than the peers are.
+# ruff: noqa: B023
+# mypy: disable-error-code="import-untyped,call-overload,arg-type"
+
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
