@@ -6,12 +6,12 @@
 #include <ingot/settings.h>
 #include <ingot/views.h>
 
+#include <ingot/table.h>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
-#include <ingot/table.h>
 
 #include "jit/routine/routine.h"
 #include "jit/support/fail.h"

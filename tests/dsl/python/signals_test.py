@@ -39,7 +39,17 @@ def test_sections_and_gradients():
 @pytest.mark.parametrize("periodic", [False, True])
 @pytest.mark.parametrize(
     "window",
-    ['boxcar', 'bartlett', 'hann', 'hamming', 'blackman', 'blackmanharris', 'tukey:0.3', 'kaiser:14', 'gaussian:2'],
+    [
+        "boxcar",
+        "bartlett",
+        "hann",
+        "hamming",
+        "blackman",
+        "blackmanharris",
+        "tukey:0.3",
+        "kaiser:14",
+        "gaussian:2",
+    ],
 )
 def test_windows(window, periodic, n):
     name, _, text = window.partition(":")
