@@ -4,6 +4,8 @@
 
 #include <ingot/array.h>
 
+// The namespace is a public one, but the library must not export these.
+#pragma GCC visibility push(hidden)
 namespace ingot::random {
 
 struct GammaDraw {
@@ -18,3 +20,4 @@ Array draw_poisson(const Array& keys, const Array& mean);
 Array draw_binomial(const Array& keys, const Array& trials, const Array& chance);
 
 }  // namespace ingot::random
+#pragma GCC visibility pop

@@ -8,6 +8,8 @@
 
 #include "jit/support/op.h"
 
+// The namespace is a public one, but the library must not export these.
+#pragma GCC visibility push(hidden)
 namespace ingot::ndimage {
 
 /// In the floats that it is filtered in. Complex numbers are refused.
@@ -36,3 +38,4 @@ Array over_box(jit::Op op, const Array& x, const Shape& box, const BorderOptions
                bool is_turned = false);
 
 }  // namespace ingot::ndimage
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include <span>
 #include <string_view>
 
+// The namespace is a public one, but the library must not export these.
+#pragma GCC visibility push(hidden)
 namespace ingot::random {
 
 /// Checks a call's shape and parameters, and gives the device of its result.
@@ -18,3 +20,4 @@ DType floating_result(std::string_view caller, std::span<const Operand> paramete
                       std::optional<DType> dtype);
 
 }  // namespace ingot::random
+#pragma GCC visibility pop

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from manual import GIVEN, PAGES, ROOT, examples, matches
+from manual import GIVEN, PAGES, ROOT, examples, matches, save_files
 
 # A program writes this before each block's output.
 SEPARATOR = "\x1e"
@@ -30,12 +30,6 @@ def run(place, script, folder, options="-eo pipefail"):
 
 def check_output(block, shown, actual):
     assert shown is None or matches(shown, actual), f"{block} prints:\n{actual}"
-
-
-def save_files(blocks, folder):
-    for block in blocks:
-        if block.mark == "file":
-            (folder / block.value).write_text(block.text)
 
 
 def compiled(page, language):

@@ -124,3 +124,9 @@ def matches(shown, actual):
 
     lines = [r"(.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in plain(shown)]
     return re.fullmatch("".join(lines), "".join(f"{line}\n" for line in plain(actual))) is not None
+
+
+def save_files(blocks, folder):
+    for block in blocks:
+        if block.mark == "file":
+            (folder / block.value).write_text(block.text)

@@ -55,7 +55,11 @@ TEST_CASE("an axis counts from either end, and one that is missing is an AxisErr
     CHECK_THROWS_AS(std::ignore = run(name + "(x, axis=3)"), ig::AxisError);
     CHECK_THROWS_AS(std::ignore = run(name + "(x, axis=-4)"), ig::AxisError);
     if (name == "squeeze" || name == "expand_dims") continue;
-    CHECK_SAME(run(name + "(x, axis=-2)"), run(name + "(x, axis=0)"));
+    const auto along = [&](const char* axis) {
+      ig::random::seed(1);
+      return run(name + "(x, axis=" + axis + ")");
+    };
+    CHECK_SAME(along("-2"), along("0"));
   }
 }
 

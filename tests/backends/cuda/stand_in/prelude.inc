@@ -94,8 +94,9 @@ inline float atomicAdd(float* address, float value) {
   return old;
 }
 
-inline unsigned atomicCAS(unsigned* address, unsigned expected, unsigned value) {
-  const unsigned old = *address;
+template <class T>
+T atomicCAS(T* address, decltype(+*address) expected, decltype(+*address) value) {
+  const T old = *address;
   if (old == expected) *address = value;
   return old;
 }
