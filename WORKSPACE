@@ -7,8 +7,12 @@ offline_stand_ins()
 llvm_libraries(
     name = "llvm_libraries",
     components = [
+        "aarch64",
         "analysis",
+        "bitreader",
+        "bitwriter",
         "core",
+        "linker",
         "orcjit",
         "passes",
         "x86",

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <string>
 
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "tools/bench/timing.h"
 
 namespace ig = ingot;
@@ -63,7 +63,7 @@ ig::Array unfused(const ig::Array& photo) {
 std::string kernel_text(const ig::Array& photo) {
   const ig::dsl::Dump dump("x86");
   ig::eval(fused(dump.input(photo.shape(), photo.dtype(), photo.strides())));
-  return dump.render(ig::dsl::Stage::kernel);
+  return dump.render(ig::Stage::kernel);
 }
 
 ig::bench::Seconds report(const char* name, ig::Array (*filter)(const ig::Array&),

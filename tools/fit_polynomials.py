@@ -111,6 +111,14 @@ def fits(dtype: str) -> list[Fit]:
     def log_ratio(z: mp.mpf) -> mp.mpf:
         return 2 * mp.atanh(mp.sqrt(z)) / mp.sqrt(z)
 
+    def scaled_erfc(t: mp.mpf) -> mp.mpf:
+        x = 4 * (1 + t) / (1 - t)
+        return mp.erfc(x) * mp.exp(x**2) * (1 + 2 * x) - mp.mpf(1.25)
+
+    def stirling(w: mp.mpf) -> mp.mpf:
+        z = 1 / mp.sqrt(w)
+        return z * (mp.loggamma(z) - (z - mp.mpf(0.5)) * mp.log(z) + z - mp.log(2 * mp.pi) / 2)
+
     exp = (exp_tail, lambda r: r**2 / mp.exp(r))
     expm1 = (exp_tail, lambda r: r**2 / abs(mp.expm1(r)))
     exp2 = (lambda r: (2**r - 1) / r, lambda r: abs(r) / 2**r)
@@ -121,6 +129,9 @@ def fits(dtype: str) -> list[Fit]:
     floor = 2 ** (-PRECISION[dtype] / 4) / 2
     erfc = (erfc_root, lambda d: 4 * (erfc_root(d) + floor) ** 3)
     log2 = (lambda z: log_ratio(z) / mp.ln2, lambda _: mp.ln2 / 2)
+    cosh = (lambda z: (mp.cosh(mp.sqrt(z)) - 1) / z, lambda z: z)
+    cbrt = (lambda f: 1 / mp.cbrt(1 + f), lambda f: mp.cbrt(1 + f))
+    long_log = (lambda z: (log_ratio(z) - 2 - 2 * z / 3) / z**2, lambda z: z**2 / 2)
     common = [
         fit("exp", "exp(r) = 1 + r + r^2 P(r)", exp, (-0.3467, 0.3467), (5, 10)),
         fit("expm1", "expm1(r) = r + r^2 P(r)", expm1, (-0.3467, 0.3467), (5, 11)),
@@ -132,12 +143,32 @@ def fits(dtype: str) -> list[Fit]:
         fit("tanh", "tanh(h) = h + h^3 P(h^2)", odd_tail(mp.tanh), (0, 0.3137), (5, 11)),
         fit("erf", "erf(x) = x + x P(x^2)", erf, (0, 1), (6, 12)),
         fit("erfc", "erfc(1 + d) = P(d)^4", erfc, (0, 3 if single else 5), (9, 21)),
+        fit(
+            "scaled_erfc",
+            "erfc(x) exp(x^2) (1 + 2 x) = 1.25 + P((x - 4) / (x + 4))",
+            (scaled_erfc, lambda _: 1),
+            (-0.778, 0.44 if single else 0.745),
+            (10, 22),
+        ),
+        fit("tan", "tan(r) = r + r^3 P(r^2)", odd_tail(mp.tan), (0, 0.63), (7, 15)),
+        fit("asin", "asin(s) = s + s^3 P(s^2)", odd_tail(mp.asin), (0, 0.25), (5, 12)),
+        fit("sinh", "sinh(r) = r + r^3 P(r^2)", odd_tail(mp.sinh), (0, 0.1202), (3, 5)),
+        fit("cosh", "cosh(r) = 1 + r^2 P(r^2)", cosh, (0, 0.1202), (3, 6)),
+        fit("inverse_cbrt", "(1 + f)^(-1/3) = P(f)", cbrt, (-0.293, 0.4143), (6, 12)),
     ]
-    for_float32_pow = [
+    float64_alone = [
         fit("short_log2", "2 atanh(s) / ln 2 = s P(s^2)", log2, (0, 0.02944), (0, 5)),
         fit("short_exp2", "2^r = 1 + r P(r)", exp2, (-0.5, 0.5), (0, 6)),
+        fit("long_log", "2 atanh(s) = 2 s + 2/3 s^3 + s^5 P(s^2)", long_log, (0, 0.02944), (0, 8)),
+        fit(
+            "stirling",
+            "lgamma(z) = (z - 1/2) ln z - z + ln(2 pi) / 2 + P(1 / z^2) / z",
+            (stirling, mp.sqrt),
+            (0, 0.015625),
+            (0, 7),
+        ),
     ]
-    return common if single else common + for_float32_pow
+    return common if single else common + float64_alone
 
 
 def main() -> None:

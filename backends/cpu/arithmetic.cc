@@ -134,8 +134,18 @@ Llvm on_integers(Ir& ir, Op op, DType type, std::span<const Llvm> x) {
 
 }  // namespace
 
-std::string library_symbol(Op op, DType type, Isa isa) {
-  return fmt::format("ingot_{}_{}_{}", info(op).name, to_string(type), 8 * vector_bytes(isa));
+std::string library_symbol(Op op, DType type) {
+  return fmt::format("ingot_{}_{}", info(op).name, to_string(type));
+}
+
+LibraryFunction* library_function(Op op, DType type) {
+  switch (op) {
+#define INGOT_CASE(row, ...) \
+  case Op::row: return type == float32 ? ingot_##row##_float32 : ingot_##row##_float64;
+    INGOT_LIBRARY_FUNCTIONS(INGOT_CASE)
+#undef INGOT_CASE
+    default: fail<InternalError>("internal error: {} is no library function", info(op).name);
+  }
 }
 
 Llvm emit_op(Ir& ir, Isa isa, Op op, DType from, DType to, std::span<const Llvm> operands) {
@@ -144,7 +154,7 @@ Llvm emit_op(Ir& ir, Isa isa, Op op, DType from, DType to, std::span<const Llvm>
   switch (op) {
     case Op::select: return ir.select(x, operands[1], operands[2]);
     case Op::convert:
-      if (from == int64 && to == float64 && lanes > 0 && isa != Isa::avx512)
+      if (from == int64 && to == float64 && lanes > 0 && isa < Isa::avx512)
         return int64_to_float64(ir, x);
       return convert(ir, x, from, to);
     case Op::bitcast: return ir.cast(LLVMBitCast, x, ir.type(to, lanes));
@@ -155,7 +165,7 @@ Llvm emit_op(Ir& ir, Isa isa, Op op, DType from, DType to, std::span<const Llvm>
     default: break;
   }
   if (jit::is_library_function(op, from) || (op == Op::fma && isa == Isa::sse42)) {
-    return call_library(ir, library_symbol(op, from, isa), operands);
+    return call_library(ir, library_symbol(op, from), operands);
   }
   return jit::is_float(from) ? on_floats(ir, op, operands) : on_integers(ir, op, from, operands);
 }

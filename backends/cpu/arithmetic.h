@@ -7,6 +7,7 @@
 #include "backends/cpu/ir.h"
 #include "backends/cpu/isa.h"
 #include "jit/support/op.h"
+#include "backends/cpu/math_library.h"
 
 namespace ingot::cpu {
 
@@ -14,6 +15,8 @@ namespace ingot::cpu {
 Llvm emit_op(Ir& ir, Isa isa, jit::Op op, DType from, DType to, std::span<const Llvm> operands);
 
 /// The symbol under which kernels call a `library_function`.
-std::string library_symbol(jit::Op op, DType type, Isa isa);
+std::string library_symbol(jit::Op op, DType type);
+/// For `fma` and each op where `jit::is_library_function` holds, in float32 or float64.
+LibraryFunction* library_function(jit::Op op, DType type);
 
 }  // namespace ingot::cpu

@@ -1,11 +1,8 @@
 #include "backends/cpu/backend.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <fstream>
 
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/linker.h"
@@ -14,7 +11,6 @@
 #include "backends/cpu/scratch.h"
 #include "backends/host/procedures.h"
 #include "backends/host/thread_pool.h"
-#include "backends/math/inline.h"
 #include "jit/support/fail.h"
 #include "jit/support/hash.h"
 #include "runtime/device/compile_mode.h"
@@ -22,34 +18,12 @@
 #include "runtime/execute/kernel_device.h"
 #include "runtime/observe/events.h"
 #include "runtime/support/float_mode.h"
-#include "runtime/support/threads.h"
+#include "runtime/support/polling.h"
+#include "backends/cpu/targets.h"
+#include "backends/cpu/exporter.h"
 
 namespace ingot::cpu {
 namespace {
-
-constexpr std::array<std::string_view, 3> isa_names = {"sse4.2", "avx2", "avx512"};
-
-/// The last-level cache that one core can reach. glibc may give the sum over a package's dies.
-std::int64_t cache_bytes() {
-  std::int64_t kibibytes = 0;
-  std::ifstream("/sys/devices/system/cpu/cpu0/cache/index3/size") >> kibibytes;
-  const std::int64_t bytes = kibibytes > 0 ? kibibytes << 10 : sysconf(_SC_LEVEL3_CACHE_SIZE);
-  return bytes > 0 ? std::min<std::int64_t>(bytes, 64 << 20) : 16 << 20;
-}
-
-jit::Target target_for(Isa isa) {
-  return {.name = "x86",
-          .vector_bytes = vector_bytes(isa),
-          .parallelism = 32,
-          .processors = runtime::available_processors(),
-          .scratch_bytes = stack_scratch,
-          .cache_bytes = cache_bytes(),
-          .most_parameters = runtime::most_kernel_arguments,
-          .half_conversions = isa != Isa::sse42,
-          .block_products = true,
-          .expand_math = isa != Isa::sse42 ? math::expand_math : nullptr,
-          .library_for = host::library_for};
-}
 
 std::string show(const jit::Kernel& kernel, Isa isa, Output output) {
   return fmt::format("{} {}\n{}", output == Output::llvm_ir ? ';' : '#', kernel.summary,
@@ -59,12 +33,17 @@ std::string show(const jit::Kernel& kernel, Isa isa, Output output) {
 /// Shares out the groups of a launch among the threads.
 class CpuKernel : public runtime::CompiledKernel {
  public:
-  explicit CpuKernel(const jit::Kernel& kernel) : scratch_bytes_(scratch_offsets(kernel).back()) {}
+  explicit CpuKernel(const jit::Kernel& kernel) : scratch_bytes_(scratch_offsets(kernel).back()),
+ is_open_ended_(std::ranges::any_of(kernel.regions, &jit::Region::open_ended)) {}
 
   void launch(const runtime::LaunchArguments& arguments) const final {
     Call call;
     call.kernel = this;
     call.first_group = arguments.first_group;
+    // In a chain there is a vigil already, and whoever made that will throw.
+    std::optional<runtime::Vigil> own;
+    if (is_open_ended_)
+      call.vigil = runtime::Vigil::current() != nullptr ? runtime::Vigil::current() : &own.emplace();
     auto* word = call.words.begin();
     for (const auto [memory, byte_offset] : arguments.buffers) {
       *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
@@ -72,6 +51,9 @@ class CpuKernel : public runtime::CompiledKernel {
     for (const std::uint64_t parameter : arguments.parameters) *word++ = parameter;
     const auto run_range = [](const void* context, std::int64_t begin, std::int64_t end) {
       const Call& call = *static_cast<const Call*>(context);
+      if (call.vigil != nullptr && call.vigil->has_ended()) return;
+      std::optional<runtime::Vigil::Share> share;
+      if (call.vigil != nullptr) share.emplace(call.vigil);
       const auto run = [&](void* scratch) {
         call.kernel->run(call.words.data(), call.first_group + begin, call.first_group + end,
                          scratch);
@@ -81,6 +63,7 @@ class CpuKernel : public runtime::CompiledKernel {
     host::run_in_slices({run_range, &call, arguments.groups - arguments.first_group},
                         host::useful_threads(arguments.work, threads()),
                         static_cast<double>(arguments.work));
+    if (own) own->finish();
     if (call.lacks_memory) throw std::bad_alloc();
   }
 
@@ -88,6 +71,7 @@ class CpuKernel : public runtime::CompiledKernel {
   struct Call {
     const CpuKernel* kernel;
     std::int64_t first_group;
+    runtime::Vigil* vigil = nullptr;
     std::array<std::uint64_t, runtime::most_kernel_arguments> words;
     mutable std::atomic<bool> lacks_memory = false;
   };
@@ -97,6 +81,7 @@ class CpuKernel : public runtime::CompiledKernel {
                    void* scratch) const = 0;
 
   std::int64_t scratch_bytes_;
+  bool is_open_ended_;
 };
 
 class MachineKernel final : public CpuKernel {
@@ -208,7 +193,7 @@ runtime::Device& open(std::string_view variant) {
     return *device;
   }
   const auto level = std::ranges::find(isa_names, variant) - isa_names.begin();
-  if (level == std::ssize(isa_names)) {
+  if (level > static_cast<int>(Isa::avx512)) {
     fail<DeviceError>(
         "there is no device 'cpu:{}'; use 'cpu', or add ':sse4.2', ':avx2' or ':avx512'", variant);
   }
@@ -239,6 +224,6 @@ constexpr runtime::CodeGenerator generator = {
 
 }  // namespace
 
-constinit const runtime::Backend backend = {"cpu", list, open, &generator, true};
+constinit const runtime::Backend backend = {"cpu", list, open, &generator, true, &exporter};
 
 }  // namespace ingot::cpu

@@ -289,7 +289,7 @@ class Multiplier {
   std::int64_t to_fetch_ = 0;
 };
 
-[[gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]] void multiply_with_vnni(
+[[maybe_unused, gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]] void multiply_with_vnni(
     const void* operands) {
   Multiplier<Pairs<Isa::avx512, true>>::run(operands);
 }
@@ -309,12 +309,24 @@ BlockFunction find(DType type) {
   if (type == float32) return multiply_floats<float, isa>;
   if (type == float64) return multiply_floats<double, isa>;
   if (type == int32) return instance<isa, Multiplier<Vectors<std::uint32_t, isa>>::run>();
+#ifndef INGOT_EXPORTED  // Asking would need the compiler's support library.
   if (isa == Isa::avx512 && __builtin_cpu_supports("avx512vnni")) return multiply_with_vnni;
+#endif
   return instance<isa, Multiplier<Pairs<isa>>::run>();
 }
 
 }  // namespace
 
+#ifdef INGOT_EXPORTED
+// By the names of `block_symbol`.
+#define INGOT_PRODUCT(type, isa) \
+  extern "C" void ingot_product_##type##_##isa(const void* operands) { find<static_cast<Isa>(isa)>(type)(operands); }
+#define INGOT_PRODUCTS(type) INGOT_PRODUCT(type, 0) INGOT_PRODUCT(type, 1) INGOT_PRODUCT(type, 2)
+INGOT_PRODUCTS(float32)
+INGOT_PRODUCTS(float64)
+INGOT_PRODUCTS(int32)
+INGOT_PRODUCTS(uint32)
+#else
 BlockFunction block_function(DType type, Isa isa) {
   if (isa == Isa::sse42) return find<Isa::sse42>(type);
   return isa == Isa::avx2 ? find<Isa::avx2>(type) : find<Isa::avx512>(type);
@@ -323,5 +335,6 @@ BlockFunction block_function(DType type, Isa isa) {
 std::string block_symbol(DType type, Isa isa) {
   return fmt::format("ingot_product_{}_{}", to_string(type), static_cast<int>(isa));
 }
+#endif
 
 }  // namespace ingot::cpu

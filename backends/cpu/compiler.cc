@@ -10,24 +10,18 @@
 
 #include "backends/cpu/emitter.h"
 #include "jit/support/fail.h"
+#include "backends/cpu/targets.h"
 
 namespace ingot::cpu {
 namespace {
 
-constexpr const char* triple = "x86_64-unknown-linux-gnu";
-/// The emitter has already vectorised, hoisted and shared, so little is left to do.
-constexpr const char* passes = "function(mem2reg,early-cse,adce,simplifycfg)";
-
-using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
-
 Machine new_machine(Isa isa) {
   initialise_llvm();
   LLVMTargetRef target = LLVMGetTargetFromName("x86-64");
-  constexpr std::array levels = {"x86-64-v2", "x86-64-v3", "x86-64-v4"};
   const bool native = isa == host_isa();
   const std::string features = native ? host_features() : "";
   return Machine(LLVMCreateTargetMachine(
-      target, triple, native ? host_processor().c_str() : levels[static_cast<int>(isa)],
+      target, x86_triple, native ? host_processor().c_str() : llvm_processors[static_cast<int>(isa)],
       features.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
@@ -67,12 +61,6 @@ class MachineLoan {
   Machine machine_;
 };
 
-/// `message` is a reference, since the call that gives `succeeded` sets it.
-void require(bool succeeded, char* const& message, const jit::Kernel& kernel) {
-  const Message owned(message);
-  if (!succeeded) fail<InternalError>("internal error: LLVM: {}\n{}", message, to_string(kernel));
-}
-
 }  // namespace
 
 void initialise_llvm() {
@@ -97,31 +85,41 @@ std::string host_processor() { return Message(LLVMGetHostCPUName()).get(); }
 
 std::string host_features() { return Message(LLVMGetHostCPUFeatures()).get(); }
 
+void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+  LLVMSetTarget(module, Message(LLVMGetTargetMachineTriple(machine)).get());
+  const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(LLVMCreateTargetDataLayout(machine));
+  LLVMSetModuleDataLayout(module, layout.get());
+}
+
+std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes, Output output) {
+  char* message = nullptr;
+  const auto require = [&](bool succeeded) {
+    const Message owned(std::exchange(message, nullptr));
+    if (!succeeded) fail<InternalError>("internal error: LLVM: {}", owned.get());
+  };
+  require(LLVMVerifyModule(module, LLVMReturnStatusAction, &message) == 0);
+  const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
+      LLVMCreatePassBuilderOptions());
+  ensure(LLVMRunPasses(module, passes, machine, options.get()) == nullptr, "LLVM's passes to run");
+  if (output == Output::llvm_ir) return Message(LLVMPrintModuleToString(module)).get();
+
+  LLVMMemoryBufferRef buffer = nullptr;
+  const LLVMCodeGenFileType type = output == Output::object ? LLVMObjectFile : LLVMAssemblyFile;
+  require(LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer) == 0);
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> owned(buffer);
+  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
 std::string compile(const jit::Kernel& kernel, const std::string& name, Isa isa, Output output) {
   const MachineLoan machine(isa);
   Ir ir(name);
-  LLVMSetTarget(ir.module(), triple);
-  const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(
-      LLVMCreateTargetDataLayout(machine.get()));
-  LLVMSetModuleDataLayout(ir.module(), layout.get());
+  describe_machine(ir.module(), machine.get());
   emit_kernel(ir, kernel, isa);
-
-  char* message = nullptr;
-  require(LLVMVerifyModule(ir.module(), LLVMReturnStatusAction, &message) == 0, message, kernel);
-  const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
-      LLVMCreatePassBuilderOptions());
-  ensure(LLVMRunPasses(ir.module(), passes, machine.get(), options.get()) == nullptr,
-         "LLVM's passes to run");
-  if (output == Output::llvm_ir) return Message(LLVMPrintModuleToString(ir.module())).get();
-
-  LLVMMemoryBufferRef buffer = nullptr;
-  message = nullptr;
-  const LLVMCodeGenFileType type = output == Output::object ? LLVMObjectFile : LLVMAssemblyFile;
-  require(
-      LLVMTargetMachineEmitToMemoryBuffer(machine.get(), ir.module(), type, &message, &buffer) == 0,
-      message, kernel);
-  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> owned(buffer);
-  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+  try {
+    return finish(ir.module(), machine.get(), kernel_passes, output);
+  } catch (const InternalError& error) {
+    fail<InternalError>("{}\n{}", error.what(), to_string(kernel));
+  }
 }
 
 }  // namespace ingot::cpu

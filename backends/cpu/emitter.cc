@@ -61,6 +61,7 @@ class Emitter {
       Llvm word = argument(ir_, stored, first_parameter + value.immediate);
       values_.define(id, LLVMBuildTruncOrBitCast(ir_.builder(), word, ir_.type(value.type), ""));
     }
+    rounds_left_ = ir_.variable(ir_.index(rounds_between_polls));
     ir_.count(LLVMGetParam(ir_.function(), 1), LLVMGetParam(ir_.function(), 2), [&](Llvm group) {
       group_ = group;
       emit_body(kernel_.regions[0]);
@@ -188,6 +189,15 @@ class Emitter {
     }
   }
 
+  void count_round() {
+    ir_.set(rounds_left_, ir_.subtract(ir_.get(rounds_left_), ir_.index(1)));
+    const auto poll = [&] {
+      ir_.set(rounds_left_, ir_.index(rounds_between_polls));
+      ir_.return_if(ir_.call(poll_symbol, {}, ir_.type(bool_)));
+    };
+    ir_.if_then(ir_.compare(LLVMIntEQ, ir_.get(rounds_left_), ir_.index(0)), poll, Ir::Odds::rare);
+  }
+
   /// A `when` or a `repeat`. Its body is skipped unless some lane needs it.
   void emit_conditional(ValueId id) {
     const Instruction& control = kernel_[id];
@@ -204,6 +214,7 @@ class Emitter {
     ir_.if_then(is_needed(), [&] {
       ir_.do_while([&] {
         step();
+        if (kernel_.regions[control.target].open_ended) count_round();
         return is_needed();
       });
     });
@@ -310,6 +321,7 @@ class Emitter {
   /// For each region, the variables that hold what it carries.
   std::vector<std::vector<Llvm>> carried_;
   Llvm group_ = nullptr;
+  Llvm rounds_left_ = nullptr;
 };
 
 }  // namespace

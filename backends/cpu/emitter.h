@@ -12,6 +12,11 @@ namespace ingot::cpu {
 using KernelFunction = void (*)(const void* arguments, std::int64_t begin, std::int64_t end,
                                 void* scratch);
 
+/// After so many rounds of open-ended loops a kernel calls `bool poll_symbol()`, and returns if that
+/// is true.
+inline constexpr int rounds_between_polls = 1 << 14;
+inline constexpr const char* poll_symbol = "ingot_should_give_up";
+
 /// Fills in the function of `ir`, which is a `KernelFunction`.
 void emit_kernel(Ir& ir, const jit::Kernel& kernel, Isa isa);
 

@@ -109,14 +109,15 @@ Llvm Ir::intrinsic(std::string_view name, std::vector<LLVMTypeRef> overloads,
                         operands.size(), "");
 }
 
-void Ir::call(const std::string& name, std::vector<Llvm> operands) {
+Llvm Ir::call(const std::string& name, std::vector<Llvm> operands, LLVMTypeRef result) {
+  if (result == nullptr) result = LLVMVoidTypeInContext(context_.get());
   std::vector<LLVMTypeRef> types(operands.size());
   std::ranges::transform(operands, types.begin(), LLVMTypeOf);
   LLVMTypeRef signature =
-      LLVMFunctionType(LLVMVoidTypeInContext(context_.get()), types.data(), types.size(), 0);
+      LLVMFunctionType(result, types.data(), types.size(), 0);
   Llvm callee = LLVMGetNamedFunction(module(), name.c_str());
   if (callee == nullptr) callee = LLVMAddFunction(module(), name.c_str(), signature);
-  LLVMBuildCall2(builder(), signature, callee, operands.data(), operands.size(), "");
+  return LLVMBuildCall2(builder(), signature, callee, operands.data(), operands.size(), "");
 }
 
 Llvm Ir::variable(LLVMTypeRef type) {
@@ -189,6 +190,15 @@ void Ir::if_then(Llvm condition, const Block& body, Odds odds) {
   body();
   LLVMBuildBr(builder(), after);
   LLVMMoveBasicBlockAfter(after, block());
+  LLVMPositionBuilderAtEnd(builder(), after);
+}
+
+void Ir::return_if(Llvm condition) {
+  LLVMBasicBlockRef leave = new_block("leave");
+  LLVMBasicBlockRef after = new_block("after");
+  LLVMBuildCondBr(builder(), condition, leave, after);
+  LLVMPositionBuilderAtEnd(builder(), leave);
+  LLVMBuildRetVoid(builder());
   LLVMPositionBuilderAtEnd(builder(), after);
 }
 

@@ -61,8 +61,8 @@ class Ir {
 
   Llvm intrinsic(std::string_view name, std::vector<LLVMTypeRef> overloads,
                  std::vector<Llvm> operands);
-  /// Calls an outside function that returns nothing.
-  void call(const std::string& name, std::vector<Llvm> operands);
+  /// Calls an outside function. By default it returns nothing.
+  Llvm call(const std::string& name, std::vector<Llvm> operands, LLVMTypeRef result = nullptr);
 
   /// A place on the stack. Those used only by whole loads and stores become registers.
   Llvm variable(LLVMTypeRef type);
@@ -77,6 +77,7 @@ class Ir {
   using Block = std::function<void()>;
   enum class Odds : std::uint8_t { even, rare };
   void if_then(Llvm condition, const Block& body, Odds odds = Odds::even);
+  void return_if(Llvm condition);
   /// Runs `body` until the value that it returns is false.
   void do_while(const std::function<Llvm()>& body);
   /// Counts from `begin` up to `end`, which is larger.

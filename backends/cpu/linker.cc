@@ -10,9 +10,9 @@
 #include "backends/cpu/arithmetic.h"
 #include "backends/cpu/block_product.h"
 #include "backends/cpu/compiler.h"
-#include "backends/cpu/math_library.h"
 #include "jit/support/fail.h"
 #include "runtime/support/fork.h"
+#include "runtime/support/polling.h"
 
 namespace ingot::cpu {
 namespace {
@@ -34,13 +34,10 @@ void define_library(LLVMOrcLLJITRef jit) {
   };
   define("memcpy", &std::memcpy);
   define("memset", &std::memset);
+  define(poll_symbol, &runtime::Vigil::should_give_up);
   for (const jit::OpInfo& row : jit::op_table) {
     if (!jit::is_library_function(row.op, float32) && row.op != jit::Op::fma) continue;
-    for (const Isa isa : {Isa::sse42, Isa::avx2, Isa::avx512}) {
-      for (const DType type : {float32, float64}) {
-        define(library_symbol(row.op, type, isa), library_function(row.op, type, isa));
-      }
-    }
+    for (const DType type : {float32, float64}) define(library_symbol(row.op, type), library_function(row.op, type));
   }
   for (const Isa isa : {Isa::sse42, Isa::avx2, Isa::avx512}) {
     for (const DType type : block_product_types)

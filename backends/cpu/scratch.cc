@@ -1,5 +1,7 @@
 #include "backends/cpu/scratch.h"
 
+#include <utility>
+
 #include "runtime/device/host_memory.h"
 
 namespace ingot::cpu {
@@ -14,12 +16,12 @@ struct Kept {
   Kept() = default;
   Kept(const Kept&) = delete;
   Kept& operator=(const Kept&) = delete;
-  ~Kept() { release(); }
+  ~Kept() { replace(nullptr, 0); }
 
-  void release() {
+  void replace(void* next, std::int64_t next_bytes) {
     if (memory != nullptr) runtime::release_host(memory, bytes);
-    memory = nullptr;
-    bytes = 0;
+    memory = next;
+    bytes = next != nullptr ? next_bytes : 0;
   }
 };
 
@@ -27,17 +29,19 @@ thread_local Kept kept;
 
 }  // namespace
 
+// It takes the memory away, since a kernel's poll may launch another.
 HeapScratch::HeapScratch(std::int64_t bytes) {
   if (kept.bytes < bytes) {
-    kept.release();
-    kept.memory = runtime::allocate_host(bytes);
-    if (kept.memory != nullptr) kept.bytes = bytes;
+    kept.replace(nullptr, 0);
+    kept.replace(runtime::allocate_host(bytes), bytes);
   }
-  memory = kept.memory;
+  memory = std::exchange(kept.memory, nullptr);
+  bytes_ = std::exchange(kept.bytes, 0);
 }
 
 HeapScratch::~HeapScratch() {
-  if (kept.bytes > most_kept) kept.release();
+  kept.replace(memory, bytes_);
+  if (bytes_ > most_kept) kept.replace(nullptr, 0);
 }
 
 }  // namespace ingot::cpu

@@ -19,6 +19,9 @@ class HeapScratch {
 
   /// Null if there is none to be had.
   void* memory;
+
+ private:
+  std::int64_t bytes_;
 };
 
 /// Calls `use` with so many bytes on a line of the cache. False if there is no such memory.

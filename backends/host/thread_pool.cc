@@ -17,7 +17,7 @@
 
 #include "runtime/device/sharing.h"
 #include "runtime/execute/background.h"
-#include "runtime/support/embedder.h"
+#include "runtime/support/polling.h"
 #include "runtime/support/float_mode.h"
 #include "runtime/support/fork.h"
 #include "runtime/support/signals.h"
@@ -183,7 +183,7 @@ void run_in_slices(const Job& job, int threads, double work) {
   // Some tens of milliseconds on each thread.
   constexpr double slice_work = 0x1p27;
   threads = std::max(threads, 1);
-  if (work <= slice_work * threads || runtime::embedder == nullptr)
+  if (work <= slice_work * threads || !runtime::is_polled())
     return run_parallel(job, threads);
   struct Slice {
     const Job& whole;
@@ -196,7 +196,7 @@ void run_in_slices(const Job& job, int threads, double work) {
   const std::int64_t length =
       threads * static_cast<std::int64_t>(slice_work / work * static_cast<double>(job.count) + 1);
   for (Slice slice = {job, 0}; slice.first < job.count; slice.first += length) {
-    if (slice.first > 0) runtime::poll_embedder();
+    if (slice.first > 0) runtime::poll();
     run_parallel({run, &slice, std::min(length, job.count - slice.first)}, threads);
   }
 }
@@ -205,7 +205,7 @@ void for_each_range(std::int64_t count, double work, int threads,
                     const std::function<void(std::int64_t, std::int64_t)>& task) {
   work = std::min(work * static_cast<double>(count), 0x1p62);
   threads = useful_threads(static_cast<std::int64_t>(work), threads);
-  if (count <= 1 || (threads <= 1 && runtime::embedder == nullptr)) return task(0, count);
+  if (count <= 1 || (threads <= 1 && !runtime::is_polled())) return task(0, count);
   std::mutex mutex;
   std::int64_t failed_at = count;
   std::exception_ptr failure;

@@ -18,8 +18,7 @@ struct Job {
 /// busy with another caller's job, this one runs on its own thread alone.
 void run_parallel(const Job& job, int threads);
 
-/// The same for a job of so many instructions. A long one runs in slices, between which an embedder
-/// may throw.
+/// The same for a job of so many instructions. A long one runs in slices, between which it polls.
 void run_in_slices(const Job& job, int threads, double work);
 
 /// How many of `threads` so many instructions repay. A thread with less than a few microseconds of

@@ -3,6 +3,7 @@
 
 #include "backends/math/coefficients.h"
 #include "backends/math/functions.h"
+#include "backends/math/pairs.h"
 
 namespace ingot::math {
 namespace {
@@ -28,7 +29,43 @@ Value bounded_exp(Value x) {
 
 double underflow_limit(Value x) { return by_type(x, -105, -746); }
 
+// With |x| = n ln 2 + r, a = 2^(n - 1) and b = 2^(-n - 1), the sine is (a - b) cosh r + (a + b) sinh r.
+// The cosine has the other sign of b.
+Value hyperbolic(jit::Op op, Value x) {
+  const Value size = abs(x);
+  const Whole n = nearest_whole(size, log2e);
+  const auto [high, low] = split_ln2(x);
+  const Value head = fma(n.number, -high, size);
+  const Value correction = n.number * -low;
+  const Value r = head + correction;
+  const Value square = r * r;
+  const Value odd = fma(r * square, INGOT_POLYNOMIAL(sinh, square), correction);
+  const Value even = square * INGOT_POLYNOMIAL(cosh, square);
+
+  const Value a = power_of_two(n.bits + (exponent_bias(x) - 1));
+  const Value reciprocal = power_of_two((exponent_bias(x) - 1) - n.bits);
+  const Value b = op == jit::Op::sinh ? 0 - reciprocal : reciprocal;
+  const Pair level = ordered_sum(a, b);
+  const Value slope = a - b;
+  const Value sum = level.high + fma(slope, head, fma(slope, odd, fma(level.high, even, level.low)));
+  const Value result = op == jit::Op::sinh ? with_sign_of(sum, x) : sum;
+  return or_library(unless_nan(x, result), size > by_type(x, 87, 707), op, {x});
+}
+
 }  // namespace
+
+Exponential::Exponential(Pair x) : n(nearest_whole(x.high, log2e, 2 * exponent_bias(x.high))) {
+  const auto [high, low] = split_ln2(x.high);
+  const Value head = fma(n.number, -high, x.high);
+  const Value correction = fma(n.number, -low, x.low);
+  const Value r = head + correction;
+  excess = head + fma(r * r, INGOT_POLYNOMIAL(expm1, r), correction);
+}
+
+Value Exponential::scaled(Value factor) const { return scale(factor, n); }
+
+Value sinh(Value x) { return hyperbolic(jit::Op::sinh, x); }
+Value cosh(Value x) { return hyperbolic(jit::Op::cosh, x); }
 
 Value exp(Value x) {
   return bounded_exp(at_most(at_least(x, underflow_limit(x)), by_type(x, 89, 710)));
@@ -91,6 +128,21 @@ Value erf(Value x) {
   const Value fourth_root = INGOT_POLYNOMIAL(erfc, excess);
   const Value root = fourth_root * fourth_root;
   return with_sign_of(select(size < 1, near, fma(0 - root, root, 1)), x);
+}
+
+// From 1/2 on, erfc(x) exp(x^2) (1 + 2 x) hardly changes, and is a polynomial in (x - 4) / (x + 4).
+Value erfc(Value x) {
+  const Value size = at_most(abs(x), by_type(x, 10.25, 27.3));
+  const Pair square = exact_product(size, size);
+  const Value near = fma(0 - x, INGOT_POLYNOMIAL(erf, square.high), 1 - x);
+
+  const Exponential gauss({0 - square.high, 0 - square.low});
+  const Value t = (size - 4) / (size + 4);
+  const Value q = INGOT_POLYNOMIAL(scaled_erfc, t);
+  const Pair product = ordered_sum(like(x, 1.25), fma(gauss.excess, 1.25, fma(gauss.excess, q, q)));
+  const Pair quotient = product / ordered_sum(size + size, like(x, 1));
+  const Value far = gauss.scaled(quotient.high + quotient.low);
+  return unless_nan(x, select(size < 0.5, near, select(x < 0, 2 - far, far)));
 }
 
 }  // namespace ingot::math

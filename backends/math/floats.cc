@@ -65,7 +65,10 @@ Value or_library(Value usual, Value rare, jit::Op op, const jit::Values& operand
   jit::Values carried = {rare, usual};
   carried.insert(carried.end(), operands.begin(), operands.end());
   return usual.builder->when(carried, [op](jit::Values inner) {
-    const Value exact = inner[0].builder->apply(op, {inner.begin() + 2, inner.end()});
+    // The library passes over a lane that is all NaN.
+    jit::Values wanted;
+    for (const Value x : std::span(inner).subspan(2)) wanted.push_back(select(inner[0], x, not_a_number));
+    const Value exact = inner[0].builder->apply(op, wanted);
     inner[1] = select(inner[0], exact, inner[1]);
     return inner;
   })[1];

@@ -14,6 +14,7 @@ using jit::Value;
 using Coefficients = std::span<const double>;
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// The first choice if `x` is float32, and the second if it is float64.
 template <class T = double>
@@ -58,6 +59,10 @@ struct Split {
 Split split(Value model, long double constant);
 
 Value polynomial(Value x, Coefficients coefficients);
+
+/// `usual`, but a NaN in `x` is kept as it is. Otherwise its sign could depend on how a compiler
+/// had arranged the arithmetic.
+inline Value unless_nan(Value x, Value usual) { return select(x != x, x, usual); }  // NOLINT(*-redundant-expression)
 
 /// `usual`, but the library's `op` of `operands` in the lanes where `rare` holds.
 Value or_library(Value usual, Value rare, jit::Op op, const jit::Values& operands);

@@ -4,7 +4,7 @@
 #include "jit/support/fail.h"
 #include "runtime/device/host_memory.h"
 #include "runtime/observe/counters.h"
-#include "runtime/support/embedder.h"
+#include "runtime/support/polling.h"
 #include "runtime/support/float_mode.h"
 
 namespace ingot::reference {
@@ -39,7 +39,7 @@ class Interpretation final : public runtime::Executable {
       runtime::counters.launches.add(1);
       runtime::counters.bytes_written.add(node.bytes().value());
     }
-    const runtime::Unpolled overwriting;
+    const runtime::Overwriting overwriting;
     for (const jit::NodeId id : graph_.results) {
       if (graph_[id].kind == jit::NodeKind::assign) {
         write_back(graph_[id], values[id], arguments);

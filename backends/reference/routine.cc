@@ -7,6 +7,7 @@
 #include "backends/reference/scalar.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
+#include "jit/support/interruption.h"
 
 namespace ingot::reference {
 namespace {
@@ -64,7 +65,10 @@ class Machine {
       } else if (statement.kind == Statement::Kind::branch) {
         run(evaluate(statement.value) != 0 ? statement.body : statement.otherwise);
       } else {
-        while (evaluate(statement.value) != 0) run(statement.body);
+        while (evaluate(statement.value) != 0) {
+          if (++rounds_ % 4096 == 0) jit::allow_interruption();
+          run(statement.body);
+        }
       }
     }
   }
@@ -127,6 +131,7 @@ class Machine {
 
   const jit::Routine& routine_;
   std::span<const Tensor> tables_;
+  std::uint32_t rounds_ = 0;
 };
 
 }  // namespace

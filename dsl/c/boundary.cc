@@ -27,6 +27,7 @@ static_assert(count_up(detail::AccessMode::read, detail::AccessMode::read_write,
 static_assert(count_up(LogLevel::info, LogLevel::warning));
 
 thread_local std::string message;
+constinit thread_local SourceSpan span;
 
 ingot_status keep(const char* text, ingot_status status) noexcept {
   try {
@@ -49,14 +50,18 @@ ingot_status keep(const char* text, ingot_status status) noexcept {
   ROW(FileError, FILE)                \
   ROW(LinAlgError, LINALG)            \
   ROW(MemoryLimitError, MEMORY_LIMIT) \
-  ROW(WorkLimitError, WORK_LIMIT)
+  ROW(WorkLimitError, WORK_LIMIT) \
+  ROW(StoppedError, STOPPED) \
+  ROW(CheckError, CHECK)
 
 ingot_status failure() noexcept {
+  span = {};
   try {
     throw;
   } catch (const std::bad_alloc&) {
     return keep("out of memory", INGOT_ERROR_MEMORY);
   } catch (const std::exception& error) {
+    if (const auto* own = dynamic_cast<const Error*>(&error)) span = own->span();
 #define INGOT_ROW(Class, name) \
   if (dynamic_cast<const Class*>(&error) != nullptr) return keep(error.what(), INGOT_ERROR_##name);
     INGOT_FAILURES(INGOT_ROW)
@@ -127,6 +132,11 @@ std::optional<Scalar> number_in(const ingot_value& value) {
 }  // namespace ingot::c
 
 const char* ingot_last_error() { return ingot::c::message.c_str(); }
+
+ingot_source_span ingot_last_error_span() {
+  const auto [line, column, length] = ingot::c::span;
+  return {line, column, length};
+}
 
 int32_t ingot_interface_version() { return INGOT_INTERFACE_VERSION; }
 

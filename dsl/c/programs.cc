@@ -9,7 +9,14 @@ using namespace ingot;
 using namespace ingot::c;
 
 struct ingot_program_s {
+  explicit ingot_program_s(const char* source) : program(source), inputs(program.inputs()) {
+    for (const std::string& name : inputs) input_list.push_back(name.c_str());
+    input_list.push_back(nullptr);
+  }
+
   Program program;
+  std::vector<std::string> inputs;
+  std::vector<const char*> input_list;
 };
 
 struct ingot_prepared_s {
@@ -110,7 +117,11 @@ std::vector<ArgumentSpec> specs_of(const ingot_spec* given, std::size_t count) {
 }  // namespace
 
 ingot_status ingot_program_parse(ingot_program* out, const char* source) {
-  return give(out, [&] { return new ingot_program_s{Program(not_null(source, "the source"))}; });
+  return give(out, [&] { return new ingot_program_s(not_null(source, "the source")); });
+}
+
+ingot_status ingot_program_inputs(const char* const** out, ingot_program program) {
+  return give(out, [&] { return not_null(program, "the program")->input_list.data(); });
 }
 
 ingot_status ingot_program_release(ingot_program program) {

@@ -8,6 +8,7 @@
 #include "dsl/control/loop.h"
 #include "dsl/core/node.h"
 #include "jit/support/fail.h"
+#include "dsl/core/checker.h"
 
 namespace ingot::dsl {
 namespace {
@@ -55,14 +56,15 @@ detail::ArrayFunction Branch::function_of(bool which) const {
 Arrays Branch::lower(const Arrays& operands) const {
   const Array& predicate = operands[0];
   runtime::Device& device = *if_true_.device;
-  if (is_cheap(if_true_) && is_cheap(if_false_)) {
+  const bool is_checked = Checker::can_check(device);
+  if (!is_checked && is_cheap(if_true_) && is_cheap(if_false_)) {
     Arrays values = function_of(true)(operands);
     const Arrays others = function_of(false)(operands);
     for (std::size_t k = 0; k < values.size(); ++k)
       values[k] = select(predicate, values[k], others[k]);
     return values;
   }
-  if (is_eager(device)) return function_of(predicate.item<bool>())(operands);
+  if (is_checked || is_eager(device)) return function_of(predicate.item<bool>())(operands);
   Arrays values = zeros_of(results(), device);
   for (const bool which : {true, false}) {
     const auto step = [&](std::span<const Array>) {

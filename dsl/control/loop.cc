@@ -4,11 +4,16 @@
 #include <ingot/views.h>
 
 #include <algorithm>
+#include <ingot/index.h>
+#include <ingot/manipulation.h>
+#include <ingot/stacking.h>
 
 #include "dsl/control/kernel_loop.h"
 #include "dsl/control/plan_loop.h"
 #include "dsl/core/node.h"
 #include "jit/support/fail.h"
+#include "dsl/core/checker.h"
+#include "jit/support/interruption.h"
 
 namespace ingot::dsl {
 
@@ -64,12 +69,30 @@ std::vector<Form> Loop::results() const {
                       stacked(part_of(forms, shape.carries), shape.length.value_or(0)));
 }
 
+Arrays Loop::step_by_step(const Arrays& operands) const {
+  Arrays given = operands;
+  std::vector<Arrays> items(body.results.size() - shape.carries);
+  for (std::int64_t count = 0; shape.length ? count < *shape.length : given[0].item<bool>(); ++count) {
+    jit::allow_interruption();
+    for (std::size_t k = shape.carries; k < first_capture(); ++k)
+      given[k] = operands[k](shape.reverse ? -1 - count : count);
+    const Arrays next = replay(body, given);
+    std::copy_n(next.begin(), shape.carries, given.begin());
+    for (std::size_t k = 0; k < items.size(); ++k) items[k].push_back(next[shape.carries + k]);
+  }
+  given.resize(shape.carries);
+  for (const Arrays& each : items) given.push_back(shape.reverse ? stack(Arrays(each.rbegin(), each.rend())) : stack(each));
+  return given;
+}
+
 Arrays Loop::lower(const Arrays& operands) const {
+  if (Checker::can_check(*body.device)) return step_by_step(operands);
   const std::optional<KernelLoop> kernel = KernelLoop::of(*this, {});
   return kernel ? kernel->run(operands) : run_in_plan(*this, operands);
 }
 
 Arrays Loop::lower_batched(const Arrays& operands, const Batch& batch) const {
+  if (Checker::can_check(*body.device)) return in_lockstep(operands, batch);
   const std::optional<KernelLoop> kernel = KernelLoop::of(*this, batch);
   return kernel ? kernel->run(operands) : in_lockstep(operands, batch);
 }

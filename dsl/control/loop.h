@@ -36,6 +36,8 @@ class Loop final : public Memberwise {
   LoopShape shape;
 
  private:
+  /// With no loop in the graph, so that the checking mode sees each operation.
+  [[nodiscard]] Arrays step_by_step(const Arrays& operands) const;
   /// One loop, whose every step takes all the members.
   [[nodiscard]] Arrays in_lockstep(const Arrays& operands, const Batch& batch) const;
   /// Gives a flag to each carried value that comes to depend on a parameter that has one.

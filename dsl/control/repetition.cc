@@ -109,7 +109,8 @@ Stage::Stage(const Body& body, const std::vector<Place>& places, const std::vect
       output = {output.value, output.strides, {same}, same, false, overwrites};
     memories.push_back(to[k]);
   }
-  if (!outputs.empty()) traced = trace.finish(outputs, runtime::Device::Fit::exact);
+  const auto prepare = [&](const jit::Tape& tape) { return body.device->executable(tape, runtime::Device::Fit::exact); };
+  if (!outputs.empty()) traced = trace.finish(outputs, prepare);
 }
 
 std::shared_ptr<const jit::Subplan> repetition_of(runtime::Device& device, Stages stages) {

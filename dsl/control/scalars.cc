@@ -152,9 +152,9 @@ Expression ScalarWriter::reduced(const Body::Step& step, const Value& x, const S
 }
 
 Expression ScalarWriter::checked(const Body::Step& step, const Expression& index) {
-  const auto [extent, axis] = std::get<jit::CheckAttributes>(step.attributes);
+  const auto [extent, axis, indexer] = std::get<jit::CheckAttributes>(step.attributes);
   if (extent > INT32_MAX) throw Unsuited();
-  checks_.push_back({fmt::format("axis {}", axis), -1, extent});
+  checks_.push_back({fmt::format("axis {} of {}", axis, to_string(indexer)), -1, extent});
   const Expression wraps = (index < 0) & (!(index < integer(index.type, -extent)));
   const Expression from_start = select(wraps, index + integer(index.type, extent), index);
   return let(jit::converted(

@@ -19,6 +19,7 @@
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
 #include "runtime/support/graph_lock.h"
+#include "dsl/core/elements.h"
 
 namespace ingot {
 
@@ -126,11 +127,15 @@ void Array::check_type(const char* caller, DType wanted) const {
 }
 
 void Array::read_item(void* out, DType wanted) const {
-  check_type("item", wanted);
   if (size() != 1)
     fail<ShapeError>("item: an array of shape {} has {} elements, not 1", to_string(shape()),
                      size());
-  to_host(out, bytes());
+  if (wanted == dtype()) return to_host(out, bytes());
+  std::complex<double> element;
+  to_host(&element, sizeof element);
+  if (dsl::write_exactly(dsl::value_at(&element, dtype()), out, wanted)) return;
+  fail<TypeError>("item: the array is {}, and {} cannot hold its {} exactly; convert it with astype",
+                  to_string(dtype()), to_string(wanted), dsl::text_at(&element, dtype()));
 }
 
 Array Array::to(Device device) const {

@@ -11,6 +11,7 @@
 #include "runtime/graph/trace.h"
 #include "runtime/graph/views.h"
 #include "runtime/support/fork.h"
+#include "dsl/core/checker.h"
 
 namespace ingot::dsl {
 namespace {
@@ -101,6 +102,7 @@ int History::source_of(const Array& x) const {
 }
 
 void History::record(Node& node, const runtime::NodeDescription& description) {
+  Checker::note(node, description);
   if (description.kind != jit::NodeKind::input) Recording::note(node, description);
   const auto concerns = [&](const History* history) {
     return std::ranges::any_of(description.operands, [&](const Node* operand) {

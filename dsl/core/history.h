@@ -83,13 +83,16 @@ class History {
 
   /// Call it on each new node.
   static void note(runtime::Node& node, const runtime::NodeDescription& description) {
-    if (open_.load(std::memory_order_relaxed) > 0) record(node, description);
+    if (is_heard()) record(node, description);
   }
   static void note(const std::shared_ptr<const Operation>& operation, const Arrays& operands,
                    const Arrays& results);
   /// A recording hears of nodes as a history does, and so counts here.
-  static bool is_any_open() { return open_.load(std::memory_order_relaxed) > 0; }
+  static bool is_any_open() { return static_cast<std::uint32_t>(open_.load(std::memory_order_relaxed)) > 0; }
   static void count_recording(int change) { open_ += change; }
+  /// So does the checker, which is counted in the same word so that it costs nothing when it is off.
+  static bool is_heard() { return open_.load(std::memory_order_relaxed) > 0; }
+  static void count_checker(std::int64_t change) { open_ += change << 32; }
   static bool is_differentiating();
   static bool will_pull_back(const Arrays& operands);
   /// Whether a derivative passes through `x`, or may once the body that has it is done again.
@@ -106,7 +109,7 @@ class History {
   void add(Step step);
   void refuse_preparing() const;
 
-  static inline constinit std::atomic<int> open_ = 0;
+  static inline constinit std::atomic<std::int64_t> open_ = 0;
   Mode mode_;
   const runtime::Trace* trace_;
   std::vector<Step> steps_;

@@ -93,7 +93,7 @@ NodeRef folded(Op op, DType type, std::span<Node* const> operands) {
   }
   runtime::Device& device = operands[0]->device();
   if (jit::is_complex(type) || device.immediate() == nullptr ||
-      runtime::Trace::current() != nullptr || History::is_any_open() ||
+      runtime::Trace::current() != nullptr || History::is_heard() ||
       runtime::compile_mode_in_force() == CompileMode::wait)
     return {};
   const runtime::IeeeMode mode;

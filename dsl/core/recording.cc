@@ -8,6 +8,8 @@
 #include "jit/support/fail.h"
 #include "jit/support/shape.h"
 #include "runtime/support/graph_lock.h"
+#include "dsl/core/checker.h"
+#include "dsl/core/origin.h"
 
 namespace ingot::dsl {
 
@@ -97,6 +99,7 @@ int Recording::add(Node& node, const runtime::NodeDescription& description, bool
   for (Node* operand : description.operands) step.operands.push_back(value_of(*operand));
   if (const auto* calls = std::get_if<jit::RoutineAttributes>(&step.attributes))
     step.routine = runtime::Ref(*calls->routine);
+  if (Checker::is_on()) step.place = current_origin().place;
   step.results = {define(node, depends)};
   return body_.steps.emplace_back(std::move(step)).results[0];
 }

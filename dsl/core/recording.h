@@ -27,6 +27,8 @@ struct Body {
     jit::Attributes attributes = {};
     std::shared_ptr<const Operation> operation = {};
     runtime::Ref<const jit::Routine> routine = {};
+    /// In the checking mode, the user's line that recorded it.
+    std::string place = {};
   };
 
   runtime::Device* device = nullptr;

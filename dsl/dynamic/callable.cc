@@ -9,6 +9,7 @@
 #include "dsl/dynamic/spelling.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
+#include "dsl/core/node.h"
 
 namespace ingot::dynamic {
 namespace {
@@ -306,6 +307,12 @@ Call::NameOrNumber Call::read(const Value& value, As<NameOrNumber> /*type*/) {
   if (const auto* name = value.get<std::string_view>()) return *name;
   if (!value.is_number() || value.is<Complex>()) refuse(value, "a name or a real number");
   return static_cast<double>(value.real());
+}
+
+void judge(const Value& result) {
+  if (const auto* array = result.get<Array>()) dsl::CheckedCall::judge(dsl::node_of(*array));
+  const auto* items = result.get<Sequence>();
+  for (std::int64_t k = 0; items != nullptr && items->type() == Sequence::Type::tuple && k < items->size(); ++k) judge((*items)[k]);
 }
 
 }  // namespace ingot::dynamic

@@ -26,6 +26,7 @@
 
 #include "dsl/dynamic/confinement.h"
 #include "dsl/dynamic/value.h"
+#include "dsl/core/checker.h"
 
 namespace ingot::dynamic {
 
@@ -122,6 +123,18 @@ class Call {
   int current_ = 0;
 };
 
+/// Reports what the checking mode has found in the arrays of a value.
+void judge(const Value& result);
+
+/// What `run` gives, as one call of the user's.
+template <class Run>
+Value checked(std::string_view name, Run run) {
+  const dsl::CheckedCall call(name);
+  Value result = run();
+  if (call.is_judge()) judge(result);
+  return result;
+}
+
 class Callable {
  public:
   using Body = std::function<Value(Call&)>;
@@ -146,8 +159,9 @@ class Callable {
   [[nodiscard]] bool fits(std::span<const CallArgument> arguments) const;
 
   Value operator()(std::span<const CallArgument> arguments) const {
+    return checked(name_, [&] {
     Call call(*this, arguments);
-    return body_(call);
+    return body_(call);});
   }
 
  private:

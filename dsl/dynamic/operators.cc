@@ -11,6 +11,7 @@
 #include "dsl/ops/apply.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
+#include "dsl/dynamic/callable.h"
 
 namespace ingot::dynamic {
 namespace {
@@ -138,7 +139,7 @@ Value apply_named(const Operator& infix, const Value& a, const Value& b) {
   if (infix.symbol == "@") {
     if (!a.is<Array>() && !b.is<Array>()) refuse(infix, a, b, "; asarray makes an array");
     const Array& model = *(a.is<Array>() ? a : b).get<Array>();
-    return matmul(to_array_beside(a, model), to_array_beside(b, model));
+    return checked("matmul", [&] { return matmul(to_array_beside(a, model), to_array_beside(b, model)); });
   }
   const bool holds =
       infix.symbol.starts_with("is") ? identical(infix, a, b) : contains(infix, a, b);
@@ -235,14 +236,15 @@ Value apply_infix(const Operator& infix, const Value& a, const Value& b) {
   const bool elementwise = a.is<Array>() ? b.is_operand() : b.is<Array>() && a.is_number();
   if (!elementwise || !infix.op) return apply_to_others(infix, a, b);
   const Operand operands[] = {a.operand(), b.operand()};
-  return dsl::apply_operator(*infix.op, operands);
+  return checked(info(*infix.op).name, [&] { return dsl::apply_operator(*infix.op, operands); });
 }
 
 Value apply_in_place(const Operator& infix, const Value& target, const Value& value) {
   Value result = apply_infix(infix, target, value);
   const auto* array = target.get<Array>();
   if (array == nullptr) return result;
-  return dsl::assignable(std::string(infix.symbol) + '=', *array, *result.get<Array>());
+  const std::string name = std::string(infix.symbol) + '=';
+  return checked(name, [&] { return dsl::assignable(name, *array, *result.get<Array>()); });
 }
 
 bool is_true(const Value& value, Test test) {

@@ -24,7 +24,7 @@ inline constexpr std::int64_t most_written_at_once = 1 << 12;
 
 /// Whether anything may be done on the spot, as things stand.
 inline bool may_act_at_once() {
-  return runtime::Trace::current() == nullptr && !History::is_any_open() &&
+  return runtime::Trace::current() == nullptr && !History::is_heard() &&
          runtime::Budget::current() == nullptr && !is_fast_math &&
          runtime::compile_mode_in_force() != CompileMode::wait;
 }

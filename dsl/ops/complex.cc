@@ -10,6 +10,7 @@
 
 #include "dsl/ops/apply.h"
 #include "jit/support/fail.h"
+#include "dsl/core/checker.h"
 
 namespace ingot::dsl {
 namespace {
@@ -312,6 +313,7 @@ Complex complex_result(Op op, const Complex& z, const Complex& w) {
 // It is `divide` with an imaginary part of 0, which leaves only a NaN or a zero's sign to cross
 // over.
 Array divide_by_real(const Array& z, const Array& divisor) {
+  const CheckedCall call("a complex division");
   const Array ratio = select(isinf(divisor) || divisor == 0, 0, copysign(0, divisor));
   const auto cross = [&](const Array& part) { return clip(part, -1, 1) * ratio; };
   return make_complex((real(z) + cross(imag(z))) / divisor, (imag(z) - cross(real(z))) / divisor);
@@ -319,6 +321,7 @@ Array divide_by_real(const Array& z, const Array& divisor) {
 
 Array apply_complex(Op op, std::span<const Array> operands) {
   if (op == Op::positive) return operands.front();
+  const CheckedCall call("complex arithmetic");
   const Complex z = {real(operands.front()), imag(operands.front())};
   const Complex w = operands.size() > 1 ? Complex{real(operands[1]), imag(operands[1])} : z;
   switch (op) {

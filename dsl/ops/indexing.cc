@@ -59,8 +59,8 @@ Shape broadcast_indices(std::span<const Index> indices) {
 }
 
 /// An index array as positions that are in range.
-Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mode) {
-  if (mode == IndexMode::raise || extent == 0) return checked_index(index, extent, axis);
+Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mode, jit::Indexer indexer) {
+  if (mode == IndexMode::raise || extent == 0) return checked_index(index, extent, axis, indexer);
   const DType type = position_type(extent);
   if (mode == IndexMode::clip) {
     return astype(clip(index, 0, extent - 1), type);
@@ -162,7 +162,7 @@ Selection select_basic(jit::Extents shape, std::span<const Index> indices) {
   return chosen;
 }
 
-View choose(const Array& x, std::span<const Index> indices, bool arrays_are_in_range) {
+View choose(const Array& x, std::span<const Index> indices, std::optional<jit::Indexer> indexer) {
   const jit::Extents shape = node_of(x).shape();
   const std::int64_t ellipses = std::ranges::count_if(indices, holds<Ellipsis>);
   const std::int64_t added = std::ranges::count_if(indices, holds<NewAxis>);
@@ -196,7 +196,7 @@ View choose(const Array& x, std::span<const Index> indices, bool arrays_are_in_r
       place_block();
       const Array aligned = with_trailing_axes(*array, static_cast<int>(following.value_or(0)));
       view.index_with(axis,
-                      arrays_are_in_range ? aligned : checked_index(aligned, shape[axis], axis));
+                      indexer ? checked_index(aligned, shape[axis], axis, *indexer) : aligned);
       ++axis;
     } else if (holds<NewAxis>(index)) {
       view.repeat_axis(1);
@@ -216,7 +216,7 @@ Array Array::operator()(std::span<const Index> indices) const {
   const auto [source, plain] = dsl::without_masks(*this, indices);
   const bool only_masks = std::ranges::all_of(
       indices, [](const Index& index) { return dsl::is_mask(index) || !dsl::holds<Array>(index); });
-  return dsl::choose(source, plain, only_masks).build();
+  return dsl::choose(source, plain, only_masks ? std::nullopt : std::optional(jit::Indexer::indexing)).build();
 }
 
 namespace {
@@ -239,7 +239,7 @@ Array take(const Array& x, const Array& indices, const TakeOptions& options) {
   for (const std::int64_t extent : indices.shape()) view.repeat_axis(extent);
   for (int k = axis + 1; k < source.ndim(); ++k) view.keep_axis(k);
   const Array aligned = dsl::with_trailing_axes(indices, source.ndim() - axis - 1);
-  view.index_with(axis, dsl::positions(aligned, source.shape()[axis], axis, options.mode));
+  view.index_with(axis, dsl::positions(aligned, source.shape()[axis], axis, options.mode, jit::Indexer::take));
   return view.build();
 }
 
@@ -263,7 +263,7 @@ Array take_along_axis(const Array& x, const Array& indices, const TakeAlongAxisO
     const bool is_kept = k != axis && own[k] == shape[k];
     is_kept ? view.keep_axis(k) : view.repeat_axis(shape[k]);
   }
-  view.index_with(axis, dsl::positions(indices, own[axis], axis, options.mode));
+  view.index_with(axis, dsl::positions(indices, own[axis], axis, options.mode, jit::Indexer::take_along_axis));
   return view.build();
 }
 

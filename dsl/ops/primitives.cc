@@ -142,7 +142,7 @@ Array call_library(jit::Procedure procedure, std::initializer_list<Array> operan
                                              nodes, attributes}));
 }
 
-Array checked_index(const Array& index, std::int64_t extent, int axis) {
+Array checked_index(const Array& index, std::int64_t extent, int axis, jit::Indexer indexer) {
   if (extent == 0 && index.size() > 0) {
     fail<IndexError>("no index is in range for axis {}, of extent 0", axis);
   }
@@ -150,7 +150,7 @@ Array checked_index(const Array& index, std::int64_t extent, int axis) {
   const Array wide =
       astype(index.dtype() == uint64 ? minimum(index, INT64_MAX) : index, narrow ? int32 : int64);
   return unary(jit::NodeKind::check, jit::Op::positive, wide.dtype(), wide, wide.shape(),
-               jit::CheckAttributes{extent, axis});
+               jit::CheckAttributes{extent, axis, indexer});
 }
 
 }  // namespace ingot::dsl

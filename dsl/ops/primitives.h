@@ -40,7 +40,7 @@ Array scatter(jit::Op op, const Array& base, const Array& value, std::span<const
 
 /// An array of any integer type, as positions from the start of axis number `axis`. Evaluating it
 /// throws an `IndexError` if one is out of range.
-Array checked_index(const Array& index, std::int64_t extent, int axis);
+Array checked_index(const Array& index, std::int64_t extent, int axis, jit::Indexer indexer);
 
 /// A step that a library runs, on the terms of `jit::Procedure`.
 Array call_library(jit::Procedure procedure, std::initializer_list<Array> operands, DType type,

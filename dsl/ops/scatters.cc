@@ -13,8 +13,9 @@ namespace {
 
 using jit::Op;
 
-Array scattered(std::string_view caller, Op op, const Array& x, std::span<const Index> indices,
+Array scattered(jit::Indexer indexer, Op op, const Array& x, std::span<const Index> indices,
                 const Operand& value) {
+  const std::string_view caller = to_string(indexer);
   if (op != Op::add) dsl::check_ordered(caller, x);
   const Array terms = dsl::converted(caller, value, x);
   if (!dsl::may_repeat(indices)) {
@@ -25,16 +26,16 @@ Array scattered(std::string_view caller, Op op, const Array& x, std::span<const 
   }
   if (std::ranges::any_of(indices, dsl::is_mask)) {
     const auto [source, plain] = dsl::without_masks(x, indices);
-    return dsl::restored(scattered(caller, op, source, plain, terms), x);
+    return dsl::restored(scattered(indexer, op, source, plain, terms), x);
   }
-  dsl::View view = dsl::choose(x, indices);
+  dsl::View view = dsl::choose(x, indices, indexer);
   return view.scatter(op, dsl::fitted(caller, terms, view.shape()));
 }
 
 }  // namespace
 
 Array scatter_add(const Array& x, std::span<const Index> indices, const Operand& value) {
-  return scattered("scatter_add", Op::add, x, indices, value);
+  return scattered(jit::Indexer::scatter_add, Op::add, x, indices, value);
 }
 Array scatter_add(const Array& x, std::initializer_list<Index> indices, const Operand& value) {
   return scatter_add(x, std::span(indices), value);
@@ -44,7 +45,7 @@ Array scatter_add(const Array& x, const Index& index, const Operand& value) {
 }
 
 Array scatter_min(const Array& x, std::span<const Index> indices, const Operand& value) {
-  return scattered("scatter_min", Op::minimum, x, indices, value);
+  return scattered(jit::Indexer::scatter_min, Op::minimum, x, indices, value);
 }
 Array scatter_min(const Array& x, std::initializer_list<Index> indices, const Operand& value) {
   return scatter_min(x, std::span(indices), value);
@@ -54,7 +55,7 @@ Array scatter_min(const Array& x, const Index& index, const Operand& value) {
 }
 
 Array scatter_max(const Array& x, std::span<const Index> indices, const Operand& value) {
-  return scattered("scatter_max", Op::maximum, x, indices, value);
+  return scattered(jit::Indexer::scatter_max, Op::maximum, x, indices, value);
 }
 Array scatter_max(const Array& x, std::initializer_list<Index> indices, const Operand& value) {
   return scatter_max(x, std::span(indices), value);
@@ -64,7 +65,7 @@ Array scatter_max(const Array& x, const Index& index, const Operand& value) {
 }
 
 Array scatter_prod(const Array& x, std::span<const Index> indices, const Operand& value) {
-  return scattered("scatter_prod", Op::multiply, x, indices, value);
+  return scattered(jit::Indexer::scatter_prod, Op::multiply, x, indices, value);
 }
 Array scatter_prod(const Array& x, std::initializer_list<Index> indices, const Operand& value) {
   return scatter_prod(x, std::span(indices), value);

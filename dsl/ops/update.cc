@@ -47,7 +47,7 @@ Array put_complex(const Array& x, Indices indices, const Array& value) {
   const DType type = position_type(value.size());
   const Array nobody = full(x.shape(), -1, type, x.device());
   const Array writers = reshape(arange(value.size(), type, x.device()), value.shape());
-  const Array winners = choose(nobody, indices).scatter(Op::positive, writers);
+  const Array winners = choose(nobody, indices, jit::Indexer::set).scatter(Op::positive, writers);
   return select(winners < 0, x, take(value, winners, {.mode = IndexMode::clip}));
 }
 
@@ -226,7 +226,7 @@ Array updated(const Array& x, Indices indices, const Operand& value, const Combi
     const auto [source, plain] = without_masks(x, indices);
     return restored(updated(source, plain, value, combine), x);
   }
-  View view = choose(x, indices);
+  View view = choose(x, indices, jit::Indexer::set);
   const Array next = combine ? combine(view.build(), value)
                              : fitted("set", converted("set", value, x), view.shape());
   if (jit::is_complex(x.dtype()) && may_repeat(indices) && next.size() > 0) {

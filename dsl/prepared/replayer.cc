@@ -15,6 +15,7 @@
 #include "runtime/graph/loans.h"
 #include "runtime/observe/events.h"
 #include "runtime/support/graph_lock.h"
+#include "dsl/core/checker.h"
 
 namespace ingot::detail {
 namespace {
@@ -134,6 +135,13 @@ void Replayer::add_array(const Array& array, bool is_destination) {
       {site.buffer->memory(), site.byte_offset + placement.offset * node.element_bytes()});
 }
 
+runtime::Footprint Replayer::footprint_in_host(const Argument& memory) {
+  const bool is_list = memory.shape_ == nullptr;
+  const auto rank = static_cast<std::size_t>(memory.rank_);
+  return {{nullptr, reinterpret_cast<std::intptr_t>(memory.data_)}, jit::bytes_of(memory.dtype_),
+          {is_list ? &memory.length_ : memory.shape_, rank}, {is_list ? &unit_stride : memory.strides_, rank}};
+}
+
 void Replayer::add(const Argument& argument, bool is_destination) {
   if (argument.array_ != nullptr) return add_array(*argument.array_, is_destination);
   if (is_destination && argument.read_only_)
@@ -148,12 +156,7 @@ void Replayer::add(const Argument& argument, bool is_destination) {
         "arena's",
         device_.name());
   }
-  const bool is_list = argument.shape_ == nullptr;
-  const auto rank = static_cast<std::size_t>(argument.rank_);
-  const runtime::Footprint footprint = {{nullptr, reinterpret_cast<std::intptr_t>(argument.data_)},
-                                        jit::bytes_of(argument.dtype_),
-                                        {is_list ? &argument.length_ : argument.shape_, rank},
-                                        {is_list ? &unit_stride : argument.strides_, rank}};
+  const runtime::Footprint footprint = footprint_in_host(argument);
   if (argument.data_ == nullptr && jit::element_count(footprint.shape) > 0)
     fail<ArgumentError>("the memory of an argument is null");
   ports_.push_back({argument.dtype_, false, footprint});
@@ -198,13 +201,13 @@ const dsl::Specialised* Replayer::repeat(std::span<const Argument> destinations,
 }
 
 void Replayer::make_room_for(const Plans::value_type& plan) {
-  const auto& [traced, results] = *plan.second.plan;
+  const auto& [traced, results, adapts] = *plan.second.plan;
   const std::int64_t bytes = traced.executable->scratch_bytes();
   if (bytes > (scratch_.buffer.get() != nullptr ? scratch_.buffer->bytes() : 0))
     scratch_ = {device_.pool().allocate(bytes)};
   // No signature is shorter than its list of arguments.
   const std::size_t ports = plan.first.size() + results.size();
-  signature_.reserve(plan.first.size());
+  signature_.reserve(plan.first.size() + results.size() * (2 + max_rank));
   ports_.reserve(ports);
   memories_.reserve(ports);
   addresses_.resize(std::max(addresses_.size(), ports));
@@ -219,10 +222,16 @@ void Replayer::make_room_for(const Plans::value_type& plan) {
 const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   const std::span<const Port> arguments(ports_.data(), count);
   const std::span<const Port> destinations = std::span(ports_).subspan(count);
-  signature_.describe(arguments, destinations);
-  if (latest_ == nullptr || latest_->first != signature_.words()) {
+  const auto find = [&] {
+    if (latest_ != nullptr && latest_->first == signature_.words()) return;
     const auto found = plans_.find(signature_.words());
     latest_ = found != plans_.end() ? &*found : nullptr;
+  };
+  signature_.describe(arguments, destinations);
+  find();
+  if (!destinations.empty() && (latest_ == nullptr || !latest_->second.plan->fits(destinations))) {
+    signature_.add_forms(destinations);
+    find();
   }
   if (latest_ != nullptr && !latest_->second.plan->traced.is_stale()) {
     latest_->second.last_use = ++uses_;
@@ -247,10 +256,10 @@ const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   runtime::Event::are_wanted();
   using Fit = runtime::Device::Fit;
   const Fit fit = plans_.size() < few_signatures ? Fit::exact : Fit::any;
-  Plans::value_type plan = {signature_.words(),
-                            {std::make_shared<const dsl::Specialised>(
-                                 dsl::specialise(*body_, device_, arguments, destinations, fit)),
-                             ++uses_, latest_ != nullptr && latest_->second.is_warmed}};
+  const auto made = std::make_shared<const dsl::Specialised>(dsl::specialise(
+      *body_, device_, arguments, destinations, [&](const jit::Tape& tape) { return device_.executable(tape, fit); }));
+  if (!made->adapts) signature_.describe(arguments, destinations);
+  Plans::value_type plan = {signature_.words(), {made, ++uses_, latest_ != nullptr && latest_->second.is_warmed}};
   if (single_thread_ || plan.second.is_warmed) plan.second.plan->traced.executable->warm();
   make_room_for(plan);
   last_.forget();
@@ -293,6 +302,7 @@ void Replayer::replay(const dsl::Specialised& plan) {
 void Replayer::call_into(std::span<const Argument> destinations,
                          std::span<const Argument> arguments) {
   runtime::Trace::refuse_reading();
+  if (dsl::Checker::is_on()) rehearse(arguments);
   const Turn turn(*this);
   if (const dsl::Specialised* same = repeat(destinations, arguments)) return replay(*same);
   for (const Argument& argument : arguments) add(argument, false);
@@ -305,7 +315,6 @@ void Replayer::call_into(std::span<const Argument> destinations,
     }
   }
   const dsl::Specialised& plan = plan_for(arguments.size(), Caller::call);
-  plan.check(std::span(ports_).subspan(arguments.size()));
   if (held_.empty()) last_.remember(ports_, arguments.size(), plan);
   replay(plan);
   for (const Argument& destination : destinations) {
@@ -315,8 +324,44 @@ void Replayer::call_into(std::span<const Argument> destinations,
   }
 }
 
+std::vector<Array> Replayer::call_inline(std::span<const Argument> arguments) const {
+  std::vector<Array> given;
+  for (const Argument& argument : arguments) {
+    if (argument.array_ == nullptr && !argument.number_)
+      fail<ArgumentError>("a traced function cannot pass on host memory; borrow it");
+    given.push_back(argument.number_ ? asarray(*argument.number_) : *argument.array_);
+    if (argument.number_) runtime::Trace::current()->make_weak(node_of(given.back()));
+  }
+  const DeviceScope scope(device_.handle());
+  std::vector<Array> results = (*body_)(given);
+  std::ranges::transform(results, results.begin(), dsl::as_value);
+  return results;
+}
+
+void Replayer::rehearse(std::span<const Argument> arguments) const {
+  std::deque<Array> borrowed;
+  std::vector<Argument> arrays(arguments.begin(), arguments.end());
+  for (Argument& each : arrays) {
+    if (each.array_ != nullptr || each.number_) continue;
+    if (!device_.is_host()) return;
+    const runtime::Footprint memory = footprint_in_host(each);
+    each = borrowed.emplace_back(borrow({const_cast<void*>(each.data_), each.dtype_, 0, true}, memory.shape,
+                                        Strides(memory.strides), {.device = device_.handle()}));
+  }
+  const DeviceScope scope(device_.handle());
+  const runtime::Trace trace(device_, runtime::Trace::Purpose::rehearsal);
+  for (const Array& result : call_inline(arrays)) dsl::CheckedCall::judge(node_of(result));
+}
+
+dsl::Specialised Replayer::trace(const std::vector<ArgumentSpec>& arguments, const runtime::Trace::Prepare& prepare) const {
+  std::deque<Shape> lists;
+  std::vector<Port> ports;
+  ports.reserve(arguments.size());
+  for (const ArgumentSpec& spec : arguments) ports.push_back(dsl::port_for(spec, false, {}, lists));
+  return dsl::specialise(*body_, device_, ports, {}, prepare);
+}
+
 std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
-  std::vector<Array> results;
   // Under a derivative it is traced as any other function is, and inside another trace it becomes
   // part of that.
   const auto is_followed = [](const Argument& x) {
@@ -325,21 +370,12 @@ std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
   std::optional<runtime::Trace> own;
   if (runtime::Trace::current() == nullptr && std::ranges::any_of(arguments, is_followed))
     own.emplace(device_, runtime::Trace::Purpose::body);
-  if (runtime::Trace* const trace = runtime::Trace::current()) {
-    for (const Argument& argument : arguments) {
-      if (argument.array_ == nullptr && !argument.number_)
-        fail<ArgumentError>("a traced function cannot pass on host memory; borrow it");
-      results.push_back(argument.number_ ? asarray(*argument.number_) : *argument.array_);
-      if (argument.number_) trace->make_weak(node_of(results.back()));
-    }
-    const DeviceScope scope(device_.handle());
-    results = (*body_)(results);
-    std::ranges::transform(results, results.begin(), dsl::as_value);
-    return results;
-  }
+  if (runtime::Trace::current() != nullptr) return call_inline(arguments);
+  if (dsl::Checker::is_on()) rehearse(arguments);
   const Turn turn(*this);
   for (const Argument& argument : arguments) add(argument, false);
   const dsl::Specialised& plan = plan_for(arguments.size(), Caller::call);
+  std::vector<Array> results;
   for (const auto& [type, shape] : plan.results) {
     runtime::Ref<runtime::Buffer> buffer =
         device_.pool().allocate(jit::element_count(shape) * jit::bytes_of(type));
@@ -362,7 +398,6 @@ void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
     const Turn turn(*this);
     std::deque<Shape> lists;
     for (std::size_t k = 0; const ArgumentSpec& spec : specs) {
-      dsl::check_dtype("warm", spec.dtype);
       const bool is_destination = k++ >= arguments.size();
       const auto twin = static_cast<std::size_t>(spec.in_place_of.value_or(0));
       if (spec.in_place_of &&
@@ -375,25 +410,13 @@ void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
         ports_.push_back(ports_[twin]);
         continue;
       }
-      Shape& shape = lists.emplace_back(spec.shape.value_or(Shape()));
-      if (spec.variable_axis) shape[*spec.variable_axis] = extent;
-      const bool is_number = !spec.shape && !is_destination;
-      const DType type =
-          !is_number || spec.dtype == bool_ || spec.dtype >= float32 || spec.dtype == uint64
-              ? spec.dtype
-          : jit::is_integer(spec.dtype) ? int64
-                                        : float32;
-      ports_.push_back({type,
-                        is_number,
-                        {location_apart(&spec), jit::bytes_of(type), shape,
-                         lists.emplace_back(spec.layout.strides_for(shape))}});
+      ports_.push_back(dsl::port_for(spec, is_destination, extent, lists));
     }
     // A function such as `max` has a least extent, which a call below it will hear of.
     try {
       const dsl::Specialised& plan = plan_for(arguments.size(), Caller::warm);
       plan.traced.executable->warm();
       latest_->second.is_warmed = true;
-      if (!destinations.empty()) plan.check(std::span(ports_).subspan(arguments.size()));
     } catch (const Error& error) {
       const bool misfits = dynamic_cast<const ShapeError*>(&error) != nullptr ||
                            dynamic_cast<const IndexError*>(&error) != nullptr;

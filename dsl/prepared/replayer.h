@@ -22,6 +22,11 @@ class Replayer {
   void warm(const std::vector<ArgumentSpec>& arguments,
             const std::vector<ArgumentSpec>& destinations);
 
+  /// Traces it for such arguments, and gives the tape to `prepare`. Nothing is kept.
+  dsl::Specialised trace(const std::vector<ArgumentSpec>& arguments, const runtime::Trace::Prepare& prepare) const;
+
+  static const Replayer& of(const Prepared& function) { return function.replayer(); }
+  [[nodiscard]] runtime::Device& device() const { return device_; }
   [[nodiscard]] std::size_t signatures() const { return plans_.size(); }
   bool refuses = false;
 
@@ -35,6 +40,12 @@ class Replayer {
   };
   using Plans = std::unordered_map<std::vector<std::int64_t>, Entry, jit::VectorHash>;
 
+  /// Records its operations in the thread's trace.
+  [[nodiscard]] std::vector<Array> call_inline(std::span<const Argument> arguments) const;
+  /// Runs it one operation at a time, for the checking mode.
+  void rehearse(std::span<const Argument> arguments) const;
+
+  static runtime::Footprint footprint_in_host(const Argument& memory);
   void add(const Argument& argument, bool is_destination);
   /// The plan of the last call on host memory, if this one is like it. Then it is ready to replay.
   const dsl::Specialised* repeat(std::span<const Argument> destinations,

@@ -1,12 +1,15 @@
 #include "dsl/prepared/signature.h"
 
 #include <algorithm>
+#include <ingot/creation.h>
 
 #include "dsl/core/node.h"
 #include "dsl/ops/apply.h"
 #include "dsl/ops/fast_math.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
+#include "dsl/ops/update.h"
+#include "dsl/core/promotion.h"
 
 namespace ingot::dsl {
 namespace {
@@ -36,18 +39,6 @@ Array placeholder(runtime::Trace& trace, const Port& port) {
   Array both = make_complex(real, wrap(trace.add_number(real.dtype())));
   trace.make_weak(node_of(both));
   return both;
-}
-
-void check_fit(std::size_t number, const Port& destination, DType type, jit::Extents shape) {
-  if (destination.type != type) {
-    fail<TypeError>("into: result {} is {}, but its destination is {}", number,
-                    ingot::to_string(type), ingot::to_string(destination.type));
-  }
-  if (!std::ranges::equal(destination.footprint.shape, shape)) {
-    fail<ShapeError>("into: result {} has shape {}, but its destination {}", number,
-                     ingot::to_string(Shape(shape)),
-                     ingot::to_string(Shape(destination.footprint.shape)));
-  }
 }
 
 void check_count(std::size_t results, std::size_t destinations) {
@@ -100,15 +91,36 @@ std::string to_string(std::span<const Port> ports) {
   return text;
 }
 
-void Specialised::check(std::span<const Port> destinations) const {
-  check_count(results.size(), destinations.size());
-  for (std::size_t k = 0; k < results.size(); ++k)
-    check_fit(k, destinations[k], results[k].type, results[k].shape);
+void Signature::add_forms(std::span<const Port> destinations) {
+  for (const Port& port : destinations) {
+    words_.insert(words_.end(), {INT64_MIN + 1, static_cast<int>(port.type)});
+    words_.insert(words_.end(), port.footprint.shape.begin(), port.footprint.shape.end());
+  }
+}
+
+bool Specialised::fits(std::span<const Port> destinations) const {
+  return destinations.empty() ||
+         std::ranges::equal(results, destinations, [](const Result& result, const Port& port) {
+           return result.type == port.type && std::ranges::equal(result.shape, port.footprint.shape);
+         });
+}
+
+Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent, std::deque<Shape>& lists) {
+  check_dtype("compile", spec.dtype);
+  Shape& shape = lists.emplace_back(spec.shape.value_or(Shape()));
+  if (spec.variable_axis && extent) shape[*spec.variable_axis] = *extent;
+  const bool is_number = !spec.shape && !is_destination;
+  const DType type =
+      !is_number || spec.dtype == bool_ || spec.dtype >= float32 || spec.dtype == uint64
+          ? spec.dtype
+      : jit::is_integer(spec.dtype) ? int64
+                                    : float32;
+  return {type, is_number, {{&spec, 0}, jit::bytes_of(type), shape, lists.emplace_back(spec.layout.strides_for(shape))}};
 }
 
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
                        std::span<const Port> arguments, std::span<const Port> destinations,
-                       runtime::Device::Fit fit) {
+                       const runtime::Trace::Prepare& prepare) {
   const DeviceScope scope(device.handle());
   runtime::Trace trace(device);
   std::vector<Array> placeholders;
@@ -121,6 +133,11 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
   Specialised specialised;
   std::vector<runtime::Trace::Output> outputs;
   for (std::size_t k = 0; k < results.size(); ++k) {
+    if (!destinations.empty()) {
+      const Array model = zeros(destinations[k].footprint.shape, destinations[k].type, results[k].device());
+      specialised.adapts |= results[k].dtype() != model.dtype() || results[k].shape() != model.shape();
+      if (specialised.adapts) results[k] = fitted_to("into", model, results[k]);
+    }
     const Array value = as_value(results[k]);
     const Node& node = node_of(value);
     if (&node.device() != &device)
@@ -130,7 +147,6 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
     runtime::Trace::Output& output = outputs.emplace_back(
         runtime::Trace::Output{NodeRef(node_of(value)), jit::row_major_strides(node.shape())});
     if (destinations.empty()) continue;
-    check_fit(k, destinations[k], node.type(), node.shape());
     output.is_fresh = false;
     output.strides = plain_strides(destinations[k].footprint);
     for (int memory = 0; const Port& argument : arguments) {
@@ -141,7 +157,7 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
     }
   }
   results.clear();
-  specialised.traced = trace.finish(outputs, fit);
+  specialised.traced = trace.finish(outputs, prepare);
   return specialised;
 }
 

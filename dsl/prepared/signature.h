@@ -4,6 +4,7 @@
 #include <ingot/prepared.h>
 
 #include <vector>
+#include <deque>
 
 #include "runtime/graph/trace.h"
 #include "runtime/support/footprint.h"
@@ -24,6 +25,9 @@ class Signature {
   /// It allocates only to grow.
   void describe(std::span<const Port> arguments, std::span<const Port> destinations);
 
+  /// Adds their types and shapes, for destinations that do not have those of the results.
+  void add_forms(std::span<const Port> destinations);
+
   void reserve(std::size_t count) { words_.reserve(count); }
   [[nodiscard]] const std::vector<std::int64_t>& words() const { return words_; }
 
@@ -43,13 +47,19 @@ struct Specialised {
   runtime::Traced traced;
   std::vector<Result> results;
 
-  /// Throws unless the destinations have the results' types and shapes.
-  void check(std::span<const Port> destinations) const;
+  /// Whether it converts or broadcasts a result, which then has its destination's form here.
+  bool adapts = false;
+
+  /// Whether there are none, or they have the results' types and shapes.
+  [[nodiscard]] bool fits(std::span<const Port> destinations) const;
 };
 
 /// With no destinations, they are row-major and apart.
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
                        std::span<const Port> arguments, std::span<const Port> destinations,
-                       runtime::Device::Fit fit);
+                       const runtime::Trace::Prepare& prepare);
+
+/// It refers to the spec and to `lists`. A variable axis gets `extent`.
+Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent, std::deque<Shape>& lists);
 
 }  // namespace ingot::dsl

@@ -26,6 +26,7 @@ void bind_views(nb::module_& module);
 
 void bind_transforms(nb::module_& module);
 void bind_control(nb::module_& module);
+void bind_hosting(nb::module_& module);
 
 /// Makes evaluations let go of the GIL, and hear Ctrl-C.
 void share_interpreter();

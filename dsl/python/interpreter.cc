@@ -5,6 +5,8 @@
 #include <thread>
 
 #include <unistd.h>
+#include <ingot/checking.h>
+#include <ingot/stop.h>
 #include "dsl/python/binding.h"
 #include "runtime/support/embedder.h"
 
@@ -64,13 +66,18 @@ void raise_in_python() {
     } catch (const Error& error) {
       const char* const name =
           class_name<AxisError, OverflowError, LinAlgError, ShapeError, ArgumentError, TypeError,
-                     IndexError, MemoryError, FileError, DeviceError>(
+                     IndexError, MemoryError, FileError, DeviceError, CheckError, StoppedError, MemoryLimitError, WorkLimitError>(
               error, {"AxisError", "OverflowError", "LinAlgError", "ShapeError", "ArgumentError",
-                      "TypeError", "IndexError", "MemoryError", "FileError", "DeviceError",
+                      "TypeError", "IndexError", "MemoryError", "FileError", "DeviceError", "CheckError", "StoppedError", "MemoryLimitError", "WorkLimitError",
                       "InternalError"});
       const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
       const nb::object exception =
           nb::module_::import_("ingot._errors").attr("exception")(name, message);
+      if (const auto [line, column, length] = error.span(); line > 0) {
+        exception.attr("line") = line;
+        exception.attr("column") = column;
+        exception.attr("length") = length;
+      }
       PyErr_SetObject(exception.type().ptr(), exception.ptr());
     }
   } catch (nb::python_error& error) {

@@ -284,6 +284,7 @@ void bind(nb::module_& module) {
   bind_views(module);
   bind_transforms(module);
   bind_control(module);
+  bind_hosting(module);
   bind_counters(module);
   bind_files(module);
 }

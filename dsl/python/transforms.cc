@@ -7,9 +7,12 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <ingot/export.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 
 #include "dsl/core/fill.h"
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "dsl/python/values.h"
 #include "jit/support/fail.h"
 
@@ -84,7 +87,24 @@ std::string dump(nb::handle f, const Arrays& models, std::string_view stage,
   for (const Array& model : models)
     inputs.push_back(dump.input(model.shape(), model.dtype(), Layout().strides_for(model.shape())));
   std::ignore = dsl::eval_row_major(call(f, inputs));
-  return dump.render(static_cast<dsl::Stage>(found - stages));
+  return dump.render(static_cast<Stage>(found - stages));
+}
+
+using Extents = decltype(ExportArgument::shape);
+
+void export_to(nb::handle f, const std::string& path, const std::vector<std::tuple<std::string, DType, Extents>>& given,
+               const std::vector<std::tuple<std::string, std::int64_t, std::int64_t>>& sizes, const std::string& name,
+               const std::string& target, const std::vector<std::string>& instructions) {
+  std::vector<ExportArgument> arguments;
+  arguments.reserve(given.size());
+  for (const auto& [own, dtype, shape] : given) arguments.push_back({own, dtype, shape});
+  ExportOptions options = {.name = name, .target = target, .instructions = instructions};
+  for (const auto& [own, least, most] : sizes) options.sizes.push_back({own, least, most});
+  const auto trace = [&](std::span<const Array> placeholders) {
+    const Tracing tracing;
+    return call(f, placeholders);
+  };
+  export_function(Prepared(trace, {.device = Device("cpu")}), arguments, path, options);
 }
 
 }  // namespace
@@ -94,6 +114,7 @@ void bind_transforms(nb::module_& module) {
       .def(nb::init<Device>())
       .def("__call__", &PreparedFunction::run)
       .def_ro("is_spent", &PreparedFunction::is_spent);
+  module.def("export", export_to);
   nb::class_<Pullback>(module, "Pullback")
       .def("__call__",
            [](const Pullback& self, const Arrays& cotangents) { return self.apply(cotangents); });

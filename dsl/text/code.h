@@ -111,6 +111,8 @@ struct Code {
   std::vector<Loop> loops;
   /// For each instruction that a jump goes to, a bit for each register that is live there.
   std::unordered_map<std::size_t, std::vector<std::uint64_t>> live_at;
+  /// The registers that may be read before they are assigned.
+  std::vector<Register> live_at_start;
   std::forward_list<std::string> strings;
 
   /// For each register.

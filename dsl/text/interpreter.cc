@@ -15,6 +15,8 @@
 #include "dsl/registry/lifted_functions.h"
 #include "dsl/text/builtins.h"
 #include "dsl/text/regions.h"
+#include "dsl/core/origin.h"
+#include "jit/support/interruption.h"
 
 namespace ingot::text {
 namespace {
@@ -46,6 +48,9 @@ class Interpreter {
 
   std::vector<Array> run() {
     const Instruction& finish = code_.instructions.back();
+    std::optional<dsl::PlaceScope> scope;
+    if (dsl::Checker::is_on())
+      scope.emplace(dsl::PlaceScope::Teller::interpreter, [this] { return code_.source.place_of(current_->position); });
     try {
       run(code_.instructions.data(), &finish, INT64_MAX);
       current_ = &finish;
@@ -65,6 +70,8 @@ class Interpreter {
         budget->spend(work_of(*from));
       if (--most < 0) [[unlikely]]
         fail<ArgumentError>("the block is too long to record");
+      if (most % 1024 == 0) [[unlikely]]
+        jit::allow_interruption();
     }
     current_ = caller;
   }

@@ -83,6 +83,7 @@ class Liveness {
       target->second = live;
       changed = true;
     }
+    code_.live_at_start = live.without(RegisterSet(code_.variables.size()));
     return changed;
   }
 

@@ -19,6 +19,16 @@ Program::Program(std::string_view source, std::string_view source_name) {
   code_ = std::move(code);
 }
 
+std::vector<std::string> Program::inputs() const {
+  if (code_ == nullptr) fail<ArgumentError>("Program::inputs: the program was moved from");
+  std::vector<std::string> names;
+  for (const text::Register each : code_->live_at_start) {
+    const std::string_view name = code_->variables[each].name;
+    if (!name.empty() && code_->initial_values[each].is<dynamic::Unbound>()) names.emplace_back(name);
+  }
+  return names;
+}
+
 std::vector<Array> Program::run(std::span<const Input> inputs) const {
   if (code_ == nullptr) fail<ArgumentError>("Program::run: the program was moved from");
   std::vector<Array> results = text::interpret(*code_, inputs);

@@ -6,6 +6,9 @@
 #include <bit>
 #include <cstdint>
 #include <new>
+#include <ingot/checking.h>
+#include <ingot/stop.h>
+#include <cctype>
 
 #include "dsl/io/encoding.h"
 
@@ -38,9 +41,27 @@ std::string excerpt(std::string_view line, std::size_t first, std::size_t last) 
 }
 
 template <class... Classes>
-[[noreturn]] void throw_like(const Error& error, const std::string& message) {
-  ((dynamic_cast<const Classes*>(&error) != nullptr ? throw Classes(message) : void()), ...);
-  throw Error(message);
+[[noreturn]] void throw_like(const Error& error, const std::string& message, SourceSpan span) {
+  ((dynamic_cast<const Classes*>(&error) != nullptr ? throw Classes(message, span) : void()), ...);
+  throw Error(message, span);
+}
+
+/// What starts the rest of a line. The lexer may have refused it, so this takes any text.
+std::string_view first_word(std::string_view rest) {
+  if (rest.empty()) return rest;
+  const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  if (rest[0] == '"' || rest[0] == '\'') return rest.substr(0, std::min(rest.find(rest[0], 1), rest.size()) + 1);
+  const bool is_number = std::isdigit(static_cast<unsigned char>(rest[rest[0] == '.' && rest.size() > 1])) != 0;
+  std::size_t end = 0;
+  for (; end < rest.size(); ++end) {
+    const bool is_sign = end > 0 && (rest[end - 1] | ' ') == 'e' && (rest[end] == '-' || rest[end] == '+');
+    if (!is_in_word(rest[end]) && !(is_number && (rest[end] == '.' || is_sign))) break;
+  }
+  if (end > 0) return rest.substr(0, end);
+  end = first_character(rest).length;
+  if (std::string_view("*/<>&|").find(rest[0]) != std::string_view::npos && rest.substr(1, 1) == rest.substr(0, 1)) ++end;
+  if (std::string_view("+-*/%@<>&|^=!").find(rest[0]) != std::string_view::npos && rest.substr(end, 1) == "=") ++end;
+  return rest.substr(0, end);
 }
 
 }  // namespace
@@ -73,15 +94,29 @@ Source::Source(std::string_view text, std::string_view name) : name_(name) {
   text_ = std::move(*plain);
 }
 
+SourceSpan Source::span_at(Position position) const {
+  const std::string_view before = text().substr(0, position);
+  const std::string_view after = text().substr(before.size());
+  return {static_cast<int>(std::ranges::count(before, '\n')) + 1,
+          static_cast<int>(count_characters(before.substr(before.rfind('\n') + 1))) + 1,
+          static_cast<int>(count_characters(first_word(after.substr(0, after.find('\n')))))};
+}
+
+std::string Source::place_of(Position position) const {
+  const SourceSpan span = span_at(position);
+  return fmt::format("{}{}{}:{}", name_, name_.empty() ? "" : ":", span.line, span.column);
+}
+
 std::string Source::locate(Position position, std::string_view message) const {
+  const std::string place = place_of(position) + ": ";
+  if (message.starts_with(place)) message.remove_prefix(place.size());
   const std::string_view before = text().substr(0, position);
   const std::size_t start = before.rfind('\n') + 1;
   const std::string_view line = text().substr(start, text().find('\n', start) - start);
   const std::size_t column = count_characters(before.substr(start));
   const std::size_t first = column > context ? column - context : 0;
   const std::string_view cut = first > 0 ? "..." : "";
-  return fmt::format("{}{}{}:{}: {}\n  {}{}\n  {}^", name_, name_.empty() ? "" : ":",
-                     std::ranges::count(before, '\n') + 1, column + 1, message, cut,
+  return fmt::format("{}{}\n  {}{}\n  {}^", place, message, cut,
                      excerpt(line, first, first + (2 * context)),
                      std::string(cut.size() + column - first, ' '));
 }
@@ -92,9 +127,9 @@ void Source::rethrow_at(Position position) const {
   } catch (const Error& error) {
     throw_like<OverflowError, AxisError, ArgumentError, TypeError, ShapeError, IndexError,
                DeviceError, MemoryError, FileError, LinAlgError, MemoryLimitError, WorkLimitError,
-               InternalError>(error, locate(position, error.what()));
+               StoppedError, CheckError, InternalError>(error, locate(position, error.what()), span_at(position));
   } catch (const std::bad_alloc&) {
-    throw MemoryError(locate(position, "out of memory"));
+    throw MemoryError(locate(position, "out of memory"), span_at(position));
   }
 }
 

@@ -19,6 +19,9 @@ class Source {
 
   [[nodiscard]] std::string_view text() const { return text_; }
 
+  [[nodiscard]] SourceSpan span_at(Position position) const;
+  /// `name:line:column`.
+  [[nodiscard]] std::string place_of(Position position) const;
   /// `name:line:column: message`, then the line and a caret.
   [[nodiscard]] std::string locate(Position position, std::string_view message) const;
 
@@ -27,7 +30,7 @@ class Source {
   [[noreturn, gnu::cold]] void refuse(Position position, fmt::format_string<Arguments...> format,
                                       Arguments&&... arguments) const {
     throw ArgumentError(
-        locate(position, fmt::vformat(format, fmt::make_format_args(arguments...))));
+        locate(position, fmt::vformat(format, fmt::make_format_args(arguments...))), span_at(position));
   }
 
   /// Throws the exception being handled again, with its class kept and the position added.

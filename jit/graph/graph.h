@@ -34,6 +34,7 @@ enum class Reason : std::uint8_t {
   scatter,
   scattered_into,
   checked,
+  open_ended,
   overlap,
   table,
   library,

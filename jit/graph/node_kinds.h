@@ -9,6 +9,7 @@
 #include <numeric>
 #include <variant>
 #include <vector>
+#include <string_view>
 
 #include "jit/support/op.h"
 #include "jit/support/shape.h"
@@ -149,11 +150,23 @@ struct SegmentAttributes {
   int axis;
 };
 
+/// The operations that check an array of indices.
+enum class Indexer : std::uint8_t {
+  indexing, set, take, take_along_axis, scatter_add, scatter_min, scatter_max, scatter_prod, offsets,
+};
+
+constexpr std::string_view to_string(Indexer indexer) {
+  constexpr std::string_view names[] = {"indexing", "set", "take", "take_along_axis", "scatter_add",
+    "scatter_min", "scatter_max", "scatter_prod", "the offsets of segments"};
+  return names[static_cast<int>(indexer)];
+}
+
 template <class Number>
 struct CheckOf {
   Number extent;
-  /// The axis that an error names.
+  /// The axis and the operation that an error names.
   int axis;
+  Indexer indexer;
 };
 
 template <class Number>

@@ -126,6 +126,7 @@ std::string_view explain(Reason reason) {
     case Reason::scatter: return "a scatter writes where its indices say, not where it is read";
     case Reason::scattered_into:
       return "an update needs a copy of an array that cannot be overwritten";
+    case Reason::open_ended: return "its loop may have to be stopped, before memory is overwritten";
     case Reason::checked:
       return "every index is checked first, and the kernel that uses it may skip some";
     case Reason::table: return "a function or a library may read any of its elements";

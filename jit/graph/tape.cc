@@ -22,7 +22,7 @@ void for_each_field(const AttributesOf<N>& attributes, const auto& write) {
           fields(a.axis);
         if constexpr (std::same_as<T, ReduceAttributes>) fields(a.axes);
         if constexpr (std::same_as<T, ScanAttributes>) fields(a.axis, a.block);
-        if constexpr (std::same_as<T, CheckOf<N>>) fields(a.extent, a.axis);
+        if constexpr (std::same_as<T, CheckOf<N>>) fields(a.extent, a.axis, a.indexer);
         if constexpr (std::same_as<T, RoutineOf<N>>)
           fields(reinterpret_cast<std::intptr_t>(a.routine), a.output, a.axis, a.steps);
         if constexpr (std::same_as<T, LibraryAttributes>)
@@ -105,7 +105,7 @@ AttributesOf<N> read_attributes(const RecordHeader& header, Reader<N> read) {
     case NodeKind::segment: return SegmentAttributes{read.template next<int>()};
     case NodeKind::reduce: return ReduceAttributes{read.list(read.left())};
     case NodeKind::scan: return ScanAttributes{read.template next<int>(), read.next()};
-    case NodeKind::check: return CheckOf<N>{read.size(), read.template next<int>()};
+    case NodeKind::check: return CheckOf<N>{read.size(), read.template next<int>(), read.template next<Indexer>()};
     case NodeKind::call:
     case NodeKind::sweep:
       return RoutineOf<N>{reinterpret_cast<const Routine*>(read.next()), read.template next<int>(),

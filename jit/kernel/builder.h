@@ -96,6 +96,8 @@ class Builder {
   RegionId open(Code code, RegionId parent, const Values& operands, double trips,
                 bool whole = false);
   Value counter(RegionId loop);
+  /// See `Region::open_ended`.
+  void leave_open(RegionId loop) { regions_[loop].region.open_ended = true; }
   /// See `Region::repeatable`.
   void allow_repeats(RegionId loop) { regions_[loop].region.repeatable = true; }
   /// See `Region::regroupable`.

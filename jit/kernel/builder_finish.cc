@@ -184,7 +184,8 @@ class Builder::Orderer {
                      .whole = source.whole,
                      .repeatable = source.repeatable,
                      .regroupable = source.regroupable,
-                     .rare = source.rare};
+                     .rare = source.rare,
+.open_ended = source.open_ended};
     for (const ValueId argument : source.arguments) {
       if (live_[argument]) region.arguments.push_back(copy_value(argument));
     }

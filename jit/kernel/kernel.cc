@@ -66,7 +66,7 @@ std::string identity(const Kernel& kernel) {
     put_list(value.operands);
   }
   for (const Region& region : kernel.regions) {
-    put(region.whole, region.repeatable, region.regroupable, region.rare);
+    put(region.whole, region.repeatable, region.regroupable, region.rare, region.open_ended);
     put_list(region.arguments);
     put_list(region.body);
     put_list(region.yields);

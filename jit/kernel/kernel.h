@@ -86,6 +86,8 @@ struct Region {
   bool regroupable = false;
   /// A hint for a `when`: it seldom runs.
   bool rare = false;
+  /// For a `repeat`: a user wrote it, so it may never end.
+  bool open_ended = false;
 };
 
 enum class Access : std::uint8_t {

@@ -55,6 +55,10 @@ std::int64_t fault_tag(const Graph& graph, NodeId id) {
   return tag;
 }
 
+std::string FaultCause::describe(std::int64_t value) const {
+  return extent ? fmt::format("{}, of extent {}, in {}", text, value, to_string(indexer)) : text;
+}
+
 std::map<std::int64_t, FaultCause> fault_causes(const Graph& graph) {
   std::map<std::int64_t, FaultCause> causes;
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -62,8 +66,8 @@ std::map<std::int64_t, FaultCause> fault_causes(const Graph& graph) {
     if (!may_fault(node)) continue;
     const std::int64_t tag = fault_tag(graph, id);
     if (node.kind == NodeKind::check) {
-      const auto& [extent, axis] = node.as<CheckOf<Size>>();
-      causes[tag] = {fmt::format("axis {}, of extent ", axis), extent};
+      const auto& [extent, axis, indexer] = node.as<CheckOf<Size>>();
+      causes[tag] = {fmt::format("axis {}", axis), extent, indexer};
     }
     const auto extent_of = [&](int table, int axis) {
       return graph[node.operands[node.routine().inputs + table]].shape[axis].fixed();
@@ -103,6 +107,8 @@ Graph complete_checks(Graph graph) {
   std::vector<bool> in_segment(graph.size());
   for (NodeId id = graph.size(); id-- > 0;) {
     GraphNode& node = graph.nodes[id];
+    if (overwrites && node.has_routine() && node.routine().weight.loops)
+      node.must_store = Reason::open_ended;
     if (node.kind == NodeKind::check ? overwrites || !covered[id] : overwrites && may_fault(node))
       node.must_store = Reason::checked;
     if (in_segment[id] && may_fault(node)) node.must_store = Reason::checked;

@@ -18,7 +18,7 @@
 namespace ingot::jit {
 
 /// Marks the other checks to be stored, and all of them if the graph overwrites an input, which
-/// must not happen before they have passed.
+/// must not happen before they have passed. The same goes for loops that may have to be stopped.
 Graph complete_checks(Graph graph);
 
 bool may_fault(const GraphNode& node);
@@ -27,10 +27,14 @@ bool may_fault(const GraphNode& node);
 /// Tags are dense, because a GPU claims the buffer with a 32-bit atomic.
 std::int64_t fault_tag(const Graph& graph, NodeId id);
 
-/// What an index is out of range for: a text, which may go on with a number.
+/// What an index is out of range for: a text, which may go on with an extent and an operation.
 struct FaultCause {
   std::string text;
   std::optional<Size> extent = {};
+  Indexer indexer = {};
+
+  /// With the extent's value in this run.
+  [[nodiscard]] std::string describe(std::int64_t value) const;
 };
 
 /// By tag.

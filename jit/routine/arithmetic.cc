@@ -125,8 +125,7 @@ Value compute(Op op, DType type, const Values& operands, const Target& target) {
   if (op == Op::logical_and || op == Op::logical_or) {
     if (const Value result = fold_logic(op, operands)) return result;
   }
-  if (op == Op::quotient || op == Op::modulo)
-    return is_float(type) ? apply(op, first, last) : divide(op, first, last);
+  if ((op == Op::quotient || op == Op::modulo) && !is_float(type)) return divide(op, first, last);
   if (op == Op::bitwise_left_shift || op == Op::bitwise_right_shift) {
     if (is_below(last, bits_of(type)))
       return apply(op == Op::bitwise_left_shift ? Op::shift_left : Op::shift_right, first, last);

@@ -180,6 +180,7 @@ class Inliner {
     }
     const RegionId region =
         builder_.open(loops ? Code::repeat : Code::when, home, {}, loops ? 16 : 0.5);
+    if (loops) builder_.leave_open(region);
     const Value taking_part = builder_.carry(region, condition);
 
     Values outside = values_;

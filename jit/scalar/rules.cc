@@ -70,8 +70,8 @@ Division divide_integers(Value a, Value b) {
 
 /// Python's `divmod`. The quotient comes from the exact remainder, so the two agree. But beside an
 /// infinity it is `a / b`, as the array API standard prefers.
-Division divide_floats(Value a, Value b) {
-  const Value truncated = apply(Op::modulo, a, b);
+Division divide_floats(Value a, Value b, const Target& target) {
+  const Value truncated = expand_float(Op::modulo, {a, b}, target);
   const Value rounded_up = (truncated != 0) & ((truncated < 0) ^ (b < 0));
   const Value near = (a - truncated) / b;
   const Value adjusted = select(rounded_up, near - 1, near);
@@ -179,9 +179,9 @@ const Rule& rule_of(Op op) {
        [](In x) { return 1 / apply(Op::sqrt, x.a); }},
       {Op::sigmoid, [](At t) { return t.y * (1 - t.y); }, sigmoid},
       {Op::logaddexp, logaddexp_slope, logaddexp},
-      {Op::floor_divide, flat, [](In x) { return divide_floats(x.a, x.b).quotient; },
+      {Op::floor_divide, flat, [](In x) { return divide_floats(x.a, x.b, *x.target).quotient; },
        [](In x) { return divide_integers(x.a, x.b).quotient; }},
-      {Op::remainder, remainder_slope, [](In x) { return divide_floats(x.a, x.b).remainder; },
+      {Op::remainder, remainder_slope, [](In x) { return divide_floats(x.a, x.b, *x.target).remainder; },
        [](In x) { return divide_integers(x.a, x.b).remainder; }},
       {Op::pow, power_slope, nullptr, [](In x) { return integer_power(x.a, x.b); }},
       {Op::abs, [](At t) { return call(Op::sign, t.a); }, nullptr,

@@ -122,6 +122,42 @@ void Formulas::finish() {
   operations_.clear();
 }
 
+std::int64_t Formulas::row_of(std::int32_t number) const {
+  return std::ranges::upper_bound(needed_, number) - needed_.begin();
+}
+
+void Formulas::write(Size kept, std::vector<std::int64_t>& table) const {
+  const auto found = std::ranges::find(formulas_, kept.formula_, &Formula::kept);
+  table.insert(table.end(), {row_of(static_cast<std::int32_t>(found - formulas_.begin())), kept.value_ - found->value});
+}
+
+void Formulas::write(std::vector<std::int64_t>& table) const {
+  table.push_back(std::ssize(needed_));
+  for (const std::int32_t number : needed_) {
+    const Formula& formula = formulas_[number];
+    const bool has_least = formula.least_change != INT64_MIN;
+    const bool has_most = formula.most_change != INT64_MAX;
+    table.push_back(static_cast<int>(formula.kind) + 8 * (has_least + 2 * has_most + 4 * std::ssize(formula.refused_changes)));
+    if (formula.kind == Kind::variable) {
+      table.push_back(formula.a.value_);
+    } else if (formula.kind == Kind::sum) {
+      std::int64_t rest = formula.value;
+      table.push_back(std::ssize(formula.terms));
+      for (const auto [term, factor] : formula.terms) {
+        table.insert(table.end(), {row_of(term), factor});
+        rest = plus(rest, times(-factor, formulas_[term].value));
+      }
+      table.push_back(rest);
+    } else {
+      for (const Size operand : {formula.a, formula.b})
+        table.insert(table.end(), {row_of(operand.formula_), operand.value_ - formulas_[operand.formula_].value});
+    }
+    if (has_least) table.push_back(formula.value + formula.least_change);
+    if (has_most) table.push_back(formula.value + formula.most_change);
+    for (const std::int64_t change : formula.refused_changes) table.push_back(formula.value + change);
+  }
+}
+
 std::optional<std::vector<std::int64_t>> Formulas::solve(
     const std::function<std::int64_t(int number)>& variable) const {
   // Those that are kept come first, and the rest is room to work in.

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "jit/support/size.h"
+#include "jit/support/formula_kind.h"
 
 namespace ingot::jit {
 
@@ -48,9 +49,14 @@ class Formulas {
     return std::vector<std::int64_t>(kept_ + 1);
   }
 
+  /// Once it is finished, these add it, or a size that it has kept, to a table. See
+  /// "backends/cpu/exported/driver.cc".
+  void write(std::vector<std::int64_t>& table) const;
+  void write(Size kept, std::vector<std::int64_t>& table) const;
+
   // The rest is for `Size`.
 
-  enum class Kind : std::uint8_t { variable, product, quotient, maximum, sum };
+  using Kind = FormulaKind;
 
   static Formulas& current();
   Size sum(Size a, Size b, std::int64_t factor_of_b);
@@ -80,6 +86,8 @@ class Formulas {
     std::int32_t kept = 0;
   };
 
+  /// Its place in a table, where 0 is for no formula.
+  [[nodiscard]] std::int64_t row_of(std::int32_t number) const;
   Size add(Formula formula);
   Size from_terms(Terms terms, std::int64_t value);
 

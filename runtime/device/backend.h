@@ -10,6 +10,7 @@
 
 #include "jit/kernel/kernel.h"
 #include "jit/target/target.h"
+#include "runtime/device/exporter.h"
 
 namespace ingot::runtime {
 
@@ -32,6 +33,7 @@ struct Backend {
   const CodeGenerator* generator = nullptr;
   /// Whether its devices compute in the host's memory.
   bool on_host = false;
+  const Exporter* exporter = nullptr;
 };
 
 /// Whoever links the back ends in calls this before anything asks for a device. The first of them

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <array>
 
 #include "jit/support/fail.h"
 #include "runtime/evaluate/in_place.h"
@@ -11,7 +12,8 @@
 #include "runtime/graph/trace.h"
 #include "runtime/graph/walk.h"
 #include "runtime/observe/events.h"
-#include "runtime/support/embedder.h"
+#include "runtime/support/polling.h"
+#include "runtime/observe/profiler.h"
 
 namespace ingot::runtime {
 namespace {
@@ -58,14 +60,21 @@ class Reading {
   std::vector<std::shared_ptr<Storage>> storages_;
 };
 
+void announce(std::span<Node* const> roots) {
+  if (const auto listener = reading_listener.load(std::memory_order_relaxed)) listener(roots);
+}
+
 bool is_borrowed(const Site& site) { return site.buffer->origin() == BufferOrigin::borrowed; }
 
 void run(Device& device, Walk& walk, LongWork& work) {
+  check_stop();
   walk.recover_outdated();
   walk.finish();
   const Reading reading(walk);
   const Unlocked unlocked;
-  if (device.run_unplanned(walk.tape, walk.arguments, walk.results)) return;
+  if (Profiler::current() == nullptr &&
+      device.run_unplanned(walk.tape, walk.arguments, walk.results))
+    return;
   work.begin();
   const std::shared_ptr<Executable> executable =
       device.executable(walk.tape, walk.reads_counted ? Device::Fit::general : Device::Fit::any);
@@ -191,6 +200,7 @@ bool protect_readers(const Walk& walk, const Node& destination) {
 
 void assign(std::span<const Assignment> assignments) {
   Trace::refuse_reading();
+  for (const Assignment& each : assignments) announce(std::array{each.value.get()});
   relieve_memory();
   Device& device = assignments.front().destination->device();
   LongWork work;
@@ -222,6 +232,7 @@ void assign(std::span<const Assignment> assignments) {
 
 void evaluate(std::span<Node* const> roots) {
   Trace::refuse_reading(roots);
+  announce(roots);
   relieve_memory();
   const std::size_t together = roots.size() > most_together ? 1 : roots.size();
   for (std::size_t k = 0; k < roots.size(); ++k) {

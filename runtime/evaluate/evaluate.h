@@ -8,6 +8,9 @@
 
 namespace ingot::runtime {
 
+/// It hears of the nodes that are about to be evaluated or assigned, and may throw.
+inline constinit std::atomic<void (*)(std::span<Node* const>)> reading_listener = nullptr;
+
 /// Evaluates the nodes, in one plan for each device. If it throws, what is left is still pending.
 void evaluate(std::span<Node* const> roots);
 

@@ -13,7 +13,8 @@
 #include "runtime/execute/tiered_kernel.h"
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
-#include "runtime/support/embedder.h"
+#include "runtime/support/polling.h"
+#include "runtime/observe/profiler.h"
 
 namespace ingot::runtime {
 namespace {
@@ -90,7 +91,7 @@ CompiledPlan::CompiledPlan(std::shared_ptr<const PlanCode> code, std::vector<std
   if (code_->fault_causes.empty()) return;
   FaultTexts texts;
   for (const auto& [tag, cause] : code_->fault_causes)
-    texts[tag] = cause.text + (cause.extent ? std::to_string(at(*cause.extent)) : "");
+    texts[tag] = cause.describe(cause.extent ? at(*cause.extent) : 0);
   faults_ = std::make_shared<const FaultTexts>(std::move(texts));
 }
 
@@ -106,6 +107,17 @@ std::int64_t CompiledPlan::weight() const {
     total = std::min(total + std::min(own, jit::most_elements), jit::most_elements);
   }
   return total;
+}
+
+LaunchProfile CompiledPlan::profile_of(int first, int last) const {
+  LaunchProfile profile = {.device = device_.name()};
+  for (const auto& [kernel, name, launch] : std::span(code_->steps).first(last + 1).subspan(first)) {
+    const bool is_first = profile.name.empty();
+    profile.name += (is_first ? "" : " ") + name;
+    profile.expression += (is_first ? "" : "; ") + launch.kernel.summary;
+    profile.bytes += at(launch.bytes_read) + at(launch.bytes_written);
+  }
+  return profile;
 }
 
 bool CompiledPlan::is_outgrown() const {
@@ -133,10 +145,10 @@ void CompiledPlan::choose_paths(CompileMode mode) const {
   if (quick.empty()) return;
 
   std::ranges::sort(quick, std::greater<>(), [](const auto& each) { return each.first->length(); });
-  const Stopwatch stopwatch(counters.compiling_nanoseconds);
+  const Stopwatch stopwatch(Stopwatch::Work::compiling);
   const ForksHeld held;
   device_.compile_side_by_side(quick.size(), static_cast<int>(quick.size()), [&](std::size_t k) {
-    poll_embedder();
+    poll();
     mode == CompileMode::wait ? quick[k].first->compile() : quick[k].first->try_to_compile();
   });
   if (mode == CompileMode::wait) code_->is_compiled = true;
@@ -166,11 +178,14 @@ void CompiledPlan::run_chain(const jit::Chain& chain, const Locate& locate,
   };
   for (const jit::Chain::Strip& strip : chain.scattered) run_strip(strip, std::nullopt);
   std::atomic<std::size_t> next = 0;
+  Vigil vigil;
   const auto work = [&](int worker) {
-    for (std::size_t k = next++; k < chain.strips.size(); k = next++)
+    const Vigil::Share share(&vigil);
+    for (std::size_t k = next++; k < chain.strips.size() && !Vigil::should_give_up(); k = next++)
       run_strip(chain.strips[k], worker);
   };
   device_.run_side_by_side(alone ? 1 : chain.workers, std::ref(work));
+  vigil.finish();
 }
 
 template <class Locate>
@@ -209,6 +224,7 @@ template <class Locate>
 std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_value,
                                                         std::span<const std::uint64_t> scalars,
                                                         Manner manner) const {
+  check_stop();
   if (!code_->is_compiled.load(std::memory_order_relaxed)) choose_paths(compile_mode_in_force());
   if (code_->patience) runs_.fetch_add(1, std::memory_order_relaxed);
   Fault on_host;
@@ -225,17 +241,23 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
   std::shared_ptr<const Verdict> verdict;
   const bool is_traced = Event::are_wanted();
   auto chain = code_->chains.begin();
-  // A trace has an event for each launch.
-  auto batch = is_traced ? code_->batches.end() : code_->batches.begin();
+  Profiler* const profiler = Profiler::current();
+  // A trace and a profile have an entry for each launch.
+  auto batch = is_traced || profiler != nullptr ? code_->batches.end() : code_->batches.begin();
   for (int number = 0, queued = 0; number < std::ssize(code_->steps); ++number) {
     const auto& [kernel, name, launch] = code_->steps[number];
     const bool is_chained = chain != code_->chains.end() && chain->holds(number);
-    if (number > 0 && number >= queued && &launch <= code_->last_harmless) poll_embedder();
-    const Unpolled unpolled(!code_->overwritten_inputs.empty() && &launch >= code_->last_harmless);
+    if (number > 0 && number >= queued && &launch <= code_->last_harmless) poll();
+    const Overwriting overwriting(code_->overwrites && &launch >= code_->last_harmless);
     std::optional<Event> event;
     if (is_traced)
       event.emplace("launch", name, device_.name(), at(launch.bytes_read),
                     at(launch.bytes_written));
+    std::optional<Profiler::Timer> timer;
+    if (profiler != nullptr && !(is_chained && chain->holds(number + 1))) [[unlikely]] {
+      device_.synchronize();
+      timer.emplace(*profiler, profile_of(is_chained ? chain->first : number, number));
+    }
     if (batch != code_->batches.end() && batch->first == number) {
       if (launch_recording(batch - code_->batches.begin(), locate, scalars)) queued = batch->end;
       ++batch;
@@ -248,6 +270,7 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
       (launch.call ? calls_[number] : kernel)
           ->launch(Call(launch, changes_, locate, scalars).arguments(manner.alone));
     }
+    if (timer) device_.synchronize();
     if (!launch.call) kernel->count_use();
     counters.launches.add(1);
     counters.bytes_written.add(at(launch.bytes_written));

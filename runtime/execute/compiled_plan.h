@@ -4,6 +4,7 @@
 #include <ingot/settings.h>
 
 #include <atomic>
+#include <ingot/profile.h>
 
 #include "jit/passes/checks.h"
 #include "jit/plan/plan.h"
@@ -37,6 +38,8 @@ class CompiledPlan final : public Executable {
 
   [[nodiscard]] std::int64_t at(jit::Size size) const { return size.at(changes_); }
   [[nodiscard]] std::int64_t weight() const;
+  /// Of the steps that run as one, with no time yet.
+  [[nodiscard]] LaunchProfile profile_of(int first, int last) const;
 
   /// Comes before the first launch. It compiles the kernels that are due, and makes the quick path
   /// of the others.

@@ -19,8 +19,9 @@
 #include "runtime/execute/tiered_kernel.h"
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
-#include "runtime/support/embedder.h"
+#include "runtime/support/polling.h"
 #include "runtime/support/float_mode.h"
+#include "runtime/observe/profiler.h"
 
 namespace ingot::runtime {
 
@@ -93,7 +94,7 @@ std::shared_ptr<CompiledKernel> KernelDevice::compile_and_keep(const jit::Kernel
 }
 
 std::shared_ptr<CompiledKernel> KernelDevice::obtain(const jit::Kernel& kernel) {
-  poll_embedder();
+  poll();
   if (wants_dumps())
     dump(name_of(kernel) + std::string(source_extension()), [&] { return source(kernel); });
   const bool may_load =
@@ -140,7 +141,7 @@ std::vector<std::shared_ptr<CompiledKernel>> KernelDevice::obtain_all(const jit:
     missing += !kernels_.contains(identity);
   }
   charge(missing * compiling_work);
-  const Stopwatch stopwatch(counters.compiling_nanoseconds, missing > 0);
+  const Stopwatch stopwatch(Stopwatch::Work::compiling, missing > 0);
   std::ranges::stable_sort(order, std::greater<>(), &std::string::size);
 
   compile_side_by_side(
@@ -163,7 +164,7 @@ jit::Plan KernelDevice::plan_for(const jit::Graph& graph) {
   // Some passes are quadratic in a wide graph.
   charge(graph.size() * (planning_work + step_work * graph.size()));
   const Event event("plan", graph.is_general ? "plan for many shapes" : "plan", name());
-  const Stopwatch stopwatch(counters.planning_nanoseconds);
+  const Stopwatch stopwatch(Stopwatch::Work::planning);
   counters.plans.add(1);
   jit::Plan plan = jit::make_plan(graph, target_);
   for (const jit::GraphNode& node : plan.graph.nodes) {

@@ -68,6 +68,7 @@ PlanCode::PlanCode(KernelDevice& device, const jit::Graph& written, jit::Plan pl
       slot_bytes(std::move(plan.slot_bytes)),
       result_strides(std::move(plan.result_strides)),
       chains(std::move(plan.chains)),
+      overwrites(std::ranges::any_of(written.nodes, &jit::GraphNode::overwrites)),
       fault_slot(plan.fault_slot),
       fault_causes(jit::fault_causes(plan.graph)),
       is_opaque(std::ranges::any_of(plan.graph.nodes,
@@ -81,12 +82,14 @@ PlanCode::PlanCode(KernelDevice& device, const jit::Graph& written, jit::Plan pl
   if (fault_slot >= 0) slot_bytes.pop_back();
   for (jit::Launch& launch : plan.launches) {
     std::string name = launch.name();
-    launch.kernel = {};
+    jit::Kernel summary;
+    summary.summary = std::move(launch.kernel.summary);
+    launch.kernel = std::move(summary);
     steps.push_back({kernels[steps.size()], std::move(name), std::move(launch)});
   }
   for (const Step& step : steps) {
     if (std::ranges::count(step.launch.slots, fault_slot) > 0) last_check = &step.launch;
-    if (overwritten_inputs.empty()) last_harmless = &step.launch;
+    if (overwritten_inputs.empty() || !overwrites) last_harmless = &step.launch;
     for (const jit::StoredValue& value : step.launch.stored) {
       if (value.slot < plan.graph.input_slots) overwritten_inputs.push_back(value.slot);
     }

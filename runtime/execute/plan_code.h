@@ -43,6 +43,8 @@ struct PlanCode {
   std::vector<jit::Chain> chains;
   std::vector<Batch> batches;
   std::vector<int> overwritten_inputs;
+  /// False if those held nothing before.
+  bool overwrites;
   int fault_slot;
   std::map<std::int64_t, jit::FaultCause> fault_causes;
   /// Set if index checks may be deferred.

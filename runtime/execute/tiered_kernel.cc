@@ -10,8 +10,9 @@
 #include "runtime/execute/background.h"
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
-#include "runtime/support/embedder.h"
+#include "runtime/support/polling.h"
 #include "runtime/support/float_mode.h"
+#include "runtime/observe/profiler.h"
 
 namespace ingot::runtime {
 namespace {
@@ -181,9 +182,9 @@ void TieredKernel::launch(const LaunchArguments& arguments) const {
       rest = std::min(rest, 3 * quick_time(work));
     }
     count *= std::min(Nanoseconds(slice_time) / taken, 4.0);
-    poll_embedder();
+    poll();
     if (is_worth_waiting(rest)) {
-      const Stopwatch stopwatch(counters.compiling_nanoseconds);
+      const Stopwatch stopwatch(Stopwatch::Work::compiling);
       const ForksHeld held;
       try_to_compile();
     }

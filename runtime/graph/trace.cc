@@ -132,7 +132,7 @@ void Trace::freeze(Storage& snapshot, std::vector<Traced::Lent>& lent) const {
   }
 }
 
-Traced Trace::finish(const std::vector<Output>& outputs, Device::Fit fit) {
+Traced Trace::finish(const std::vector<Output>& outputs, const Prepare& prepare) {
   const auto number_of = [](const std::vector<NodeRef>& list, const Buffer* buffer) {
     const auto found = std::ranges::find(list, buffer, [](const NodeRef& node) {
       return node->placement()->storage->site.buffer.get();
@@ -215,7 +215,7 @@ Traced Trace::finish(const std::vector<Output>& outputs, Device::Fit fit) {
   for (const Traced::Source& source : traced.inputs) {
     if (source.memory < 0) source.site.buffer->verify();
   }
-  traced.executable = device_.executable(walk->tape, fit);
+  traced.executable = prepare(walk->tape);
   return traced;
 }
 

@@ -70,8 +70,9 @@ struct Traced {
 /// evaluated.
 class Trace {
  public:
-  /// Only that of a prepared function must be the thread's first.
-  enum class Purpose : std::uint8_t { prepared, body };
+  /// Only that of a prepared function must be the thread's first. A rehearsal runs one on real
+  /// arrays, for the checking mode.
+  enum class Purpose : std::uint8_t { prepared, body, rehearsal };
 
   explicit Trace(Device& device, Purpose purpose = Purpose::prepared);
   Trace(const Trace&) = delete;
@@ -133,8 +134,9 @@ class Trace {
     bool overwrites = false;
   };
 
+  using Prepare = std::function<std::shared_ptr<Executable>(const jit::Tape&)>;
   /// Each output is written to one more of the caller's memories.
-  Traced finish(const std::vector<Output>& outputs, Device::Fit fit);
+  Traced finish(const std::vector<Output>& outputs, const Prepare& prepare);
 
  private:
   [[noreturn]] static void throw_for_reading(const Node* placeholder);

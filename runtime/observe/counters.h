@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 
 namespace ingot::runtime {
@@ -44,22 +43,5 @@ struct Counters {
 };
 
 extern constinit Counters counters;
-
-/// Adds the nanoseconds for which it lives to a counter.
-class Stopwatch {
- public:
-  explicit Stopwatch(Counter& total, bool counts = true) : total_(counts ? &total : nullptr) {}
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-  ~Stopwatch() {
-    if (total_ != nullptr) total_->add(std::chrono::nanoseconds(Clock::now() - start_).count());
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  Counter* total_;
-  Clock::time_point start_ = Clock::now();
-};
 
 }  // namespace ingot::runtime

@@ -4,8 +4,6 @@
 #include <atomic>
 #include <mutex>
 
-#include "jit/support/interruption.h"
-
 namespace ingot::runtime {
 
 struct Embedder {
@@ -18,8 +16,7 @@ struct Embedder {
 
 inline constinit std::atomic<const Embedder*> embedder = nullptr;
 
-/// Whether this thread is overwriting data, or holds something that an evaluation from `poll` would
-/// wait for.
+/// Whether this thread holds something that an evaluation from `poll` would wait for.
 inline constinit thread_local bool is_unpolled = false;
 
 /// Sets that while it lives, if told to.
@@ -34,16 +31,8 @@ class Unpolled {
   bool before_;
 };
 
-inline void poll_embedder() {
-  const Embedder* const hooks = embedder.load(std::memory_order_acquire);
-  if (hooks != nullptr && !is_unpolled) hooks->poll();
-}
-
 /// It must last as long as the process.
-inline void set_embedder(const Embedder& hooks) {
-  embedder = &hooks;
-  jit::interruption_hook = poll_embedder;
-}
+void set_embedder(const Embedder& hooks);
 
 /// Lets the interpreter go on for as long as it lives.
 class LongWork {

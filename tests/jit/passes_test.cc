@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 #include <ingot/ingot.h>
 
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "jit/support/shape.h"
 
 namespace {

@@ -39,6 +39,8 @@ LAYERS = _BENEATH_BACKENDS + [
     "dsl/distributions",
     "dsl/prepared",
     "dsl/io",
+    "dsl/inspect",
+    "dsl/export",
     "dsl/dynamic",
     "dsl/registry",
 ]

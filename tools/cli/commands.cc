@@ -10,13 +10,14 @@
 #include <new>
 
 #include "dsl/core/fill.h"
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "tools/bench/timing.h"
 #include "tools/cli/functions.h"
 #include "tools/cli/inputs.h"
 #include "tools/cli/options.h"
 #include "tools/cli/outputs.h"
 #include "tools/cli/progress.h"
+#include "dsl/core/checker.h"
 
 namespace ingot::cli {
 namespace {
@@ -50,6 +51,22 @@ std::string to_json(const Stats& counts, std::string_view more_members = "") {
       counts.compiling_seconds, counts.interpreted, counts.unplanned, more_members);
 }
 
+std::vector<Array> compute(const Program& program, Inputs inputs, const Options& options) {
+  const Checking checking(options.check || dsl::Checker::is_on());
+  std::optional<StopScope> deadline;
+  if (options.max_seconds) deadline.emplace(std::chrono::duration<double>(*options.max_seconds));
+  std::vector<Array> results =
+      options.max_bytes || options.max_work
+          ? program.run(inputs, {options.max_bytes.value_or(INT64_MAX), options.max_work.value_or(INFINITY)})
+          : program.run(inputs);
+  // The results may now take over the inputs' buffers.
+  inputs.clear();
+  check_results(options, results);
+  // Printing computes only the elements that it shows.
+  const bool is_whole = !options.outputs.empty() || options.stats_file || options.profile || deadline;
+  return is_whole ? evaluate(std::move(results), default_device()) : results;
+}
+
 void run(const Options& options) {
   check_destinations(options);
   const Program program = read_program(options);
@@ -57,13 +74,16 @@ void run(const Options& options) {
   Progress progress;
   const Device device = chosen_device(options);
   const DeviceScope scope(device);
-  // The inputs' handles end with this statement, so results may take over their buffers.
-  std::vector<Array> results = program.run(settled_inputs(options, functions, device));
-  check_results(options, results);
-  // Printing computes only the elements that it shows.
-  if (!options.outputs.empty() || options.stats_file)
-    results = evaluate(std::move(results), device);
+  Inputs inputs = settled_inputs(options, functions, device);
+  std::optional<Profile> profile;
+  if (options.profile) profile.emplace();
+  const std::vector<Array> results = compute(program, std::move(inputs), options);
   const std::string counts = to_json(stats());
+  if (profile) {
+    const std::string table = to_string(profile->report());
+    progress.clear();
+    std::fputs(table.c_str(), stderr);
+  }
 
   std::string text;
   if (options.outputs.empty()) {
@@ -121,6 +141,17 @@ void show(const Options& options) {
   print(text.empty() ? "no kernel: the results are empty, or lie in their inputs\n" : text);
 }
 
+void export_program(Options options) {
+  const Program program = read_program(options);
+  const Inputs functions = lift_functions(options);
+  const Progress progress;
+  const DeviceScope scope(Device("cpu"));
+  const std::vector<ExportArgument> arguments = take_arguments(options);
+  std::vector<std::string> names(arguments.size());
+  std::ranges::transform(arguments, names.begin(), &ExportArgument::name);
+  export_function(compile(program, names, {}, load_inputs(options, functions)), arguments, options.outputs[0], options.exported);
+}
+
 void list_devices() {
   for (const DeviceInfo& device : devices()) {
     constexpr double gibibyte = 1 << 30;
@@ -150,6 +181,7 @@ void execute(const Options& options) {
     case Command::run: run(options); break;
     case Command::bench: time_runs(options); break;
     case Command::dump: show(options); break;
+    case Command::export_: export_program(options); break;
     case Command::devices: list_devices(); break;
     case Command::cache: manage_cache(options); break;
   }

@@ -77,7 +77,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 /// Reads `float32[1024,768]`. Text with no type before a bracket and none at its end is a path.
-std::optional<Description> parse_description(const std::string& text) {
+std::optional<ExportArgument> parse_form(const std::string& text, bool may_vary) {
   const std::size_t bracket = text.find('[');
   if (bracket == std::string::npos) return {};
   if (bracket == 0 && text.ends_with(']'))
@@ -92,16 +92,25 @@ std::optional<Description> parse_description(const std::string& text) {
 
   const std::string_view extents =
       trimmed(std::string_view(text).substr(bracket + 1, text.size() - bracket - 2));
-  Shape shape;
+  ExportArgument form = {"", *type};
   for (std::size_t start = 0; start < extents.size();) {
     const std::size_t end = std::min(extents.find(',', start), extents.size());
     const std::string_view word = trimmed(extents.substr(start, end - start));
     const auto extent = parse<std::uint64_t>(word);
-    if (!extent) fail<ArgumentError>("'{}' in '{}' is not an extent of 0 or more", word, text);
-    shape.push_back(*extent);
+    if (!extent && (!may_vary || word.empty() || std::isalpha(static_cast<unsigned char>(word[0])) == 0))
+      fail<ArgumentError>("'{}' in '{}' is not an extent of 0 or more", word, text);
+    extent ? form.shape.emplace_back(Shape{*extent}[0]) : form.shape.emplace_back(std::string(word));
     start = end + 1;
   }
-  return Description{shape, *type};
+  return form;
+}
+
+std::optional<Description> parse_description(const std::string& text) {
+  const std::optional<ExportArgument> form = parse_form(text, false);
+  if (!form) return {};
+  Shape shape;
+  for (const auto& extent : form->shape) shape.push_back(std::get<std::int64_t>(extent));
+  return Description{shape, form->dtype};
 }
 
 /// SplitMix64, seeded by a name, so that an input's values depend on neither the other inputs nor
@@ -308,6 +317,16 @@ Program read_program(const Options& options) {
 
 Inputs load_inputs(const Options& options, const Inputs& functions) {
   return make_inputs(options, functions, std::bind_front(load_array, std::cref(options)));
+}
+
+std::vector<ExportArgument> take_arguments(Options& options) {
+  std::vector<ExportArgument> arguments;
+  std::erase_if(options.bindings, [&](const Binding& binding) {
+    const std::optional<ExportArgument> form = parse_form(binding.input, true);
+    if (form) arguments.emplace_back(*form).name = binding.name;
+    return form.has_value();
+  });
+  return arguments;
 }
 
 Inputs record_inputs(const Options& options, const Inputs& functions, const dsl::Dump& dump) {

@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "tools/cli/options.h"
 
 namespace ingot::cli {
@@ -21,6 +21,9 @@ Program read_program(const Options& options);
 
 /// `functions`, and the inputs on the default device.
 Inputs load_inputs(const Options& options, const Inputs& functions);
+
+/// Removes the inputs that are only a type and a shape, and gives those.
+std::vector<ExportArgument> take_arguments(Options& options);
 
 /// Stand-ins with the same shapes, types and layouts, and no memory.
 Inputs record_inputs(const Options& options, const Inputs& functions, const dsl::Dump& dump);

@@ -18,6 +18,7 @@
 #include "jit/support/fail.h"
 #include "runtime/device/backend.h"
 #include "tools/cli/completion.h"
+#include "runtime/support/environment.h"
 
 namespace ingot::cli {
 namespace {
@@ -54,6 +55,14 @@ Examples:
   ingot dump 'select(x > 0, x, 0.01 * x)' 'x=float32[1024,768]' --stage kernel
   ingot dump 'sum(x)' 'x=float32[100000]' --after split)";
 
+constexpr const char* export_examples = R"(Inputs:
+  'x=float32[rows,1024]' an argument, in which a name is a size that may vary
+  'gain=float32[]'       an argument that is one number
+  w=weights.npy, k=0.5   a constant: any other input that 'ingot run' takes
+
+Example:
+  ingot export 'tanh(x @ w)' 'x=float32[rows,64]' w=w.npy --size rows=1:4096 -o layer.o)";
+
 constexpr const char* completion_examples =
     R"(An installed Ingot has these scripts where shells look for them. Otherwise:
   source <(ingot completion bash)    in ~/.bashrc
@@ -80,7 +89,7 @@ bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c == '_'; }
 bool is_option(std::string_view argument) {
   if (argument.starts_with("--")) return argument.size() > 2 && is_letter(argument[2]);
   if (!argument.starts_with("-o")) return argument == "-h";
-  return argument == "-o" || argument.ends_with(".npy") || argument.ends_with(".png") ||
+  return argument == "-o" || argument.ends_with(".npy") || argument.ends_with(".png") || argument.ends_with(".o") ||
          parse_tensor(std::string(argument)) || parse_table(std::string(argument));
 }
 
@@ -113,6 +122,17 @@ Binding parse_binding(const std::string& argument) {
   return {name, argument.substr(equals + 1)};
 }
 
+ExportSize parse_size(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  const std::size_t colon = text.find(':', equals);
+  if (colon != std::string::npos) {
+    const auto least = runtime::whole_number<std::int64_t>(text.substr(equals + 1, colon - equals - 1));
+    const auto most = runtime::whole_number<std::int64_t>(text.substr(colon + 1));
+    if (least && most) return {text.substr(0, equals), *least, *most};
+  }
+  fail<UsageError>("--size takes NAME=LEAST:MOST, such as rows=1:4096, not '{}'", text);
+}
+
 void assign_positionals(std::span<const std::string> words, Options& options) {
   if (!options.program_file) {
     if (words.empty()) throw UsageError("give a PROGRAM, or --file with the name of one");
@@ -128,18 +148,18 @@ void assign_positionals(std::span<const std::string> words, Options& options) {
   }
 }
 
-/// In the order of `dsl::Stage`.
+/// In the order of `Stage`.
 std::vector<std::string> stage_names() {
   return {"graph", "dot", "plan", "kernel", "source", "asm"};
 }
 
-dsl::Stage parse_stage(const std::string& name) {
+Stage parse_stage(const std::string& name) {
   const std::vector<std::string> names = stage_names();
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) {
     fail<UsageError>("--stage is one of {}, not '{}'", fmt::join(names, ", "), name);
   }
-  return static_cast<dsl::Stage>(found - names.begin());
+  return static_cast<Stage>(found - names.begin());
 }
 
 std::vector<std::string> pass_names() {
@@ -250,6 +270,7 @@ Options parse_options(std::vector<std::string> arguments) {
   CLI::App* run = add_command("run", Command::run, "Run a program, and print or save its results");
   CLI::App* bench = add_command("bench", Command::bench, "Time a program for about a second");
   CLI::App* dump = add_command("dump", Command::dump, "Show what a program compiles to");
+  CLI::App* exporting = add_command("export", Command::export_, "Write a program as an object file and a C header");
   add_command("devices", Command::devices, "List this machine's devices")->footer("");
   CLI::App* cache =
       add_command("cache", Command::cache, "Describe or empty the cache of compiled kernels")
@@ -265,8 +286,9 @@ Options parse_options(std::vector<std::string> arguments) {
   run->footer(std::string(inputs_help) + run_examples);
   bench->footer(std::string(inputs_help) + bench_examples);
   dump->footer(std::string(inputs_help) + dump_examples);
+  exporting->footer(export_examples);
 
-  for (CLI::App* command : {run, bench, dump}) {
+  for (CLI::App* command : {run, bench, dump, exporting}) {
     add_option(*command, "arguments", "", files, positionals,
                "PROGRAM, then NAME=INPUT for each input");
     add_option(*command, "--file", "FILE", files, options.program_file,
@@ -289,6 +311,12 @@ Options parse_options(std::vector<std::string> arguments) {
     add_option(*command, "--stats", "FILE", files, options.stats_file,
                "Write counts of launches, kernels and bytes as JSON");
   }
+  run->add_flag("--check", options.check, "Stop at the first operation that makes a NaN or an infinity");
+  run->add_flag("--profile", options.profile, "List each launch with its time and bytes, on standard error");
+  add_option(*run, "--max-bytes", "BYTES", {}, options.max_bytes, "Refuse a run that would hold more memory, such as 500000 or 2GiB")
+      ->transform(CLI::AsSizeValue(true).description(""));
+  add_option(*run, "--max-work", "COUNT", {}, options.max_work, "Refuse a run of more operations on elements, such as 1e10");
+  add_option(*run, "--max-seconds", "SECONDS", {}, options.max_seconds, "Stop a run that takes longer");
   add_option(*dump, "--target", "TARGET", {.choices = target_names()}, options.target,
              "The back end; by default x86");
   CLI::Option* const stages = add_option(*dump, "--stage", "STAGE", {.choices = stage_names()},
@@ -297,6 +325,15 @@ Options parse_options(std::vector<std::string> arguments) {
              "Show the program after that pass of the compiler, or after all")
       ->check(CLI::IsMember(pass_names()))
       ->excludes(stages);
+
+  std::vector<std::string> sizes;
+  add_option(*exporting, "-o,--output", "FILE", files, options.outputs, "NAME.o; the header NAME.h goes beside it")
+      ->required()->expected(1)->allow_extra_args(false);
+  add_option(*exporting, "--name", "NAME", {}, options.exported.name, "The C function's; by default the file's");
+  add_option(*exporting, "--size", "RANGE", {}, sizes, "NAME=LEAST:MOST, the values that a size may take")->allow_extra_args(false);
+  add_option(*exporting, "--target", "TARGET", {.choices = {"x86", "aarch64"}}, options.target, "The processor; by default x86");
+  add_option(*exporting, "--instructions", "SET", {.choices = {"sse4.2", "avx2", "avx512"}}, options.exported.instructions,
+             "Have a version for this instruction set; by default for each")->allow_extra_args(false);
 
   std::vector<CommandSyntax> commands;
   std::string names;
@@ -325,6 +362,8 @@ Options parse_options(std::vector<std::string> arguments) {
   if (options.command == Command::print) fail<UsageError>("expected one of {}", names);
   if (options.command < Command::devices) assign_positionals(positionals, options);
   options.stage = parse_stage(stage);
+  options.exported.target = options.target;
+  std::ranges::transform(sizes, std::back_inserter(options.exported.sizes), parse_size);
   return options;
 }
 

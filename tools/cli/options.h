@@ -7,8 +7,9 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+#include <ingot/export.h>
 
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 
 namespace ingot::cli {
 
@@ -18,7 +19,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Command { print, run, bench, dump, devices, cache };
+enum class Command { print, run, bench, dump, export_, devices, cache };
 
 /// `NAME=INPUT`.
 struct Binding {
@@ -50,12 +51,20 @@ struct Options {
   std::vector<std::string> outputs;
   std::optional<std::string> device;
   std::optional<std::string> stats_file;
+  bool check = false;
+  bool profile = false;
+  std::optional<std::int64_t> max_bytes;
+  std::optional<double> max_work;
+  std::optional<double> max_seconds;
 
   std::string cache_action;
 
   std::string target = "x86";
-  dsl::Stage stage = dsl::Stage::source;
+  Stage stage = Stage::source;
   std::optional<std::string> after;
+
+  /// Its target is the one above.
+  ExportOptions exported;
 };
 
 TableOptions table_options(const Options& options);

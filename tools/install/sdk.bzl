@@ -12,6 +12,11 @@ cc_library(
 )
 
 filegroup(
+    name = "command",
+    srcs = ["bin/ingot"],
+)
+
+filegroup(
     name = "ingot-lift",
     srcs = ["bin/ingot-lift"],
 )
@@ -29,6 +34,7 @@ def _ingot_sdk(context):
         Label("//tools/lift:defs.bzl"),
         {"//dsl/lifted": "//:ingot", "//tools/lift:ingot-lift": "//:ingot-lift"},
     )
+    context.template("export.bzl", Label("//tools/cli:export.bzl"), {"//tools/cli:ingot": "//:command"})
 
 ingot_sdk = repository_rule(
     doc = "Builds the fetched sources with Ingot's own toolchain, so that the workspace can use any.",

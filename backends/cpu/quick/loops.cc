@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "backends/cpu/math_library.h"
+#include "backends/cpu/arithmetic.h"
 #include "backends/cpu/quick/lanes.h"
 #include "jit/kernel/kernel.h"
 
@@ -284,7 +284,7 @@ bool takes_uniforms(Isa isa, Op op, DType from) {
 }
 
 Loop find_loop(Isa isa, Op op, DType from, DType to, Uniforms uniforms) {
-  if (!takes_uniforms(isa, op, from)) return library_function(op, from, isa);
+  if (!takes_uniforms(isa, op, from)) return library_function(op, from);
   if (op == Op::convert) return conversion(isa, from, to);
   if (op == Op::from_half) return half_conversion<_Float16, float>(isa);
   if (op == Op::to_half) return half_conversion<float, _Float16>(isa);

@@ -60,7 +60,7 @@ struct Step {
     blocks,   ///< The same, a block at a time.
     vectors,  ///< Counts through the lanes in use, a kernel's lanes at a time.
     when,     ///< Runs once if `a` is true in any lane. It steps through `a` by `number`.
-    repeat,   ///< The same, for as long as that holds.
+    repeat,   ///< The same, for as long as that holds. It polls, as open-ended loops must.
 
     // See the codes of the same names.
     lane_reduce,

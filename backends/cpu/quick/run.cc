@@ -4,11 +4,16 @@
 #include <cstring>
 
 #include "backends/cpu/quick/program.h"
+#include "runtime/support/polling.h"
 
 namespace ingot::cpu::quick {
 namespace {
 
 using Kind = Step::Kind;
+
+/// Unwinds a run whose vigil has ended.
+struct GivenUp : std::exception {};
+constexpr unsigned rounds_between_polls = 1 << 10;
 
 class Machine {
  public:
@@ -56,6 +61,7 @@ class Machine {
   const Program& program_;
   std::byte* frame_;
   std::byte** at_;
+  unsigned rounds_ = 0;
 };
 
 void Machine::control(const Step& step, int count) {
@@ -74,6 +80,8 @@ void Machine::control(const Step& step, int count) {
       while (is_true(step, count)) {
         body(count);
         if (step.kind == Kind::when) return;
+        if (++rounds_ % rounds_between_polls == 0 && runtime::Vigil::should_give_up())
+          throw GivenUp();
       }
   }
 }
@@ -173,7 +181,9 @@ void run(const Program& program, const std::uint64_t* arguments, std::int64_t be
   Machine machine(program, frame, places);
   for (std::int64_t group = begin; group < end; ++group) {
     std::memcpy(places[program.group], &group, sizeof group);
+    try {
     machine.run(program.steps.data(), program.steps.data() + program.steps.size(), program.lanes);
+    } catch (const GivenUp&) { return; }
   }
 }
 

@@ -36,6 +36,10 @@ inline constexpr std::uintptr_t captured_flag = 2;
 void release(std::uintptr_t word) noexcept;
 /// Releases the node of a handle that is given another value.
 void supersede(std::uintptr_t word) noexcept;
+
+/// False, but only once a template is used. It lets a common slip fail with its own message.
+template <class>
+inline constexpr bool is_meant = false;
 }  // namespace detail
 
 /// An argument that may be an array or a host number. It refers to the array for the call only, and
@@ -128,7 +132,7 @@ class [[nodiscard]] Array {
   void set(std::span<const Index> indices, const Operand& value) &;
   void set(const Index& index, const Operand& value) &;
 
-  /// The only element. `T` must match the dtype. Evaluates.
+  /// The only element. It is an error if `T` cannot hold its value exactly. Evaluates.
   template <Element T>
   [[nodiscard]] T item() const {
     T value{};
@@ -167,7 +171,7 @@ class [[nodiscard]] Array {
   INGOT_COMPOUND(+) INGOT_COMPOUND(-) INGOT_COMPOUND(*) INGOT_COMPOUND(/) INGOT_COMPOUND(%)
   INGOT_COMPOUND(&) INGOT_COMPOUND(|) INGOT_COMPOUND(^) INGOT_COMPOUND(<<) INGOT_COMPOUND(>>)
   INGOT_OPERATOR(==) INGOT_OPERATOR(!=) INGOT_OPERATOR(<) INGOT_OPERATOR(<=)
-  INGOT_OPERATOR(>) INGOT_OPERATOR(>=) INGOT_OPERATOR(&&) INGOT_OPERATOR(||)
+  INGOT_OPERATOR(>) INGOT_OPERATOR(>=)
 #undef INGOT_COMPOUND
 #undef INGOT_OPERATOR
   friend Array operator+(Array x);
@@ -175,6 +179,17 @@ class [[nodiscard]] Array {
   friend Array operator~(Array x);
   friend Array operator!(Array x);
   // clang-format on
+
+  // These two are slips.
+  template <class T>
+  void operator=(T&& /*value*/) && {  // NOLINT(*-assign-operator)
+    static_assert(detail::is_meant<T>, "a(i) = v would assign to a temporary array; write a.set(i, v)");
+  }
+  template <class T = void>
+  explicit operator bool() const {
+    static_assert(detail::is_meant<T>, "an array is no condition; write (sum(a) > 1).item<bool>(), or use select(condition, x, y)");
+    return false;
+  }
 
  private:
   friend struct detail::Access;
@@ -191,6 +206,19 @@ class [[nodiscard]] Array {
   /// A trace flags the handles that it reads, which other threads may be reading too.
   mutable detail::Word word_ = 0;
 };
+
+// Without these, the slip of a conversion to bool would make the built-in && and || as good a match
+// as Ingot's.
+#define INGOT_LOGICAL(symbol) \
+  Array operator symbol(Operand a, Operand b); \
+  template <std::convertible_to<Operand> A, std::convertible_to<Operand> B> \
+    requires std::same_as<std::remove_cvref_t<A>, Array> || std::same_as<std::remove_cvref_t<B>, Array> \
+  Array operator symbol(A&& a, B&& b) { \
+    return operator symbol(Operand(std::forward<A>(a)), Operand(std::forward<B>(b))); \
+  }
+INGOT_LOGICAL(&&)
+INGOT_LOGICAL(||)
+#undef INGOT_LOGICAL
 
 /// Computes the arrays now, in one plan, so that they share kernels. Reading does this by itself.
 void eval(std::span<const Array> arrays);

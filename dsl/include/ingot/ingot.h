@@ -53,3 +53,10 @@
 #include <ingot/table.h>
 #include <ingot/version.h>
 #include <ingot/views.h>
+#include <ingot/slips.h>
+#include <ingot/checking.h>
+#include <ingot/stop.h>
+#include <ingot/profile.h>
+#include <ingot/dump.h>
+#include <ingot/field.h>
+#include <ingot/export.h>

@@ -33,11 +33,22 @@ typedef enum ingot_status {
   INGOT_ERROR_LINALG,
   INGOT_ERROR_INTERNAL,
   INGOT_ERROR_MEMORY_LIMIT,
-  INGOT_ERROR_WORK_LIMIT
+  INGOT_ERROR_WORK_LIMIT,
+  INGOT_ERROR_STOPPED,
+  INGOT_ERROR_CHECK
 } ingot_status;
 
 /// The message of the calling thread's last failure, valid until its next one.
 const char* ingot_last_error(void);
+
+/// Where in a text program that failure was. Lines and columns count from 1, and columns and
+/// lengths count characters. All are 0 if it was in no program.
+typedef struct ingot_source_span {
+  int32_t line;
+  int32_t column;
+  int32_t length;
+} ingot_source_span;
+ingot_source_span ingot_last_error_span(void);
 
 typedef int32_t ingot_dtype;
 enum {
@@ -321,6 +332,18 @@ ingot_status ingot_set_threads(int count);
 ingot_status ingot_set_compile_mode(const char* mode);
 /// Turns fast math on or off for the operations that this thread records from now on.
 void ingot_set_fast_math(bool enabled);
+/// Whether the calling thread checks each operation as it is recorded.
+ingot_status ingot_set_checking(bool enabled);
+
+/// It is due once so many seconds have passed, which may be `INFINITY`, or once any thread has
+/// requested it.
+typedef struct ingot_stop_s* ingot_stop;
+ingot_status ingot_stop_create(ingot_stop* out, double seconds);
+ingot_status ingot_stop_request(ingot_stop stop);
+ingot_status ingot_stop_release(ingot_stop stop);
+/// From now on the calling thread's evaluations fail with `INGOT_ERROR_STOPPED` if that is due.
+/// Null ends this.
+ingot_status ingot_set_stop(ingot_stop stop);
 
 /// Must call `task(task_data, k)` for each `k` below `count`, and then return.
 typedef void (*ingot_parallel_for)(void* user, int count, void (*task)(void* task_data, int k),
@@ -372,6 +395,8 @@ ingot_status ingot_from_dlpack(ingot_array* out, struct DLManagedTensorVersioned
 // Text programs.
 
 ingot_status ingot_program_parse(ingot_program* out, const char* source);
+/// The names that it needs, and then a null. They last as long as the program.
+ingot_status ingot_program_inputs(const char* const** out, ingot_program program);
 ingot_status ingot_program_release(ingot_program program);
 /// Each input has a name, and is an array, a number or a function.
 ingot_status ingot_program_run(ingot_array* out, size_t out_count, ingot_program program,

@@ -103,8 +103,8 @@ class Prepared {
     return (*this)(std::span(arguments));
   }
 
-  /// Writes the results to host memory, or to views of borrows or arenas, of just their types and
-  /// shapes. A destination may overlap the arguments, but not another destination. For a signature
+  /// Writes the results to host memory, or to views of borrows or arenas. They convert and
+  /// broadcast as in `eval_into`. A destination may overlap the arguments, but not another destination. For a signature
   /// that it has seen, this compiles and allocates nothing; with only host memory and numbers, on
   /// the calling thread, it also takes no lock and makes no system call.
   void into(std::span<const Argument> destinations, std::span<const Argument> arguments);
@@ -122,6 +122,8 @@ class Prepared {
   [[nodiscard]] std::size_t signatures() const;
 
  private:
+  friend class detail::Replayer;
+
   [[nodiscard]] detail::Replayer& replayer() const;
 
   std::unique_ptr<detail::Replayer> replayer_;

@@ -32,6 +32,10 @@ class Program {
   /// Parses `source`. Every error gives `source_name:line:column` and shows the line.
   explicit Program(std::string_view source, std::string_view source_name = {});
 
+  /// The names that it may read before it assigns them, and that are not built in. They are in the
+  /// order in which it first mentions them.
+  [[nodiscard]] std::vector<std::string> inputs() const;
+
   /// Returns the program's last expression, or each item of it if it is a tuple. The results are
   /// pending, and a host number becomes an array of rank 0. An input may shadow a
   /// built-in name, and one that the program does not mention is ignored.

@@ -24,7 +24,11 @@ from ingot._dtypes import (
 )
 from ingot._errors import (
     ArgumentError, AxisError, DeviceError, FileError, InternalError, LinAlgError, ShapeError,
+    CheckError, LimitError, MemoryLimitError, StoppedError, WorkLimitError,
 )
+from ingot._debugging import checking, profile
+from ingot._exporting import export
+from ingot._hosting import Deadline, Program
 from ingot._fast_math import fast_math
 from ingot._checkpoints import load_safetensors, safetensors_metadata, save_safetensors
 from ingot._files import load, load_mapped, save, save_npz

@@ -29,6 +29,26 @@ class FileError(OSError):
     """A file that cannot be read or written, or whose contents are not what it claims."""
 
 
+class CheckError(FloatingPointError):
+    """What the checking mode has found."""
+
+
+class LimitError(RuntimeError):
+    """A run that would have passed one of its limits."""
+
+
+class MemoryLimitError(LimitError):
+    """It was `max_bytes`."""
+
+
+class WorkLimitError(LimitError):
+    """It was `max_work`."""
+
+
+class StoppedError(LimitError):
+    """An evaluation that was cancelled, or passed its deadline. Its arrays are as they were."""
+
+
 class InternalError(SystemError):
     """A bug in Ingot."""
 

@@ -2,13 +2,29 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 namespace ingot {
+
+/// A stretch of one line of a `Program`. Lines and columns count from 1, and columns and lengths
+/// count characters. All are 0 for an error that is in no program.
+struct SourceSpan {
+  int line = 0;
+  int column = 0;
+  int length = 0;
+};
 
 /// The base of every failure. A call that throws has changed nothing.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+  Error(const std::string& message, SourceSpan span) : runtime_error(message), span_(span) {}
+
+  /// The name, number or operator at fault.
+  [[nodiscard]] SourceSpan span() const { return span_; }
+
+ private:
+  SourceSpan span_;
 };
 
 /// A value, option, setting or program that makes no sense.

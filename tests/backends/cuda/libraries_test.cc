@@ -1,5 +1,5 @@
 // Which library a plan uses, and what happens when one is absent or fails. These need the stand-in.
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "jit/support/shape.h"
 #include "tests/backends/cuda/failing.h"
 #include "tests/support/devices.h"
@@ -14,7 +14,7 @@ std::string plan_of(const char* program, const ig::Shape& shape, ig::DType type 
   const ig::dsl::Dump dump("cuda");
   const Array x = dump.input(shape, type, ig::jit::row_major_strides(shape));
   ig::eval(ig::Program(program).run({{"x", x}}));
-  return dump.render(ig::dsl::Stage::plan);
+  return dump.render(ig::Stage::plan);
 }
 
 /// Collects warnings for as long as it lives.

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -15,7 +15,7 @@ namespace {
 std::string plan_of(std::string_view target, const char* program) {
   const ig::dsl::Dump dump(target);
   ig::eval(ig::Program(program).run({{"x", dump.input({64, 64}, ig::float32, {64, 1})}}));
-  return dump.render(ig::dsl::Stage::plan);
+  return dump.render(ig::Stage::plan);
 }
 
 }  // namespace

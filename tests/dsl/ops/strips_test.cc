@@ -2,7 +2,7 @@
 #include <functional>
 #include <random>
 
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
 
@@ -59,7 +59,7 @@ std::vector<Array> run(Array x, const std::vector<int>& chosen, bool keeps, bool
 bool runs_in_strips(const ig::Shape& shape, const std::vector<int>& chosen, bool keeps) {
   const ig::dsl::Dump dump("x86");
   run(dump.input(shape, ig::int32, ig::Layout().strides_for(shape)), chosen, keeps, false);
-  return dump.render(ig::dsl::Stage::plan).find("strips") != std::string::npos;
+  return dump.render(ig::Stage::plan).find("strips") != std::string::npos;
 }
 
 }  // namespace

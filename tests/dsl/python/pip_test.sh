@@ -28,4 +28,4 @@ CUDA_HOME=/nonexistent clean/bin/ingot dump 'x * 2' 'x=float32[8]' --target cuda
 clean/bin/ingot run 'x *' && exit 1
 package=$(echo clean/lib/*/site-packages/ingot)
 [[ -e $package/py.typed && -e $package/_core.pyi ]]
-ldd "$package/_core.so" | grep 'ingot.libs/libsleef'
+ldd "$package/_core.so" | grep 'ingot.libs/libzip'

@@ -1,6 +1,6 @@
 // Names that users choose never become code, DOT or JSON.
 #include "dsl/core/fill.h"
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 #include "tests/dsl/io/scratch.h"
 #include "tests/dsl/text/helpers.h"
 
@@ -38,7 +38,7 @@ TEST_CASE("only a function's name reaches source and DOT, in comments and labels
   for (const char* const target : {"x86", "cuda", "opencl"}) {
     const dsl::Dump dump(target);
     const std::vector<Array> results = dsl::eval_row_major(run_named(dump.input(64, float32, 1)));
-    for (const dsl::Stage stage : {dsl::Stage::source, dsl::Stage::dot}) {
+    for (const ingot::Stage stage : {ingot::Stage::source, ingot::Stage::dot}) {
       std::istringstream text(dump.render(stage));
       int mentions = 0;
       for (std::string line; std::getline(text, line);) {
@@ -46,7 +46,7 @@ TEST_CASE("only a function's name reaches source and DOT, in comments and labels
         CAPTURE(line);
         ++mentions;
         CHECK(line.find("mine") == line.find("mine-1.e+("));
-        CHECK((stage == dsl::Stage::dot ? std::ranges::count(line, '"') == 2
+        CHECK((stage == ingot::Stage::dot ? std::ranges::count(line, '"') == 2
                                         : line.starts_with("; ") || line.starts_with("// ")));
       }
       CHECK(mentions == 1);

@@ -226,6 +226,28 @@ TEST_CASE_FIXTURE(Shell, "devices, help and the version") {
   CHECK(output("--version") == "ingot " + std::string(version()) + '\n');
 }
 
+TEST_CASE_FIXTURE(Shell, "run checks, profiles and keeps to limits") {
+  check_refused(1, "run --check '1 + log(arange(3))' -o a.npy", "1:5: log(0) gives -inf");
+  check_refused(1, "run 'log(arange(3))'", "log(0) gives -inf", "INGOT_CHECK=1");
+  check_refused(1, "run --max-bytes 1MB 'arange(10**6)'", "memory");
+  check_refused(1, "run --max-work 1e6 'sum(ones(10**9))'", "work");
+  check_refused(1, "run --max-seconds 0.1 'sum(sin(arange(10**13)))'", "deadline");
+  CHECK(output("run --check --max-bytes 1GiB --max-work 1e9 --max-seconds 60 'arange(2) + 1'") == "[1 2]\n");
+  const Outcome profiled = ingot("run --profile 'sum(x * x)' 'x=int32[1000]'");
+  CHECK(has(profiled.error.c_str(), "multiply(input0, input0)"));
+  CHECK(has(profiled.error.c_str(), "planning"));
+}
+
+TEST_CASE_FIXTURE(Shell, "export takes arguments and constants") {
+  save(path("w.npy"), array({1.F, 2.F}));
+  output("export 'x[1:] * w + k' 'x=float32[n,2]' w=w.npy k=3 --size n=2:9 --name scale -o f.o");
+  CHECK(has(read("f.h"), "out: float32[n - 1, 2]"));
+  CHECK(has(read("f.h"), "scale(\n    float* out,\n    const float* x,\n    int64_t n,"));
+  check_refused(2, "export x 'x=float32[n]' --size n=5 -o g.o", "NAME=LEAST:MOST");
+  check_refused(1, "export x 'x=float32[n]' -o g.c", "must end in .o");
+  check_refused(1, "export x 'x=float32[n]' -o my-filter.o", "cannot name a function");
+}
+
 TEST_CASE_FIXTURE(Shell, "bad usage has status 2") {
   check_refused(2, "", "expected one of run, bench");
   check_refused(2, "rum 1", "'rum'");

@@ -7,7 +7,7 @@ tools/install/package.sh tools/install/prefix "$work/dist"
 mkdir "$work/moved"
 tar --extract --file="$(echo "$work"/dist/*.tar.gz)" --directory="$work/moved" --strip-components=1
 dpkg-deb --extract "$work"/dist/*.deb "$work/deb"
-[[ $(dpkg-deb --field "$work"/dist/*.deb Depends) == *libsleef3* ]]
+[[ $(dpkg-deb --field "$work"/dist/*.deb Depends) == *libzip4* ]]
 prefix=$work/moved
 library=$prefix/lib/libingot.so
 grep -q LLVM "$prefix/share/doc/ingot/notices/llvm-22"
@@ -54,9 +54,12 @@ for pair in "g++ $prefix" "clang++-22 $work/deb/usr"; do
   $compiler -std=c++20 -Wall -Wextra -Werror tests/tools/install/consumer.cc $flags -o "$work/consumer"
   expect_consumer_works "$work/consumer"
 
-  CXX=$compiler cmake -S tests/tools/install -B "$work/$compiler" -DCMAKE_PREFIX_PATH="$root"
+  lacks_fmt=$([[ $compiler == g++ ]] && echo ON || echo OFF)
+  CXX=$compiler cmake -S tests/tools/install -B "$work/$compiler" -DCMAKE_PREFIX_PATH="$root" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_fmt="$lacks_fmt"
   cmake --build "$work/$compiler"
   expect_consumer_works "$work/$compiler/consumer"
+  [[ $("$work/$compiler/shipped") == "0 shared right" ]]
 done
 
 localedef --inputfile=de_DE --charmap=UTF-8 "$work/de_DE.UTF-8"

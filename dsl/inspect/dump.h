@@ -1,7 +1,7 @@
 // Seeing what would run, without the hardware and without allocating.
 #pragma once
 
-#include <ingot/array.h>
+#include <ingot/dump.h>
 
 #include <cstdint>
 #include <string>
@@ -12,8 +12,6 @@ class DumpDevice;
 }
 
 namespace ingot::dsl {
-
-enum class Stage : std::uint8_t { graph, dot, plan, kernel, source, assembly };
 
 /// A device that only records what is evaluated on it. Reading a value from it is an error. Its
 /// arrays may outlive it, so the device itself is kept, and serves a later dump.

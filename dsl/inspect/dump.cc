@@ -1,13 +1,19 @@
-#include "dsl/io/dump.h"
+#include "dsl/inspect/dump.h"
 
 #include <fmt/core.h>
 
 #include <map>
 #include <set>
+#include <fmt/ranges.h>
+#include <algorithm>
 
 #include "dsl/core/node.h"
 #include "jit/pipeline.h"
 #include "runtime/execute/dump_device.h"
+#include "dsl/prepared/replayer.h"
+#include "runtime/graph/walk.h"
+#include "runtime/evaluate/retention.h"
+#include "jit/support/fail.h"
 
 namespace ingot::dsl {
 
@@ -69,6 +75,8 @@ std::string Dump::render(Stage stage) const {
 }
 
 std::string Dump::render_after(std::string_view pass) const {
+  if (const auto names = jit::pass_names(); pass != "all" && std::ranges::count(names, pass) == 0)
+    fail<ArgumentError>("dump: the pass is {} or all; not '{}'", fmt::join(names, ", "), pass);
   std::string text;
   for (const jit::Graph& graph : device_->graphs()) {
     jit::make_plan(
@@ -81,3 +89,46 @@ std::string Dump::render_after(std::string_view pass) const {
 }
 
 }  // namespace ingot::dsl
+
+namespace ingot {
+namespace {
+
+using Prepare = runtime::Trace::Prepare;
+
+/// `record` gives each tape to its argument.
+std::string render(const runtime::Device& device, const DumpOptions& options,
+                   const std::function<void(const Prepare&)>& record) {
+  const std::string family = device.name().substr(0, device.name().find(':'));
+  const dsl::Dump dump(options.target.value_or(device.is_host() ? "x86" : family));
+  record([&](const jit::Tape& tape) { return runtime::Device::of(dump.device()).executable(tape); });
+  return options.after ? dump.render_after(*options.after) : dump.render(options.stage);
+}
+
+}  // namespace
+
+std::string dump(const std::vector<Array>& arrays, const DumpOptions& options) {
+  if (arrays.empty()) fail<ArgumentError>("dump: there are no arrays");
+  std::unique_lock lock(runtime::graph_lock());
+  runtime::Walk::Pointer walk = runtime::Walk::start();
+  for (const Array& x : arrays) {
+    dsl::Node& node = dsl::node_of(x);
+    dsl::check_same_device("dump", dsl::node_of(arrays[0]), node);
+    if (node.placement() == nullptr) walk->store(walk->add(node));
+  }
+  if (walk->stored_nodes.empty()) return "";
+  runtime::store_held(*walk);
+  walk->finish();
+  const jit::Tape tape = walk->tape;
+  walk.reset();
+  lock.unlock();
+  return render(dsl::node_of(arrays[0]).device(), options, [&](const Prepare& prepare) { prepare(tape); });
+}
+
+std::string dump(const Array& x, const DumpOptions& options) { return dump(std::vector{x}, options); }
+
+std::string dump(const Prepared& function, const std::vector<ArgumentSpec>& arguments, const DumpOptions& options) {
+  const detail::Replayer& replayer = detail::Replayer::of(function);
+  return render(replayer.device(), options, [&](const Prepare& prepare) { replayer.trace(arguments, prepare); });
+}
+
+}  // namespace ingot
