@@ -1,53 +1,42 @@
-// The heat equation with the plate's rows split among ranks: `mpirun -n 3 mpi_heat_equation`.
+// heat_equation.cc with the plate's rows split among ranks: `mpirun -n 3 mpi_heat_equation`.
 #include <fmt/core.h>
+#include <ingot/distributed.h>
 #include <ingot/mpi.h>
 
+#include <cmath>
 #include <cstdio>
 #include <numbers>
 
 namespace ig = ingot;
+using std::numbers::pi;
 
-namespace {
+int main() try {
+  MPI_Init(nullptr, nullptr);
+  constexpr int cells = 128;
+  constexpr int steps = 2000;
+  constexpr double rate = 0.2;  // The time step over the squared cell width. Stable up to 0.25.
 
-ig::Array diffuse(const ig::Array& start, MPI_Comm ranks) {
-  constexpr double rate = 0.2;
+  const ig::Array arch = ig::sin(ig::linspace(0, pi, cells + 1));
+  const ig::Array start = arch(ig::ellipsis, ig::newaxis) * arch;
+
   const ig::Slice before{0, -2};
   const ig::Slice inside{1, -1};
   const ig::Slice after{2, {}};
-  const std::int64_t rows = start.shape()[0];
-  const ig::Slice mine = ig::mpi::my_part(rows, ranks);
-  // The plate's own edges have no halo, and are held at 0.
-  const ig::Slice without_halos{mine.start == 0 ? 0 : 1, mine.stop == rows ? rows : -1};
-
-  ig::Array part = ig::mpi::scatter(start, 0, ranks);
-  for (int step = 0; step < 200; ++step) {
-    ig::Array u = ig::mpi::exchange_halos(part, 0, ranks);
-    const ig::Array around =
+  ig::Distributed u = ig::distribute(start, 0, ig::mpi::network(MPI_COMM_WORLD));
+  for (int step = 0; step < steps; ++step) {
+    const ig::Distributed around =
         u(before, inside) + u(after, inside) + u(inside, before) + u(inside, after);
     u.set({inside, inside}, (1 - 4 * rate) * u(inside, inside) + rate * around);
-    part = u(without_halos);
   }
-  return part;
-}
 
-bool run() {
-  const ig::Array arch = ig::sin(ig::linspace(0, std::numbers::pi, 65));
-  const ig::Array start = arch(ig::ellipsis, ig::newaxis) * arch;
-  const auto together = ig::mpi::gather(diffuse(start, MPI_COMM_WORLD), 0, MPI_COMM_WORLD);
-  if (!together) return true;
-  const auto gap = ig::max(ig::abs(*together - diffuse(start, MPI_COMM_SELF))).item<double>();
-  const auto centre = (*together)(32, 32).item<double>();
-  fmt::print("the centre is at {:.4f}; one process differs by {:.1e}\n", centre, gap);
-  return gap < 1e-14 && centre < 0.9;
-}
-
-}  // namespace
-
-int main(int argc, char** argv) try {
-  MPI_Init(&argc, &argv);
-  const bool matches = run();
+  // This starting shape keeps its form, and fades at a known rate.
+  const double time = steps * rate / (cells * cells);
+  const ig::Array exact = start * std::exp(-2 * pi * pi * time);
+  const auto error = ig::max(ig::abs(u - exact)).item<double>();
+  fmt::print("the centre has cooled from 1 to {:.4f}; the largest error is {:.1e}\n",
+             u(cells / 2, cells / 2).item<double>(), error);
   MPI_Finalize();
-  return matches ? 0 : 1;
+  return error < 1e-4 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return MPI_Abort(MPI_COMM_WORLD, 1);

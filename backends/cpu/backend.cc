@@ -124,6 +124,13 @@ class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
     immediate_ = &loops_;
   }
 
+  void upload(const runtime::Site& to, const void* from, std::int64_t bytes, runtime::HostMemory /*kind*/) override {
+    host::copy_bytes(to.address(), from, bytes);
+  }
+  void copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) override {
+    host::copy_bytes(to.address(), from.address(), bytes);
+  }
+
  private:
   [[nodiscard]] std::string symbol_of(const jit::Kernel& kernel) const {
     return fmt::format("ingot_{}_{}", jit::digest(identity(kernel)), static_cast<int>(isa_));

@@ -9,11 +9,17 @@
 #include "backends/host/thread_pool.h"
 #include "backends/host/tiny_matrices.h"
 #include "jit/support/fail.h"
+#include "backends/host/panels.h"
 
 namespace ingot::host {
 namespace {
 
 using jit::Procedure;
+
+bool takes_panels(const jit::LibraryCall& call) {
+  constexpr std::array procedures = {Procedure::cholesky, Procedure::solve, Procedure::determinant, Procedure::lu, Procedure::qr};
+  return std::ranges::count(procedures, call.procedure) > 0 && suits_panels(call.operands[0].extent(-2), call.operands[0].extent(-1));
+}
 
 /// Column-major.
 template <class T>
@@ -25,12 +31,16 @@ struct Matrix {
   T* data() { return values.data(); }
 
   /// Calls `visit(row, column)` a few rows at a time, which suits both layouts.
-  void for_each(auto visit) const {
-    for (int first = 0; first < rows; first += 16) {
-      for (int column = 0; column < columns; ++column) {
-        for (int row = first; row < std::min(first + 16, rows); ++row) visit(row, column);
+  void for_each(auto visit, int threads = 1) const {
+    const auto visit_bands = [&](std::int64_t begin, std::int64_t end) {
+      for (int first = 16 * static_cast<int>(begin); first < 16 * end; first += 16) {
+        for (int column = 0; column < columns; ++column) {
+          for (int row = first; row < std::min(first + 16, rows); ++row) visit(row, column);
+        }
       }
-    }
+    };
+    const int bands = (rows + 15) / 16;
+    threads > 1 && suits_panels(rows, columns) ? for_each_range(bands, 64.0 * columns, threads, visit_bands) : visit_bands(0, bands);
   }
 
   int rows;
@@ -56,7 +66,9 @@ class Solver {
         problem_(problem),
         a_(load(0)),
         m_(a_.rows),
-        n_(a_.columns) {}
+        n_(a_.columns) {
+    if (takes_panels(problems.call)) panels_.emplace(a_.data(), m_, n_, problems.threads);
+  }
 
   void run() {
     const Procedure procedure = problems_.call.procedure;
@@ -82,7 +94,7 @@ class Solver {
     const std::int64_t across = window.stride(-1);
     Matrix<T> matrix(static_cast<int>(window.extent(-2)), static_cast<int>(window.extent(-1)));
     matrix.for_each(
-        [&](int row, int column) { matrix(row, column) = from[row * down + column * across]; });
+        [&](int row, int column) { matrix(row, column) = from[row * down + column * across]; }, problems_.threads);
     return matrix;
   }
 
@@ -93,7 +105,7 @@ class Solver {
     Out* const to = problems_.result<Out>() + problem_ * each + given_;
     matrix.for_each([&](std::int64_t row, int column) {
       to[row * matrix.columns + column] = matrix(row, column);
-    });
+    }, problems_.threads);
     given_ += std::ssize(matrix.values);
   }
 
@@ -130,7 +142,7 @@ class Solver {
   }
 
   void cholesky() {
-    lapack_.potrf('L', n_, a_.data(), n_, &info_);
+    panels_ ? void(info_ = panels_->potrf()) : lapack_.potrf('L', n_, a_.data(), n_, &info_);
     if (info_ != 0) refuse(jit::not_positive_definite(info_));
     clear_upper_triangle();
     give(a_);
@@ -138,7 +150,7 @@ class Solver {
 
   std::vector<int> factor() {
     std::vector<int> pivots(std::min(m_, n_));
-    lapack_.getrf(m_, n_, a_.data(), m_, pivots.data(), &info_);
+    panels_ ? void(info_ = panels_->getrf(pivots.data())) : lapack_.getrf(m_, n_, a_.data(), m_, pivots.data(), &info_);
     return pivots;
   }
 
@@ -146,7 +158,7 @@ class Solver {
     std::vector<int> pivots = factor();
     if (info_ != 0) refuse(jit::singular);
     Matrix<T> b = load(1);
-    lapack_.getrs('N', n_, b.columns, a_.data(), n_, pivots.data(), b.data(), n_, &info_);
+    panels_ ? panels_->getrs(pivots.data(), b.data(), b.columns) : lapack_.getrs('N', n_, b.columns, a_.data(), n_, pivots.data(), b.data(), n_, &info_);
     give(b);
   }
 
@@ -183,21 +195,24 @@ class Solver {
     give(order);
   }
 
-  void qr() {
+  void reflect_whole(Matrix<T>& q) {
     const int reflections = std::min(m_, n_);
-    const int kept = problems_.call.option ? m_ : reflections;
     std::vector<T> scales(reflections);
     with_workspace([&](T* work, int size) {
       lapack_.geqrf(m_, n_, a_.data(), m_, scales.data(), work, size, &info_);
     });
-    Matrix<T> q(m_, kept);
-    Matrix<T> r(kept, n_);
-    r.for_each(
-        [&](int row, int column) { r(row, column) = row <= column ? a_(row, column) : T{}; });
     std::copy_n(a_.data(), std::int64_t{m_} * reflections, q.data());
     with_workspace([&](T* work, int size) {
-      lapack_.orgqr(m_, kept, reflections, q.data(), m_, scales.data(), work, size, &info_);
+      lapack_.orgqr(m_, q.columns, reflections, q.data(), m_, scales.data(), work, size, &info_);
     });
+  }
+
+  void qr() {
+    const int kept = problems_.call.option ? m_ : std::min(m_, n_);
+    Matrix<T> q(m_, kept);
+    panels_ ? panels_->qr(q.data(), kept) : reflect_whole(q);
+    Matrix<T> r(kept, n_);
+    r.for_each([&](int row, int column) { r(row, column) = row <= column ? a_(row, column) : T{}; });
     give(q);
     give(r);
   }
@@ -278,6 +293,7 @@ class Solver {
   Matrix<T> a_;
   int m_;
   int n_;
+  std::optional<Panels<T>> panels_;
   int info_ = 0;
   std::int64_t given_ = 0;
 };
@@ -305,7 +321,9 @@ Body factorisation(const jit::LibraryCall& call) {
     return [lapack = typename Solver<T>::Routines(), work](const Problems& problems) {
       for_each_range(
           problems.count(), work, problems.threads, [&](std::int64_t begin, std::int64_t end) {
-            const SerialBlas serial;
+            // A thread that waits for others must not hold one of OpenBLAS's seats.
+            std::optional<SerialBlas> serial;
+            if (!takes_panels(problems.call)) serial.emplace();
             const auto solve = [&](std::int64_t k) { Solver<T>(lapack, problems, k).run(); };
             if (suits_lanes(problems.call)) return factorise_on_lanes(problems, begin, end, solve);
             for (std::int64_t k = begin; k < end; ++k) solve(k);

@@ -1,6 +1,7 @@
-// Each thread starts on its own share of the groups, so a repeated launch finds its data in that
-// core's cache, and then helps with the others'. The caller never waits for a thread to wake: what
-// a sleeper does not take, the caller does.
+// A caller offers its job to the idle workers, lowest first, so any number of jobs run at once and
+// a small one disturbs few threads. Each thread starts on its own share of the groups, so a repeated
+// launch finds its data in that core's cache, and then helps with the others'. The caller never waits
+// for a thread to wake: what a sleeper does not take, the caller does.
 #include "backends/host/thread_pool.h"
 
 #include <ingot/device.h>
@@ -11,7 +12,11 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <deque>
+#include <array>
+#include <bitset>
+#include <cmath>
+#include <cstring>
+#include <vector>
 #include <mutex>
 #include <thread>
 
@@ -21,12 +26,113 @@
 #include "runtime/support/float_mode.h"
 #include "runtime/support/fork.h"
 #include "runtime/support/signals.h"
+#include "runtime/support/threads.h"
 
 namespace ingot::host {
 namespace {
 
 /// A thread waits this long for the next launch before it sleeps, since waking takes about as long.
 constexpr std::chrono::microseconds patience{100};
+
+/// Whether this thread is one of the pool's, or is counted among its callers.
+constinit thread_local bool is_counted = false;
+
+/// A job, divided into a share for each thread.
+class Shares {
+ public:
+  Shares(const Job& job, int count) : job_(job), shares_(count) {
+    for (int k = 0; k < count; ++k) shares_[k].next.store(boundary(k), std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] int count() const { return static_cast<int>(shares_.size()); }
+
+  // A thread takes half of what is left of a share, so there are few claims and the last are small.
+  void work(int own, const auto& after_each) {
+    const runtime::IeeeMode mode;
+    for (int k = 0; k < count(); ++k) {
+      const int share = (own + k) % count();
+      const std::int64_t end = boundary(share + 1);
+      std::atomic<std::int64_t>& next = shares_[share].next;
+      for (std::int64_t begin = next.load(std::memory_order_relaxed); begin < end;) {
+        const std::int64_t stop = begin + (end - begin + 1) / 2;
+        if (!next.compare_exchange_weak(begin, stop, std::memory_order_relaxed)) continue;
+        job_.run(job_.context, begin, stop);
+        begin = stop;
+        after_each();
+      }
+    }
+  }
+
+ private:
+  struct Share {
+    std::atomic<std::int64_t> next;
+    /// Two cache lines, since those are fetched in pairs.
+    std::array<std::byte, 120> spacing;
+  };
+
+  [[nodiscard]] std::int64_t boundary(int share) const {
+    return job_.count / count() * share + std::min<std::int64_t>(job_.count % count(), share);
+  }
+
+  Job job_;
+  std::vector<Share> shares_;
+};
+
+class alignas(128) Worker {
+ public:
+  /// False if it has another job.
+  bool offer(Shares& job) {
+    std::uintptr_t none = 0;
+    if (job_.load(std::memory_order_relaxed) != 0 || !job_.compare_exchange_strong(none, word_of(job))) return false;
+    if (is_asleep_) {
+      const std::scoped_lock lock(mutex_);
+      is_asleep_ = false;
+      wake_.notify_one();
+    }
+    return true;
+  }
+
+  /// Takes back an offer, or waits until it has left that job.
+  void withdraw(Shares& job) {
+    std::uintptr_t offered = word_of(job);
+    if (job_.compare_exchange_strong(offered, 0)) return;
+    for (int spins = 0; job_ == (word_of(job) | taken); ++spins) spins < 4096 ? _mm_pause() : std::this_thread::yield();
+  }
+
+  [[noreturn]] void serve(int number) {
+    pthread_setname_np(pthread_self(), "ingot");
+    is_counted = true;
+    for (;;) {
+      std::uintptr_t offered = await_offer();
+      if (offered == 0 || !job_.compare_exchange_strong(offered, offered | taken)) continue;
+      reinterpret_cast<Shares*>(offered)->work(number, [] {});
+      job_ = 0;
+    }
+  }
+
+ private:
+  static constexpr std::uintptr_t taken = 1;
+  static std::uintptr_t word_of(Shares& job) { return reinterpret_cast<std::uintptr_t>(&job); }
+
+  /// An offer that was taken back wakes it too: launches are coming, so it should spin.
+  std::uintptr_t await_offer() {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    for (int spins = 1; spins % 64 != 0 || std::chrono::steady_clock::now() < deadline; ++spins) {
+      if (const std::uintptr_t offered = job_) return offered;
+      _mm_pause();
+    }
+    std::unique_lock lock(mutex_);
+    is_asleep_ = true;
+    wake_.wait(lock, [&] { return job_ != 0 || !is_asleep_; });
+    is_asleep_ = false;
+    return job_;
+  }
+
+  std::atomic<std::uintptr_t> job_ = 0;
+  std::atomic<bool> is_asleep_ = false;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+};
 
 class Pool {
  public:
@@ -39,116 +145,54 @@ class Pool {
     return shared.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
   }
 
-  bool try_run(const Job& job, int threads) {
-    const std::unique_lock lock(in_use_, std::try_to_lock);
-    if (!lock) return false;
-    job_ = job;
-    threads_ = hire(threads);
-    for (int k = 0; k < threads_; ++k) {
-      shares_[k].next.store(boundary(k), std::memory_order_relaxed);
+  void run(const Job& job, int threads) {
+    Shares shares(job, threads);
+    const int all = std::max(threads, ingot::threads());
+    const bool was_counted = std::exchange(is_counted, true);
+    if (!was_counted) ++callers_;
+    std::bitset<runtime::most_threads> helpers;
+    int lacking = threads - 1;
+    int end = 0;
+    // Callers count among the threads, so together they do not crowd the processors.
+    const auto recruit = [&] {
+      for (int k = 0; lacking > 0 && k < all - callers_.load(std::memory_order_relaxed) && is_hired(k); ++k) {
+        if (helpers[k] || !workers_[k]->offer(shares)) continue;
+        helpers.set(k);
+        --lacking;
+        end = std::max(end, k + 1);
+      }
+    };
+    recruit();
+    shares.work(0, recruit);
+    for (int k = 0; k < end; ++k) {
+      if (helpers[k]) workers_[k]->withdraw(shares);
     }
-    ++round_;
-    if (sleepers_ > 0) {
-      const std::scoped_lock asleep(sleep_);
-      wake_.notify_all();
-    }
-    work(0);
-    ++round_;
-    for (int spins = 0; working_ > 0; ++spins)
-      spins < 4096 ? _mm_pause() : std::this_thread::yield();
-    return true;
+    if (!was_counted) --callers_;
+    is_counted = was_counted;
   }
 
  private:
-  struct alignas(128) Share {
-    std::atomic<std::int64_t> next;
-  };
-
-  [[nodiscard]] std::int64_t boundary(int share) const {
-    return job_.count / threads_ * share + std::min<std::int64_t>(job_.count % threads_, share);
-  }
-
-  /// Starts threads until there are enough, or the system refuses. They take no signals.
-  int hire(int wanted) {
-    while (std::ssize(shares_) < wanted) {
+  /// Starts the next worker, unless the system refuses. It takes no signals.
+  bool is_hired(int number) noexcept {
+    if (number < hired_.load(std::memory_order_acquire)) return true;
+    const std::scoped_lock lock(hiring_);
+    if (number < hired_) return true;
+    try {
       const runtime::SignalsBlocked blocked;
-      shares_.emplace_back();
-      try {
-        std::thread(&Pool::serve, this, shares_.size() - 1).detach();
-      } catch (const std::system_error&) {
-        shares_.pop_back();
-        wanted = static_cast<int>(shares_.size());
-      } catch (const std::bad_alloc&) {
-        shares_.pop_back();
-        throw;
-      }
+      workers_[number] = std::make_unique<Worker>();
+      std::thread(&Worker::serve, workers_[number].get(), number + 1).detach();
+    } catch (const std::exception&) {
+      return false;
     }
-    return wanted;
-  }
-
-  // A thread takes half of what is left of a share, so there are few claims and the last are small.
-  void work(int own) {
-    const runtime::IeeeMode mode;
-    for (int k = 0; k < threads_; ++k) {
-      const int share = (own + k) % threads_;
-      const std::int64_t end = boundary(share + 1);
-      std::atomic<std::int64_t>& next = shares_[share].next;
-      for (std::int64_t begin = next.load(std::memory_order_relaxed); begin < end;) {
-        const std::int64_t stop = begin + (end - begin + 1) / 2;
-        if (!next.compare_exchange_weak(begin, stop, std::memory_order_relaxed)) continue;
-        job_.run(job_.context, begin, stop);
-        begin = stop;
-      }
-    }
-  }
-
-  std::uint64_t await_round(std::uint64_t done, bool spin) {
-    std::uint64_t round = 0;
-    const auto is_new = [&] {
-      round = round_;
-      return round != done && round % 2 == 1;
-    };
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    for (int spins = 1; spin && (spins % 64 != 0 || std::chrono::steady_clock::now() < deadline);
-         ++spins) {
-      if (is_new()) return round;
-      _mm_pause();
-    }
-    std::unique_lock lock(sleep_);
-    ++sleepers_;
-    // A round that has already closed wakes it too: launches are coming, so it should spin.
-    const std::uint64_t before = round_;
-    wake_.wait(lock, [&] { return is_new() || round != before; });
-    --sleepers_;
-    return round;
-  }
-
-  void serve(int own) {
-    pthread_setname_np(pthread_self(), "ingot");
-    bool needed = true;
-    for (std::uint64_t round = 0;;) {
-      round = await_round(round, needed);
-      ++working_;
-      if (round % 2 == 1 && round_ == round) {
-        needed = own < threads_;
-        if (needed) work(own);
-      }
-      --working_;
-    }
+    ++hired_;
+    return true;
   }
 
   int fork_depth_ = runtime::fork_depth();
-  std::mutex in_use_;
-  Job job_ = {};
-  int threads_ = 1;
-  std::deque<Share> shares_ = std::deque<Share>(1);
-  /// Odd while a job is open. A thread counts itself as working and then checks this, and the
-  /// caller closes this and then checks the count, so no thread touches a job that has returned.
-  alignas(128) std::atomic<std::uint64_t> round_ = 0;
-  alignas(128) std::atomic<int> working_ = 0;
-  std::atomic<int> sleepers_ = 0;
-  std::mutex sleep_;
-  std::condition_variable wake_;
+  std::mutex hiring_;
+  std::array<std::unique_ptr<Worker>, runtime::most_threads> workers_;
+  std::atomic<int> hired_ = 0;
+  alignas(128) std::atomic<int> callers_ = 0;
 };
 
 /// Each task takes slices until there are none, so it does not matter how many really run at once.
@@ -173,7 +217,7 @@ void run_parallel(const Job& job, int threads) {
     const auto count = static_cast<int>(std::min<std::int64_t>(threads, job.count));
     if (const auto parallel_for = runtime::parallel_for())
       return run_on_application(*parallel_for, job, count);
-    if (Pool::current().try_run(job, count)) return;
+    return Pool::current().run(job, count);
   }
   const runtime::IeeeMode mode;
   job.run(job.context, 0, job.count);
@@ -223,6 +267,23 @@ void for_each_range(std::int64_t count, double work, int threads,
   };
   run_in_slices({run, &guarded, count}, threads, work);
   if (failure) std::rethrow_exception(failure);
+}
+
+void for_each_in_turn(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task) {
+  std::atomic<std::int64_t> next = 0;
+  for_each_range(std::min<std::int64_t>(count, threads), HUGE_VAL, threads, [&](std::int64_t, std::int64_t) {
+    for (std::int64_t k = next++; k < count; k = next++) task(k);
+  });
+}
+
+void copy_bytes(void* to, const void* from, std::int64_t bytes) {
+  constexpr std::int64_t block = 1 << 18;
+  if (bytes < 4 * block) return void(std::memcpy(to, from, bytes));
+  const auto copy = [=](std::int64_t begin, std::int64_t end) {
+    std::memcpy(static_cast<char*>(to) + begin * block, static_cast<const char*>(from) + begin * block, std::min(end * block, bytes) - begin * block);
+  };
+  const auto run = [](const void* context, std::int64_t begin, std::int64_t end) { (*static_cast<decltype(&copy)>(context))(begin, end); };
+  run_parallel({run, &copy, (bytes + block - 1) / block}, ingot::threads());
 }
 
 }  // namespace ingot::host

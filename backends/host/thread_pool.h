@@ -14,8 +14,8 @@ struct Job {
   std::int64_t count;
 };
 
-/// Runs a job on up to `threads` threads, the caller's among them, in IEEE mode. If the pool is
-/// busy with another caller's job, this one runs on its own thread alone.
+/// Runs a job on up to `threads` threads, the caller's among them, in IEEE mode. It gets those that
+/// no other job has, and may itself run jobs.
 void run_parallel(const Job& job, int threads);
 
 /// The same for a job of so many instructions. A long one runs in slices, between which it polls.
@@ -31,5 +31,12 @@ inline int useful_threads(std::int64_t work, int threads) {
 /// for each count. The exception from the lowest range is thrown on.
 void for_each_range(std::int64_t count, double work, int threads,
                     const std::function<void(std::int64_t begin, std::int64_t end)>& task);
+
+/// Calls `task` for each number below `count`, starting them in order. It suits a few long tasks.
+void for_each_in_turn(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task);
+
+/// `memcpy`. A large one is shared out as a kernel's groups are, so that fresh pages are first touched
+/// by the threads that will use them.
+void copy_bytes(void* to, const void* from, std::int64_t bytes);
 
 }  // namespace ingot::host

@@ -14,6 +14,7 @@
 #include "runtime/graph/walk.h"
 #include "runtime/evaluate/retention.h"
 #include "jit/support/fail.h"
+#include "jit/plan/division.h"
 
 namespace ingot::dsl {
 
@@ -21,7 +22,7 @@ namespace {
 
 struct Idle {
   runtime::BriefMutex mutex;
-  std::multimap<std::string_view, runtime::DumpDevice*> by_target;
+  std::multimap<std::string, runtime::DumpDevice*> by_name;
 };
 
 Idle& idle() {
@@ -34,7 +35,7 @@ Idle& idle() {
 Dump::Dump(std::string_view target) {
   {
     const std::scoped_lock lock(idle().mutex);
-    if (const auto entry = idle().by_target.extract(target)) device_ = entry.mapped();
+    if (const auto entry = idle().by_name.extract(fmt::format("dump:{}", target))) device_ = entry.mapped();
   }
   if (device_ == nullptr) device_ = new runtime::DumpDevice(target);
   device_->forget();
@@ -42,7 +43,7 @@ Dump::Dump(std::string_view target) {
 
 Dump::~Dump() {
   const std::scoped_lock lock(idle().mutex);
-  idle().by_target.emplace(device_->generator().name, device_);
+  idle().by_name.emplace(device_->name(), device_);
 }
 
 Device Dump::device() const { return device_->handle(); }
@@ -63,6 +64,7 @@ std::string Dump::render(Stage stage) const {
     if (stage == Stage::graph) add(to_string(plan.graph));
     if (stage == Stage::dot) add(to_dot(plan.graph));
     if (stage == Stage::plan) add(to_string(plan, device_->generator().target().is_gpu()));
+    if (stage == Stage::plan && device_->cores() > 0) text += describe_division(plan, device_->cores());
     for (const jit::Launch& launch : plan.launches) {
       if (stage < Stage::kernel || launch.call || !shown.insert(identity(launch.kernel)).second)
         continue;

@@ -54,18 +54,15 @@ std::int64_t variable_extent(const std::vector<ArgumentSpec>& specs) {
 
 }  // namespace
 
-/// Refuses a second thread, and clears the last call's arguments.
+/// Keeps other threads out, unless one is in already, and clears the last call's arguments.
 class Replayer::Turn {
  public:
-  explicit Turn(Replayer& owner) : owner_(owner) {
-    if (owner.busy_.exchange(true, std::memory_order_acquire)) {
-      fail<ArgumentError>(
-          "a prepared function is already being called; give each thread its own copy");
-    }
-  }
+  explicit Turn(Replayer& owner)
+      : owner_(owner), is_taken_(!owner.busy_.load(std::memory_order_relaxed) && !owner.busy_.exchange(true, std::memory_order_acquire)) {}
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
+    if (!is_taken_) return;
     owner_.ports_.clear();
     owner_.memories_.clear();
     owner_.numbers_.clear();
@@ -74,25 +71,63 @@ class Replayer::Turn {
     owner_.busy_.store(false, std::memory_order_release);
   }
 
+  explicit operator bool() const { return is_taken_; }
+
  private:
   Replayer& owner_;
+  bool is_taken_;
 };
 
 Replayer::Replayer(Prepared::Body body, const CompileOptions& options)
-    : body_(std::make_shared<const Prepared::Body>(std::move(body))),
+    : first_(*this), body_(std::make_shared<const Prepared::Body>(std::move(body))),
       device_(dsl::device_or_default(options.device)),
       single_thread_(options.single_thread) {
   if (!*body_) fail<ArgumentError>("compile: the function is empty");
 }
 
-Replayer::Replayer(const Replayer& other)
+Replayer::Replayer(const Replayer& other, Replayer* first)
     : refuses(other.refuses),
+      first_(first != nullptr ? *first : *this),
       body_(other.body_),
       device_(other.device_),
-      single_thread_(other.single_thread_),
-      plans_(other.plans_),
-      uses_(other.uses_) {
+      single_thread_(other.single_thread_) {
+  for (const Replayer* each = &other.first_; each != nullptr; each = each->understudy_) {
+    const std::scoped_lock lock(each->changing_);
+    for (const auto& [words, entry] : each->plans_) plans_.try_emplace(words, Entry{entry.plan, 0, entry.is_warmed});
+  }
   for (const Plans::value_type& plan : plans_) make_room_for(plan);
+}
+
+Replayer::~Replayer() { delete understudy_.load(); }
+
+Replayer& Replayer::understudy() {
+  Replayer* known = understudy_;
+  if (known != nullptr) return *known;
+  auto made = std::make_unique<Replayer>(*this, &first_);
+  return understudy_.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+void Replayer::keep(const Plans::value_type& plan) {
+  make_room_for(plan);
+  last_.forget();
+  const std::scoped_lock lock(changing_);
+  latest_ = &*plans_.insert_or_assign(plan.first, plan.second).first;
+  if (!plan.second.is_warmed) drop_oldest();
+}
+
+void Replayer::find_plan() {
+  if (latest_ != nullptr && latest_->first == signature_.words()) return;
+  const auto found = plans_.find(signature_.words());
+  latest_ = found != plans_.end() ? &*found : nullptr;
+  for (const Replayer* each = &first_; latest_ == nullptr && each != nullptr; each = each->understudy_) {
+    if (each == this) continue;
+    std::unique_lock lock(each->changing_);
+    const auto theirs = each->plans_.find(signature_.words());
+    if (theirs == each->plans_.end()) continue;
+    const Entry entry = {theirs->second.plan, ++uses_, theirs->second.is_warmed};
+    lock.unlock();
+    keep({signature_.words(), entry});
+  }
 }
 
 void Replayer::add_number(const Scalar& number) {
@@ -222,22 +257,17 @@ void Replayer::make_room_for(const Plans::value_type& plan) {
 const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   const std::span<const Port> arguments(ports_.data(), count);
   const std::span<const Port> destinations = std::span(ports_).subspan(count);
-  const auto find = [&] {
-    if (latest_ != nullptr && latest_->first == signature_.words()) return;
-    const auto found = plans_.find(signature_.words());
-    latest_ = found != plans_.end() ? &*found : nullptr;
-  };
   signature_.describe(arguments, destinations);
-  find();
+  find_plan();
   if (!destinations.empty() && (latest_ == nullptr || !latest_->second.plan->fits(destinations))) {
     signature_.add_forms(destinations);
-    find();
+    find_plan();
   }
   if (latest_ != nullptr && !latest_->second.plan->traced.is_stale()) {
     latest_->second.last_use = ++uses_;
     return *latest_->second.plan;
   }
-  if (latest_ == nullptr && refuses && caller == Caller::call) {
+  if (latest_ == nullptr && first_.refuses && caller == Caller::call) {
     fail<ArgumentError>(
         "the prepared function refuses new signatures, and was not warmed for {}{}{}",
         to_string(arguments), destinations.empty() ? "" : " into ", to_string(destinations));
@@ -259,12 +289,9 @@ const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   const auto made = std::make_shared<const dsl::Specialised>(dsl::specialise(
       *body_, device_, arguments, destinations, [&](const jit::Tape& tape) { return device_.executable(tape, fit); }));
   if (!made->adapts) signature_.describe(arguments, destinations);
-  Plans::value_type plan = {signature_.words(), {made, ++uses_, latest_ != nullptr && latest_->second.is_warmed}};
+  Plans::value_type plan = {signature_.words(), {made, ++uses_, caller == Caller::warm || (latest_ != nullptr && latest_->second.is_warmed)}};
   if (single_thread_ || plan.second.is_warmed) plan.second.plan->traced.executable->warm();
-  make_room_for(plan);
-  last_.forget();
-  latest_ = &*plans_.insert_or_assign(plan.first, plan.second).first;
-  if (caller == Caller::call) drop_oldest();
+  keep(plan);
   return *latest_->second.plan;
 }
 
@@ -302,8 +329,9 @@ void Replayer::replay(const dsl::Specialised& plan) {
 void Replayer::call_into(std::span<const Argument> destinations,
                          std::span<const Argument> arguments) {
   runtime::Trace::refuse_reading();
-  if (dsl::Checker::is_on()) rehearse(arguments);
   const Turn turn(*this);
+  if (!turn) return understudy().call_into(destinations, arguments);
+  if (dsl::Checker::is_on()) rehearse(arguments);
   if (const dsl::Specialised* same = repeat(destinations, arguments)) return replay(*same);
   for (const Argument& argument : arguments) add(argument, false);
   for (const Argument& destination : destinations) {
@@ -371,8 +399,9 @@ std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
   if (runtime::Trace::current() == nullptr && std::ranges::any_of(arguments, is_followed))
     own.emplace(device_, runtime::Trace::Purpose::body);
   if (runtime::Trace::current() != nullptr) return call_inline(arguments);
-  if (dsl::Checker::is_on()) rehearse(arguments);
   const Turn turn(*this);
+  if (!turn) return understudy().call(arguments);
+  if (dsl::Checker::is_on()) rehearse(arguments);
   for (const Argument& argument : arguments) add(argument, false);
   const dsl::Specialised& plan = plan_for(arguments.size(), Caller::call);
   std::vector<Array> results;
@@ -396,6 +425,7 @@ void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
   const std::int64_t most = variable_extent(specs);
   for (std::int64_t extent = most; extent >= 0; --extent) {
     const Turn turn(*this);
+    if (!turn) return understudy().warm(arguments, destinations);
     std::deque<Shape> lists;
     for (std::size_t k = 0; const ArgumentSpec& spec : specs) {
       const bool is_destination = k++ >= arguments.size();
@@ -416,6 +446,7 @@ void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
     try {
       const dsl::Specialised& plan = plan_for(arguments.size(), Caller::warm);
       plan.traced.executable->warm();
+      const std::scoped_lock lock(changing_);
       latest_->second.is_warmed = true;
     } catch (const Error& error) {
       const bool misfits = dynamic_cast<const ShapeError*>(&error) != nullptr ||

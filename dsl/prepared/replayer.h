@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <unordered_map>
 
 #include "dsl/prepared/host_call.h"
@@ -11,10 +12,13 @@
 
 namespace ingot::detail {
 
+/// It serves one call at a time. A thread that finds it busy goes on to its understudy, and so on.
 class Replayer {
  public:
   Replayer(Prepared::Body body, const CompileOptions& options);
-  Replayer(const Replayer& other);
+  /// With `first`, it is an understudy in that one's line.
+  Replayer(const Replayer& other, Replayer* first = nullptr);
+  ~Replayer();
   Replayer& operator=(const Replayer&) = delete;
 
   std::vector<Array> call(std::span<const Argument> arguments);
@@ -53,6 +57,10 @@ class Replayer {
   bool add_like(std::size_t port, const Argument& argument);
   void add_number(const Scalar& number);
   void add_array(const Array& array, bool is_destination);
+  Replayer& understudy();
+  /// Each sets `latest_`. A plan may be found in any replayer of the line.
+  void find_plan();
+  void keep(const Plans::value_type& plan);
   /// For the ports so far, of which the first `count` are arguments.
   const dsl::Specialised& plan_for(std::size_t count, Caller caller);
   /// Keeps the plans that were not warmed to a fixed number.
@@ -60,9 +68,13 @@ class Replayer {
   void make_room_for(const Plans::value_type& plan);
   void replay(const dsl::Specialised& plan);
 
+  Replayer& first_;
+  std::atomic<Replayer*> understudy_ = nullptr;
   std::shared_ptr<const Prepared::Body> body_;
   runtime::Device& device_;
   bool single_thread_;
+  /// Only the thread whose turn it is changes the plans, so that one reads them without this.
+  mutable std::mutex changing_;
   Plans plans_;
   Plans::value_type* latest_ = nullptr;
   std::uint64_t uses_ = 0;

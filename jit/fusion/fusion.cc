@@ -185,7 +185,7 @@ bool Fuser::starves_groups(const GraphNode& node, const Cluster& cluster, const 
   if (!is_long_reduction(node)) return false;
   const double rows = evaluations(index);
   const double elements = element_count(cluster.shape).estimate() * share;
-  const auto groups = static_cast<double>(target_.parallelism);
+  const auto groups = static_cast<double>(target_.busy_groups());
   const auto grain = static_cast<double>(target_.grain);
   if (rows < groups) return elements > std::max(2 * rows, grain);
   return element_count(cluster.shape).estimate() < groups &&

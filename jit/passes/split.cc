@@ -16,6 +16,8 @@ constexpr std::int64_t least_rows = 16;
 
 /// A launch can be interrupted only between groups, so a longer row is always divided.
 constexpr std::int64_t longest_whole = 1 << 24;
+/// A longer row leaves the cache before a fused kernel could read it again.
+constexpr std::int64_t longest_cached = 1 << 18;
 
 /// The most results of blocks that are stored, if the operand itself is not in memory.
 constexpr std::int64_t most_stored = 1 << 20;
@@ -71,7 +73,7 @@ class Splitter {
                                         bool keeps_order) const {
     const std::int64_t most = target_.block_elements();
     if (columns == 1 || (!in_memory_ && !keeps_order)) {
-      if (outputs >= target_.parallelism) return length > longest_whole ? most : 0;
+      if (outputs >= target_.parallelism) return length > (outputs < target_.ample_groups() ? longest_cached : longest_whole) ? most : 0;
       if (!target_.is_gpu() || length <= most) return most;
       // A GPU needs so many groups that it is worth making them smaller.
       return std::clamp(power_of_two_above(outputs * length / (4 * target_.parallelism)),

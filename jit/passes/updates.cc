@@ -167,8 +167,9 @@ class Successions {
 // A block has enough values to repay a thread, and the clearing and adding up of its bins.
 std::int64_t bin_blocks(Size values, Size bins, const Target& target) {
   if (!target.is_simd()) return 1;
-  return std::clamp<Size>(values / larger(8 * bins, target.block_elements()), 1, target.parallelism)
-      .fixed();
+  const Size affordable = values / larger(8 * bins, target.block_elements());
+  if (affordable < 16 * target.parallelism) return std::clamp<Size>(affordable, 1, target.parallelism).fixed();
+  return std::min(power_of_two_above(affordable / 8), target.ample_groups());
 }
 
 const GraphNode* overwritten_by(const Graph& graph, const GraphNode& node) {

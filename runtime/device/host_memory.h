@@ -23,13 +23,13 @@ class OnHost : public Base {
   bool shrink(void* memory, std::int64_t bytes, std::int64_t fewer) noexcept final {
     return shrink_host(memory, bytes, fewer);
   }
-  void upload(const Site& to, const void* from, std::int64_t bytes, HostMemory /*kind*/) final {
+  void upload(const Site& to, const void* from, std::int64_t bytes, HostMemory /*kind*/) override {
     std::memcpy(to.address(), from, bytes);
   }
   void download(void* to, const Site& from, std::int64_t bytes, HostMemory /*kind*/) final {
     std::memmove(to, from.address(), bytes);
   }
-  void copy(const Site& to, const Site& from, std::int64_t bytes) final {
+  void copy(const Site& to, const Site& from, std::int64_t bytes) override {
     std::memcpy(to.address(), from.address(), bytes);
   }
 };

@@ -89,8 +89,9 @@ struct Storage {
   /// Whether it is on loan or being written, so that a new node cannot simply refer to it.
   std::atomic<bool> guarded = false;
 
-  /// Gives an old version a whole buffer of its own.
-  void restore();
+  /// Gives an old version a whole buffer of its own. A walk that goes on needs the lock to be kept.
+  enum class Locking : std::uint8_t { dropped, kept };
+  void restore(Locking locking = Locking::dropped);
 
   /// Comes before a read of its site. It restores it, and throws while it is being written.
   void make_readable();

@@ -130,29 +130,31 @@ std::shared_ptr<Storage> supersede(Storage& storage, const Footprint& overwritte
   return newer;
 }
 
-Site recover(const Storage& old, const Footprint& wanted) {
-  const Interval reach = wanted.reach();
-  std::vector<const Storage*> links;
+Recovery::Recovery(const Storage& old, const Footprint& wanted) : wanted_(wanted) {
   const Storage* newest = &old;
   for (; newest->undo != nullptr; newest = newest->undo->newer.get()) {
     const Undo& undo = *newest->undo;
-    if (undo.reach.meets(reach) && may_overlap(undo.elements.footprint(), wanted))
-      links.push_back(newest);
+    if (undo.reach.meets(wanted.reach()) && may_overlap(undo.elements.footprint(), wanted))
+      links_.emplace_back(undo.elements, newest->site);
   }
+  newest_ = newest->site;
+}
 
-  Device& device = old.site.device();
+Site Recovery::run() const {
+  const Interval reach = wanted_.reach();
+  Device& device = newest_.device();
   Site site = {device.pool().allocate(reach.size()), -reach.begin};
   if (reach.size() == 0) return site;
-  Copier copy(site, newest->site);
-  if (const Runs runs(wanted);
+  Copier copy(site, newest_);
+  if (const Runs runs(wanted_);
       device.is_host() && runs.count() * runs.bytes_each() < reach.size()) {
     runs.for_each([&](std::int64_t place, std::int64_t) { copy(place, place, runs.bytes_each()); });
   } else {
     copy(reach.begin, reach.begin, reach.size());
   }
-  for (const Storage* link : std::views::reverse(links)) {
-    const Runs runs(link->undo->elements.footprint());
-    Copier put_back(site, link->site);
+  for (const auto& [elements, kept] : std::views::reverse(links_)) {
+    const Runs runs(elements.footprint());
+    Copier put_back(site, kept);
     runs.for_each([&](std::int64_t place, std::int64_t packed) {
       const std::int64_t begin = std::max(place, reach.begin);
       const std::int64_t end = std::min(place + runs.bytes_each(), reach.end);

@@ -14,6 +14,7 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 #include "runtime/device/storage.h"
 
@@ -41,7 +42,18 @@ bool is_worth_undoing(const Storage& storage, const Footprint& overwritten);
 /// Gives the buffer to a new storage, in which these elements may then be overwritten.
 std::shared_ptr<Storage> supersede(Storage& storage, const Footprint& overwritten);
 
-/// A site from which these elements of an old version can be read. Nothing else there is valid.
-Site recover(const Storage& old, const Footprint& wanted);
+/// Gets back some elements of an old version. It holds the buffers, so that nothing overwrites them.
+class Recovery {
+ public:
+  Recovery(const Storage& old, const Footprint& wanted);
+  /// A site from which they can be read. Nothing else there is valid. This alone needs no lock.
+  [[nodiscard]] Site run() const;
+
+ private:
+  Footprint wanted_;
+  Site newest_;
+  /// What was overwritten, from the oldest.
+  std::vector<std::pair<Snapshot::View, Site>> links_;
+};
 
 }  // namespace ingot::runtime

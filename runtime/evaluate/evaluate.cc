@@ -183,7 +183,6 @@ void evaluate_on(Device& device, std::span<Node* const> roots, Extent extent) {
 /// Gives copies to the readers of a destination that outlive the walk. False if that has made the
 /// walk stale.
 bool protect_readers(const Walk& walk, const Node& destination) {
-  bool fresh = true;
   for (const std::shared_ptr<Storage>& readers : snapshots_of(footprint_of(destination))) {
     if (readers->snapshot->running > 0) {
       graph_lock().wait();
@@ -191,9 +190,9 @@ bool protect_readers(const Walk& walk, const Node& destination) {
     }
     if (walk.is_only_reader(readers, 1)) continue;
     preserve(*readers);
-    fresh = false;
+    return false;
   }
-  return fresh;
+  return true;
 }
 
 }  // namespace

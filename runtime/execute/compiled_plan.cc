@@ -188,6 +188,46 @@ void CompiledPlan::run_chain(const jit::Chain& chain, const Locate& locate,
   vigil.finish();
 }
 
+int CompiledPlan::end_of_side_by_side(int first) const {
+  // Roughly the instructions that repay a thread, and those that a library spends on a byte.
+  constexpr std::int64_t least_work = 40000;
+  constexpr std::int64_t work_for_byte = 8;
+  std::int64_t total = 0;
+  std::int64_t largest = 0;
+  int end = first;
+  for (; end < code_->independent_until[first]; ++end) {
+    const jit::Launch& launch = code_->steps[end].launch;
+    const std::int64_t work = launch.call ? work_for_byte * (at(launch.bytes_read) + at(launch.bytes_written)) : at(launch.work);
+    if (!launch.call && std::min(at(launch.groups), work / least_work) >= threads()) break;
+    total += work;
+    largest = std::max(largest, work);
+  }
+  return total - largest >= least_work ? end : first;
+}
+
+template <class Locate>
+void CompiledPlan::run_side_by_side(int first, int end, const Locate& locate, std::span<const std::uint64_t> scalars) const {
+  std::vector<std::exception_ptr> failures(end - first);
+  std::atomic<int> next = first;
+  Vigil vigil;
+  const auto work = [&](int /*worker*/) {
+    const Vigil::Share share(&vigil);
+    for (int k = next++; k < end && !Vigil::should_give_up(); k = next++) {
+      const auto& [kernel, name, launch] = code_->steps[k];
+      try {
+        (launch.call ? calls_[k] : kernel)->launch(Call(launch, changes_, locate, scalars).arguments(false));
+      } catch (...) {
+        failures[k - first] = std::current_exception();
+      }
+    }
+  };
+  device_.run_side_by_side(end - first, std::ref(work));
+  vigil.finish();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
 template <class Locate>
 bool CompiledPlan::launch_recording(std::size_t batch_number, const Locate& locate,
                                     std::span<const std::uint64_t> scalars) const {
@@ -244,6 +284,9 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
   Profiler* const profiler = Profiler::current();
   // A trace and a profile have an entry for each launch.
   auto batch = is_traced || profiler != nullptr ? code_->batches.end() : code_->batches.begin();
+  // A kernel on the quick path may wait for the compiler, which a worker must not do.
+  const bool may_overlap = code_->steps.size() > 1 && device_.is_host() && !manner.alone && !is_traced && profiler == nullptr &&
+                           code_->is_compiled.load(std::memory_order_relaxed);
   for (int number = 0, queued = 0; number < std::ssize(code_->steps); ++number) {
     const auto& [kernel, name, launch] = code_->steps[number];
     const bool is_chained = chain != code_->chains.end() && chain->holds(number);
@@ -261,6 +304,10 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
     if (batch != code_->batches.end() && batch->first == number) {
       if (launch_recording(batch - code_->batches.begin(), locate, scalars)) queued = batch->end;
       ++batch;
+    }
+    if (may_overlap && number >= queued && code_->independent_until[number] > number + 1) {
+      queued = end_of_side_by_side(number);
+      if (queued > number) run_side_by_side(number, queued, locate, scalars);
     }
     if (!launch.call && kernel->is_interpreted()) counters.interpreted.add(1);
     // A batch runs as its first launch, and a chain as its last.

@@ -41,6 +41,11 @@ class CompiledPlan final : public Executable {
   /// Of the steps that run as one, with no time yet.
   [[nodiscard]] LaunchProfile profile_of(int first, int last) const;
 
+  /// The end of the steps from `first` that are independent, and that would each leave threads idle.
+  [[nodiscard]] int end_of_side_by_side(int first) const;
+  template <class Locate>
+  void run_side_by_side(int first, int end, const Locate& locate, std::span<const std::uint64_t> scalars) const;
+
   /// Comes before the first launch. It compiles the kernels that are due, and makes the quick path
   /// of the others.
   void choose_paths(CompileMode mode) const;

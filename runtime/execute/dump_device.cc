@@ -2,6 +2,8 @@
 
 #include "jit/pipeline.h"
 #include "jit/support/fail.h"
+#include "runtime/support/environment.h"
+#include "runtime/support/threads.h"
 
 namespace ingot::runtime {
 namespace {
@@ -46,8 +48,14 @@ class DryRun final : public Executable {
 
 DumpDevice::DumpDevice(std::string_view target)
     : Device(fmt::format("dump:{}", target)),
-      generator_(find_generator(target)),
-      target_(generator_.target()) {}
+      generator_(find_generator(target.substr(0, target.find(':')))),
+      target_(generator_.target()) {
+  if (target == generator_.name) return;
+  cores_ = whole_number<int>(std::string(target.substr(target.find(':') + 1))).value_or(0);
+  if (!target_.is_simd() || cores_ < 1 || cores_ > most_threads)
+    fail<ArgumentError>("there is no target '{}'; only x86 takes a number of cores, from 1 to {}", target, most_threads);
+  target_.processors = cores_;
+}
 
 void DumpDevice::download(void* /*to*/, const Site& /*from*/, std::int64_t /*bytes*/,
                           HostMemory /*kind*/) {

@@ -20,6 +20,8 @@ class DumpDevice final : public Device {
   }
 
   [[nodiscard]] const CodeGenerator& generator() const { return generator_; }
+  /// Those that a target such as "x86:64" names, or 0.
+  [[nodiscard]] int cores() const { return cores_; }
   /// One for each distinct tape evaluated.
   [[nodiscard]] const std::vector<jit::Plan>& plans() const { return plans_; }
   /// The graph that each of those plans was made from.
@@ -44,6 +46,7 @@ class DumpDevice final : public Device {
 
   const CodeGenerator& generator_;
   jit::Target target_;
+  int cores_ = 0;
   std::vector<jit::Plan> plans_;
   std::vector<jit::Graph> graphs_;
 };

@@ -36,6 +36,32 @@ std::vector<PlanCode::Batch> find_batches(std::span<const PlanCode::Step> steps,
   return batches;
 }
 
+/// A launch that checks, or writes an input, stays in its turn, so that a failure changes nothing.
+std::vector<int> find_independent(const jit::Plan& plan, std::span<const jit::Chain> chains) {
+  const int count = static_cast<int>(plan.launches.size());
+  std::vector<int> until(count);
+  // The next launch that uses each slot, and the next that writes it.
+  std::map<int, int> next_use;
+  std::map<int, int> next_write;
+  for (int number = count - 1, end = count; number >= 0; --number) {
+    const jit::Launch& launch = plan.launches[number];
+    bool is_free = (!launch.call || launch.call->subplan == nullptr) &&
+                   std::ranges::none_of(chains, [&](const jit::Chain& chain) { return chain.holds(number); });
+    for (std::size_t k = 0; k < launch.slots.size(); ++k) {
+      const int slot = launch.slots[k];
+      const std::map<int, int>& conflicts = launch.reads(k) ? next_write : next_use;
+      if (const auto found = conflicts.find(slot); found != conflicts.end()) end = std::min(end, found->second);
+      is_free &= slot != plan.fault_slot && (launch.reads(k) || slot >= plan.graph.input_slots);
+    }
+    for (std::size_t k = 0; k < launch.slots.size(); ++k) {
+      next_use[launch.slots[k]] = number;
+      if (!launch.reads(k)) next_write[launch.slots[k]] = number;
+    }
+    until[number] = end = is_free ? end : number;
+  }
+  return until;
+}
+
 void keep_sizes(PlanCode& code, jit::Formulas& formulas) {
   const auto keep = [&](jit::Size& size) { size = formulas.keep(size); };
   const auto keep_all = [&](jit::Sizes& sizes) { std::ranges::for_each(sizes, keep); };
@@ -78,6 +104,7 @@ PlanCode::PlanCode(KernelDevice& device, const jit::Graph& written, jit::Plan pl
                                     })),
       routines(routines_of(written)),
       is_compiled(!device.has_quick_path()) {
+  if (device.is_host()) independent_until = find_independent(plan, chains);
   // The fault buffer is the last slot, and does not come from the pool.
   if (fault_slot >= 0) slot_bytes.pop_back();
   for (jit::Launch& launch : plan.launches) {

@@ -23,6 +23,7 @@ struct PlanCode {
     jit::Launch launch;
   };
 
+
   /// Consecutive kernels that the device may record as one.
   struct Batch {
     int first;
@@ -42,6 +43,8 @@ struct PlanCode {
   std::vector<Step> steps;
   std::vector<jit::Chain> chains;
   std::vector<Batch> batches;
+  /// On the host, for each step: the end of the steps from it on that may run in any order.
+  std::vector<int> independent_until;
   std::vector<int> overwritten_inputs;
   /// False if those held nothing before.
   bool overwrites;

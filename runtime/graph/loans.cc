@@ -77,6 +77,18 @@ std::shared_ptr<Storage> snapshot_for(Storage& lender, const Footprint& view) {
 
 bool is_running(const std::shared_ptr<Storage>& storage) { return storage->snapshot->running > 0; }
 
+/// It counts as a run on the snapshot, so no other thread overwrites the memory meanwhile.
+Site copy_unlocked(Storage& storage, const Site& from, std::int64_t bytes) {
+  const auto leave = [](Snapshot* snapshot) {
+    --snapshot->running;
+    graph_lock().notify();
+  };
+  ++storage.snapshot->running;
+  const std::unique_ptr<Snapshot, decltype(leave)> run(storage.snapshot.get());
+  const Unlocked unlocked;
+  return duplicate(from, bytes, from.device());
+}
+
 }  // namespace
 
 std::shared_ptr<Storage> lend(Site site, std::int64_t bytes, Loan terms) {
@@ -99,11 +111,15 @@ NodeRef reader_of(Node& leaf) {
 void end_loan(Storage& storage) {
   const std::scoped_lock lock(graph_lock());
   storage.make_readable();
-  while (storage.loan != nullptr && std::ranges::any_of(snapshots_of(*storage.loan), is_running)) {
-    graph_lock().wait();
-  }
   if (storage.loan == nullptr) return;
-  storage.site = duplicate(storage.site, storage.bytes, storage.site.device());
+  Site copy = storage.site;
+  {
+    const Unlocked unlocked;
+    copy = duplicate(copy, storage.bytes, copy.device());
+  }
+  while (storage.loan != nullptr && std::ranges::any_of(snapshots_of(*storage.loan), is_running)) graph_lock().wait();
+  if (storage.loan == nullptr) return;
+  storage.site = copy;
   for (const std::shared_ptr<Storage>& readers : snapshots_of(*storage.loan)) {
     readers->site = storage.site;
     readers->snapshot.reset();
@@ -167,17 +183,23 @@ std::vector<std::shared_ptr<Storage>> snapshots_of(const Footprint& written) {
   return found;
 }
 
-void preserve(Storage& snapshot) {
-  const Interval read = snapshot.snapshot->read;
-  const std::int64_t skipped = read.begin - snapshot.snapshot->location.address;
-  snapshot.site =
-      duplicate(snapshot.site + skipped, read.size(), snapshot.site.device()) + -skipped;
-  snapshot.snapshot.reset();
+// Meanwhile other threads may add readers, or preserve it themselves.
+void preserve(Storage& storage) {
+  while (storage.snapshot != nullptr) {
+    const Interval read = storage.snapshot->read;
+    const std::int64_t skipped = read.begin - storage.snapshot->location.address;
+    const Site copy = copy_unlocked(storage, storage.site + skipped, read.size());
+    while (storage.snapshot != nullptr && storage.snapshot->running > 0) graph_lock().wait();
+    if (storage.snapshot == nullptr || storage.snapshot->read.size() != read.size()) continue;
+    storage.site = copy + -skipped;
+    storage.snapshot.reset();
+  }
 }
 
 void preserve_all(const Footprint& written) {
-  while (std::ranges::any_of(snapshots_of(written), is_running)) graph_lock().wait();
-  for (const std::shared_ptr<Storage>& snapshot : snapshots_of(written)) preserve(*snapshot);
+  for (auto left = snapshots_of(written); !left.empty(); left = snapshots_of(written)) {
+    for (const std::shared_ptr<Storage>& snapshot : left) preserve(*snapshot);
+  }
 }
 
 }  // namespace ingot::runtime

@@ -158,7 +158,7 @@ Traced Trace::finish(const std::vector<Output>& outputs, const Prepare& prepare)
     values.clear();
     for (const Output& output : outputs) values.push_back(walk->add(*output.value));
     for (const jit::NodeId id : walk->outdated)
-      walk->visits()[id].node->placement()->storage->restore();
+      walk->visits()[id].node->placement()->storage->restore(Storage::Locking::kept);
     if (!walk->outdated.empty()) continue;
     const auto away = std::ranges::find_if(walk->absent, [&](const Node* leaf) {
       return number_of(memories_, leaf->placement()->storage->site.buffer.get()) < 0;
@@ -169,8 +169,8 @@ Traced Trace::finish(const std::vector<Output>& outputs, const Prepare& prepare)
       const Unlocked unlocked;
       bring_home(*storage, device_);
     } else if (!settled) {
-      Storage& storage = *walk->visits()[walk->sharing[0]].node->placement()->storage;
-      storage.snapshot->running > 0 ? graph_lock().wait() : freeze(storage, traced.lent);
+      const std::shared_ptr<Storage> storage = walk->visits()[walk->sharing[0]].node->placement()->storage;
+      freeze(*storage, traced.lent);
     }
   }
 

@@ -275,14 +275,13 @@ void Walk::assign(jit::NodeId value, const jit::MemoryAttributes& memory, bool i
 }
 
 bool Walk::restore_outdated() {
-  bool is_fresh = true;
+  std::vector<std::shared_ptr<Storage>> mostly_read;
   for (const jit::NodeId id : outdated) {
-    Storage& storage = *visits_[id].node->placement()->storage;
-    if (4 * visits_[id].node->bytes() <= storage.bytes) continue;
-    storage.restore();
-    is_fresh = false;
+    const std::shared_ptr<Storage>& storage = visits_[id].node->placement()->storage;
+    if (4 * visits_[id].node->bytes() > storage->bytes) mostly_read.push_back(storage);
   }
-  return is_fresh;
+  for (const std::shared_ptr<Storage>& storage : mostly_read) storage->restore();
+  return mostly_read.empty();
 }
 
 void Walk::recover_outdated() {
@@ -290,7 +289,7 @@ void Walk::recover_outdated() {
     const Node& leaf = *visits_[id].node;
     const Footprint elements = footprint_in_storage(leaf);
     arguments.inputs[memory_of(id).slot] =
-        recover(*leaf.placement()->storage, elements) + elements.first.address;
+        Recovery(*leaf.placement()->storage, elements).run() + elements.first.address;
   }
   outdated.clear();
 }

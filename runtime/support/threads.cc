@@ -15,7 +15,7 @@
 namespace ingot {
 namespace {
 
-constexpr int most_threads = 1024;
+using runtime::most_threads;
 
 std::atomic<int> thread_count = 0;
 
@@ -33,7 +33,12 @@ std::optional<int> quota_in(const std::filesystem::path& group) {
 
 int threads_from_environment() {
   const auto text = runtime::environment("INGOT_THREADS");
-  if (!text) return runtime::available_processors();
+  if (!text) {
+    // Dask, joblib and batch systems set it, to share a machine among processes.
+    const std::string levels = runtime::environment("OMP_NUM_THREADS").value_or("");
+    const int limit = runtime::whole_number<int>(levels.substr(0, levels.find(','))).value_or(0);
+    return std::min(runtime::available_processors(), limit > 0 ? limit : most_threads);
+  }
   const int count = runtime::whole_number<int>(*text).value_or(0);
   if (count < 1 || count > most_threads) {
     fail<ArgumentError>("INGOT_THREADS is '{}', but must be a whole number from 1 to {}", *text,

@@ -6,6 +6,8 @@
 
 namespace ingot::runtime {
 
+inline constexpr int most_threads = 1024;
+
 /// The tightest CPU quota, rounded up to whole processors, of the process's control groups and
 /// their ancestors. `membership` is /proc/self/cgroup, and `root` is /sys/fs/cgroup.
 std::optional<int> cgroup_quota(const std::filesystem::path& membership,

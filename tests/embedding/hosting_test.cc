@@ -29,17 +29,6 @@ Array count_down(const Array& x) {
   })(x);
 }
 
-class InMode {
- public:
-  explicit InMode(ig::CompileMode mode) { ig::set_compile_mode(mode); }
-  InMode(const InMode&) = delete;
-  InMode& operator=(const InMode&) = delete;
-  ~InMode() { ig::set_compile_mode(before_); }
-
- private:
-  ig::CompileMode before_ = ig::compile_mode();
-};
-
 template <class T>
 void check_field(std::int64_t offset, std::int64_t record) {
   constexpr std::int64_t count = 37;
@@ -133,7 +122,7 @@ TEST_CASE("a stop leaves arrays as they were") {
 
 TEST_CASE("an endless loop stops, on every path and thread") {
   for (const ig::CompileMode mode : {ig::CompileMode::wait, ig::CompileMode::never}) {
-    const InMode in_mode(mode);
+    const CompileScope in_mode(mode);
     for (const std::int64_t count : {1, 100'000}) {
       std::vector<std::int64_t> memory(count, 8);
       memory.back() = 7;

@@ -41,6 +41,7 @@ LAYERS = _BENEATH_BACKENDS + [
     "dsl/io",
     "dsl/inspect",
     "dsl/export",
+    "dsl/distributed",
     "dsl/dynamic",
     "dsl/registry",
 ]

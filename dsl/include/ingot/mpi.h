@@ -5,16 +5,21 @@
 #pragma once
 
 #include <ingot/ingot.h>
+#include <ingot/network.h>
 
 #ifndef OMPI_SKIP_MPICXX
 #define OMPI_SKIP_MPICXX
 #endif
 #include <mpi.h>
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
 
 #include <algorithm>
 #include <array>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <tuple>
@@ -23,6 +28,9 @@
 namespace ingot::mpi {
 
 namespace detail {
+
+/// MPI counts in `int`.
+inline constexpr std::size_t longest_message = 1 << 30;
 
 inline void check(int status) {
   if (status == MPI_SUCCESS) return;
@@ -107,13 +115,11 @@ class Meeting {
     Array received = zeros(shape, dtype, host());
     std::vector<std::byte> in(received.bytes());
     if (!out.empty()) attempt([&] { given.to_host(out.data(), out.size()); });
-    // MPI counts in `int`.
-    constexpr std::size_t piece = 1 << 30;
-    for (std::size_t done = 0; done < std::max(out.size(), in.size()); done += piece) {
+    for (std::size_t done = 0; done < std::max(out.size(), in.size()); done += longest_message) {
       const auto left = [&](std::vector<std::byte>& bytes) {
         return std::span(bytes)
             .subspan(std::min(done, bytes.size()))
-            .first(std::min(piece, bytes.size() - std::min(done, bytes.size())));
+            .first(std::min(longest_message, bytes.size() - std::min(done, bytes.size())));
       };
       const std::span sent = left(out);
       const std::span got = left(in);
@@ -173,7 +179,62 @@ class Meeting {
   MPI_Comm ranks_ = MPI_COMM_NULL;
 };
 
+class Communicator final : public Network {
+ public:
+  explicit Communicator(MPI_Comm ranks) : rank_(rank_in(ranks)), size_(size_of(ranks)) {
+    int has_two_groups = 0;
+    check(MPI_Comm_test_inter(ranks, &has_two_groups));
+    if (has_two_groups != 0) throw ArgumentError("network: it takes no intercommunicator; merge the groups first");
+    check(MPI_Comm_dup(ranks, &ranks_));
+  }
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator() override {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    if (has_ended == 0) MPI_Comm_free(&ranks_);
+  }
+
+  [[nodiscard]] int rank() const override { return rank_; }
+  [[nodiscard]] int size() const override { return size_; }
+  [[nodiscard]] bool reaches([[maybe_unused]] Device device) const override {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+    return device.name().starts_with("cuda") && MPIX_Query_cuda_support() != 0;
+#else
+    return false;
+#endif
+  }
+
+  void send(std::span<const std::byte> message, int to) override { begin(MPI_Isend, message, to); }
+  void receive(std::span<std::byte> message, int from) override { begin(MPI_Irecv, message, from); }
+  void wait() override {
+    std::vector<MPI_Request> requests = std::exchange(requests_, {});
+    check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
+  }
+  void keep_least(std::span<std::int64_t> numbers) override {
+    check(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T, MPI_MIN, ranks_));
+  }
+
+ private:
+  void begin(auto transfer, auto message, int other) {
+    for (std::size_t done = 0; done < message.size(); done += longest_message) {
+      const auto count = static_cast<int>(std::min(longest_message, message.size() - done));
+      check(transfer(message.data() + done, count, MPI_BYTE, other, 0, ranks_, &requests_.emplace_back()));
+    }
+  }
+
+  int rank_;
+  int size_;
+  MPI_Comm ranks_ = MPI_COMM_NULL;
+  std::vector<MPI_Request> requests_;
+};
+
 }  // namespace detail
+
+/// For the arrays of <ingot/distributed.h>.
+[[nodiscard]] inline std::shared_ptr<Network> network(MPI_Comm ranks) {
+  return std::make_shared<detail::Communicator>(ranks);
+}
 
 /// The part of an axis that `scatter` gives this rank. The first ranks get one more, if it is
 /// uneven.
@@ -250,7 +311,7 @@ inline Array exchange_halos(const Array& part, int axis, MPI_Comm ranks,
 /// Combines the ranks' arrays, in their order, with an associative function such as `add` or
 /// `maximum` that keeps shape and type. Every rank gets the same bits.
 inline Array all_reduce(const Array& x, MPI_Comm ranks,
-                        const std::function<Array(const Array&, const Array&)>& combine = add) {
+                        const std::function<Array(const Array&, const Array&)>& combine = static_cast<Array (*)(Operand, Operand)>(add)) {
   detail::Meeting all("all_reduce", ranks, &x, std::nullopt);
   Array total = all.rows()(0);
   const auto combined = [&](const Array& other) {

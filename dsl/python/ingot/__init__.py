@@ -39,7 +39,7 @@ from ingot._index_tricks import *
 from ingot._scalar_types import *
 from ingot._spellings import *
 from ingot._ufuncs import ufunc
-from ingot import _methods as _methods, _partners as _partners
+from ingot import _dask as _dask, _methods as _methods, _partners as _partners
 from ingot._transforms import vjp, jvp, value_and_grad, grad, dump
 from ingot._control import scan, while_loop, fori_loop, cond, vmap
 from ingot._derivatives import (

@@ -24,8 +24,10 @@ def read() -> list[tuple[str, int, str]]:
 
 
 def headers() -> dict[str, str]:
-    cpp = c = ""
+    cpp = c = distributed = ""
     for name, arity, text in read():
         cpp += f"/// {text}\nArray {name}({_PARAMETERS[arity - 1]});\n"
         c += f"{_C_MACROS[arity - 1]}({name})\n"
-    return {CPP_HEADER: with_section(CPP_HEADER, cpp), _C_HEADER: with_section(_C_HEADER, c)}
+        distributed += f"INGOT_ON_PARTS({name})\n"
+    sections = {CPP_HEADER: cpp, _C_HEADER: c, "dsl/include/ingot/distributed.h": distributed}
+    return {path: with_section(path, text) for path, text in sections.items()}
