@@ -19,7 +19,9 @@ ig::Array k_means(const ig::Distributed& points, int k, int rounds) {
   // Start from one point, and move each further centre to the point farthest from the rest.
   ig::Array centres = ig::tile(points(0).gather(), {k, 1});
   for (int next = 1; next < k; ++next) {
-    centres.set(next, points(ig::argmax(ig::min(distances(points, centres), {.axis = 1})).item<int>()).gather());
+    centres.set(
+        next,
+        points(ig::argmax(ig::min(distances(points, centres), {.axis = 1})).item<int>()).gather());
   }
   for (int round = 0; round < rounds; ++round) {
     const ig::Distributed nearest = ig::argmin(distances(points, centres), {.axis = 1});
@@ -38,7 +40,8 @@ int main() try {
   const ig::Array truth = ig::array(std::vector<float>{0, 0, 9, 1, -2, 8, 7, 10}, {4, 2});
   ig::random::seed(1);
   const ig::Array cloud = ig::random::integers(0, 4, count);
-  const ig::Distributed points = ig::distribute(ig::random::normal(truth(cloud), 1, {count, 2}), 0, ig::mpi::network(MPI_COMM_WORLD));
+  const ig::Distributed points = ig::distribute(ig::random::normal(truth(cloud), 1, {count, 2}), 0,
+                                                ig::mpi::network(MPI_COMM_WORLD));
   ig::eval(points.part());
 
   const ig::Array centres = k_means(points, 4, 10);

@@ -20,10 +20,9 @@ struct [[gnu::packed]] Order {
 
 /// Sets each order's total, or shows the user what is wrong.
 bool apply_formula(const std::string& formula, std::vector<Order>& orders) {
-  const std::map<std::string, ig::Field> columns = {
-      {"is_member", {orders, &Order::is_member}},
-      {"quantity", {orders, &Order::quantity}},
-      {"unit_price", {orders, &Order::unit_price}}};
+  const std::map<std::string, ig::Field> columns = {{"is_member", {orders, &Order::is_member}},
+                                                    {"quantity", {orders, &Order::quantity}},
+                                                    {"unit_price", {orders, &Order::unit_price}}};
   fmt::print("> {}\n", formula);
   try {
     const ig::Program program(formula);
@@ -38,8 +37,8 @@ bool apply_formula(const std::string& formula, std::vector<Order>& orders) {
   } catch (const ig::Error& error) {
     const std::string_view message = error.what();
     const ig::SourceSpan span = error.span();
-    fmt::print("  {}{} {}\n", std::string(std::max(span.column - 1, 0), ' '), std::string(span.length, '~'),
-               message.substr(0, message.find('\n')));
+    fmt::print("  {}{} {}\n", std::string(std::max(span.column - 1, 0), ' '),
+               std::string(span.length, '~'), message.substr(0, message.find('\n')));
     return false;
   }
 }
@@ -50,7 +49,8 @@ int main() {
   std::vector<Order> orders = {{true, 4, 2.5F, 0}, {false, 0, 10, 0}, {false, 12, 0.25F, 0}};
   const bool took_good = apply_formula("quantity * unit_price * where(is_member, 0.5, 1)", orders);
   bool took_bad = false;
-  for (const char* formula : {"quantty * unit_price", "unit_price / quantity", "sum(ones((10**6, 10**6)))"})
+  for (const char* formula :
+       {"quantty * unit_price", "unit_price / quantity", "sum(ones((10**6, 10**6)))"})
     took_bad |= apply_formula(formula, orders);
 
   double sum = 0;

@@ -6,8 +6,8 @@
 
 #include "backends/cpu/ir.h"
 #include "backends/cpu/isa.h"
-#include "jit/support/op.h"
 #include "backends/cpu/math_library.h"
+#include "jit/support/op.h"
 
 namespace ingot::cpu {
 

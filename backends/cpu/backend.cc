@@ -5,10 +5,12 @@
 #include <atomic>
 
 #include "backends/cpu/compiler.h"
+#include "backends/cpu/exporter.h"
 #include "backends/cpu/linker.h"
 #include "backends/cpu/quick/immediate.h"
 #include "backends/cpu/quick/unplanned.h"
 #include "backends/cpu/scratch.h"
+#include "backends/cpu/targets.h"
 #include "backends/host/procedures.h"
 #include "backends/host/thread_pool.h"
 #include "jit/support/fail.h"
@@ -19,8 +21,6 @@
 #include "runtime/observe/events.h"
 #include "runtime/support/float_mode.h"
 #include "runtime/support/polling.h"
-#include "backends/cpu/targets.h"
-#include "backends/cpu/exporter.h"
 
 namespace ingot::cpu {
 namespace {
@@ -33,8 +33,9 @@ std::string show(const jit::Kernel& kernel, Isa isa, Output output) {
 /// Shares out the groups of a launch among the threads.
 class CpuKernel : public runtime::CompiledKernel {
  public:
-  explicit CpuKernel(const jit::Kernel& kernel) : scratch_bytes_(scratch_offsets(kernel).back()),
- is_open_ended_(std::ranges::any_of(kernel.regions, &jit::Region::open_ended)) {}
+  explicit CpuKernel(const jit::Kernel& kernel)
+      : scratch_bytes_(scratch_offsets(kernel).back()),
+        is_open_ended_(std::ranges::any_of(kernel.regions, &jit::Region::open_ended)) {}
 
   void launch(const runtime::LaunchArguments& arguments) const final {
     Call call;
@@ -43,7 +44,8 @@ class CpuKernel : public runtime::CompiledKernel {
     // In a chain there is a vigil already, and whoever made that will throw.
     std::optional<runtime::Vigil> own;
     if (is_open_ended_)
-      call.vigil = runtime::Vigil::current() != nullptr ? runtime::Vigil::current() : &own.emplace();
+      call.vigil =
+          runtime::Vigil::current() != nullptr ? runtime::Vigil::current() : &own.emplace();
     auto* word = call.words.begin();
     for (const auto [memory, byte_offset] : arguments.buffers) {
       *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
@@ -124,7 +126,8 @@ class Cpu final : public runtime::OnHost<runtime::KernelDevice> {
     immediate_ = &loops_;
   }
 
-  void upload(const runtime::Site& to, const void* from, std::int64_t bytes, runtime::HostMemory /*kind*/) override {
+  void upload(const runtime::Site& to, const void* from, std::int64_t bytes,
+              runtime::HostMemory /*kind*/) override {
     host::copy_bytes(to.address(), from, bytes);
   }
   void copy(const runtime::Site& to, const runtime::Site& from, std::int64_t bytes) override {

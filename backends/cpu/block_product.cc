@@ -289,8 +289,8 @@ class Multiplier {
   std::int64_t to_fetch_ = 0;
 };
 
-[[maybe_unused, gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]] void multiply_with_vnni(
-    const void* operands) {
+[[maybe_unused, gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512vnni")]] void
+multiply_with_vnni(const void* operands) {
   Multiplier<Pairs<Isa::avx512, true>>::run(operands);
 }
 
@@ -319,8 +319,10 @@ BlockFunction find(DType type) {
 
 #ifdef INGOT_EXPORTED
 // By the names of `block_symbol`.
-#define INGOT_PRODUCT(type, isa) \
-  extern "C" void ingot_product_##type##_##isa(const void* operands) { find<static_cast<Isa>(isa)>(type)(operands); }
+#define INGOT_PRODUCT(type, isa)                                       \
+  extern "C" void ingot_product_##type##_##isa(const void* operands) { \
+    find<static_cast<Isa>(isa)>(type)(operands);                       \
+  }
 #define INGOT_PRODUCTS(type) INGOT_PRODUCT(type, 0) INGOT_PRODUCT(type, 1) INGOT_PRODUCT(type, 2)
 INGOT_PRODUCTS(float32)
 INGOT_PRODUCTS(float64)

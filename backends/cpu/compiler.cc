@@ -9,8 +9,8 @@
 #include <mutex>
 
 #include "backends/cpu/emitter.h"
-#include "jit/support/fail.h"
 #include "backends/cpu/targets.h"
+#include "jit/support/fail.h"
 
 namespace ingot::cpu {
 namespace {
@@ -21,8 +21,9 @@ Machine new_machine(Isa isa) {
   const bool native = isa == host_isa();
   const std::string features = native ? host_features() : "";
   return Machine(LLVMCreateTargetMachine(
-      target, x86_triple, native ? host_processor().c_str() : llvm_processors[static_cast<int>(isa)],
-      features.c_str(), LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
+      target, x86_triple,
+      native ? host_processor().c_str() : llvm_processors[static_cast<int>(isa)], features.c_str(),
+      LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
 /// A target machine serves one compilation at a time and is slow to set up, so idle ones are kept.
@@ -91,7 +92,8 @@ void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine) {
   LLVMSetModuleDataLayout(module, layout.get());
 }
 
-std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes, Output output) {
+std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes,
+                   Output output) {
   char* message = nullptr;
   const auto require = [&](bool succeeded) {
     const Message owned(std::exchange(message, nullptr));

@@ -1,12 +1,12 @@
 // From kernel IR to x86, through LLVM.
 #pragma once
 
-#include <string>
 #include <llvm-c/TargetMachine.h>
+#include <string>
 
+#include "backends/cpu/ir.h"
 #include "backends/cpu/isa.h"
 #include "jit/kernel/kernel.h"
-#include "backends/cpu/ir.h"
 
 namespace ingot::cpu {
 
@@ -21,7 +21,8 @@ inline constexpr const char* kernel_passes = "function(mem2reg,early-cse,adce,si
 /// Gives a module the machine's triple and layout.
 void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine);
 /// Verifies a module, and runs the passes on it.
-std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes, Output output);
+std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes,
+                   Output output);
 
 /// The kernel as a function called `name`. Any number of threads may call it at once.
 std::string compile(const jit::Kernel& kernel, const std::string& name, Isa isa, Output output);

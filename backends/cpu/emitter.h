@@ -12,8 +12,8 @@ namespace ingot::cpu {
 using KernelFunction = void (*)(const void* arguments, std::int64_t begin, std::int64_t end,
                                 void* scratch);
 
-/// After so many rounds of open-ended loops a kernel calls `bool poll_symbol()`, and returns if that
-/// is true.
+/// After so many rounds of open-ended loops a kernel calls `bool poll_symbol()`, and returns if
+/// that is true.
 inline constexpr int rounds_between_polls = 1 << 14;
 inline constexpr const char* poll_symbol = "ingot_should_give_up";
 

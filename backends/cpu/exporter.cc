@@ -4,9 +4,9 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>
 
+#include <llvm-c/Comdat.h>
 #include <algorithm>
 #include <mutex>
-#include <llvm-c/Comdat.h>
 
 #include "backends/cpu/compiler.h"
 #include "backends/cpu/emitter.h"
@@ -38,7 +38,8 @@ Isa isa_of(const Shipment::Version& version) {
 
 // Nothing is known of the caches, and there are no libraries.
 std::vector<Shipment::Version> versions_for(const std::string& machine) {
-  if (machine != "x86" && machine != "aarch64") fail<ArgumentError>("export: the target is x86 or aarch64, not '{}'", machine);
+  if (machine != "x86" && machine != "aarch64")
+    fail<ArgumentError>("export: the target is x86 or aarch64, not '{}'", machine);
   if (machine == "aarch64" && initialise_aarch64 == nullptr)
     fail<DeviceError>("export: the library has no AArch64 compiler; use the command, or Python");
   std::vector<Shipment::Version> versions;
@@ -47,7 +48,8 @@ std::vector<Shipment::Version> versions_for(const std::string& machine) {
     target.processors = assumed_processors;
     target.cache_bytes = 0;
     target.library_for = [](jit::Procedure) { return std::string(); };
-    if (target.name == machine) versions.push_back({std::string(isa_names[static_cast<int>(isa)]), target});
+    if (target.name == machine)
+      versions.push_back({std::string(isa_names[static_cast<int>(isa)]), target});
   }
   return versions;
 }
@@ -56,17 +58,23 @@ Machine machine_for(bool is_x86) {
   static std::once_flag once;
   is_x86 ? initialise_llvm() : std::call_once(once, initialise_aarch64);
   return Machine(LLVMCreateTargetMachine(LLVMGetTargetFromName(is_x86 ? "x86-64" : "aarch64"),
-                                         is_x86 ? x86_triple : "aarch64-unknown-linux-gnu", is_x86 ? "x86-64" : "generic", "",
-                                         LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
+                                         is_x86 ? x86_triple : "aarch64-unknown-linux-gnu",
+                                         is_x86 ? "x86-64" : "generic", "", LLVMCodeGenLevelDefault,
+                                         LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
 class Packer {
  public:
   explicit Packer(const Shipment& shipment)
-      : shipment_(shipment), is_x86_(shipment.machine == "x86"), machine_(machine_for(is_x86_)),
-        context_(LLVMContextCreate()), module_(LLVMModuleCreateWithNameInContext(shipment.name.c_str(), context_.get())),
-        builder_(LLVMCreateBuilderInContext(context_.get())), pointer_(LLVMPointerTypeInContext(context_.get(), 0)),
-        word_(LLVMInt64TypeInContext(context_.get())), integer_(LLVMInt32TypeInContext(context_.get())) {
+      : shipment_(shipment),
+        is_x86_(shipment.machine == "x86"),
+        machine_(machine_for(is_x86_)),
+        context_(LLVMContextCreate()),
+        module_(LLVMModuleCreateWithNameInContext(shipment.name.c_str(), context_.get())),
+        builder_(LLVMCreateBuilderInContext(context_.get())),
+        pointer_(LLVMPointerTypeInContext(context_.get(), 0)),
+        word_(LLVMInt64TypeInContext(context_.get())),
+        integer_(LLVMInt32TypeInContext(context_.get())) {
     describe_machine(module_.get(), machine_.get());
   }
 
@@ -75,17 +83,24 @@ class Packer {
     link(is_x86_ ? INGOT_BITCODE(math_for_x86) : INGOT_BITCODE(math_for_aarch64));
     Llvm function = describe_function();
     if (has_products_) link(INGOT_BITCODE(products_for_x86));
-    for (Llvm each = LLVMGetFirstFunction(module_.get()); each != nullptr; each = LLVMGetNextFunction(each)) hide(each);
-    for (Llvm each = LLVMGetFirstGlobal(module_.get()); each != nullptr; each = LLVMGetNextGlobal(each)) hide(each);
+    for (Llvm each = LLVMGetFirstFunction(module_.get()); each != nullptr;
+         each = LLVMGetNextFunction(each))
+      hide(each);
+    for (Llvm each = LLVMGetFirstGlobal(module_.get()); each != nullptr;
+         each = LLVMGetNextGlobal(each))
+      hide(each);
     define_entries(function);
-    return finish(module_.get(), machine_.get(), fmt::format("globaldce,{},mergefunc", kernel_passes).c_str(), Output::object);
+    return finish(module_.get(), machine_.get(),
+                  fmt::format("globaldce,{},mergefunc", kernel_passes).c_str(), Output::object);
   }
 
  private:
   void link(std::string_view bitcode) {
-    const Buffer buffer(LLVMCreateMemoryBufferWithMemoryRange(bitcode.data(), bitcode.size(), "", 0));
+    const Buffer buffer(
+        LLVMCreateMemoryBufferWithMemoryRange(bitcode.data(), bitcode.size(), "", 0));
     LLVMModuleRef part = nullptr;
-    ensure(LLVMParseBitcodeInContext2(context_.get(), buffer.get(), &part) == 0, "our own bitcode to be readable");
+    ensure(LLVMParseBitcodeInContext2(context_.get(), buffer.get(), &part) == 0,
+           "our own bitcode to be readable");
     describe_machine(part, machine_.get());
     ensure(LLVMLinkModules2(module_.get(), part) == 0, "our own bitcode to link");
   }
@@ -106,19 +121,25 @@ class Packer {
     return global;
   }
   Llvm bytes(const std::string& text, unsigned alignment) {
-    return constant(LLVMConstStringInContext2(context_.get(), text.data(), text.size(), 1), alignment);
+    return constant(LLVMConstStringInContext2(context_.get(), text.data(), text.size(), 1),
+                    alignment);
   }
-  Llvm list(std::vector<Llvm> pointers) { return constant(LLVMConstArray2(pointer_, pointers.data(), pointers.size())); }
+  Llvm list(std::vector<Llvm> pointers) {
+    return constant(LLVMConstArray2(pointer_, pointers.data(), pointers.size()));
+  }
 
   Llvm add_kernel(const jit::Kernel& kernel, Isa isa, std::size_t number) {
-    const std::string name = fmt::format("{}.{}.{}", shipment_.name, isa_names[static_cast<int>(isa)], number);
+    const std::string name =
+        fmt::format("{}.{}.{}", shipment_.name, isa_names[static_cast<int>(isa)], number);
     Ir ir(name);
     describe_machine(ir.module(), machine_.get());
     emit_kernel(ir, kernel, isa);
-    LLVMAddTargetDependentFunctionAttr(ir.function(), "target-cpu", llvm_processors[static_cast<int>(isa)]);
+    LLVMAddTargetDependentFunctionAttr(ir.function(), "target-cpu",
+                                       llvm_processors[static_cast<int>(isa)]);
     const Buffer bitcode(LLVMWriteBitcodeToMemoryBuffer(ir.module()));
     link({LLVMGetBufferStart(bitcode.get()), LLVMGetBufferSize(bitcode.get())});
-    has_products_ |= std::ranges::count(kernel.values, jit::Code::product, &jit::Instruction::code) > 0;
+    has_products_ |=
+        std::ranges::count(kernel.values, jit::Code::product, &jit::Instruction::code) > 0;
     return LLVMGetNamedFunction(module_.get(), name.c_str());
   }
 
@@ -128,7 +149,8 @@ class Packer {
     for (const Shipment::Version& version : shipment_.versions) {
       const Isa isa = isa_of(version);
       std::vector<Llvm> kernels;
-      for (const jit::Kernel& kernel : version.kernels) kernels.push_back(add_kernel(kernel, isa, kernels.size()));
+      for (const jit::Kernel& kernel : version.kernels)
+        kernels.push_back(add_kernel(kernel, isa, kernels.size()));
       const std::size_t level = is_x86_ ? static_cast<int>(isa) : 0;
       fields[2 * level] = bytes(version.table, 1);
       fields[2 * level + 1] = list(kernels);
@@ -140,11 +162,16 @@ class Packer {
   }
 
   /// Starts a public function, and gives its parameters.
-  std::vector<Llvm> start(const std::string& name, LLVMTypeRef result, std::vector<LLVMTypeRef> types) {
+  std::vector<Llvm> start(const std::string& name, LLVMTypeRef result,
+                          std::vector<LLVMTypeRef> types) {
     if (LLVMGetNamedFunction(module_.get(), name.c_str()) != nullptr)
-      fail<ArgumentError>("export: the name '{}' is taken by a function that the object calls; choose another", name);
-    Llvm function = LLVMAddFunction(module_.get(), name.c_str(), LLVMFunctionType(result, types.data(), types.size(), 0));
-    LLVMPositionBuilderAtEnd(builder_.get(), LLVMAppendBasicBlockInContext(context_.get(), function, ""));
+      fail<ArgumentError>(
+          "export: the name '{}' is taken by a function that the object calls; choose another",
+          name);
+    Llvm function = LLVMAddFunction(module_.get(), name.c_str(),
+                                    LLVMFunctionType(result, types.data(), types.size(), 0));
+    LLVMPositionBuilderAtEnd(builder_.get(),
+                             LLVMAppendBasicBlockInContext(context_.get(), function, ""));
     std::vector<Llvm> parameters(types.size());
     LLVMGetParams(function, parameters.data());
     return parameters;
@@ -155,20 +182,23 @@ class Packer {
     Llvm words = LLVMBuildAlloca(builder_.get(), LLVMArrayType2(word_, values.size() + 1), "");
     for (unsigned k = 0; Llvm value : values) {
       Llvm place = LLVMConstInt(word_, k++, 0);
-      LLVMBuildStore(builder_.get(), value, LLVMBuildGEP2(builder_.get(), word_, words, &place, 1, ""));
+      LLVMBuildStore(builder_.get(), value,
+                     LLVMBuildGEP2(builder_.get(), word_, words, &place, 1, ""));
     }
     return words;
   }
 
   void end_with(const char* callee, std::vector<Llvm> operands) {
     Llvm function = LLVMGetNamedFunction(module_.get(), callee);
-    LLVMBuildRet(builder_.get(), LLVMBuildCall2(builder_.get(), LLVMGlobalGetValueType(function), function, operands.data(), operands.size(), ""));
+    LLVMBuildRet(builder_.get(), LLVMBuildCall2(builder_.get(), LLVMGlobalGetValueType(function),
+                                                function, operands.data(), operands.size(), ""));
   }
 
   [[nodiscard]] LLVMTypeRef type_of(std::optional<DType> number) const {
     if (!number) return pointer_;
     if (jit::is_integer(*number)) return jit::bytes_of(*number) == 4 ? integer_ : word_;
-    return *number == float32 ? LLVMFloatTypeInContext(context_.get()) : LLVMDoubleTypeInContext(context_.get());
+    return *number == float32 ? LLVMFloatTypeInContext(context_.get())
+                              : LLVMDoubleTypeInContext(context_.get());
   }
 
   /// As "dsl/export/header.cc" declares them.
@@ -187,16 +217,19 @@ class Packer {
     }
     pointers.insert(pointers.end(), given.begin(), given.begin() + shipment_.results);
     const auto last = std::span(given).last(sizes + 3);
-    end_with("ingot_exported_run", {function, spill(last.first(sizes)), spill(pointers), last[sizes], last[sizes + 1], last[sizes + 2]});
+    end_with("ingot_exported_run", {function, spill(last.first(sizes)), spill(pointers),
+                                    last[sizes], last[sizes + 1], last[sizes + 2]});
 
     types.assign(sizes, word_);
     types.push_back(integer_);
     given = start(shipment_.name + "_scratch_bytes", word_, types);
-    end_with("ingot_exported_scratch_bytes", {function, spill(std::span(given).first(sizes)), given[sizes]});
+    end_with("ingot_exported_scratch_bytes",
+             {function, spill(std::span(given).first(sizes)), given[sizes]});
 
     types.push_back(integer_);
     given = start(shipment_.name + "_extent", word_, types);
-    end_with("ingot_exported_extent", {function, spill(std::span(given).first(sizes)), given[sizes], given[sizes + 1]});
+    end_with("ingot_exported_extent",
+             {function, spill(std::span(given).first(sizes)), given[sizes], given[sizes + 1]});
   }
 
   const Shipment& shipment_;
@@ -213,6 +246,7 @@ class Packer {
 
 }  // namespace
 
-constinit const runtime::Exporter exporter = {versions_for, [](const Shipment& shipment) { return Packer(shipment).run(); }};
+constinit const runtime::Exporter exporter = {
+    versions_for, [](const Shipment& shipment) { return Packer(shipment).run(); }};
 
 }  // namespace ingot::cpu

@@ -1,4 +1,5 @@
-// Object files that hold a function's kernels, its tables, and all that those need but libc and libm.
+// Object files that hold a function's kernels, its tables, and all that those need but libc and
+// libm.
 #pragma once
 
 #include "runtime/device/exporter.h"

@@ -113,8 +113,7 @@ Llvm Ir::call(const std::string& name, std::vector<Llvm> operands, LLVMTypeRef r
   if (result == nullptr) result = LLVMVoidTypeInContext(context_.get());
   std::vector<LLVMTypeRef> types(operands.size());
   std::ranges::transform(operands, types.begin(), LLVMTypeOf);
-  LLVMTypeRef signature =
-      LLVMFunctionType(result, types.data(), types.size(), 0);
+  LLVMTypeRef signature = LLVMFunctionType(result, types.data(), types.size(), 0);
   Llvm callee = LLVMGetNamedFunction(module(), name.c_str());
   if (callee == nullptr) callee = LLVMAddFunction(module(), name.c_str(), signature);
   return LLVMBuildCall2(builder(), signature, callee, operands.data(), operands.size(), "");

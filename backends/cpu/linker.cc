@@ -37,7 +37,8 @@ void define_library(LLVMOrcLLJITRef jit) {
   define(poll_symbol, &runtime::Vigil::should_give_up);
   for (const jit::OpInfo& row : jit::op_table) {
     if (!jit::is_library_function(row.op, float32) && row.op != jit::Op::fma) continue;
-    for (const DType type : {float32, float64}) define(library_symbol(row.op, type), library_function(row.op, type));
+    for (const DType type : {float32, float64})
+      define(library_symbol(row.op, type), library_function(row.op, type));
   }
   for (const Isa isa : {Isa::sse42, Isa::avx2, Isa::avx512}) {
     for (const DType type : block_product_types)

@@ -24,24 +24,27 @@ void each(void* out, const void* a, const void* b, const void* c, int count, aut
     T x = element<T>(a, index);
     const T y = element<T>(b, index);
     const T z = element<T>(c, index);
-    if (!__builtin_isnan(x) || !__builtin_isnan(y) || !__builtin_isnan(z)) x = static_cast<T>(function(x, y, z));
+    if (!__builtin_isnan(x) || !__builtin_isnan(y) || !__builtin_isnan(z))
+      x = static_cast<T>(function(x, y, z));
     __builtin_memcpy(static_cast<char*>(out) + index * sizeof(T), &x, sizeof(T));
   }
 }
 
 }  // namespace
 
-#define INGOT_DEFINE(op, T, type, second, third, result) \
-  void ingot_##op##_##type(void* out, const void* a, [[maybe_unused]] const void* b, [[maybe_unused]] const void* c, int count) { \
+#define INGOT_DEFINE(op, T, type, second, third, result)                                        \
+  void ingot_##op##_##type(void* out, const void* a, [[maybe_unused]] const void* b,            \
+                           [[maybe_unused]] const void* c, int count) {                         \
     each<T>(out, a, second, third, count, [](T x, [[maybe_unused]] T y, [[maybe_unused]] T z) { \
-      [[maybe_unused]] int sign = 0; \
-      return result; \
-    }); \
+      [[maybe_unused]] int sign = 0;                                                            \
+      return result;                                                                            \
+    });                                                                                         \
   }
-#define INGOT_UNARY(op, name, is_accurate) \
+#define INGOT_UNARY(op, name, is_accurate)                    \
   INGOT_DEFINE(op, float, float32, a, a, __builtin_##name(x)) \
-  INGOT_DEFINE(op, double, float64, a, a, (is_accurate) ? __builtin_##name(x) : static_cast<double>(__builtin_##name##l(x)))
-#define INGOT_BINARY(op, name, is_accurate) \
+  INGOT_DEFINE(op, double, float64, a, a,                     \
+               (is_accurate) ? __builtin_##name(x) : static_cast<double>(__builtin_##name##l(x)))
+#define INGOT_BINARY(op, name, is_accurate)                      \
   INGOT_DEFINE(op, float, float32, b, a, __builtin_##name(x, y)) \
   INGOT_DEFINE(op, double, float64, b, a, __builtin_##name(x, y))
 

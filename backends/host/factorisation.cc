@@ -6,10 +6,10 @@
 
 #include "backends/host/blas.h"
 #include "backends/host/families.h"
+#include "backends/host/panels.h"
 #include "backends/host/thread_pool.h"
 #include "backends/host/tiny_matrices.h"
 #include "jit/support/fail.h"
-#include "backends/host/panels.h"
 
 namespace ingot::host {
 namespace {
@@ -17,8 +17,10 @@ namespace {
 using jit::Procedure;
 
 bool takes_panels(const jit::LibraryCall& call) {
-  constexpr std::array procedures = {Procedure::cholesky, Procedure::solve, Procedure::determinant, Procedure::lu, Procedure::qr};
-  return std::ranges::count(procedures, call.procedure) > 0 && suits_panels(call.operands[0].extent(-2), call.operands[0].extent(-1));
+  constexpr std::array procedures = {Procedure::cholesky, Procedure::solve, Procedure::determinant,
+                                     Procedure::lu, Procedure::qr};
+  return std::ranges::count(procedures, call.procedure) > 0 &&
+         suits_panels(call.operands[0].extent(-2), call.operands[0].extent(-1));
 }
 
 /// Column-major.
@@ -40,7 +42,9 @@ struct Matrix {
       }
     };
     const int bands = (rows + 15) / 16;
-    threads > 1 && suits_panels(rows, columns) ? for_each_range(bands, 64.0 * columns, threads, visit_bands) : visit_bands(0, bands);
+    threads > 1 && suits_panels(rows, columns)
+        ? for_each_range(bands, 64.0 * columns, threads, visit_bands)
+        : visit_bands(0, bands);
   }
 
   int rows;
@@ -94,7 +98,8 @@ class Solver {
     const std::int64_t across = window.stride(-1);
     Matrix<T> matrix(static_cast<int>(window.extent(-2)), static_cast<int>(window.extent(-1)));
     matrix.for_each(
-        [&](int row, int column) { matrix(row, column) = from[row * down + column * across]; }, problems_.threads);
+        [&](int row, int column) { matrix(row, column) = from[row * down + column * across]; },
+        problems_.threads);
     return matrix;
   }
 
@@ -103,9 +108,9 @@ class Solver {
   void give(Matrix<In>& matrix) {
     const std::int64_t each = jit::element_count(problems_.call.result.shape) / problems_.count();
     Out* const to = problems_.result<Out>() + problem_ * each + given_;
-    matrix.for_each([&](std::int64_t row, int column) {
-      to[row * matrix.columns + column] = matrix(row, column);
-    }, problems_.threads);
+    matrix.for_each([&](std::int64_t row,
+                        int column) { to[row * matrix.columns + column] = matrix(row, column); },
+                    problems_.threads);
     given_ += std::ssize(matrix.values);
   }
 
@@ -150,7 +155,8 @@ class Solver {
 
   std::vector<int> factor() {
     std::vector<int> pivots(std::min(m_, n_));
-    panels_ ? void(info_ = panels_->getrf(pivots.data())) : lapack_.getrf(m_, n_, a_.data(), m_, pivots.data(), &info_);
+    panels_ ? void(info_ = panels_->getrf(pivots.data()))
+            : lapack_.getrf(m_, n_, a_.data(), m_, pivots.data(), &info_);
     return pivots;
   }
 
@@ -158,7 +164,8 @@ class Solver {
     std::vector<int> pivots = factor();
     if (info_ != 0) refuse(jit::singular);
     Matrix<T> b = load(1);
-    panels_ ? panels_->getrs(pivots.data(), b.data(), b.columns) : lapack_.getrs('N', n_, b.columns, a_.data(), n_, pivots.data(), b.data(), n_, &info_);
+    panels_ ? panels_->getrs(pivots.data(), b.data(), b.columns)
+            : lapack_.getrs('N', n_, b.columns, a_.data(), n_, pivots.data(), b.data(), n_, &info_);
     give(b);
   }
 
@@ -212,7 +219,8 @@ class Solver {
     Matrix<T> q(m_, kept);
     panels_ ? panels_->qr(q.data(), kept) : reflect_whole(q);
     Matrix<T> r(kept, n_);
-    r.for_each([&](int row, int column) { r(row, column) = row <= column ? a_(row, column) : T{}; });
+    r.for_each(
+        [&](int row, int column) { r(row, column) = row <= column ? a_(row, column) : T{}; });
     give(q);
     give(r);
   }

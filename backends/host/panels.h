@@ -1,5 +1,6 @@
-// LU, Cholesky and QR of one large matrix on many threads. The matrix is cut into panels of columns,
-// whose width follows from its shape alone, so the rounding does not depend on the threads.
+// LU, Cholesky and QR of one large matrix on many threads. The matrix is cut into panels of
+// columns, whose width follows from its shape alone, so the rounding does not depend on the
+// threads.
 //
 // Each step factors one panel, and then applies it to all those after it, side by side. The thread
 // that updates the next panel goes straight on to factor it.
@@ -15,14 +16,20 @@
 namespace ingot::host {
 
 /// Below this, one call of LAPACK is faster.
-inline bool suits_panels(std::int64_t rows, std::int64_t columns) { return std::min(rows, columns) >= 256; }
+inline bool suits_panels(std::int64_t rows, std::int64_t columns) {
+  return std::min(rows, columns) >= 256;
+}
 
 template <class T>
 class Panels {
  public:
   /// `a` is column-major and dense. Each method overwrites it as its namesake in LAPACK does.
   Panels(T* a, int rows, int columns, int threads)
-      : a_(a), m_(rows), n_(columns), width_(std::min(rows, columns) < 1536 ? 64 : 128), threads_(threads) {}
+      : a_(a),
+        m_(rows),
+        n_(columns),
+        width_(std::min(rows, columns) < 1536 ? 64 : 128),
+        threads_(threads) {}
 
   /// Of the lower triangle. It also spoils the upper one.
   int potrf() {
@@ -36,7 +43,8 @@ class Panels {
           trsm('R', 'L', 'C', 'N', m_ - k - width, width, T{1}, at(k, k), m_, at(k + width, k), m_);
         },
         [&](int k, int j, int count) {
-          gemm('N', 'C', m_ - j, count, width_, T{-1}, at(j, k), m_, at(j, k), m_, T{1}, at(j, j), m_);
+          gemm('N', 'C', m_ - j, count, width_, T{-1}, at(j, k), m_, at(j, k), m_, T{1}, at(j, j),
+               m_);
         });
     return failed_at;
   }
@@ -55,10 +63,12 @@ class Panels {
           const int below = k + depth(k);
           laswp(count, at(0, j), m_, k + 1, below, pivots, 1);
           trsm('L', 'L', 'N', 'U', depth(k), count, T{1}, at(k, k), m_, at(k, j), m_);
-          gemm('N', 'N', m_ - below, count, depth(k), T{-1}, at(below, k), m_, at(k, j), m_, T{1}, at(below, j), m_);
+          gemm('N', 'N', m_ - below, count, depth(k), T{-1}, at(below, k), m_, at(k, j), m_, T{1},
+               at(below, j), m_);
         });
     for_panels(0, std::min(m_, n_), [&](int j, int count) {
-      if (j + count < std::min(m_, n_)) laswp(count, at(0, j), m_, j + count + 1, std::min(m_, n_), pivots, 1);
+      if (j + count < std::min(m_, n_))
+        laswp(count, at(0, j), m_, j + count + 1, std::min(m_, n_), pivots, 1);
     });
     return failed_at;
   }
@@ -79,19 +89,24 @@ class Panels {
     std::vector<T> triangles(std::size_t{1} * width_ * (std::min(m_, n_) + width_));
     const auto reflect = [&](char transposition, int k, T* target, int count) {
       std::vector<T> work(width_ * count);
-      larfb('L', transposition, 'F', 'C', m_ - k, count, depth(k), at(k, k), m_, &triangles[k * width_], width_, target + k, m_, work.data(), count);
+      larfb('L', transposition, 'F', 'C', m_ - k, count, depth(k), at(k, k), m_,
+            &triangles[k * width_], width_, target + k, m_, work.data(), count);
     };
     sweep(
         [&](int k, int width) {
           std::vector<T> work(width_ * width);
           int info = 0;
-          geqrt(m_ - k, width, depth(k), at(k, k), m_, &triangles[k * width_], width_, work.data(), &info);
+          geqrt(m_ - k, width, depth(k), at(k, k), m_, &triangles[k * width_], width_, work.data(),
+                &info);
         },
-        [&](int k, int j, int count) { reflect(Fortran<T>::is_real ? 'T' : 'C', k, at(0, j), count); });
+        [&](int k, int j, int count) {
+          reflect(Fortran<T>::is_real ? 'T' : 'C', k, at(0, j), count);
+        });
     for_panels(0, columns, [&](int j, int count) {
       T* const panel = q + std::int64_t{j} * m_;
       for (std::int64_t column = 0; column < count; ++column) panel[column * m_ + j + column] = 1;
-      for (int k = std::min(j, (std::min(m_, n_) - 1) / width_ * width_); k >= 0; k -= width_) reflect('N', k, panel, count);
+      for (int k = std::min(j, (std::min(m_, n_) - 1) / width_ * width_); k >= 0; k -= width_)
+        reflect('N', k, panel, count);
     });
   }
 

@@ -1,7 +1,7 @@
 // A caller offers its job to the idle workers, lowest first, so any number of jobs run at once and
-// a small one disturbs few threads. Each thread starts on its own share of the groups, so a repeated
-// launch finds its data in that core's cache, and then helps with the others'. The caller never waits
-// for a thread to wake: what a sleeper does not take, the caller does.
+// a small one disturbs few threads. Each thread starts on its own share of the groups, so a
+// repeated launch finds its data in that core's cache, and then helps with the others'. The caller
+// never waits for a thread to wake: what a sleeper does not take, the caller does.
 #include "backends/host/thread_pool.h"
 
 #include <ingot/device.h>
@@ -9,22 +9,22 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <condition_variable>
 #include <array>
+#include <atomic>
 #include <bitset>
+#include <chrono>
 #include <cmath>
+#include <condition_variable>
 #include <cstring>
-#include <vector>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "runtime/device/sharing.h"
 #include "runtime/execute/background.h"
-#include "runtime/support/polling.h"
 #include "runtime/support/float_mode.h"
 #include "runtime/support/fork.h"
+#include "runtime/support/polling.h"
 #include "runtime/support/signals.h"
 #include "runtime/support/threads.h"
 
@@ -83,7 +83,9 @@ class alignas(128) Worker {
   /// False if it has another job.
   bool offer(Shares& job) {
     std::uintptr_t none = 0;
-    if (job_.load(std::memory_order_relaxed) != 0 || !job_.compare_exchange_strong(none, word_of(job))) return false;
+    if (job_.load(std::memory_order_relaxed) != 0 ||
+        !job_.compare_exchange_strong(none, word_of(job)))
+      return false;
     if (is_asleep_) {
       const std::scoped_lock lock(mutex_);
       is_asleep_ = false;
@@ -96,7 +98,8 @@ class alignas(128) Worker {
   void withdraw(Shares& job) {
     std::uintptr_t offered = word_of(job);
     if (job_.compare_exchange_strong(offered, 0)) return;
-    for (int spins = 0; job_ == (word_of(job) | taken); ++spins) spins < 4096 ? _mm_pause() : std::this_thread::yield();
+    for (int spins = 0; job_ == (word_of(job) | taken); ++spins)
+      spins < 4096 ? _mm_pause() : std::this_thread::yield();
   }
 
   [[noreturn]] void serve(int number) {
@@ -155,7 +158,8 @@ class Pool {
     int end = 0;
     // Callers count among the threads, so together they do not crowd the processors.
     const auto recruit = [&] {
-      for (int k = 0; lacking > 0 && k < all - callers_.load(std::memory_order_relaxed) && is_hired(k); ++k) {
+      for (int k = 0;
+           lacking > 0 && k < all - callers_.load(std::memory_order_relaxed) && is_hired(k); ++k) {
         if (helpers[k] || !workers_[k]->offer(shares)) continue;
         helpers.set(k);
         --lacking;
@@ -227,8 +231,7 @@ void run_in_slices(const Job& job, int threads, double work) {
   // Some tens of milliseconds on each thread.
   constexpr double slice_work = 0x1p27;
   threads = std::max(threads, 1);
-  if (work <= slice_work * threads || !runtime::is_polled())
-    return run_parallel(job, threads);
+  if (work <= slice_work * threads || !runtime::is_polled()) return run_parallel(job, threads);
   struct Slice {
     const Job& whole;
     std::int64_t first;
@@ -269,20 +272,26 @@ void for_each_range(std::int64_t count, double work, int threads,
   if (failure) std::rethrow_exception(failure);
 }
 
-void for_each_in_turn(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task) {
+void for_each_in_turn(std::int64_t count, int threads,
+                      const std::function<void(std::int64_t)>& task) {
   std::atomic<std::int64_t> next = 0;
-  for_each_range(std::min<std::int64_t>(count, threads), HUGE_VAL, threads, [&](std::int64_t, std::int64_t) {
-    for (std::int64_t k = next++; k < count; k = next++) task(k);
-  });
+  for_each_range(std::min<std::int64_t>(count, threads), HUGE_VAL, threads,
+                 [&](std::int64_t, std::int64_t) {
+                   for (std::int64_t k = next++; k < count; k = next++) task(k);
+                 });
 }
 
 void copy_bytes(void* to, const void* from, std::int64_t bytes) {
   constexpr std::int64_t block = 1 << 18;
   if (bytes < 4 * block) return void(std::memcpy(to, from, bytes));
   const auto copy = [=](std::int64_t begin, std::int64_t end) {
-    std::memcpy(static_cast<char*>(to) + begin * block, static_cast<const char*>(from) + begin * block, std::min(end * block, bytes) - begin * block);
+    std::memcpy(static_cast<char*>(to) + begin * block,
+                static_cast<const char*>(from) + begin * block,
+                std::min(end * block, bytes) - begin * block);
   };
-  const auto run = [](const void* context, std::int64_t begin, std::int64_t end) { (*static_cast<decltype(&copy)>(context))(begin, end); };
+  const auto run = [](const void* context, std::int64_t begin, std::int64_t end) {
+    (*static_cast<decltype(&copy)>(context))(begin, end);
+  };
   run_parallel({run, &copy, (bytes + block - 1) / block}, ingot::threads());
 }
 

@@ -33,10 +33,11 @@ void for_each_range(std::int64_t count, double work, int threads,
                     const std::function<void(std::int64_t begin, std::int64_t end)>& task);
 
 /// Calls `task` for each number below `count`, starting them in order. It suits a few long tasks.
-void for_each_in_turn(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task);
+void for_each_in_turn(std::int64_t count, int threads,
+                      const std::function<void(std::int64_t)>& task);
 
-/// `memcpy`. A large one is shared out as a kernel's groups are, so that fresh pages are first touched
-/// by the threads that will use them.
+/// `memcpy`. A large one is shared out as a kernel's groups are, so that fresh pages are first
+/// touched by the threads that will use them.
 void copy_bytes(void* to, const void* from, std::int64_t bytes);
 
 }  // namespace ingot::host

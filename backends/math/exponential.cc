@@ -29,8 +29,8 @@ Value bounded_exp(Value x) {
 
 double underflow_limit(Value x) { return by_type(x, -105, -746); }
 
-// With |x| = n ln 2 + r, a = 2^(n - 1) and b = 2^(-n - 1), the sine is (a - b) cosh r + (a + b) sinh r.
-// The cosine has the other sign of b.
+// With |x| = n ln 2 + r, a = 2^(n - 1) and b = 2^(-n - 1), the sine is (a - b) cosh r + (a + b)
+// sinh r. The cosine has the other sign of b.
 Value hyperbolic(jit::Op op, Value x) {
   const Value size = abs(x);
   const Whole n = nearest_whole(size, log2e);
@@ -47,7 +47,8 @@ Value hyperbolic(jit::Op op, Value x) {
   const Value b = op == jit::Op::sinh ? 0 - reciprocal : reciprocal;
   const Pair level = ordered_sum(a, b);
   const Value slope = a - b;
-  const Value sum = level.high + fma(slope, head, fma(slope, odd, fma(level.high, even, level.low)));
+  const Value sum =
+      level.high + fma(slope, head, fma(slope, odd, fma(level.high, even, level.low)));
   const Value result = op == jit::Op::sinh ? with_sign_of(sum, x) : sum;
   return or_library(unless_nan(x, result), size > by_type(x, 87, 707), op, {x});
 }

@@ -67,7 +67,8 @@ Value or_library(Value usual, Value rare, jit::Op op, const jit::Values& operand
   return usual.builder->when(carried, [op](jit::Values inner) {
     // The library passes over a lane that is all NaN.
     jit::Values wanted;
-    for (const Value x : std::span(inner).subspan(2)) wanted.push_back(select(inner[0], x, not_a_number));
+    for (const Value x : std::span(inner).subspan(2))
+      wanted.push_back(select(inner[0], x, not_a_number));
     const Value exact = inner[0].builder->apply(op, wanted);
     inner[1] = select(inner[0], exact, inner[1]);
     return inner;

@@ -62,7 +62,9 @@ Value polynomial(Value x, Coefficients coefficients);
 
 /// `usual`, but a NaN in `x` is kept as it is. Otherwise its sign could depend on how a compiler
 /// had arranged the arithmetic.
-inline Value unless_nan(Value x, Value usual) { return select(x != x, x, usual); }  // NOLINT(*-redundant-expression)
+inline Value unless_nan(Value x, Value usual) {
+  return select(x != x, x, usual);
+}  // NOLINT(*-redundant-expression)
 
 /// `usual`, but the library's `op` of `operands` in the lanes where `rare` holds.
 Value or_library(Value usual, Value rare, jit::Op op, const jit::Values& operands);

@@ -51,12 +51,14 @@ Value scaled_log(Value f, long double factor, Value extra = {}) {
 }
 
 Value unless_special(Value usual, Op op, Value x) {
-  return usual.builder->when({outside(x, smallest_normal(x), infinity), usual, x}, [op](jit::Values inner) {
-    const Value y = inner[2];
-    const Value edge = select(y == 0, -infinity, select(y < 0, not_a_number, y));
-    inner[1] = or_library(select(inner[0], edge, inner[1]), (y > 0) & (y < smallest_normal(y)), op, {y});
-    return inner;
-  })[1];
+  return usual.builder->when(
+      {outside(x, smallest_normal(x), infinity), usual, x}, [op](jit::Values inner) {
+        const Value y = inner[2];
+        const Value edge = select(y == 0, -infinity, select(y < 0, not_a_number, y));
+        inner[1] = or_library(select(inner[0], edge, inner[1]), (y > 0) & (y < smallest_normal(y)),
+                              op, {y});
+        return inner;
+      })[1];
 }
 
 // 2^(y log2 x) in float64, whose spare bits absorb the error that the exponential magnifies.
@@ -97,12 +99,15 @@ Pair long_log(Value x) {
   const Pair square = s * s;
   // 2 atanh(s) = 2 s + s^3 (2/3 + s^2 P(s^2))
   const auto [two_thirds, remainder] = split(x, 2.0L / 3);
-  const Pair series = ordered_sum(like(x, two_thirds), fma(square.high, polynomial(square.high, coefficients::long_log_float64), remainder));
+  const Pair series = ordered_sum(
+      like(x, two_thirds),
+      fma(square.high, polynomial(square.high, coefficients::long_log_float64), remainder));
   const Pair tail = square * s * series;
   const Pair fraction = ordered_sum(s.high + s.high, tail.high);
   // The first part of ln 2 is short, so its product is exact.
   const Pair sum = ordered_sum(parts.exponent * 0x1.62e42fefa38p-1, fraction.high);
-  return ordered_sum(sum.high, sum.low + fma(parts.exponent, 0x1.ef35793c7673p-45, fraction.low + fma(s.low, 2, tail.low)));
+  return ordered_sum(sum.high, sum.low + fma(parts.exponent, 0x1.ef35793c7673p-45,
+                                             fraction.low + fma(s.low, 2, tail.low)));
 }
 
 Value log(Pair x) {
@@ -155,14 +160,16 @@ Value pow(Value x, Value y) {
   const auto is_whole = [](Value value) { return apply(Op::trunc, value) == value; };
   const Value with_sign = select(is_whole(y) & ~is_whole(0.5 * y), with_sign_of(size, x), size);
   const Value result = select(y == 0, 1, select((x < 0) & ~is_whole(y), not_a_number, with_sign));
-  const Value rare = (outside(base, by_type(x, 0x1p-149, smallest_normal(x)), infinity) & (base != 0)) |
-                     (outside(abs(y), 0x1p-100, infinity) & (y != 0));
+  const Value rare =
+      (outside(base, by_type(x, 0x1p-149, smallest_normal(x)), infinity) & (base != 0)) |
+      (outside(abs(y), 0x1p-100, infinity) & (y != 0));
   return or_library(result, rare, Op::pow, {x, y});
 }
 
 Value asinh(Value x) {
   const Value size = abs(x);
-  const Value result = select(size < by_type(x, 0x1p-12, 0x1p-27), x, with_sign_of(log(plus_root(size, 1)), x));
+  const Value result =
+      select(size < by_type(x, 0x1p-12, 0x1p-27), x, with_sign_of(log(plus_root(size, 1)), x));
   return or_library(unless_nan(x, result), size > by_type(x, 0x1p60, 0x1p500), Op::asinh, {x});
 }
 
@@ -175,7 +182,8 @@ Value atanh(Value x) {
   const Value size = abs(x);
   const Value one = like(x, 1);
   const Value inside = 0.5 * log(ordered_sum(one, size) / ordered_sum(one, 0 - size));
-  const Value result = select(size < by_type(x, 0x1p-13, 0x1p-28), size, select(size < 1, inside, infinity));
+  const Value result =
+      select(size < by_type(x, 0x1p-13, 0x1p-28), size, select(size < 1, inside, infinity));
   return select(size <= 1, with_sign_of(result, x), not_a_number);
 }
 
@@ -192,7 +200,8 @@ Value lgamma(Value x) {
     const Pair first = long_log(y.high);
     return Pair{first.high, first.low + y.low / y.high};
   };
-  const Pair divisor = log_of({select(is_small, product.high, 1), select(is_small, product.low, 0)});
+  const Pair divisor =
+      log_of({select(is_small, product.high, 1), select(is_small, product.low, 0)});
 
   const Pair z = exact_sum(wide, select(is_small, shift, zero));
   const Value inverse = 1 / z.high;
@@ -202,7 +211,8 @@ Value lgamma(Value x) {
   const Pair sum = (z + Pair{like(wide, -0.5), zero}) * log_of(z) + Pair{0 - z.high, 0 - z.low} +
                    Pair{0 - divisor.high, 0 - divisor.low} + constant;
   const Value total = sum.high + sum.low;
-  const Value rare = outside(wide, smallest_normal(wide), 0x1p1000) | (abs(total) < by_type(x, 0x1p-24, 0x1p-4));
+  const Value rare =
+      outside(wide, smallest_normal(wide), 0x1p1000) | (abs(total) < by_type(x, 0x1p-24, 0x1p-4));
   return or_library(x.type() == float64 ? total : convert(total, float32), rare, Op::lgamma, {x});
 }
 
@@ -212,7 +222,9 @@ Value cbrt(Value x) {
   const Decomposition parts = decompose(size);
   const Whole n = nearest_whole(parts.exponent, 1.0 / 3, exponent_bias(x));
   const Value left = fma(n.number, -3, parts.exponent);
-  const auto by_exponent = [&](double factor) { return select(left < 0, 1 / factor, select(left > 0, factor, like(x, 1))); };
+  const auto by_exponent = [&](double factor) {
+    return select(left < 0, 1 / factor, select(left > 0, factor, like(x, 1)));
+  };
   const Value v = parts.mantissa * by_exponent(2);
   const Value f = parts.mantissa - 1;
   const Value inverse = INGOT_POLYNOMIAL(inverse_cbrt, f) * by_exponent(1 / std::cbrt(2.0));
@@ -221,7 +233,8 @@ Value cbrt(Value x) {
   const Value excess = fma(square.low, root, fma(square.high, root, 0 - v));
   const Value result = fma(excess, inverse * inverse * (-1.0 / 3), root) * power_of_two(n.bits);
   const Value is_special = outside(size, smallest_normal(x), infinity);
-  return or_library(select(is_special, x, with_sign_of(result, x)), (size > 0) & (size < smallest_normal(x)), Op::cbrt, {x});
+  return or_library(select(is_special, x, with_sign_of(result, x)),
+                    (size > 0) & (size < smallest_normal(x)), Op::cbrt, {x});
 }
 
 }  // namespace ingot::math

@@ -50,8 +50,8 @@ Value small_atan(Value q) {
 double right_angle(Value x) { return by_type(x, 0x1.921e36p0, 0x1.921fb54442cfcp0); }
 double right_angle_factor(Value x) { return by_type(x, 0x1.0000f4p0, 0x1.0000000000012p0); }
 
-/// `right_angles * pi/2 + factor * asin(s)`. `s` is |x| up to 1/2. Beyond that it is the sine of half
-/// the complement, whose slope stays finite.
+/// `right_angles * pi/2 + factor * asin(s)`. `s` is |x| up to 1/2. Beyond that it is the sine of
+/// half the complement, whose slope stays finite.
 Value from_arcsine(Value x, Value right_angles, Value factor) {
   const Value size = abs(x);
   const Value is_steep = size > 0.5;
@@ -71,10 +71,12 @@ Value cos(Value x) { return sine_or_cosine(Op::cos, x); }
 Value tan(Value x) {
   const auto [first, second, third] = half_pi(x);
   const Whole n = nearest_whole(x, 2 / std::numbers::pi);
-  const Pair rest = Pair{fma(n.number, -first, x), n.number * -third} + exact_product(n.number, like(x, -second));
+  const Pair rest =
+      Pair{fma(n.number, -first, x), n.number * -third} + exact_product(n.number, like(x, -second));
   const auto [r, error] = ordered_sum(rest.high, rest.low);
   const Value square = r * r;
-  const auto [high, low] = ordered_sum(r, fma(r * square, INGOT_POLYNOMIAL(tan, square), fma(error, square, error)));
+  const auto [high, low] =
+      ordered_sum(r, fma(r * square, INGOT_POLYNOMIAL(tan, square), fma(error, square, error)));
   const Value inverse = -1 / high;
   const Value cotangent = fma(inverse, fma(inverse, low, fma(inverse, high, 1)), inverse);
   const Value result = select(has_sign(n.bits << (jit::bits_of(x.type()) - 1)), cotangent, high);
@@ -83,7 +85,8 @@ Value tan(Value x) {
 
 Value asin(Value x) {
   const Value is_steep = abs(x) > 0.5;
-  const Value angle = from_arcsine(x, select(is_steep, 1, like(x, 0)), select(is_steep, -2, like(x, 1)));
+  const Value angle =
+      from_arcsine(x, select(is_steep, 1, like(x, 0)), select(is_steep, -2, like(x, 1)));
   return select(abs(x) <= 1, with_sign_of(angle, x), not_a_number);
 }
 
@@ -128,7 +131,8 @@ Value fmod(Value x, Value y) {
   const Value quotient = apply(Op::trunc, abs(x) / divisor);
   const Value rest = fma(0 - quotient, divisor, abs(x));
   const Value result = with_sign_of(select(rest < 0, rest + divisor, rest), x);
-  return or_library(result, ~((quotient < by_type(x, 0x1p23, 0x1p52)) & (divisor < infinity)), Op::modulo, {x, y});
+  return or_library(result, ~((quotient < by_type(x, 0x1p23, 0x1p52)) & (divisor < infinity)),
+                    Op::modulo, {x, y});
 }
 
 }  // namespace ingot::math

@@ -4,8 +4,8 @@
 #include "jit/support/fail.h"
 #include "runtime/device/host_memory.h"
 #include "runtime/observe/counters.h"
-#include "runtime/support/polling.h"
 #include "runtime/support/float_mode.h"
+#include "runtime/support/polling.h"
 
 namespace ingot::reference {
 namespace {

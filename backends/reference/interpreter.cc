@@ -188,7 +188,8 @@ void check(const GraphNode& node, const Tensor& indices, const Tensor& out) {
   for (std::int64_t position = 0; position < node.size(); ++position) {
     const std::int64_t index = load_index(indices.type, indices.at(position));
     if (index < -extent || index >= extent) {
-      fail<IndexError>("index {} is out of range for axis {}, of extent {}, in {}", index, axis, extent, to_string(node.as<jit::CheckOf<Size>>().indexer));
+      fail<IndexError>("index {} is out of range for axis {}, of extent {}, in {}", index, axis,
+                       extent, to_string(node.as<jit::CheckOf<Size>>().indexer));
     }
     const std::int64_t from_start = index < 0 ? index + extent : index;
     std::memcpy(out.at(position), &from_start, itemsize(out.type));

@@ -6,8 +6,8 @@
 
 #include "backends/reference/scalar.h"
 #include "jit/support/fail.h"
-#include "jit/support/types.h"
 #include "jit/support/interruption.h"
+#include "jit/support/types.h"
 
 namespace ingot::reference {
 namespace {

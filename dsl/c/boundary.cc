@@ -50,8 +50,8 @@ ingot_status keep(const char* text, ingot_status status) noexcept {
   ROW(FileError, FILE)                \
   ROW(LinAlgError, LINALG)            \
   ROW(MemoryLimitError, MEMORY_LIMIT) \
-  ROW(WorkLimitError, WORK_LIMIT) \
-  ROW(StoppedError, STOPPED) \
+  ROW(WorkLimitError, WORK_LIMIT)     \
+  ROW(StoppedError, STOPPED)          \
   ROW(CheckError, CHECK)
 
 ingot_status failure() noexcept {

@@ -16,7 +16,9 @@ ingot_status ingot_set_checking(bool enabled) {
 }
 
 ingot_status ingot_stop_create(ingot_stop* out, double seconds) {
-  return give(out, [&] { return new ingot_stop_s{runtime::deadline_after(std::chrono::duration<double>(seconds))}; });
+  return give(out, [&] {
+    return new ingot_stop_s{runtime::deadline_after(std::chrono::duration<double>(seconds))};
+  });
 }
 
 ingot_status ingot_stop_request(ingot_stop stop) {

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "dsl/core/node.h"
+#include "dsl/core/origin.h"
 #include "dsl/core/promotion.h"
 #include "dsl/ops/matrices.h"
 #include "jit/support/fail.h"
 #include "jit/support/shape.h"
 #include "jit/support/types.h"
-#include "dsl/core/origin.h"
 
 namespace ingot::dsl {
 
@@ -52,7 +52,8 @@ Arrays interpret(const Body& body, std::span<const Array> operands,
   for (std::size_t k = 0; k < operands.size(); ++k) values[body.parameters[k]] = operands[k];
   for (const Body::Step& step : body.steps) {
     std::optional<PlaceScope> scope;
-    if (!step.place.empty()) scope.emplace(PlaceScope::Teller::recording, [&] { return step.place; });
+    if (!step.place.empty())
+      scope.emplace(PlaceScope::Teller::recording, [&] { return step.place; });
     for (auto value = step.results.begin(); Array& x : run(step, take(step.operands)))
       values[*value++] = std::move(x);
   }

@@ -6,9 +6,9 @@
 
 #include "dsl/control/derivatives.h"
 #include "dsl/control/loop.h"
+#include "dsl/core/checker.h"
 #include "dsl/core/node.h"
 #include "jit/support/fail.h"
-#include "dsl/core/checker.h"
 
 namespace ingot::dsl {
 namespace {

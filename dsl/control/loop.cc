@@ -3,16 +3,16 @@
 #include <ingot/reductions.h>
 #include <ingot/views.h>
 
-#include <algorithm>
 #include <ingot/index.h>
 #include <ingot/manipulation.h>
 #include <ingot/stacking.h>
+#include <algorithm>
 
 #include "dsl/control/kernel_loop.h"
 #include "dsl/control/plan_loop.h"
+#include "dsl/core/checker.h"
 #include "dsl/core/node.h"
 #include "jit/support/fail.h"
-#include "dsl/core/checker.h"
 #include "jit/support/interruption.h"
 
 namespace ingot::dsl {
@@ -72,7 +72,8 @@ std::vector<Form> Loop::results() const {
 Arrays Loop::step_by_step(const Arrays& operands) const {
   Arrays given = operands;
   std::vector<Arrays> items(body.results.size() - shape.carries);
-  for (std::int64_t count = 0; shape.length ? count < *shape.length : given[0].item<bool>(); ++count) {
+  for (std::int64_t count = 0; shape.length ? count < *shape.length : given[0].item<bool>();
+       ++count) {
     jit::allow_interruption();
     for (std::size_t k = shape.carries; k < first_capture(); ++k)
       given[k] = operands[k](shape.reverse ? -1 - count : count);
@@ -81,7 +82,8 @@ Arrays Loop::step_by_step(const Arrays& operands) const {
     for (std::size_t k = 0; k < items.size(); ++k) items[k].push_back(next[shape.carries + k]);
   }
   given.resize(shape.carries);
-  for (const Arrays& each : items) given.push_back(shape.reverse ? stack(Arrays(each.rbegin(), each.rend())) : stack(each));
+  for (const Arrays& each : items)
+    given.push_back(shape.reverse ? stack(Arrays(each.rbegin(), each.rend())) : stack(each));
   return given;
 }
 

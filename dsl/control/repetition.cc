@@ -109,7 +109,9 @@ Stage::Stage(const Body& body, const std::vector<Place>& places, const std::vect
       output = {output.value, output.strides, {same}, same, false, overwrites};
     memories.push_back(to[k]);
   }
-  const auto prepare = [&](const jit::Tape& tape) { return body.device->executable(tape, runtime::Device::Fit::exact); };
+  const auto prepare = [&](const jit::Tape& tape) {
+    return body.device->executable(tape, runtime::Device::Fit::exact);
+  };
   if (!outputs.empty()) traced = trace.finish(outputs, prepare);
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <memory>
 
+#include "dsl/core/elements.h"
 #include "dsl/core/fill.h"
 #include "dsl/core/placing.h"
 #include "dsl/core/promotion.h"
@@ -19,7 +20,6 @@
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
 #include "runtime/support/graph_lock.h"
-#include "dsl/core/elements.h"
 
 namespace ingot {
 
@@ -134,8 +134,9 @@ void Array::read_item(void* out, DType wanted) const {
   std::complex<double> element;
   to_host(&element, sizeof element);
   if (dsl::write_exactly(dsl::value_at(&element, dtype()), out, wanted)) return;
-  fail<TypeError>("item: the array is {}, and {} cannot hold its {} exactly; convert it with astype",
-                  to_string(dtype()), to_string(wanted), dsl::text_at(&element, dtype()));
+  fail<TypeError>(
+      "item: the array is {}, and {} cannot hold its {} exactly; convert it with astype",
+      to_string(dtype()), to_string(wanted), dsl::text_at(&element, dtype()));
 }
 
 Array Array::to(Device device) const {

@@ -80,7 +80,8 @@ void prune() {
 }
 
 /// A finding is reported once.
-[[noreturn]] void report(std::shared_ptr<const Finding> finding) {  // NOLINT(*-value-param): it outlives its facts.
+[[noreturn]] void report(
+    std::shared_ptr<const Finding> finding) {  // NOLINT(*-value-param): it outlives its facts.
   for (auto& [node, facts] : state.facts) {
     if (facts.finding == finding) facts.finding.reset();
   }
@@ -90,8 +91,10 @@ void prune() {
 void verify_reads(Facts& facts) {
   for (const std::shared_ptr<const Read>& read : std::exchange(facts.reads, {})) {
     if (hash_of(*read->reader) == read->hash) continue;
-    fail<CheckError>("{}: the borrowed memory that this reads has changed while the expression was pending; "
-        "call eval before the memory changes", read->place);
+    fail<CheckError>(
+        "{}: the borrowed memory that this reads has changed while the expression was pending; "
+        "call eval before the memory changes",
+        read->place);
   }
 }
 
@@ -107,7 +110,8 @@ void hear_reading(std::span<Node* const> roots) {
     Facts* const facts = facts_of(root);
     if (facts == nullptr) continue;
     verify_reads(*facts);
-    if (facts->finding && ((state.call.empty() && facts->finding->origin.call == 0) || has_returned(*facts->finding)))
+    if (facts->finding &&
+        ((state.call.empty() && facts->finding->origin.call == 0) || has_returned(*facts->finding)))
       report(facts->finding);
   }
 }
@@ -115,10 +119,12 @@ void hear_reading(std::span<Node* const> roots) {
 Facts inherited_by(const runtime::NodeDescription& description) {
   Facts facts;
   for (Node* operand : description.operands) {
-    if (operand->is_guarded() && operand->placement()->storage->site.buffer->origin() == BufferOrigin::borrowed) {
+    if (operand->is_guarded() &&
+        operand->placement()->storage->site.buffer->origin() == BufferOrigin::borrowed) {
       NodeRef reader = runtime::reader_of(*operand);
       const std::uint64_t hash = hash_of(*reader);
-      facts.reads.push_back(std::make_shared<Read>(Read{std::move(reader), hash, current_origin().place}));
+      facts.reads.push_back(
+          std::make_shared<Read>(Read{std::move(reader), hash, current_origin().place}));
     }
     const Facts* const known = facts_of(operand);
     if (known == nullptr) continue;
@@ -158,7 +164,8 @@ std::shared_ptr<const Finding> examine(Node& node, const runtime::NodeDescriptio
   if (!message) return nullptr;
   const Origin origin = current_origin();
   const std::string_view function = state.call.empty() ? origin.function : state.call;
-  const bool is_whole_call = function == name_of(description) || function.find("operator") != std::string_view::npos;
+  const bool is_whole_call =
+      function == name_of(description) || function.find("operator") != std::string_view::npos;
   if (!is_whole_call && !function.empty()) *message += fmt::format(", inside {}", function);
   auto finding = std::make_shared<const Finding>(Finding{origin, std::move(*message)});
   if (is_whole_call && state.call.empty()) report(finding);
@@ -180,7 +187,8 @@ int Checker::read_environment() {
 
 bool Checker::is_on_here() {
   if (!setting && !default_setting)
-    fail<ArgumentError>("INGOT_CHECK is 0 or 1, not '{}'", runtime::environment("INGOT_CHECK").value_or(""));
+    fail<ArgumentError>("INGOT_CHECK is 0 or 1, not '{}'",
+                        runtime::environment("INGOT_CHECK").value_or(""));
   return setting ? *setting : *default_setting;
 }
 
@@ -230,7 +238,8 @@ void CheckedCall::judge(Node& result) {
 
 namespace ingot {
 
-Checking::Checking(bool enabled) : before_(dsl::Checker::exchange(enabled)), exceptions_(std::uncaught_exceptions()) {}
+Checking::Checking(bool enabled)
+    : before_(dsl::Checker::exchange(enabled)), exceptions_(std::uncaught_exceptions()) {}
 
 Checking::~Checking() noexcept(false) {
   std::shared_ptr<const dsl::Finding> left;

@@ -61,7 +61,8 @@ std::string text_at(const void* element, DType type) {
   const Exact value = value_at(element, type);
   if (type == bool_) return value.real() != 0 ? "true" : "false";
   if (!jit::is_complex(type)) return text(value.real());
-  return fmt::format("{}{}{}j", text(value.real()), value.imag() < 0 ? '-' : '+', text(std::abs(value.imag())));
+  return fmt::format("{}{}{}j", text(value.real()), value.imag() < 0 ? '-' : '+',
+                     text(std::abs(value.imag())));
 }
 
 }  // namespace ingot::dsl

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "dsl/core/checker.h"
 #include "dsl/core/node.h"
 #include "dsl/core/recording.h"
 #include "jit/support/fail.h"
@@ -11,7 +12,6 @@
 #include "runtime/graph/trace.h"
 #include "runtime/graph/views.h"
 #include "runtime/support/fork.h"
-#include "dsl/core/checker.h"
 
 namespace ingot::dsl {
 namespace {

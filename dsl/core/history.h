@@ -88,9 +88,12 @@ class History {
   static void note(const std::shared_ptr<const Operation>& operation, const Arrays& operands,
                    const Arrays& results);
   /// A recording hears of nodes as a history does, and so counts here.
-  static bool is_any_open() { return static_cast<std::uint32_t>(open_.load(std::memory_order_relaxed)) > 0; }
+  static bool is_any_open() {
+    return static_cast<std::uint32_t>(open_.load(std::memory_order_relaxed)) > 0;
+  }
   static void count_recording(int change) { open_ += change; }
-  /// So does the checker, which is counted in the same word so that it costs nothing when it is off.
+  /// So does the checker, which is counted in the same word so that it costs nothing when it is
+  /// off.
   static bool is_heard() { return open_.load(std::memory_order_relaxed) > 0; }
   static void count_checker(std::int64_t change) { open_ += change << 32; }
   static bool is_differentiating();

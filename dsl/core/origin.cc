@@ -15,10 +15,12 @@ struct backtrace_state;  // NOLINT(readability-identifier-naming)
 using OnError = void (*)(void* data, const char* message, int error);
 backtrace_state* backtrace_create_state(const char* program, int threaded, OnError, void* data);
 int backtrace_full(backtrace_state*, int skip,
-                   int (*)(void* data, std::uintptr_t pc, const char* file, int line, const char* function),
+                   int (*)(void* data, std::uintptr_t pc, const char* file, int line,
+                           const char* function),
                    OnError, void* data);
 int backtrace_syminfo(backtrace_state*, std::uintptr_t pc,
-                      void (*)(void* data, std::uintptr_t pc, const char* symbol, std::uintptr_t value, std::uintptr_t size),
+                      void (*)(void* data, std::uintptr_t pc, const char* symbol,
+                               std::uintptr_t value, std::uintptr_t size),
                       OnError, void* data);
 }
 
@@ -36,9 +38,8 @@ backtrace_state* symbols() {
 
 const char* symbol_at(std::uintptr_t address) {
   const char* found = nullptr;
-  const auto keep = [](void* data, std::uintptr_t, const char* symbol, std::uintptr_t, std::uintptr_t) {
-    *static_cast<const char**>(data) = symbol;
-  };
+  const auto keep = [](void* data, std::uintptr_t, const char* symbol, std::uintptr_t,
+                       std::uintptr_t) { *static_cast<const char**>(data) = symbol; };
   backtrace_syminfo(symbols(), address, keep, ignore, static_cast<void*>(&found));
   return found;
 }
@@ -54,31 +55,40 @@ std::string plain_name(const char* symbol) {
   const std::unique_ptr<char, decltype(&std::free)> readable(
       abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
   std::string_view name = readable != nullptr ? readable.get() : symbol;
-  if (name.starts_with("ingot")) name.remove_prefix(std::min(name.find_first_not_of(":_", 5), name.size()));
+  if (name.starts_with("ingot"))
+    name.remove_prefix(std::min(name.find_first_not_of(":_", 5), name.size()));
   constexpr std::string_view unnamed = "(anonymous namespace)::";
-  if (const std::size_t at = name.rfind(unnamed); at != std::string_view::npos) name.remove_prefix(at + unnamed.size());
+  if (const std::size_t at = name.rfind(unnamed); at != std::string_view::npos)
+    name.remove_prefix(at + unnamed.size());
   return std::string(name.substr(0, name.find('(')));
 }
 
 /// Goes outward until it meets a frame that is neither Ingot's nor the standard library's.
-int visit_frame(void* data, std::uintptr_t address, const char* file, int line, const char* function) {
+int visit_frame(void* data, std::uintptr_t address, const char* file, int line,
+                const char* function) {
   Origin& origin = *static_cast<Origin*>(data);
   const char* const symbol = function != nullptr ? function : symbol_at(address);
   std::string_view scope = symbol != nullptr ? symbol : "";
   const bool is_mangled = scope.starts_with("_Z");
-  if (is_mangled) scope.remove_prefix(std::min(scope.find_first_not_of("_ZNKRO0123456789"), scope.size()));
+  if (is_mangled)
+    scope.remove_prefix(std::min(scope.find_first_not_of("_ZNKRO0123456789"), scope.size()));
   if (is_mangled && scope.starts_with('S')) return 0;
   const Dl_info module = module_at(address);
   const bool is_ours =
-      symbol != nullptr ? scope.starts_with("ingot") || (file != nullptr && std::string_view(file).find("include/ingot/") != std::string_view::npos)
-                        : module.dli_fbase == module_at(reinterpret_cast<std::uintptr_t>(ignore)).dli_fbase;
+      symbol != nullptr
+          ? scope.starts_with("ingot") ||
+                (file != nullptr &&
+                 std::string_view(file).find("include/ingot/") != std::string_view::npos)
+          : module.dli_fbase == module_at(reinterpret_cast<std::uintptr_t>(ignore)).dli_fbase;
   if (is_ours) {
     origin.function = symbol != nullptr ? plain_name(symbol) : "";
     return 0;
   }
   origin.call = address;
-  origin.place = file != nullptr ? fmt::format("{}:{}", file, line)
-                 : fmt::format("{} (build it with -g for the line)", symbol != nullptr ? plain_name(symbol) : "the caller");
+  origin.place = file != nullptr
+                     ? fmt::format("{}:{}", file, line)
+                     : fmt::format("{} (build it with -g for the line)",
+                                   symbol != nullptr ? plain_name(symbol) : "the caller");
   return 1;
 }
 
@@ -92,7 +102,8 @@ PlaceScope::~PlaceScope() { innermost = outer_; }
 Origin current_origin() {
   std::string recorded;
   Origin origin;
-  for (const PlaceScope* each = innermost; each != nullptr && origin.place.empty(); each = each->outer_) {
+  for (const PlaceScope* each = innermost; each != nullptr && origin.place.empty();
+       each = each->outer_) {
     std::string& place = each->teller_ == PlaceScope::Teller::recording ? recorded : origin.place;
     if (place.empty()) place = each->place_();
   }

@@ -38,7 +38,8 @@ class Elements {
       case float16: return find_exponent<std::uint16_t>(bytes_, from, 0x7c00);
       case bfloat16: return find_exponent<std::uint16_t>(bytes_, from, 0x7f80);
       case float32: return find_exponent<std::uint32_t>(bytes_, from * parts, 0xffU << 23) / parts;
-      case float64: return find_exponent<std::uint64_t>(bytes_, from * parts, 0x7ffULL << 52) / parts;
+      case float64:
+        return find_exponent<std::uint64_t>(bytes_, from * parts, 0x7ffULL << 52) / parts;
       default: return node_.size();
     }
   }
@@ -46,7 +47,9 @@ class Elements {
     const Exact value = value_at(at(position), node_.type());
     return std::isfinite(value.real()) && std::isfinite(value.imag());
   }
-  [[nodiscard]] std::string text(std::int64_t position) const { return text_at(at(position), node_.type()); }
+  [[nodiscard]] std::string text(std::int64_t position) const {
+    return text_at(at(position), node_.type());
+  }
 
   [[nodiscard]] Shape index_of(std::int64_t position) const {
     Shape index = node_.shape();
@@ -63,7 +66,9 @@ class Elements {
   }
 
   [[nodiscard]] std::string summary() const {
-    const auto size = [&](std::int64_t position) { return std::abs(value_at(at(position), node_.type())); };
+    const auto size = [&](std::int64_t position) {
+      return std::abs(value_at(at(position), node_.type()));
+    };
     std::int64_t largest = 0;
     for (std::int64_t k = 1; k < node_.size(); ++k) largest = size(k) > size(largest) ? k : largest;
     return fmt::format("{}[{}]{}", to_string(node_.type()), fmt::join(node_.shape(), ", "),
@@ -71,7 +76,9 @@ class Elements {
   }
 
  private:
-  [[nodiscard]] const std::byte* at(std::int64_t position) const { return &bytes_[position * node_.element_bytes()]; }
+  [[nodiscard]] const std::byte* at(std::int64_t position) const {
+    return &bytes_[position * node_.element_bytes()];
+  }
 
   const Node& node_;
   std::vector<std::byte> bytes_;
@@ -86,13 +93,15 @@ std::vector<std::byte> contents_of(Node& node) {
 }
 
 bool is_all_finite(Node& node) {
-  return jit::kind_of(node.type()) < jit::Kind::floating || Elements(node).next_overflow(0) == node.size();
+  return jit::kind_of(node.type()) < jit::Kind::floating ||
+         Elements(node).next_overflow(0) == node.size();
 }
 
 std::string name_of(const runtime::NodeDescription& description) {
   std::string op(info(description.op).name);
   std::string total = op == "add" ? "sum" : op == "multiply" ? "prod" : op;
-  if (const auto* call = std::get_if<jit::RoutineAttributes>(&description.attributes)) return call->routine->name;
+  if (const auto* call = std::get_if<jit::RoutineAttributes>(&description.attributes))
+    return call->routine->name;
   if (const auto* call = std::get_if<jit::LibraryAttributes>(&description.attributes))
     return std::string(to_string(call->procedure));
   switch (description.kind) {
@@ -111,7 +120,8 @@ std::string name_of(const runtime::NodeDescription& description) {
   }
 }
 
-std::optional<std::string> explain_overflow(Node& node, const runtime::NodeDescription& description) {
+std::optional<std::string> explain_overflow(Node& node,
+                                            const runtime::NodeDescription& description) {
   if (jit::kind_of(node.type()) < jit::Kind::floating) return std::nullopt;
   const Elements result(node);
   std::int64_t position = result.next_overflow(0);
@@ -120,28 +130,34 @@ std::optional<std::string> explain_overflow(Node& node, const runtime::NodeDescr
   // The first operands give one element to each of the result's, and the others any of theirs.
   const auto* const call = std::get_if<jit::RoutineAttributes>(&description.attributes);
   const std::size_t aligned = description.kind == NodeKind::map    ? description.operands.size()
-                              : description.kind == NodeKind::call ? call->routine->inputs : 0;
+                              : description.kind == NodeKind::call ? call->routine->inputs
+                                                                   : 0;
   std::vector<Elements> operands;
   std::vector<bool> inherited(node.size());
   for (Node* operand : description.operands) {
     const Elements& each = operands.emplace_back(*operand);
     if (operands.size() <= aligned) continue;
-    for (std::int64_t k = each.next_overflow(0); k < operand->size(); k = each.next_overflow(k + 1)) {
+    for (std::int64_t k = each.next_overflow(0); k < operand->size();
+         k = each.next_overflow(k + 1)) {
       if (description.kind != NodeKind::reduce) return std::nullopt;
       inherited[result.position_of(each.index_of(k))] = true;
     }
   }
   for (; position < node.size(); position = result.next_overflow(position + 1)) {
     const Shape index = result.index_of(position);
-    const auto is_finite = [&](const Elements& each) { return each.is_finite(each.position_of(index)); };
-    if (inherited[position] || !std::ranges::all_of(std::span(operands).first(aligned), is_finite)) continue;
+    const auto is_finite = [&](const Elements& each) {
+      return each.is_finite(each.position_of(index));
+    };
+    if (inherited[position] || !std::ranges::all_of(std::span(operands).first(aligned), is_finite))
+      continue;
     std::vector<std::string> texts;
     texts.reserve(operands.size());
     for (const Elements& each : operands)
       texts.push_back(texts.size() < aligned ? each.text(each.position_of(index)) : each.summary());
-    return fmt::format("{}({}) gives {} in {}{}", name_of(description), fmt::join(texts, ", "), result.text(position),
-                       to_string(node.type()),
-                       node.rank() == 0 ? "" : fmt::format(", at element [{}]", fmt::join(index, ", ")));
+    return fmt::format(
+        "{}({}) gives {} in {}{}", name_of(description), fmt::join(texts, ", "),
+        result.text(position), to_string(node.type()),
+        node.rank() == 0 ? "" : fmt::format(", at element [{}]", fmt::join(index, ", ")));
   }
   return std::nullopt;
 }

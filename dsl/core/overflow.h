@@ -19,6 +19,7 @@ std::string name_of(const runtime::NodeDescription& description);
 
 /// Says which element is the first that is not finite though all that it comes from is, and what
 /// it comes from. The operands are the description's.
-std::optional<std::string> explain_overflow(runtime::Node& node, const runtime::NodeDescription& description);
+std::optional<std::string> explain_overflow(runtime::Node& node,
+                                            const runtime::NodeDescription& description);
 
 }  // namespace ingot::dsl

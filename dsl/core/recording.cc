@@ -4,12 +4,12 @@
 #include <mutex>
 #include <ranges>
 
+#include "dsl/core/checker.h"
 #include "dsl/core/node.h"
+#include "dsl/core/origin.h"
 #include "jit/support/fail.h"
 #include "jit/support/shape.h"
 #include "runtime/support/graph_lock.h"
-#include "dsl/core/checker.h"
-#include "dsl/core/origin.h"
 
 namespace ingot::dsl {
 

@@ -20,18 +20,23 @@ using dsl::TermPointer;
 struct Choice {
   Choice(const Term& x, const std::vector<Index>& given) {
     if (std::ranges::any_of(given, dsl::holds<Array>))
-      fail<ArgumentError>("an array cannot index a distributed array; use select for a mask, or gather it first");
+      fail<ArgumentError>(
+          "an array cannot index a distributed array; use select for a mask, or gather it first");
     shape = x.model(std::span(given)).shape();
-    const auto covered = std::ranges::count_if(given, [](const Index& each) { return dsl::holds<Slice>(each) || dsl::holds<std::int64_t>(each); });
+    const auto covered = std::ranges::count_if(given, [](const Index& each) {
+      return dsl::holds<Slice>(each) || dsl::holds<std::int64_t>(each);
+    });
     const std::vector<Index> others(x.model.ndim() - covered, Slice{});
     rest = given;
     const auto dots = std::ranges::find_if(rest, dsl::holds<Ellipsis>);
     rest.insert(dots != rest.end() ? rest.erase(dots) : dots, others.begin(), others.end());
     if (!x.axis) return;
-    for (int passed = 0; dsl::holds<NewAxis>(rest[entry]) || passed++ < *x.axis; ++entry) axis += !dsl::holds<std::int64_t>(rest[entry]);
+    for (int passed = 0; dsl::holds<NewAxis>(rest[entry]) || passed++ < *x.axis; ++entry)
+      axis += !dsl::holds<std::int64_t>(rest[entry]);
     const auto& value = detail::Access::entry(rest[entry]);
     is_one_row = std::holds_alternative<std::int64_t>(value);
-    const std::int64_t row = is_one_row ? dsl::checked_position(std::get<std::int64_t>(value), *x.axis, x.extent()) : 0;
+    const std::int64_t row =
+        is_one_row ? dsl::checked_position(std::get<std::int64_t>(value), *x.axis, x.extent()) : 0;
     slice = is_one_row ? Slice{row, row + 1} : std::get<Slice>(value);
     rest[entry] = Slice{};
   }
@@ -56,7 +61,9 @@ Shape Distributed::shape() const { return term()->model.shape(); }
 std::int64_t Distributed::size() const { return term()->model.size(); }
 DType Distributed::dtype() const { return term()->model.dtype(); }
 std::optional<int> Distributed::split_axis() const { return term()->axis; }
-Slice Distributed::my_slice() const { return split_axis() ? Slice{term_->my_rows().begin, term_->my_rows().end} : Slice{}; }
+Slice Distributed::my_slice() const {
+  return split_axis() ? Slice{term_->my_rows().begin, term_->my_rows().end} : Slice{};
+}
 
 Array Distributed::part() const {
   settle(*term(), dsl::Settling::overlapped);
@@ -70,7 +77,9 @@ Array Distributed::part() const {
 Array Distributed::gather() const { return gathered(*term()); }
 
 Array Distributed::only_element() const {
-  if (size() != 1) fail<ShapeError>("item: an array of shape {} has {} elements, not 1", to_string(shape()), size());
+  if (size() != 1)
+    fail<ShapeError>("item: an array of shape {} has {} elements, not 1", to_string(shape()),
+                     size());
   return gather();
 }
 
@@ -87,7 +96,9 @@ Distributed Distributed::at(const std::vector<Index>& indices) const {
   const auto choose_rest = [rest = choice.rest](const Array& x) { return x(std::span(rest)); };
   if (!split_axis()) return Distributed(dsl::mapped(choose_rest, term_, {}));
   const TermPointer chosen = dsl::mapped(choose_rest, sliced(term_, choice.slice), choice.axis);
-  return Distributed(choice.is_one_row ? dsl::replicated(term_->network, squeeze(gathered(*chosen), choice.axis)) : chosen);
+  return Distributed(choice.is_one_row
+                         ? dsl::replicated(term_->network, squeeze(gathered(*chosen), choice.axis))
+                         : chosen);
 }
 
 void Distributed::set(std::initializer_list<Index> indices, const AnyOperand& value) & {
@@ -100,16 +111,19 @@ void Distributed::set(std::initializer_list<Index> indices, const AnyOperand& va
     term_ = dsl::replicated(term_->network, whole);
     return;
   }
-  const dsl::Aligned rows = choice.is_one_row ? dsl::Aligned{given, {}} : aligned(given, choice.shape, choice.axis);
-  term_ = overwritten(term_, choice.slice, rows, [choice](Array& x, const Slice& slice, const Array& next) {
-    std::vector<Index> index = choice.rest;
-    index[choice.entry] = choice.is_one_row ? Index(*slice.start) : Index(slice);
-    x.set(std::span<const Index>(index), next);
-  });
+  const dsl::Aligned rows =
+      choice.is_one_row ? dsl::Aligned{given, {}} : aligned(given, choice.shape, choice.axis);
+  term_ = overwritten(
+      term_, choice.slice, rows, [choice](Array& x, const Slice& slice, const Array& next) {
+        std::vector<Index> index = choice.rest;
+        index[choice.entry] = choice.is_one_row ? Index(*slice.start) : Index(slice);
+        x.set(std::span<const Index>(index), next);
+      });
 }
 
 Distributed distribute(const Array& whole, Integer axis, std::shared_ptr<Network> network) {
-  const TermPointer split = Distributed(dsl::replicated(std::move(network), whole)).split_along(axis).term();
+  const TermPointer split =
+      Distributed(dsl::replicated(std::move(network), whole)).split_along(axis).term();
   // A view would keep all of the memory.
   return Distributed(dsl::mapped([](const Array& part) { return copy(part); }, split, split->axis));
 }
@@ -130,13 +144,15 @@ Distributed from_parts(const Array& part, Integer axis, std::shared_ptr<Network>
   std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
   Shape shape = part.shape();
   shape[own] = bounds.back();
-  const TermPointer term = dsl::new_term(std::move(network), zeros(shape, part.dtype(), part.device()), own, bounds);
+  const TermPointer term =
+      dsl::new_term(std::move(network), zeros(shape, part.dtype(), part.device()), own, bounds);
   term->part = part;
   return Distributed(term);
 }
 
 Distributed detail::map_parts(const PartFunction& f, const std::vector<AnyOperand>& operands) {
-  const auto first = std::ranges::find(operands, 0, [](const AnyOperand& each) { return each.value.index(); });
+  const auto first =
+      std::ranges::find(operands, 0, [](const AnyOperand& each) { return each.value.index(); });
   std::vector<dsl::Aligned> arrays;
   std::vector<std::optional<Scalar>> numbers;
   int rank = 0;
@@ -158,7 +174,8 @@ Distributed detail::map_parts(const PartFunction& f, const std::vector<AnyOperan
   for (dsl::Aligned& each : arrays) each = axis ? aligned(each.term, shape, *axis) : each;
   const auto call = [f, numbers](const std::vector<Array>& parts) {
     std::vector<Operand> given;
-    for (auto part = parts.begin(); const std::optional<Scalar>& number : numbers) given.push_back(number ? Operand(*number) : Operand(*part++));
+    for (auto part = parts.begin(); const std::optional<Scalar>& number : numbers)
+      given.push_back(number ? Operand(*number) : Operand(*part++));
     return f(given);
   };
   return Distributed(dsl::mapped(call, arrays, axis));

@@ -36,7 +36,8 @@ std::string message_from(int sender, const std::exception_ptr& failure, Network&
 
 }  // namespace
 
-void agree(Network& network, std::string_view purpose, const std::function<std::vector<std::int64_t>()>& work) {
+void agree(Network& network, std::string_view purpose,
+           const std::function<std::vector<std::int64_t>()>& work) {
   std::exception_ptr failure;
   std::int64_t hash = 0;
   try {
@@ -54,7 +55,8 @@ void agree(Network& network, std::string_view purpose, const std::function<std::
     fail<ArgumentError>("{}: it failed on rank {}: {}", purpose, least[0], message);
   }
   if (least[1] != ~least[2])
-    fail<ArgumentError>("{}: the ranks differ in what they call, or in their arrays' types or shapes", purpose);
+    fail<ArgumentError>(
+        "{}: the ranks differ in what they call, or in their arrays' types or shapes", purpose);
 }
 
 std::vector<std::int64_t> form_of(const Array& x) {
@@ -68,7 +70,8 @@ Device Exchange::route_for(Device device) const {
   return runtime::Device::of(device).is_host() || network_.reaches(device) ? device : Device("cpu");
 }
 
-Exchange::Exchange(Network& network, std::string_view purpose, const Array& model, const std::function<void(Post&)>& fill)
+Exchange::Exchange(Network& network, std::string_view purpose, const Array& model,
+                   const std::function<void(Post&)>& fill)
     : network_(network) {
   agree(network, purpose, [&] {
     fill(post_);
@@ -82,17 +85,22 @@ Exchange::Exchange(Network& network, std::string_view purpose, const Array& mode
     }
     arrived_.reserve(post_.incoming.size());
     for (const auto& [from, x] : post_.incoming)
-      messages_.emplace_back(arrived_.emplace_back(empty(x.shape(), x.dtype(), route_for(x.device()))), x.dtype(), detail::AccessMode::write);
+      messages_.emplace_back(
+          arrived_.emplace_back(empty(x.shape(), x.dtype(), route_for(x.device()))), x.dtype(),
+          detail::AccessMode::write);
     return form_of(model);
   });
-  for (std::size_t k = 0; k < post_.incoming.size(); ++k) network.receive(messages_[post_.outgoing.size() + k].bytes, post_.incoming[k].first);
-  for (std::size_t k = 0; k < post_.outgoing.size(); ++k) network.send(messages_[k].bytes, post_.outgoing[k].first);
+  for (std::size_t k = 0; k < post_.incoming.size(); ++k)
+    network.receive(messages_[post_.outgoing.size() + k].bytes, post_.incoming[k].first);
+  for (std::size_t k = 0; k < post_.outgoing.size(); ++k)
+    network.send(messages_[k].bytes, post_.outgoing[k].first);
 }
 
 std::vector<Array> Exchange::finish() {
   network_.wait();
   messages_.clear();
-  for (std::size_t k = 0; k < arrived_.size(); ++k) arrived_[k] = arrived_[k].to(post_.incoming[k].second.device());
+  for (std::size_t k = 0; k < arrived_.size(); ++k)
+    arrived_[k] = arrived_[k].to(post_.incoming[k].second.device());
   return std::move(arrived_);
 }
 

@@ -14,7 +14,8 @@ namespace ingot::dsl {
 
 /// Runs `work` on every rank. It gives numbers that must be the same on all. If they differ, or it
 /// throws on any rank, this throws on every one.
-void agree(Network& network, std::string_view purpose, const std::function<std::vector<std::int64_t>()>& work);
+void agree(Network& network, std::string_view purpose,
+           const std::function<std::vector<std::int64_t>()>& work);
 
 /// An array's type and shape, for that.
 std::vector<std::int64_t> form_of(const Array& x);
@@ -28,7 +29,8 @@ class Exchange {
   };
 
   /// Begins the messages that `fill` lists. Every rank must have a model of the same form.
-  Exchange(Network& network, std::string_view purpose, const Array& model, const std::function<void(Post&)>& fill);
+  Exchange(Network& network, std::string_view purpose, const Array& model,
+           const std::function<void(Post&)>& fill);
 
   /// Waits, and gives what has arrived. It must be called.
   std::vector<Array> finish();
@@ -37,7 +39,8 @@ class Exchange {
   class Message : detail::RawAccess {
    public:
     Message(Array& x, DType dtype, detail::AccessMode mode)
-        : RawAccess(x, dtype, mode, {}), bytes(static_cast<std::byte*>(address()), size() * itemsize(dtype)) {}
+        : RawAccess(x, dtype, mode, {}),
+          bytes(static_cast<std::byte*>(address()), size() * itemsize(dtype)) {}
 
     std::span<std::byte> bytes;
   };

@@ -19,18 +19,22 @@ namespace fs = std::filesystem;
   fail<FileError>("cannot write '{}': {}", path, cause.message());
 }
 
-// A shared mapping would not do: two machines would each write back the page that their parts share.
-void write_at(const fs::path& file, const char* mode, std::int64_t offset, io::Pieces pieces, const std::string& path) {
+// A shared mapping would not do: two machines would each write back the page that their parts
+// share.
+void write_at(const fs::path& file, const char* mode, std::int64_t offset, io::Pieces pieces,
+              const std::string& path) {
   const io::Stream stream(std::fopen(file.c_str(), mode));
   bool is_good = stream != nullptr && fseeko(stream.get(), offset, SEEK_SET) == 0;
   for (std::span<const std::byte> piece; is_good && !(piece = pieces.next()).empty();)
     is_good = std::fwrite(piece.data(), 1, piece.size(), stream.get()) == piece.size();
-  if (!is_good || std::fflush(stream.get()) != 0 || fsync(fileno(stream.get())) != 0) refuse(path, {errno, std::generic_category()});
+  if (!is_good || std::fflush(stream.get()) != 0 || fsync(fileno(stream.get())) != 0)
+    refuse(path, {errno, std::generic_category()});
 }
 
 }  // namespace
 
-Distributed load_distributed(const std::string& path, Integer axis, std::shared_ptr<Network> network) {
+Distributed load_distributed(const std::string& path, Integer axis,
+                             std::shared_ptr<Network> network) {
   if (network == nullptr) fail<ArgumentError>("load_distributed: the network is null");
   dsl::TermPointer term;
   dsl::agree(*network, "load_distributed", [&] {
@@ -61,7 +65,8 @@ void save(const std::string& path, const Distributed& x) {
   network.keep_least({&tag, 1});
   std::error_code cause;
   const fs::path destination = fs::weakly_canonical(path, cause);
-  const fs::path partial = destination.parent_path() / fmt::format(".{}.{:x}", destination.filename().string(), tag);
+  const fs::path partial =
+      destination.parent_path() / fmt::format(".{}.{:x}", destination.filename().string(), tag);
   try {
     step(leads, [&] {
       io::OutputFile::check(path);
@@ -70,10 +75,12 @@ void save(const std::string& path, const Distributed& x) {
     });
     step(!rows->my_rows().empty(), [&] {
       const auto row_bytes = static_cast<std::int64_t>(rows->model.bytes()) / rows->extent();
-      write_at(partial, "r+b", std::ssize(header) + rows->my_rows().begin * row_bytes, {"", rows->my_part()}, path);
+      write_at(partial, "r+b", std::ssize(header) + rows->my_rows().begin * row_bytes,
+               {"", rows->my_part()}, path);
     });
     step(leads, [&] {
-      if (fs::exists(destination, cause)) fs::permissions(partial, fs::status(destination).permissions(), cause);
+      if (fs::exists(destination, cause))
+        fs::permissions(partial, fs::status(destination).permissions(), cause);
       fs::rename(partial, destination, cause);
       if (cause) refuse(path, cause);
     });

@@ -15,12 +15,14 @@ Array my_rows_of(const Need& need) {
 }
 
 bool has_all(int rank, const std::vector<Need>& needs) {
-  return std::ranges::all_of(needs, [&](const Need& need) { return need.settled->rows_of(rank).holds(need.rows); });
+  return std::ranges::all_of(
+      needs, [&](const Need& need) { return need.settled->rows_of(rank).holds(need.rows); });
 }
 
 class Settler {
  public:
-  explicit Settler(Term& term) : term_(term), network_(*term.network), me_(network_.rank()), mine_(term.my_rows()) {
+  explicit Settler(Term& term)
+      : term_(term), network_(*term.network), me_(network_.rank()), mine_(term.my_rows()) {
     for (int rank = 0; rank < network_.size(); ++rank) {
       const std::vector<Need> needs = needs_of(term, term.rows_of(rank));
       if (has_all(rank, needs)) continue;
@@ -33,13 +35,16 @@ class Settler {
     if (!travels_) return term_.attempt([&] { return expression(mine_); });
     Exchange exchange(network_, "an exchange of halos", term_.model, [&](Exchange::Post& post) {
       for (const auto& [to, need] : owed_) post.outgoing.emplace_back(to, my_rows_of(need));
-      for (const auto& [from, need] : expected_) post.incoming.emplace_back(from, need.settled->zeros_for(need.rows));
+      for (const auto& [from, need] : expected_)
+        post.incoming.emplace_back(from, need.settled->zeros_for(need.rows));
     });
     const Rows inside = manner == Settling::overlapped ? interior() : Rows();
     const Rows borders[] = {{mine_.begin, inside.begin}, {inside.end, mine_.end}};
     if (!inside.empty()) {
       term_.attempt([&] {
-        const Array part = joined({term_.zeros_for(borders[0]), expression(inside), term_.zeros_for(borders[1])}, *term_.axis);
+        const Array part =
+            joined({term_.zeros_for(borders[0]), expression(inside), term_.zeros_for(borders[1])},
+                   *term_.axis);
         eval(part);
         return part;
       });
@@ -49,7 +54,9 @@ class Settler {
       if (inside.empty()) return expression(mine_);
       Array part = std::move(term_.part);
       for (const Rows border : borders) {
-        if (!border.empty()) part.set(std::span<const Index>(index_for(*term_.axis, border - mine_.begin)), expression(border));
+        if (!border.empty())
+          part.set(std::span<const Index>(index_for(*term_.axis, border - mine_.begin)),
+                   expression(border));
       }
       eval(part);
       return part;
@@ -58,7 +65,8 @@ class Settler {
 
  private:
   void owe(const Need& need, int to) {
-    if (const Rows rows = need.rows & need.settled->my_rows(); !rows.empty()) owed_.push_back({to, {need.settled, rows}});
+    if (const Rows rows = need.rows & need.settled->my_rows(); !rows.empty())
+      owed_.push_back({to, {need.settled, rows}});
   }
 
   void expect(const Need& need) {
@@ -73,9 +81,14 @@ class Settler {
     const std::int64_t middle = mine_.begin + mine_.size() / 2;
     const auto is_own = [&](Rows rows) { return has_all(me_, needs_of(term_, rows)); };
     Rows inside = mine_;
-    for (std::int64_t margin = 1; !is_own({inside.begin, middle}); margin *= 2) inside.begin = mine_.begin + margin;
-    for (std::int64_t margin = 1; !is_own({middle, inside.end}); margin *= 2) inside.end = mine_.end - margin;
-    return 2 * inside.size() > mine_.size() && inside.begin <= middle && middle <= inside.end && is_own(inside) ? inside : Rows();
+    for (std::int64_t margin = 1; !is_own({inside.begin, middle}); margin *= 2)
+      inside.begin = mine_.begin + margin;
+    for (std::int64_t margin = 1; !is_own({middle, inside.end}); margin *= 2)
+      inside.end = mine_.end - margin;
+    return 2 * inside.size() > mine_.size() && inside.begin <= middle && middle <= inside.end &&
+                   is_own(inside)
+               ? inside
+               : Rows();
   }
 
   [[nodiscard]] Array fetch(const Need& need) const {
@@ -87,14 +100,19 @@ class Settler {
         pieces.push_back(my_rows_of({&term, left & term.my_rows()}));
         continue;
       }
-      const auto found = std::ranges::find_if(expected_, [&](const auto& each) { return each.second.settled == &term && each.second.rows.holds(next); });
+      const auto found = std::ranges::find_if(expected_, [&](const auto& each) {
+        return each.second.settled == &term && each.second.rows.holds(next);
+      });
       const Rows rows = found->second.rows;
-      pieces.push_back(rows_in(arrived_[found - expected_.begin()], *term.axis, (left & rows) - rows.begin));
+      pieces.push_back(
+          rows_in(arrived_[found - expected_.begin()], *term.axis, (left & rows) - rows.begin));
     }
     return joined(pieces, *term.axis);
   }
 
-  [[nodiscard]] Array expression(Rows rows) const { return expression_for(term_, rows, std::bind_front(&Settler::fetch, this)); }
+  [[nodiscard]] Array expression(Rows rows) const {
+    return expression_for(term_, rows, std::bind_front(&Settler::fetch, this));
+  }
 
   Term& term_;
   Network& network_;
@@ -108,7 +126,8 @@ class Settler {
 };
 
 /// Gives each rank what `cut` takes for it from every part, joined along the split axis.
-Array all_to_all(Term& term, std::string_view purpose, const std::function<Array(const Array&, int rank)>& cut) {
+Array all_to_all(Term& term, std::string_view purpose,
+                 const std::function<Array(const Array&, int rank)>& cut) {
   settle(term, Settling::pending);
   const int me = term.network->rank();
   std::vector<Array> pieces;
@@ -139,16 +158,22 @@ void settle(Term& term, Settling manner) {
 }
 
 Array gathered(Term& term) {
-  return term.axis ? all_to_all(term, "gather", [](const Array& part, int /*rank*/) { return part; }) : term.part;
+  return term.axis
+             ? all_to_all(term, "gather", [](const Array& part, int /*rank*/) { return part; })
+             : term.part;
 }
 
 TermPointer split_along(const TermPointer& term, int axis, const Bounds& bounds) {
   if (term->axis == axis) return term;
   TermPointer result = new_term(term->network, term->model, axis, bounds);
   if (term->axis) {
-    result->part = all_to_all(*term, "a change of the split axis", [&](const Array& part, int rank) { return rows_in(part, axis, result->rows_of(rank)); });
+    result->part = all_to_all(
+        *term, "a change of the split axis",
+        [&](const Array& part, int rank) { return rows_in(part, axis, result->rows_of(rank)); });
   } else {
-    result->combine = [whole = term->part, axis](Rows rows, const auto& /*none*/) { return rows_in(whole, axis, rows); };
+    result->combine = [whole = term->part, axis](Rows rows, const auto& /*none*/) {
+      return rows_in(whole, axis, rows);
+    };
   }
   return result;
 }

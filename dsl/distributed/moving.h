@@ -17,7 +17,8 @@ void settle(Term& term, Settling manner);
 
 Array gathered(Term& term);
 
-/// The same values, split along an axis. `bounds` serves only if that is another one, or it has none.
+/// The same values, split along an axis. `bounds` serves only if that is another one, or it has
+/// none.
 TermPointer split_along(const TermPointer& term, int axis, const Bounds& bounds);
 
 }  // namespace ingot::dsl

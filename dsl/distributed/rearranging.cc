@@ -15,7 +15,8 @@ Distributed permute_dims(const Distributed& x, const Shape& axes) {
   const auto permute = [axes](const Array& part) { return permute_dims(part, axes); };
   std::ignore = permute(x.term()->model);
   std::optional<int> axis;
-  for (int k = 0; k < axes.size(); ++k) axis = (axes[k] + x.ndim()) % x.ndim() == x.split_axis() ? k : axis;
+  for (int k = 0; k < axes.size(); ++k)
+    axis = (axes[k] + x.ndim()) % x.ndim() == x.split_axis() ? k : axis;
   return Distributed(dsl::mapped(permute, x.term(), axis));
 }
 
@@ -30,24 +31,34 @@ Distributed matrix_transpose(const Distributed& x) {
 Distributed flip(const Distributed& x, const AxisOptions& options) {
   std::ignore = flip(x.term()->model, options);
   std::vector<Index> index(x.ndim(), Slice{{}, {}, options.axis.all() ? -1 : 1});
-  for (const std::int64_t axis : options.axis.list()) index[(axis + x.ndim()) % x.ndim()] = Slice{{}, {}, -1};
+  for (const std::int64_t axis : options.axis.list())
+    index[(axis + x.ndim()) % x.ndim()] = Slice{{}, {}, -1};
   const std::optional<int> split = x.split_axis();
-  const bool reverses_rows = split && (options.axis.all() || std::ranges::any_of(options.axis.list(), [&](std::int64_t axis) { return (axis + x.ndim()) % x.ndim() == split; }));
+  const bool reverses_rows =
+      split &&
+      (options.axis.all() || std::ranges::any_of(options.axis.list(), [&](std::int64_t axis) {
+         return (axis + x.ndim()) % x.ndim() == split;
+       }));
   if (split) index[*split] = Slice{};
-  return Distributed(dsl::mapped([index](const Array& part) { return part(std::span(index)); }, reverses_rows ? sliced(x.term(), {{}, {}, -1}) : x.term(), split));
+  return Distributed(dsl::mapped([index](const Array& part) { return part(std::span(index)); },
+                                 reverses_rows ? sliced(x.term(), {{}, {}, -1}) : x.term(), split));
 }
 
 Distributed roll(const Distributed& x, const Shape& shift, const AxisOptions& options) {
   std::ignore = roll(x.term()->model, shift, options);
-  if (options.axis.all() && x.ndim() != 1) fail<ArgumentError>("roll: a distributed array of {} axes needs an axis", x.ndim());
+  if (options.axis.all() && x.ndim() != 1)
+    fail<ArgumentError>("roll: a distributed array of {} axes needs an axis", x.ndim());
   const Shape axes = options.axis.all() ? Shape(0) : options.axis.list();
   TermPointer result = x.term();
   for (int k = 0; x.size() > 0 && k < std::max(axes.size(), shift.size()); ++k) {
     const int axis = jit::checked_axis("roll", axes[k % axes.size()], x.ndim());
     const std::int64_t extent = x.shape()[axis];
     const std::int64_t cut = (extent - shift[k % shift.size()] % extent) % extent;
-    result = axis != result->axis ? dsl::mapped([=](const Array& part) { return roll(part, -cut, {.axis = axis}); }, result, result->axis)
-                                  : dsl::chained({sliced(result, {cut, {}}), sliced(result, {0, cut})}, result->bounds);
+    result =
+        axis != result->axis
+            ? dsl::mapped([=](const Array& part) { return roll(part, -cut, {.axis = axis}); },
+                          result, result->axis)
+            : dsl::chained({sliced(result, {cut, {}}), sliced(result, {0, cut})}, result->bounds);
   }
   return Distributed(result);
 }
@@ -58,22 +69,26 @@ Distributed concat(const std::vector<Distributed>& arrays, const ConcatOptions& 
   std::vector<TermPointer> terms(arrays.size());
   std::ranges::transform(arrays, terms.begin(), &Distributed::term);
   const Shape shape = dsl::tried_on(join, terms).shape();
-  const auto leader = std::ranges::find_if(terms, [](const TermPointer& each) { return each->axis.has_value(); });
+  const auto leader =
+      std::ranges::find_if(terms, [](const TermPointer& each) { return each->axis.has_value(); });
   const std::optional<int> split = leader != terms.end() ? (*leader)->axis : std::nullopt;
   if (split != jit::checked_axis("concat", *options.axis, shape.size())) {
     std::vector<dsl::Aligned> operands(terms.size());
-    std::ranges::transform(terms, operands.begin(), [&](const TermPointer& each) { return dsl::Aligned{each, split}; });
+    std::ranges::transform(terms, operands.begin(),
+                           [&](const TermPointer& each) { return dsl::Aligned{each, split}; });
     return Distributed(dsl::mapped(join, operands, split));
   }
   const int ranks = terms[0]->network->size();
-  for (TermPointer& each : terms) each = split_along(each, *split, dsl::even_bounds(each->model.shape()[*split], ranks));
+  for (TermPointer& each : terms)
+    each = split_along(each, *split, dsl::even_bounds(each->model.shape()[*split], ranks));
   return Distributed(chained(terms, dsl::even_bounds(shape[*split], ranks)));
 }
 
 Distributed take(const Array& x, const Distributed& indices, const TakeOptions& options) {
   std::optional<int> axis = indices.split_axis();
   if (axis && options.axis) *axis += jit::checked_axis("take", *options.axis, x.ndim());
-  return Distributed(dsl::mapped([=](const Array& part) { return take(x, part, options); }, indices.term(), axis));
+  return Distributed(
+      dsl::mapped([=](const Array& part) { return take(x, part, options); }, indices.term(), axis));
 }
 
 }  // namespace ingot

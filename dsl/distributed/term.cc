@@ -5,24 +5,29 @@
 namespace ingot::dsl {
 namespace {
 
-Rows needed_of(const Term::Source& source, Rows rows) { return source.rows ? source.rows(rows) : rows; }
+Rows needed_of(const Term::Source& source, Rows rows) {
+  return source.rows ? source.rows(rows) : rows;
+}
 
 void add_needs(const Term& term, Rows rows, std::vector<Need>& needs) {
   if (rows.empty()) return;
-  for (const Term::Source& source : term.sources) add_needs(*source.term, needed_of(source, rows), needs);
+  for (const Term::Source& source : term.sources)
+    add_needs(*source.term, needed_of(source, rows), needs);
   if (!term.is_settled()) return;
   const auto touches = [&](const Need& known) {
     return known.settled == &term && known.rows.begin <= rows.end && rows.begin <= known.rows.end;
   };
   for (const Need& known : needs) {
-    if (touches(known)) rows = {std::min(rows.begin, known.rows.begin), std::max(rows.end, known.rows.end)};
+    if (touches(known))
+      rows = {std::min(rows.begin, known.rows.begin), std::max(rows.end, known.rows.end)};
   }
   std::erase_if(needs, touches);
   needs.push_back({&term, rows});
 }
 
 TermPointer unsplit_term(std::shared_ptr<Network> network, const Array& model) {
-  if (network == nullptr) fail<ArgumentError>("a distributed array needs a network, and this one is null");
+  if (network == nullptr)
+    fail<ArgumentError>("a distributed array needs a network, and this one is null");
   return std::make_shared<Term>(Term{std::move(network), zeros_like(model)});
 }
 
@@ -30,7 +35,8 @@ TermPointer unsplit_term(std::shared_ptr<Network> network, const Array& model) {
 
 Bounds even_bounds(std::int64_t extent, int ranks) {
   Bounds bounds(ranks + 1);
-  for (int rank = 0; rank <= ranks; ++rank) bounds[rank] = extent / ranks * rank + std::min<std::int64_t>(rank, extent % ranks);
+  for (int rank = 0; rank <= ranks; ++rank)
+    bounds[rank] = extent / ranks * rank + std::min<std::int64_t>(rank, extent % ranks);
   return bounds;
 }
 
@@ -59,7 +65,8 @@ void Term::attempt(const std::function<Array()>& make) {
   }
 }
 
-TermPointer new_term(std::shared_ptr<Network> network, const Array& model, int axis, Bounds bounds) {
+TermPointer new_term(std::shared_ptr<Network> network, const Array& model, int axis,
+                     Bounds bounds) {
   TermPointer term = unsplit_term(std::move(network), model);
   term->axis = axis;
   term->bounds = std::move(bounds);
@@ -83,7 +90,8 @@ Array expression_for(const Term& term, Rows rows, const std::function<Array(cons
   if (term.is_settled()) return fetch({&term, rows});
   std::vector<Array> operands;
   operands.reserve(term.sources.size());
-  for (const Term::Source& source : term.sources) operands.push_back(expression_for(*source.term, needed_of(source, rows), fetch));
+  for (const Term::Source& source : term.sources)
+    operands.push_back(expression_for(*source.term, needed_of(source, rows), fetch));
   return term.combine(rows, operands);
 }
 

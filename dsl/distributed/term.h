@@ -1,5 +1,6 @@
-// A distributed array's value. It is settled, and each rank has its part; or it is derived, and says
-// how any of its rows follow from rows of other terms. A row is one position along the split axis.
+// A distributed array's value. It is settled, and each rank has its part; or it is derived, and
+// says how any of its rows follow from rows of other terms. A row is one position along the split
+// axis.
 //
 //   v = u(after) - u(before)      rows 8 to 16 of v  <-  rows 10 to 18, and 8 to 16, of u
 //
@@ -21,8 +22,12 @@ struct Rows {
 
   [[nodiscard]] std::int64_t size() const { return std::max<std::int64_t>(end - begin, 0); }
   [[nodiscard]] bool empty() const { return end <= begin; }
-  [[nodiscard]] bool holds(Rows other) const { return other.empty() || (begin <= other.begin && other.end <= end); }
-  Rows operator&(Rows other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+  [[nodiscard]] bool holds(Rows other) const {
+    return other.empty() || (begin <= other.begin && other.end <= end);
+  }
+  Rows operator&(Rows other) const {
+    return {std::max(begin, other.begin), std::min(end, other.end)};
+  }
   Rows operator-(std::int64_t origin) const { return {begin - origin, end - origin}; }
 };
 
@@ -32,7 +37,9 @@ Bounds even_bounds(std::int64_t extent, int ranks);
 
 /// The index that chooses these rows.
 std::vector<Index> index_for(int axis, Rows rows);
-inline Array rows_in(const Array& x, int axis, Rows rows) { return x(std::span<const Index>(index_for(axis, rows))); }
+inline Array rows_in(const Array& x, int axis, Rows rows) {
+  return x(std::span<const Index>(index_for(axis, rows)));
+}
 
 struct Term {
   struct Source {
@@ -79,7 +86,8 @@ struct Need {
   const Term* settled;
   Rows rows;
 };
-/// What these rows are made from. Those of one term do not touch, and every rank finds the same order.
+/// What these rows are made from. Those of one term do not touch, and every rank finds the same
+/// order.
 std::vector<Need> needs_of(const Term& term, Rows rows);
 
 /// The expression for these rows, with what `fetch` gives for parts of their needs.

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "dsl/core/node.h"
 #include "dsl/dynamic/convert.h"
 #include "dsl/dynamic/literal.h"
 #include "dsl/dynamic/spelling.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
-#include "dsl/core/node.h"
 
 namespace ingot::dynamic {
 namespace {
@@ -312,7 +312,9 @@ Call::NameOrNumber Call::read(const Value& value, As<NameOrNumber> /*type*/) {
 void judge(const Value& result) {
   if (const auto* array = result.get<Array>()) dsl::CheckedCall::judge(dsl::node_of(*array));
   const auto* items = result.get<Sequence>();
-  for (std::int64_t k = 0; items != nullptr && items->type() == Sequence::Type::tuple && k < items->size(); ++k) judge((*items)[k]);
+  for (std::int64_t k = 0;
+       items != nullptr && items->type() == Sequence::Type::tuple && k < items->size(); ++k)
+    judge((*items)[k]);
 }
 
 }  // namespace ingot::dynamic

@@ -24,9 +24,9 @@
 #include <variant>
 #include <vector>
 
+#include "dsl/core/checker.h"
 #include "dsl/dynamic/confinement.h"
 #include "dsl/dynamic/value.h"
-#include "dsl/core/checker.h"
 
 namespace ingot::dynamic {
 
@@ -160,8 +160,9 @@ class Callable {
 
   Value operator()(std::span<const CallArgument> arguments) const {
     return checked(name_, [&] {
-    Call call(*this, arguments);
-    return body_(call);});
+      Call call(*this, arguments);
+      return body_(call);
+    });
   }
 
  private:

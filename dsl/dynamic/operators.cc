@@ -7,11 +7,11 @@
 #include <ingot/elementwise.h>
 #include <ingot/products.h>
 #include "dsl/dynamic/arithmetic.h"
+#include "dsl/dynamic/callable.h"
 #include "dsl/dynamic/convert.h"
 #include "dsl/ops/apply.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
-#include "dsl/dynamic/callable.h"
 
 namespace ingot::dynamic {
 namespace {
@@ -139,7 +139,8 @@ Value apply_named(const Operator& infix, const Value& a, const Value& b) {
   if (infix.symbol == "@") {
     if (!a.is<Array>() && !b.is<Array>()) refuse(infix, a, b, "; asarray makes an array");
     const Array& model = *(a.is<Array>() ? a : b).get<Array>();
-    return checked("matmul", [&] { return matmul(to_array_beside(a, model), to_array_beside(b, model)); });
+    return checked("matmul",
+                   [&] { return matmul(to_array_beside(a, model), to_array_beside(b, model)); });
   }
   const bool holds =
       infix.symbol.starts_with("is") ? identical(infix, a, b) : contains(infix, a, b);

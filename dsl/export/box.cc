@@ -27,7 +27,8 @@ Point first_point(const Box& box) {
   return point;
 }
 
-bool all_samples(const Box& box, std::int64_t most, const std::function<bool(const Point&)>& visit) {
+bool all_samples(const Box& box, std::int64_t most,
+                 const std::function<bool(const Point&)>& visit) {
   double points = 1;
   double combinations = 1;
   std::vector<std::vector<std::int64_t>> values;
@@ -45,11 +46,13 @@ bool all_samples(const Box& box, std::int64_t most, const std::function<bool(con
     const bool strays = is_listed && static_cast<double>(k) >= combinations;
     for (std::int64_t rest = k, axis = 0; axis < std::ssize(box); ++axis) {
       const std::int64_t choices = takes_all ? box[axis].count() : std::ssize(values[axis]);
-      const auto choice = static_cast<std::int64_t>(takes_all || is_listed ? rest % choices : random() % choices);
+      const auto choice =
+          static_cast<std::int64_t>(takes_all || is_listed ? rest % choices : random() % choices);
       rest /= choices;
       point[axis] = takes_all ? box[axis][choice] : values[axis][choice];
       if (strays && !takes_all)
-        point[axis] = box[axis][static_cast<std::int64_t>(random() % ((point[axis] - box[axis].least) / box[axis].step + 1))];
+        point[axis] = box[axis][static_cast<std::int64_t>(
+            random() % ((point[axis] - box[axis].least) / box[axis].step + 1))];
     }
     if (!visit(point)) return false;
   }

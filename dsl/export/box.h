@@ -16,7 +16,9 @@ struct Span {
   std::int64_t step = 1;
 
   [[nodiscard]] std::int64_t count() const { return (most - least) / step + 1; }
-  [[nodiscard]] std::int64_t operator[](std::int64_t position) const { return least + position * step; }
+  [[nodiscard]] std::int64_t operator[](std::int64_t position) const {
+    return least + position * step;
+  }
   /// In order: its first values, its last, those beside powers of two, and others between.
   [[nodiscard]] std::vector<std::int64_t> telling_values() const;
 };

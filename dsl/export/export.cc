@@ -22,46 +22,56 @@ using runtime::Shipment;
 constexpr std::size_t most_sizes = 4;
 
 /// In the order in which the arguments first have them.
-std::vector<ExportSize> sizes_of(const std::vector<ExportArgument>& arguments, const std::vector<ExportSize>& ranges) {
+std::vector<ExportSize> sizes_of(const std::vector<ExportArgument>& arguments,
+                                 const std::vector<ExportSize>& ranges) {
   std::vector<ExportSize> sizes;
   for (const ExportArgument& argument : arguments) {
     dsl::check_dtype("export", argument.dtype);
-    if (argument.shape.size() > max_rank) fail<ShapeError>("export: '{}' has more than {} axes", argument.name, max_rank);
+    if (argument.shape.size() > max_rank)
+      fail<ShapeError>("export: '{}' has more than {} axes", argument.name, max_rank);
     for (const auto& extent : argument.shape) {
       const auto* const name = std::get_if<std::string>(&extent);
-      if (name != nullptr && std::ranges::count(sizes, *name, &ExportSize::name) == 0) sizes.push_back({*name});
+      if (name != nullptr && std::ranges::count(sizes, *name, &ExportSize::name) == 0)
+        sizes.push_back({*name});
     }
   }
-  if (sizes.size() > most_sizes) fail<ArgumentError>("export: at most {} sizes may vary, not {}", most_sizes, sizes.size());
+  if (sizes.size() > most_sizes)
+    fail<ArgumentError>("export: at most {} sizes may vary, not {}", most_sizes, sizes.size());
   // The default ranges together must not make too large an array.
   for (ExportSize& size : sizes) size.most = sizes.size() > 2 ? 1 << 12 : size.most;
   for (const ExportSize& range : ranges) {
     const auto found = std::ranges::find(sizes, range.name, &ExportSize::name);
-    if (found == sizes.end()) fail<ArgumentError>("export: no argument has a size '{}'", range.name);
+    if (found == sizes.end())
+      fail<ArgumentError>("export: no argument has a size '{}'", range.name);
     if (range.least < 0 || range.least > range.most || range.most > jit::most_elements)
-      fail<ArgumentError>("export: the size '{}' cannot go from {} to {}", range.name, range.least, range.most);
+      fail<ArgumentError>("export: the size '{}' cannot go from {} to {}", range.name, range.least,
+                          range.most);
     *found = range;
   }
   return sizes;
 }
 
-void check_names(const std::vector<ExportArgument>& arguments, const std::vector<ExportSize>& sizes, int results) {
+void check_names(const std::vector<ExportArgument>& arguments, const std::vector<ExportSize>& sizes,
+                 int results) {
   const std::vector<std::string> others = dsl::other_parameters(results);
   std::set<std::string> taken(others.begin(), others.end());
   const auto claim = [&](const std::string& name, std::string_view what) {
     dsl::check_identifier(name, what);
-    if (!taken.insert(name).second) fail<ArgumentError>("export: two parameters would have the name '{}'", name);
+    if (!taken.insert(name).second)
+      fail<ArgumentError>("export: two parameters would have the name '{}'", name);
   };
   for (const ExportArgument& argument : arguments) claim(argument.name, "an argument");
   for (const ExportSize& size : sizes) claim(size.name, "a size");
 }
 
-std::vector<Shipment::Version> chosen(std::vector<Shipment::Version> versions, const std::vector<std::string>& wanted) {
+std::vector<Shipment::Version> chosen(std::vector<Shipment::Version> versions,
+                                      const std::vector<std::string>& wanted) {
   std::vector<std::string> names(versions.size());
   std::ranges::transform(versions, names.begin(), &Shipment::Version::instructions);
   for (const std::string& name : wanted) {
     if (std::ranges::count(names, name) == 0)
-      fail<ArgumentError>("export: the target's instruction sets are {}; not '{}'", fmt::join(names, ", "), name);
+      fail<ArgumentError>("export: the target's instruction sets are {}; not '{}'",
+                          fmt::join(names, ", "), name);
   }
   std::erase_if(versions, [&](const Shipment::Version& version) {
     return !wanted.empty() && std::ranges::count(wanted, version.instructions) == 0;
@@ -74,12 +84,14 @@ std::vector<Shipment::Version> chosen(std::vector<Shipment::Version> versions, c
 void export_function(const Prepared& function, const std::vector<ExportArgument>& arguments,
                      const std::string& path, const ExportOptions& options) {
   std::filesystem::path header_path = path;
-  if (header_path.extension() != ".o") fail<ArgumentError>("export: the object file's name must end in .o, unlike '{}'", path);
+  if (header_path.extension() != ".o")
+    fail<ArgumentError>("export: the object file's name must end in .o, unlike '{}'", path);
   header_path.replace_extension(".h");
   io::OutputFile::check(path);
   io::OutputFile::check(header_path);
   const runtime::Exporter& exporter = *runtime::backends().front()->exporter;
-  Shipment shipment = {options.target, options.name.empty() ? header_path.stem().string() : options.name,
+  Shipment shipment = {options.target,
+                       options.name.empty() ? header_path.stem().string() : options.name,
                        chosen(exporter.versions(options.target), options.instructions)};
   dsl::check_identifier(shipment.name, "a function");
   const std::vector<ExportSize> sizes = sizes_of(arguments, options.sizes);
@@ -93,14 +105,18 @@ void export_function(const Prepared& function, const std::vector<ExportArgument>
   const Checking unchecked(false);
   dsl::Sampler sampler(function, arguments, names);
   shipment.sizes = static_cast<int>(sizes.size());
-  shipment.results = static_cast<int>(sampler.at(dsl::first_point(range)).pointers.size() - arguments.size());
+  shipment.results =
+      static_cast<int>(sampler.at(dsl::first_point(range)).pointers.size() - arguments.size());
   check_names(arguments, sizes, shipment.results);
   const std::vector<dsl::Piece> pieces = dsl::divide_into_pieces(sampler, range);
-  const auto is_alike = [](const auto& a, const auto& b) { return a.type == b.type && a.shape.size() == b.shape.size(); };
+  const auto is_alike = [](const auto& a, const auto& b) {
+    return a.type == b.type && a.shape.size() == b.shape.size();
+  };
   for (const dsl::Piece& piece : pieces) {
     if (std::ranges::equal(piece.model.pointers, pieces[0].model.pointers, is_alike)) continue;
     fail<TypeError>("export: the results at {} differ in type or rank from those at {}",
-                    sampler.describe(dsl::first_point(piece.box)), sampler.describe(dsl::first_point(range)));
+                    sampler.describe(dsl::first_point(piece.box)),
+                    sampler.describe(dsl::first_point(range)));
   }
 
   for (const auto& [name, dtype, shape] : arguments) {
@@ -114,7 +130,8 @@ void export_function(const Prepared& function, const std::vector<ExportArgument>
       if (source < 0) shipment.constants[-1 - source] = sampler.constants()[-1 - source];
     }
   }
-  for (Shipment::Version& version : shipment.versions) dsl::plan_version(version, pieces, arguments.size(), sampler);
+  for (Shipment::Version& version : shipment.versions)
+    dsl::plan_version(version, pieces, arguments.size(), sampler);
 
   const auto points = [](const dsl::Piece& piece) {
     double count = 1;
@@ -125,7 +142,8 @@ void export_function(const Prepared& function, const std::vector<ExportArgument>
   io::OutputFile object(path);
   io::OutputFile header(header_path);
   object.write(bytes);
-  header.write(dsl::header_for(shipment, arguments, sizes, *std::ranges::max_element(pieces, {}, points)));
+  header.write(
+      dsl::header_for(shipment, arguments, sizes, *std::ranges::max_element(pieces, {}, points)));
   object.close();
   header.close();
   object.commit();

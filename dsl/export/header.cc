@@ -13,14 +13,20 @@ namespace ingot::dsl {
 namespace {
 
 constexpr std::string_view keywords =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const consteval "
-    "constexpr constinit continue decltype default delete do double else enum explicit export extern false float for "
-    "friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private "
-    "protected public register requires restrict return short signed sizeof static struct switch template this throw "
-    "true try typedef typeid typename typeof union unsigned using virtual void volatile while xor xor_eq ";
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl "
+    "concept const consteval "
+    "constexpr constinit continue decltype default delete do double else enum explicit export "
+    "extern false float for "
+    "friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or "
+    "or_eq private "
+    "protected public register requires restrict return short signed sizeof static struct switch "
+    "template this throw "
+    "true try typedef typeid typename typeof union unsigned using virtual void volatile while xor "
+    "xor_eq ";
 
 // The statuses are those of `ExportedStatus`.
-constexpr std::string_view text = R"(/* {name}, exported by Ingot for {versions}. Link its object file with libc and libm. */
+constexpr std::string_view text =
+    R"(/* {name}, exported by Ingot for {versions}. Link its object file with libc and libm. */
 #ifndef INGOT_EXPORTED_{name}_H
 #define INGOT_EXPORTED_{name}_H
 
@@ -78,7 +84,8 @@ std::string c_type(DType type) {
 }
 
 /// One of a piece's numbers.
-std::string polynomial_text(const Piece& piece, std::size_t number, const std::vector<ExportSize>& sizes) {
+std::string polynomial_text(const Piece& piece, std::size_t number,
+                            const std::vector<ExportSize>& sizes) {
   std::string sum;
   for (std::size_t term = piece.factors.size(); term-- > 0;) {
     const std::int64_t factor = piece.factors[term][number];
@@ -89,7 +96,11 @@ std::string polynomial_text(const Piece& piece, std::size_t number, const std::v
       if (rest % 3 > 0 && piece.box[axis].step > 1) return "?";
       parts.insert(parts.end(), rest % 3, sizes[axis].name);
     }
-    sum += fmt::format("{}{}", sum.empty() ? (factor < 0 ? "-" : "") : factor < 0 ? " - " : " + ", fmt::join(parts, " * "));
+    sum += fmt::format("{}{}",
+                       sum.empty()  ? (factor < 0 ? "-" : "")
+                       : factor < 0 ? " - "
+                                    : " + ",
+                       fmt::join(parts, " * "));
   }
   return sum.empty() ? "0" : sum;
 }
@@ -98,8 +109,9 @@ std::string polynomial_text(const Piece& piece, std::size_t number, const std::v
 
 void check_identifier(const std::string& name, std::string_view what) {
   const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 || !std::ranges::all_of(name, fits) ||
-      name.ends_with("_t") || keywords.find(' ' + name + ' ') != std::string_view::npos)
+  if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
+      !std::ranges::all_of(name, fits) || name.ends_with("_t") ||
+      keywords.find(' ' + name + ' ') != std::string_view::npos)
     fail<ArgumentError>("export: '{}' cannot name {} in C", name, what);
 }
 
@@ -111,7 +123,8 @@ std::vector<std::string> other_parameters(int results) {
   return names;
 }
 
-std::string header_for(const runtime::Shipment& shipment, const std::vector<ExportArgument>& arguments,
+std::string header_for(const runtime::Shipment& shipment,
+                       const std::vector<ExportArgument>& arguments,
                        const std::vector<ExportSize>& sizes, const Piece& usual) {
   const std::vector<std::string> others = other_parameters(shipment.results);
   std::vector<std::string> parameters;
@@ -122,13 +135,15 @@ std::string header_for(const runtime::Shipment& shipment, const std::vector<Expo
     const std::string& name = is_result ? others[k - arguments.size()] : arguments[k].name;
     std::vector<std::string> extents;
     for (std::size_t axis = 0; axis < shape.size(); ++axis, ++number) {
-      const auto* const size = is_result ? nullptr : std::get_if<std::string>(&arguments[k].shape[axis]);
+      const auto* const size =
+          is_result ? nullptr : std::get_if<std::string>(&arguments[k].shape[axis]);
       extents.push_back(size != nullptr ? *size : polynomial_text(usual, number, sizes));
     }
     notes += fmt::format("     {}: {}[{}]\n", name, to_string(type), fmt::join(extents, ", "));
     const bool by_value = !is_result && shipment.arguments[k];
     parameters.insert(is_result ? parameters.end() - std::ssize(arguments) : parameters.end(),
-                      fmt::format("{}{}{} {}", is_result || by_value ? "" : "const ", c_type(type), by_value ? "" : "*", name));
+                      fmt::format("{}{}{} {}", is_result || by_value ? "" : "const ", c_type(type),
+                                  by_value ? "" : "*", name));
     ++k;
   }
   std::string size_parameters;
@@ -136,12 +151,16 @@ std::string header_for(const runtime::Shipment& shipment, const std::vector<Expo
     size_parameters += parameters.emplace_back("int64_t " + name) + ", ";
     notes += fmt::format("     {}: from {} to {}\n", name, least, most);
   }
-  parameters.insert(parameters.end(), {"void* scratch", "size_t scratch_bytes", "const ingot_exported_threads* threads"});
+  parameters.insert(parameters.end(), {"void* scratch", "size_t scratch_bytes",
+                                       "const ingot_exported_threads* threads"});
   std::vector<std::string> versions(shipment.versions.size());
-  std::ranges::transform(shipment.versions, versions.begin(), &runtime::Shipment::Version::instructions);
-  return fmt::format(text, fmt::arg("name", shipment.name), fmt::arg("notes", notes),
-                     fmt::arg("versions", fmt::format("{} with {}", shipment.machine, fmt::join(versions, ", "))),
-                     fmt::arg("parameters", fmt::format("{}", fmt::join(parameters, ",\n    "))), fmt::arg("sizes", size_parameters));
+  std::ranges::transform(shipment.versions, versions.begin(),
+                         &runtime::Shipment::Version::instructions);
+  return fmt::format(
+      text, fmt::arg("name", shipment.name), fmt::arg("notes", notes),
+      fmt::arg("versions", fmt::format("{} with {}", shipment.machine, fmt::join(versions, ", "))),
+      fmt::arg("parameters", fmt::format("{}", fmt::join(parameters, ",\n    "))),
+      fmt::arg("sizes", size_parameters));
 }
 
 }  // namespace ingot::dsl

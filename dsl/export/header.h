@@ -15,7 +15,8 @@ void check_identifier(const std::string& name, std::string_view what);
 std::vector<std::string> other_parameters(int results);
 
 /// The results' shapes are those of `usual`, for a comment.
-std::string header_for(const runtime::Shipment& shipment, const std::vector<ExportArgument>& arguments,
+std::string header_for(const runtime::Shipment& shipment,
+                       const std::vector<ExportArgument>& arguments,
                        const std::vector<ExportSize>& sizes, const Piece& usual);
 
 }  // namespace ingot::dsl

@@ -29,8 +29,10 @@ class Divider {
       if (std::optional<Piece> piece = carve(box)) pieces.push_back(std::move(*piece));
       if (pieces.size() + left_.size() <= most_pieces) continue;
       fail<ArgumentError>(
-          "export: the expression still changes with its sizes at {}, by more than extents and whole numbers; "
-          "fix a size or narrow its range, or compute such a number as an array", sampler_.describe(first_point(box)));
+          "export: the expression still changes with its sizes at {}, by more than extents and "
+          "whole numbers; "
+          "fix a size or narrow its range, or compute such a number as an array",
+          sampler_.describe(first_point(box)));
     }
     return pieces;
   }
@@ -44,7 +46,8 @@ class Divider {
     std::vector<std::vector<Wide>> values(count, std::vector<Wide>(piece.model.numbers.size()));
     for (std::size_t term = 0; term < count; ++term) {
       Point point;
-      for (std::size_t rest = term; const Span& span : box) point.push_back(span[static_cast<int>(std::exchange(rest, rest / 3) % 3)]);
+      for (std::size_t rest = term; const Span& span : box)
+        point.push_back(span[static_cast<int>(std::exchange(rest, rest / 3) % 3)]);
       if (!std::ranges::equal(point, box, std::less_equal<>(), {}, &Span::most)) continue;
       const Sample sample = sampler_.at(point);
       if (sample.structure != piece.model.structure) return std::nullopt;
@@ -53,7 +56,8 @@ class Divider {
     for (std::size_t stride = 1; const Span& span : box) {
       for (std::size_t term = 0; term < count; ++term) {
         for (std::size_t k = 0; term / stride % 3 == 0 && k < values[term].size(); ++k)
-          interpolate(span, values[term][k], values[term + stride][k], values[term + 2 * stride][k]);
+          interpolate(span, values[term][k], values[term + stride][k],
+                      values[term + 2 * stride][k]);
       }
       stride *= 3;
     }
@@ -73,7 +77,8 @@ class Divider {
     jit::allow_interruption();
     const Sample sample = sampler_.at(point);
     if (sample.structure != piece.model.structure) return false;
-    const std::vector<Wide> numbers = piece.numbers_at(std::vector<Wide>(point.begin(), point.end()));
+    const std::vector<Wide> numbers =
+        piece.numbers_at(std::vector<Wide>(point.begin(), point.end()));
     return sample.has_numbers({numbers.begin(), numbers.end()});
   }
 
@@ -112,22 +117,27 @@ class Divider {
         const std::int64_t step = whole.step * factor;
         if (best.most == whole.most || (factor > 1 && (whole.most - whole.least) / step < 4)) break;
         const std::int64_t end = reach(box, axis, step);
-        if (end - whole.least > 2 * (best.most - whole.least) + (factor > 1 ? 4 * step : 0)) best = {whole.least, end, step};
+        if (end - whole.least > 2 * (best.most - whole.least) + (factor > 1 ? 4 * step : 0))
+          best = {whole.least, end, step};
       }
       const auto leave = [&](Span span) {
         box[axis] = span;
         if (span.least <= span.most) left_.push_back(box);
       };
-      for (std::int64_t first = whole.least + whole.step; first < whole.least + best.step; first += whole.step)
+      for (std::int64_t first = whole.least + whole.step; first < whole.least + best.step;
+           first += whole.step)
         leave({first, best.most, best.step});
       leave({best.most + whole.step, whole.most, whole.step});
       box[axis] = best;
     }
     std::optional<Piece> piece = fit(box);
-    if (piece && all_samples(box, traces_for_piece, [&](const Point& point) { return holds(*piece, point); })) return piece;
+    if (piece && all_samples(box, traces_for_piece,
+                             [&](const Point& point) { return holds(*piece, point); }))
+      return piece;
 
     if (std::ranges::all_of(box, [](const Span& span) { return span.count() == 1; }))
-      fail<ArgumentError>("export: two calls of the function with the same sizes record different expressions");
+      fail<ArgumentError>(
+          "export: two calls of the function with the same sizes record different expressions");
     Span& widest = *std::ranges::max_element(box, {}, &Span::count);
     const Span whole = widest;
     const auto middle = static_cast<std::int64_t>(std::sqrt(whole.count() - 1));
@@ -144,6 +154,8 @@ class Divider {
 
 }  // namespace
 
-std::vector<Piece> divide_into_pieces(Sampler& sampler, const Box& range) { return Divider(sampler).run(range); }
+std::vector<Piece> divide_into_pieces(Sampler& sampler, const Box& range) {
+  return Divider(sampler).run(range);
+}
 
 }  // namespace ingot::dsl

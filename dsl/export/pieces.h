@@ -8,9 +8,9 @@
 // The polynomials are fitted to a few traces, and compared with thousands more.
 #pragma once
 
+#include <algorithm>
 #include "dsl/export/sample.h"
 #include "jit/support/size.h"
-#include <algorithm>
 
 namespace ingot::dsl {
 

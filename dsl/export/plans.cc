@@ -28,9 +28,11 @@ void append_signed(std::string& bytes, std::int64_t number) {
 /// Plans at one point, and writes that as "backends/cpu/exported/driver.cc" reads it.
 class PlanWriter {
  public:
-  PlanWriter(const Piece& piece, jit::Formulas& formulas) : piece_(piece), model_(piece.model), formulas_(formulas) {}
+  PlanWriter(const Piece& piece, jit::Formulas& formulas)
+      : piece_(piece), model_(piece.model), formulas_(formulas) {}
 
-  Words run(const Point& point, const jit::Target& target, const std::function<int(const jit::Kernel&)>& number_of) {
+  Words run(const Point& point, const jit::Target& target,
+            const std::function<int(const jit::Kernel&)>& number_of) {
     {
       const jit::Formulas::Recording recording(&formulas_);
       numbers_ = piece_.numbers_at(variables(point));
@@ -43,7 +45,8 @@ class PlanWriter {
     formulas_.finish();
     Words words;
     formulas_.write(words);
-    for (const auto& [size, is_plain] : entries_) is_plain ? words.push_back(size.value()) : formulas_.write(size, words);
+    for (const auto& [size, is_plain] : entries_)
+      is_plain ? words.push_back(size.value()) : formulas_.write(size, words);
     return words;
   }
 
@@ -53,14 +56,16 @@ class PlanWriter {
     std::vector<Size> sizes;
     for (const Span& span : piece_.box) {
       const Size size = sizes.emplace_back(formulas_.variable(point[sizes.size()]));
-      ensure(size >= span.least && size <= span.most && (size - span.least) % span.step == 0, "a point in its box");
+      ensure(size >= span.least && size <= span.most && (size - span.least) % span.step == 0,
+             "a point in its box");
     }
     return sizes;
   }
 
   jit::Sizes general_tape() {
     jit::Sizes words(model_.tape.begin(), model_.tape.end());
-    for (std::size_t k = 0; const std::int32_t position : model_.outline.sizes) words[position] = numbers_[k++];
+    for (std::size_t k = 0; const std::int32_t position : model_.outline.sizes)
+      words[position] = numbers_[k++];
     return words;
   }
 
@@ -92,11 +97,17 @@ class PlanWriter {
     }
   }
 
-  void add_launch(const jit::Launch& launch, const std::function<int(const jit::Kernel&)>& number_of) {
+  void add_launch(const jit::Launch& launch,
+                  const std::function<int(const jit::Kernel&)>& number_of) {
     if (launch.call && launch.call->subplan != nullptr)
-      fail<ArgumentError>("export: a loop or a branch on large arrays needs Ingot's runtime; export its body, and call that");
+      fail<ArgumentError>(
+          "export: a loop or a branch on large arrays needs Ingot's runtime; export its body, and "
+          "call that");
     if (launch.call)
-      fail<ArgumentError>("export: {} is a call of a library, which an object cannot hold; export what comes before and after it", launch.name());
+      fail<ArgumentError>(
+          "export: {} is a call of a library, which an object cannot hold; export what comes "
+          "before and after it",
+          launch.name());
     add(number_of(launch.kernel));
     add(jit::scratch_offsets(launch.kernel).back());
     add_size(launch.groups);
@@ -120,7 +131,8 @@ class PlanWriter {
 
 class Search {
  public:
-  Search(runtime::Shipment::Version& version, const Sampler& sampler) : version_(version), sampler_(sampler) {}
+  Search(runtime::Shipment::Version& version, const Sampler& sampler)
+      : version_(version), sampler_(sampler) {}
 
   void cover(const Piece& piece) {
     piece_ = &piece;
@@ -128,7 +140,8 @@ class Search {
     Point typical = first_point(piece.box);
     for (std::size_t axis = 0; const Span& span : piece.box) {
       constexpr std::int64_t unrelated[] = {1009, 761, 347, 211, 101, 67};
-      typical[axis] = span[std::clamp<std::int64_t>((unrelated[axis] - span.least) / span.step, 0, span.count() - 1)];
+      typical[axis] = span[std::clamp<std::int64_t>((unrelated[axis] - span.least) / span.step, 0,
+                                                    span.count() - 1)];
       ++axis;
     }
     plan_at(typical);
@@ -140,7 +153,8 @@ class Search {
       const std::size_t axis = count++ % point.size();
       const Span& span = piece.box[axis];
       Point further = point;
-      further[axis] = span[std::min((point[axis] - span.least) / span.step * 9 / 8 + 1, span.count() - 1)];
+      further[axis] =
+          span[std::min((point[axis] - span.least) / span.step * 9 / 8 + 1, span.count() - 1)];
       if (count % 8 < point.size()) bisect(point, own, further, axis);
       return true;
     });
@@ -148,7 +162,8 @@ class Search {
 
   std::string table(std::size_t pointers, std::size_t arguments) const {
     std::string bytes;
-    for (const std::size_t number : {pointers, arguments, most_rows_}) append_signed(bytes, static_cast<std::int64_t>(number));
+    for (const std::size_t number : {pointers, arguments, most_rows_})
+      append_signed(bytes, static_cast<std::int64_t>(number));
     return bytes + plans_ + '\0';
   }
 
@@ -174,7 +189,8 @@ class Search {
     for (std::size_t axis = 0; const Span& span : piece_->box) {
       for (const std::int64_t distance : {1009, 211, 37, 11, 5, 2, 1}) {
         Point moved = general;
-        moved[axis] += (distance + (distance > 5 ? 6 * static_cast<std::int64_t>(axis) : 0)) * span.step;
+        moved[axis] +=
+            (distance + (distance > 5 ? 6 * static_cast<std::int64_t>(axis) : 0)) * span.step;
         if (span.step == 1) moved[axis] |= 1;
         if (moved[axis] <= span.most && !find(moved)) general = moved;
       }
@@ -200,20 +216,27 @@ class Search {
 
   void plan_at(const Point& point) {
     if (++count_ > most_plans) {
-      fail<ArgumentError>("export: the function needs more than {} plans, the next for {}; fix a size or narrow its range", most_plans, sampler_.describe(point));
+      fail<ArgumentError>(
+          "export: the function needs more than {} plans, the next for {}; fix a size or narrow "
+          "its range",
+          most_plans, sampler_.describe(point));
     }
-    const Words words = PlanWriter(*piece_, guards_.emplace_back()).run(point, version_.target, [&](const jit::Kernel& kernel) {
-      const auto [entry, is_new] = kernels_.try_emplace(identity(kernel), kernels_.size());
-      if (is_new) version_.kernels.push_back(kernel);
-      return entry->second;
-    });
+    const Words words = PlanWriter(*piece_, guards_.emplace_back())
+                            .run(point, version_.target, [&](const jit::Kernel& kernel) {
+                              const auto [entry, is_new] =
+                                  kernels_.try_emplace(identity(kernel), kernels_.size());
+                              if (is_new) version_.kernels.push_back(kernel);
+                              return entry->second;
+                            });
     latest_ = guards_.size() - 1;
     most_rows_ = std::max<std::size_t>(most_rows_, words[0]);
     std::string bytes;
     for (const std::int64_t word : words) append_signed(bytes, word);
     append_signed(plans_, std::ssize(bytes));
     plans_ += bytes;
-    if (std::getenv("EXPORT_DEBUG")) fmt::print("{} plan at {}: {} bytes, {} kernels\n", version_.instructions, sampler_.describe(point), bytes.size(), kernels_.size());
+    if (std::getenv("EXPORT_DEBUG"))
+      fmt::print("{} plan at {}: {} bytes, {} kernels\n", version_.instructions,
+                 sampler_.describe(point), bytes.size(), kernels_.size());
   }
 
   runtime::Shipment::Version& version_;
@@ -231,7 +254,8 @@ class Search {
 
 }  // namespace
 
-void plan_version(runtime::Shipment::Version& version, const std::vector<Piece>& pieces, std::size_t arguments, const Sampler& sampler) {
+void plan_version(runtime::Shipment::Version& version, const std::vector<Piece>& pieces,
+                  std::size_t arguments, const Sampler& sampler) {
   const runtime::IeeeMode mode;
   Search search(version, sampler);
   // The last pieces have the usual sizes, and the driver should come to them first.

@@ -8,6 +8,7 @@
 namespace ingot::dsl {
 
 /// Fills in the version's kernels and its table.
-void plan_version(runtime::Shipment::Version& version, const std::vector<Piece>& pieces, std::size_t arguments, const Sampler& sampler);
+void plan_version(runtime::Shipment::Version& version, const std::vector<Piece>& pieces,
+                  std::size_t arguments, const Sampler& sampler);
 
 }  // namespace ingot::dsl

@@ -23,7 +23,9 @@ runtime::Interval reach_of(const jit::Graph& graph, int slot) {
     const std::int64_t size = jit::bytes_of(node.type);
     const std::vector<std::int64_t> shape = jit::values_of(node.shape);
     const std::vector<std::int64_t> strides = jit::values_of(node.memory().strides);
-    const runtime::Interval own = runtime::Footprint{{nullptr, node.memory().offset.value() * size}, size, shape, strides}.reach();
+    const runtime::Interval own =
+        runtime::Footprint{{nullptr, node.memory().offset.value() * size}, size, shape, strides}
+            .reach();
     all = {std::min(own.begin, all.value_or(own).begin), std::max(own.end, all.value_or(own).end)};
   }
   return all.value_or(runtime::Interval());
@@ -36,9 +38,13 @@ void add_scalars(Sample& sample) {
     const long double value = value_at(&bits, jit::part_type(type)).real();
     const bool is_whole = (type == float32 || type == float64) && value == std::trunc(value) &&
                           std::abs(value) < 0x1p62 && (value != 0 || bits == 0);
-    sample.conversions.push_back(!is_whole ? ExportedNumber::bits : type == float32 ? ExportedNumber::as_float32 : ExportedNumber::as_float64);
-    sample.numbers.push_back(is_whole || jit::is_signed(type) ? static_cast<std::int64_t>(value) : static_cast<std::int64_t>(bits));
-    sample.structure.push_back(is_whole || jit::is_integer(type) ? -1 : static_cast<std::int64_t>(bits));
+    sample.conversions.push_back(!is_whole         ? ExportedNumber::bits
+                                 : type == float32 ? ExportedNumber::as_float32
+                                                   : ExportedNumber::as_float64);
+    sample.numbers.push_back(is_whole || jit::is_signed(type) ? static_cast<std::int64_t>(value)
+                                                              : static_cast<std::int64_t>(bits));
+    sample.structure.push_back(is_whole || jit::is_integer(type) ? -1
+                                                                 : static_cast<std::int64_t>(bits));
     sample.structure.push_back(is_whole);
   }
 }
@@ -48,21 +54,26 @@ void add_scalars(Sample& sample) {
 bool Sample::has_numbers(const std::vector<std::int64_t>& others) const {
   const std::size_t first_scalar = numbers.size() - scalars.size();
   for (std::size_t k = 0; k < numbers.size(); ++k) {
-    const bool rounds = k >= first_scalar && conversions[k - first_scalar] == ExportedNumber::as_float32;
-    if (rounds ? static_cast<float>(others[k]) != static_cast<float>(numbers[k]) : others[k] != numbers[k]) return false;
+    const bool rounds =
+        k >= first_scalar && conversions[k - first_scalar] == ExportedNumber::as_float32;
+    if (rounds ? static_cast<float>(others[k]) != static_cast<float>(numbers[k])
+               : others[k] != numbers[k])
+      return false;
   }
   return true;
 }
 
 std::string Sampler::describe(const Point& point) const {
   std::string text;
-  for (std::size_t k = 0; k < point.size(); ++k) text += fmt::format("{}{}={}", k > 0 ? ", " : "", sizes_[k], point[k]);
+  for (std::size_t k = 0; k < point.size(); ++k)
+    text += fmt::format("{}{}={}", k > 0 ? ", " : "", sizes_[k], point[k]);
   return text;
 }
 
 int Sampler::constant_for(const runtime::Site& site, std::int64_t length) {
   const auto known = std::ranges::find_if(read_, [&](const auto& each) {
-    return each.first.buffer.get() == site.buffer.get() && each.first.byte_offset == site.byte_offset && each.second == length;
+    return each.first.buffer.get() == site.buffer.get() &&
+           each.first.byte_offset == site.byte_offset && each.second == length;
   });
   if (known != read_.end()) return static_cast<int>(known - read_.begin());
   std::string bytes(length, 0);
@@ -83,7 +94,8 @@ Sample Sampler::at(const Point& point) {
     Shape shape;
     for (const auto& extent : extents) {
       const auto* const size = std::get_if<std::string>(&extent);
-      shape.push_back(size != nullptr ? point[std::ranges::find(sizes_, *size) - sizes_.begin()] : std::get<std::int64_t>(extent));
+      shape.push_back(size != nullptr ? point[std::ranges::find(sizes_, *size) - sizes_.begin()]
+                                      : std::get<std::int64_t>(extent));
     }
     specs.push_back({dtype, shape});
     sample.pointers.push_back({dtype, {shape.begin(), shape.end()}});
@@ -92,7 +104,9 @@ Sample Sampler::at(const Point& point) {
   Specialised function;
   const auto refuse = [&](const auto& error) {
     if (point.empty()) throw error;
-    fail<std::remove_cvref_t<decltype(error)>>("export: at {}: {}; give the sizes a range in which it works", describe(point), error.what());
+    fail<std::remove_cvref_t<decltype(error)>>(
+        "export: at {}: {}; give the sizes a range in which it works", describe(point),
+        error.what());
   };
   try {
     for (const ArgumentSpec& spec : specs) jit::check_shape("an argument", *spec.shape);
@@ -109,7 +123,8 @@ Sample Sampler::at(const Point& point) {
   sample.pointers.insert(sample.pointers.end(), function.results.begin(), function.results.end());
   sample.outline = jit::outline_of(sample.tape);
   sample.structure = sample.outline.key;
-  for (const std::int32_t position : sample.outline.sizes) sample.numbers.push_back(sample.tape[position]);
+  for (const std::int32_t position : sample.outline.sizes)
+    sample.numbers.push_back(sample.tape[position]);
   for (int slot = 0; const auto& [memory, site] : function.traced.inputs) {
     const auto [begin, end] = memory < 0 ? reach_of(graph, slot) : runtime::Interval();
     sample.sources.push_back(memory >= 0 ? memory : -1 - constant_for(site + begin, end - begin));
@@ -124,7 +139,8 @@ Sample Sampler::at(const Point& point) {
   sample.scalars = function.traced.scalars;
   sample.scalar_types.resize(sample.scalars.size(), uint64);
   for (const jit::GraphNode& node : graph.nodes) {
-    if (node.kind == jit::NodeKind::scalar) sample.scalar_types[node.as<jit::ScalarAttributes>().value] = node.type;
+    if (node.kind == jit::NodeKind::scalar)
+      sample.scalar_types[node.as<jit::ScalarAttributes>().value] = node.type;
   }
   add_scalars(sample);
   return sample;

@@ -39,7 +39,8 @@ struct Sample {
 
 class Sampler {
  public:
-  Sampler(const Prepared& function, const std::vector<ExportArgument>& arguments, std::vector<std::string> sizes)
+  Sampler(const Prepared& function, const std::vector<ExportArgument>& arguments,
+          std::vector<std::string> sizes)
       : function_(function), arguments_(arguments), sizes_(std::move(sizes)) {}
 
   /// An error names the sizes.

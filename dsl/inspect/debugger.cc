@@ -15,7 +15,9 @@ constexpr std::int64_t edge_items = 3;
 constexpr int most_depth = 4;
 constexpr int most_axes = 4;
 
-std::string form_of(const Node& node) { return fmt::format("{}[{}]", to_string(node.type()), fmt::join(node.shape(), ", ")); }
+std::string form_of(const Node& node) {
+  return fmt::format("{}[{}]", to_string(node.type()), fmt::join(node.shape(), ", "));
+}
 
 std::string elements_of(const Node& node, const std::byte* first, int axis) {
   if (axis == node.rank()) return text_at(first, node.type());
@@ -28,7 +30,8 @@ std::string elements_of(const Node& node, const std::byte* first, int axis) {
       if (shown == 1) break;
       k = extent - shown;
     }
-    items.push_back(elements_of(node, first + k * node.placement()->strides[axis] * node.element_bytes(), axis + 1));
+    items.push_back(elements_of(
+        node, first + k * node.placement()->strides[axis] * node.element_bytes(), axis + 1));
   }
   return fmt::format("[{}]", fmt::join(items, ", "));
 }
@@ -37,10 +40,14 @@ std::string expression_of(const Node& node, int depth) {
   if (node.is_number()) return text_at(node.attribute_words().data(), node.type());
   if (node.placement() != nullptr || depth == most_depth) return form_of(node);
   std::vector<std::string> operands;
-  for (const Node* operand : node.operands().first(std::min<std::size_t>(node.operands().size(), edge_items)))
+  for (const Node* operand :
+       node.operands().first(std::min<std::size_t>(node.operands().size(), edge_items)))
     operands.push_back(expression_of(*operand, depth + 1));
   if (node.operands().size() > edge_items) operands.emplace_back("...");
-  const std::string name = name_of({.kind = node.kind(), .op = node.header().op, .type = node.type(), .attributes = node.attributes()});
+  const std::string name = name_of({.kind = node.kind(),
+                                    .op = node.header().op,
+                                    .type = node.type(),
+                                    .attributes = node.attributes()});
   return fmt::format("{}({})", name, fmt::join(operands, ", "));
 }
 
@@ -48,17 +55,21 @@ std::string describe(const Node* node) {
   if (node == nullptr) return "no value";
   const std::string head = fmt::format("{} on {}", form_of(*node), node->device().name());
   const runtime::Placement* const placement = node->placement();
-  if (placement == nullptr) return fmt::format("{}{} {}", head, node->is_number() ? " =" : ", pending:", expression_of(*node, 0));
+  if (placement == nullptr)
+    return fmt::format("{}{} {}", head,
+                       node->is_number() ? " =" : ", pending:", expression_of(*node, 0));
   const runtime::Storage& storage = *placement->storage;
   if (storage.undo != nullptr || !storage.site.device().is_host()) return head + ", evaluated";
   if (node->size() == 0) return head + " = []";
-  return head + " = " + elements_of(*node, storage.site.address() + placement->offset * node->element_bytes(), 0);
+  return head + " = " +
+         elements_of(*node, storage.site.address() + placement->offset * node->element_bytes(), 0);
 }
 
 }  // namespace
 }  // namespace ingot::dsl
 
-/// For tools/install/ingot-gdb.py. It takes a handle's word, and its text lasts until the next call.
+/// For tools/install/ingot-gdb.py. It takes a handle's word, and its text lasts until the next
+/// call.
 extern "C" [[gnu::used, gnu::retain]] const char* ingot_describe_for_debugger(std::uintptr_t word) {
   static auto* const text = new std::string;
   *text = ingot::dsl::describe(ingot::detail::Access::address(word));

@@ -2,19 +2,19 @@
 
 #include <fmt/core.h>
 
-#include <map>
-#include <set>
 #include <fmt/ranges.h>
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "dsl/core/node.h"
-#include "jit/pipeline.h"
-#include "runtime/execute/dump_device.h"
 #include "dsl/prepared/replayer.h"
-#include "runtime/graph/walk.h"
-#include "runtime/evaluate/retention.h"
-#include "jit/support/fail.h"
+#include "jit/pipeline.h"
 #include "jit/plan/division.h"
+#include "jit/support/fail.h"
+#include "runtime/evaluate/retention.h"
+#include "runtime/execute/dump_device.h"
+#include "runtime/graph/walk.h"
 
 namespace ingot::dsl {
 
@@ -35,7 +35,8 @@ Idle& idle() {
 Dump::Dump(std::string_view target) {
   {
     const std::scoped_lock lock(idle().mutex);
-    if (const auto entry = idle().by_name.extract(fmt::format("dump:{}", target))) device_ = entry.mapped();
+    if (const auto entry = idle().by_name.extract(fmt::format("dump:{}", target)))
+      device_ = entry.mapped();
   }
   if (device_ == nullptr) device_ = new runtime::DumpDevice(target);
   device_->forget();
@@ -64,7 +65,8 @@ std::string Dump::render(Stage stage) const {
     if (stage == Stage::graph) add(to_string(plan.graph));
     if (stage == Stage::dot) add(to_dot(plan.graph));
     if (stage == Stage::plan) add(to_string(plan, device_->generator().target().is_gpu()));
-    if (stage == Stage::plan && device_->cores() > 0) text += describe_division(plan, device_->cores());
+    if (stage == Stage::plan && device_->cores() > 0)
+      text += describe_division(plan, device_->cores());
     for (const jit::Launch& launch : plan.launches) {
       if (stage < Stage::kernel || launch.call || !shown.insert(identity(launch.kernel)).second)
         continue;
@@ -102,7 +104,8 @@ std::string render(const runtime::Device& device, const DumpOptions& options,
                    const std::function<void(const Prepare&)>& record) {
   const std::string family = device.name().substr(0, device.name().find(':'));
   const dsl::Dump dump(options.target.value_or(device.is_host() ? "x86" : family));
-  record([&](const jit::Tape& tape) { return runtime::Device::of(dump.device()).executable(tape); });
+  record(
+      [&](const jit::Tape& tape) { return runtime::Device::of(dump.device()).executable(tape); });
   return options.after ? dump.render_after(*options.after) : dump.render(options.stage);
 }
 
@@ -123,14 +126,19 @@ std::string dump(const std::vector<Array>& arrays, const DumpOptions& options) {
   const jit::Tape tape = walk->tape;
   walk.reset();
   lock.unlock();
-  return render(dsl::node_of(arrays[0]).device(), options, [&](const Prepare& prepare) { prepare(tape); });
+  return render(dsl::node_of(arrays[0]).device(), options,
+                [&](const Prepare& prepare) { prepare(tape); });
 }
 
-std::string dump(const Array& x, const DumpOptions& options) { return dump(std::vector{x}, options); }
+std::string dump(const Array& x, const DumpOptions& options) {
+  return dump(std::vector{x}, options);
+}
 
-std::string dump(const Prepared& function, const std::vector<ArgumentSpec>& arguments, const DumpOptions& options) {
+std::string dump(const Prepared& function, const std::vector<ArgumentSpec>& arguments,
+                 const DumpOptions& options) {
   const detail::Replayer& replayer = detail::Replayer::of(function);
-  return render(replayer.device(), options, [&](const Prepare& prepare) { replayer.trace(arguments, prepare); });
+  return render(replayer.device(), options,
+                [&](const Prepare& prepare) { replayer.trace(arguments, prepare); });
 }
 
 }  // namespace ingot

@@ -50,7 +50,8 @@ double bandwidth_of(const std::string& device) {
 }
 
 std::string time_text(double seconds) {
-  return seconds < 1e-3 ? fmt::format("{:.1f} us", seconds * 1e6) : fmt::format("{:.2f} ms", seconds * 1e3);
+  return seconds < 1e-3 ? fmt::format("{:.1f} us", seconds * 1e6)
+                        : fmt::format("{:.2f} ms", seconds * 1e3);
 }
 
 }  // namespace
@@ -62,7 +63,8 @@ ProfileReport Profile::report() const {
   ProfileReport report = profiler_->report;
   for (LaunchProfile& launch : report.launches) {
     const double bytes = static_cast<double>(launch.bytes) * static_cast<double>(launch.count);
-    if (launch.seconds > 0) launch.bandwidth_share = bytes / launch.seconds / bandwidth_of(launch.device);
+    if (launch.seconds > 0)
+      launch.bandwidth_share = bytes / launch.seconds / bandwidth_of(launch.device);
   }
   return report;
 }
@@ -77,8 +79,9 @@ std::string to_string(const ProfileReport& report) {
                         fmt::format("{:.0f}%", 100 * launch.bandwidth_share),
                         fmt::format("{} on {}: {}", launch.name, launch.device, launch.expression));
   }
-  return text + fmt::format("{} in launches, {} planning, {} waiting for the compiler\n", time_text(total),
-                            time_text(report.planning_seconds), time_text(report.compiling_seconds));
+  return text + fmt::format("{} in launches, {} planning, {} waiting for the compiler\n",
+                            time_text(total), time_text(report.planning_seconds),
+                            time_text(report.compiling_seconds));
 }
 
 }  // namespace ingot

@@ -28,12 +28,16 @@ Array joined(const Array& pieces, std::int64_t first, DType type) {
 
 }  // namespace
 
-Field::Field(const RawMemory& first, const Shape& shape, const Strides& byte_strides) : dtype_(first.dtype) {
+Field::Field(const RawMemory& first, const Shape& shape, const Strides& byte_strides)
+    : dtype_(first.dtype) {
   dsl::check_dtype("Field", dtype_);
   if (byte_strides.size() != shape.size())
-    fail<ShapeError>("Field: shape {} needs {} strides, not {}", to_string(shape), shape.size(), byte_strides.size());
+    fail<ShapeError>("Field: shape {} needs {} strides, not {}", to_string(shape), shape.size(),
+                     byte_strides.size());
   const std::int64_t size = jit::bytes_of(dtype_);
-  std::int64_t unit = std::gcd(size, static_cast<std::int64_t>((reinterpret_cast<std::uintptr_t>(first.handle) + first.byte_offset) % size));
+  std::int64_t unit = std::gcd(
+      size, static_cast<std::int64_t>(
+                (reinterpret_cast<std::uintptr_t>(first.handle) + first.byte_offset) % size));
   for (const std::int64_t stride : byte_strides) unit = std::gcd(unit, stride % size);
 
   RawMemory memory = first;
@@ -52,7 +56,8 @@ Array Field::values() const {
   if (memory_.dtype() == dtype_) return dsl::as_value(memory_);
   const DType part = jit::part_type(dtype_);
   if (part == dtype_) return joined(memory_, 0, part);
-  return dsl::make_complex(joined(memory_, 0, part), joined(memory_, memory_.shape()[-1] / 2, part));
+  return dsl::make_complex(joined(memory_, 0, part),
+                           joined(memory_, memory_.shape()[-1] / 2, part));
 }
 
 void Field::assign(const Operand& value) const {

@@ -8,9 +8,9 @@
 #include <limits>
 #include <numbers>
 
+#include "dsl/core/checker.h"
 #include "dsl/ops/apply.h"
 #include "jit/support/fail.h"
-#include "dsl/core/checker.h"
 
 namespace ingot::dsl {
 namespace {

@@ -59,7 +59,8 @@ Shape broadcast_indices(std::span<const Index> indices) {
 }
 
 /// An index array as positions that are in range.
-Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mode, jit::Indexer indexer) {
+Array positions(const Array& index, std::int64_t extent, int axis, IndexMode mode,
+                jit::Indexer indexer) {
   if (mode == IndexMode::raise || extent == 0) return checked_index(index, extent, axis, indexer);
   const DType type = position_type(extent);
   if (mode == IndexMode::clip) {
@@ -216,7 +217,9 @@ Array Array::operator()(std::span<const Index> indices) const {
   const auto [source, plain] = dsl::without_masks(*this, indices);
   const bool only_masks = std::ranges::all_of(
       indices, [](const Index& index) { return dsl::is_mask(index) || !dsl::holds<Array>(index); });
-  return dsl::choose(source, plain, only_masks ? std::nullopt : std::optional(jit::Indexer::indexing)).build();
+  return dsl::choose(source, plain,
+                     only_masks ? std::nullopt : std::optional(jit::Indexer::indexing))
+      .build();
 }
 
 namespace {
@@ -239,7 +242,8 @@ Array take(const Array& x, const Array& indices, const TakeOptions& options) {
   for (const std::int64_t extent : indices.shape()) view.repeat_axis(extent);
   for (int k = axis + 1; k < source.ndim(); ++k) view.keep_axis(k);
   const Array aligned = dsl::with_trailing_axes(indices, source.ndim() - axis - 1);
-  view.index_with(axis, dsl::positions(aligned, source.shape()[axis], axis, options.mode, jit::Indexer::take));
+  view.index_with(
+      axis, dsl::positions(aligned, source.shape()[axis], axis, options.mode, jit::Indexer::take));
   return view.build();
 }
 
@@ -263,7 +267,8 @@ Array take_along_axis(const Array& x, const Array& indices, const TakeAlongAxisO
     const bool is_kept = k != axis && own[k] == shape[k];
     is_kept ? view.keep_axis(k) : view.repeat_axis(shape[k]);
   }
-  view.index_with(axis, dsl::positions(indices, own[axis], axis, options.mode, jit::Indexer::take_along_axis));
+  view.index_with(
+      axis, dsl::positions(indices, own[axis], axis, options.mode, jit::Indexer::take_along_axis));
   return view.build();
 }
 

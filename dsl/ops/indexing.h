@@ -42,7 +42,8 @@ Selection select_basic(jit::Extents shape, std::span<const Index> indices);
 
 /// The elements that integers, slices, `newaxis`, `ellipsis` and integer arrays choose. With no
 /// `indexer` the arrays are known to be in range.
-View choose(const Array& x, std::span<const Index> indices, std::optional<jit::Indexer> indexer = jit::Indexer::indexing);
+View choose(const Array& x, std::span<const Index> indices,
+            std::optional<jit::Indexer> indexer = jit::Indexer::indexing);
 
 /// Whether nothing stands between the arrays and integers of an index. If so the arrays' axes take
 /// their place in the result; if not they come first.

@@ -7,6 +7,7 @@
 #include <bit>
 #include <deque>
 
+#include "dsl/core/checker.h"
 #include "dsl/core/promotion.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
@@ -15,7 +16,6 @@
 #include "runtime/graph/loans.h"
 #include "runtime/observe/events.h"
 #include "runtime/support/graph_lock.h"
-#include "dsl/core/checker.h"
 
 namespace ingot::detail {
 namespace {
@@ -58,7 +58,9 @@ std::int64_t variable_extent(const std::vector<ArgumentSpec>& specs) {
 class Replayer::Turn {
  public:
   explicit Turn(Replayer& owner)
-      : owner_(owner), is_taken_(!owner.busy_.load(std::memory_order_relaxed) && !owner.busy_.exchange(true, std::memory_order_acquire)) {}
+      : owner_(owner),
+        is_taken_(!owner.busy_.load(std::memory_order_relaxed) &&
+                  !owner.busy_.exchange(true, std::memory_order_acquire)) {}
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
   ~Turn() {
@@ -79,7 +81,8 @@ class Replayer::Turn {
 };
 
 Replayer::Replayer(Prepared::Body body, const CompileOptions& options)
-    : first_(*this), body_(std::make_shared<const Prepared::Body>(std::move(body))),
+    : first_(*this),
+      body_(std::make_shared<const Prepared::Body>(std::move(body))),
       device_(dsl::device_or_default(options.device)),
       single_thread_(options.single_thread) {
   if (!*body_) fail<ArgumentError>("compile: the function is empty");
@@ -93,7 +96,8 @@ Replayer::Replayer(const Replayer& other, Replayer* first)
       single_thread_(other.single_thread_) {
   for (const Replayer* each = &other.first_; each != nullptr; each = each->understudy_) {
     const std::scoped_lock lock(each->changing_);
-    for (const auto& [words, entry] : each->plans_) plans_.try_emplace(words, Entry{entry.plan, 0, entry.is_warmed});
+    for (const auto& [words, entry] : each->plans_)
+      plans_.try_emplace(words, Entry{entry.plan, 0, entry.is_warmed});
   }
   for (const Plans::value_type& plan : plans_) make_room_for(plan);
 }
@@ -119,7 +123,8 @@ void Replayer::find_plan() {
   if (latest_ != nullptr && latest_->first == signature_.words()) return;
   const auto found = plans_.find(signature_.words());
   latest_ = found != plans_.end() ? &*found : nullptr;
-  for (const Replayer* each = &first_; latest_ == nullptr && each != nullptr; each = each->understudy_) {
+  for (const Replayer* each = &first_; latest_ == nullptr && each != nullptr;
+       each = each->understudy_) {
     if (each == this) continue;
     std::unique_lock lock(each->changing_);
     const auto theirs = each->plans_.find(signature_.words());
@@ -173,8 +178,10 @@ void Replayer::add_array(const Array& array, bool is_destination) {
 runtime::Footprint Replayer::footprint_in_host(const Argument& memory) {
   const bool is_list = memory.shape_ == nullptr;
   const auto rank = static_cast<std::size_t>(memory.rank_);
-  return {{nullptr, reinterpret_cast<std::intptr_t>(memory.data_)}, jit::bytes_of(memory.dtype_),
-          {is_list ? &memory.length_ : memory.shape_, rank}, {is_list ? &unit_stride : memory.strides_, rank}};
+  return {{nullptr, reinterpret_cast<std::intptr_t>(memory.data_)},
+          jit::bytes_of(memory.dtype_),
+          {is_list ? &memory.length_ : memory.shape_, rank},
+          {is_list ? &unit_stride : memory.strides_, rank}};
 }
 
 void Replayer::add(const Argument& argument, bool is_destination) {
@@ -286,10 +293,13 @@ const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   runtime::Event::are_wanted();
   using Fit = runtime::Device::Fit;
   const Fit fit = plans_.size() < few_signatures ? Fit::exact : Fit::any;
-  const auto made = std::make_shared<const dsl::Specialised>(dsl::specialise(
-      *body_, device_, arguments, destinations, [&](const jit::Tape& tape) { return device_.executable(tape, fit); }));
+  const auto made = std::make_shared<const dsl::Specialised>(
+      dsl::specialise(*body_, device_, arguments, destinations,
+                      [&](const jit::Tape& tape) { return device_.executable(tape, fit); }));
   if (!made->adapts) signature_.describe(arguments, destinations);
-  Plans::value_type plan = {signature_.words(), {made, ++uses_, caller == Caller::warm || (latest_ != nullptr && latest_->second.is_warmed)}};
+  Plans::value_type plan = {
+      signature_.words(),
+      {made, ++uses_, caller == Caller::warm || (latest_ != nullptr && latest_->second.is_warmed)}};
   if (single_thread_ || plan.second.is_warmed) plan.second.plan->traced.executable->warm();
   keep(plan);
   return *latest_->second.plan;
@@ -373,15 +383,17 @@ void Replayer::rehearse(std::span<const Argument> arguments) const {
     if (each.array_ != nullptr || each.number_) continue;
     if (!device_.is_host()) return;
     const runtime::Footprint memory = footprint_in_host(each);
-    each = borrowed.emplace_back(borrow({const_cast<void*>(each.data_), each.dtype_, 0, true}, memory.shape,
-                                        Strides(memory.strides), {.device = device_.handle()}));
+    each = borrowed.emplace_back(borrow({const_cast<void*>(each.data_), each.dtype_, 0, true},
+                                        memory.shape, Strides(memory.strides),
+                                        {.device = device_.handle()}));
   }
   const DeviceScope scope(device_.handle());
   const runtime::Trace trace(device_, runtime::Trace::Purpose::rehearsal);
   for (const Array& result : call_inline(arrays)) dsl::CheckedCall::judge(node_of(result));
 }
 
-dsl::Specialised Replayer::trace(const std::vector<ArgumentSpec>& arguments, const runtime::Trace::Prepare& prepare) const {
+dsl::Specialised Replayer::trace(const std::vector<ArgumentSpec>& arguments,
+                                 const runtime::Trace::Prepare& prepare) const {
   std::deque<Shape> lists;
   std::vector<Port> ports;
   ports.reserve(arguments.size());

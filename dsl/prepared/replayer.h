@@ -27,7 +27,8 @@ class Replayer {
             const std::vector<ArgumentSpec>& destinations);
 
   /// Traces it for such arguments, and gives the tape to `prepare`. Nothing is kept.
-  dsl::Specialised trace(const std::vector<ArgumentSpec>& arguments, const runtime::Trace::Prepare& prepare) const;
+  dsl::Specialised trace(const std::vector<ArgumentSpec>& arguments,
+                         const runtime::Trace::Prepare& prepare) const;
 
   static const Replayer& of(const Prepared& function) { return function.replayer(); }
   [[nodiscard]] runtime::Device& device() const { return device_; }

@@ -1,15 +1,15 @@
 #include "dsl/prepared/signature.h"
 
-#include <algorithm>
 #include <ingot/creation.h>
+#include <algorithm>
 
 #include "dsl/core/node.h"
+#include "dsl/core/promotion.h"
 #include "dsl/ops/apply.h"
 #include "dsl/ops/fast_math.h"
+#include "dsl/ops/update.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
-#include "dsl/ops/update.h"
-#include "dsl/core/promotion.h"
 
 namespace ingot::dsl {
 namespace {
@@ -101,11 +101,13 @@ void Signature::add_forms(std::span<const Port> destinations) {
 bool Specialised::fits(std::span<const Port> destinations) const {
   return destinations.empty() ||
          std::ranges::equal(results, destinations, [](const Result& result, const Port& port) {
-           return result.type == port.type && std::ranges::equal(result.shape, port.footprint.shape);
+           return result.type == port.type &&
+                  std::ranges::equal(result.shape, port.footprint.shape);
          });
 }
 
-Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent, std::deque<Shape>& lists) {
+Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent,
+              std::deque<Shape>& lists) {
   check_dtype("compile", spec.dtype);
   Shape& shape = lists.emplace_back(spec.shape.value_or(Shape()));
   if (spec.variable_axis && extent) shape[*spec.variable_axis] = *extent;
@@ -115,7 +117,10 @@ Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::
           ? spec.dtype
       : jit::is_integer(spec.dtype) ? int64
                                     : float32;
-  return {type, is_number, {{&spec, 0}, jit::bytes_of(type), shape, lists.emplace_back(spec.layout.strides_for(shape))}};
+  return {
+      type,
+      is_number,
+      {{&spec, 0}, jit::bytes_of(type), shape, lists.emplace_back(spec.layout.strides_for(shape))}};
 }
 
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
@@ -134,8 +139,10 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
   std::vector<runtime::Trace::Output> outputs;
   for (std::size_t k = 0; k < results.size(); ++k) {
     if (!destinations.empty()) {
-      const Array model = zeros(destinations[k].footprint.shape, destinations[k].type, results[k].device());
-      specialised.adapts |= results[k].dtype() != model.dtype() || results[k].shape() != model.shape();
+      const Array model =
+          zeros(destinations[k].footprint.shape, destinations[k].type, results[k].device());
+      specialised.adapts |=
+          results[k].dtype() != model.dtype() || results[k].shape() != model.shape();
       if (specialised.adapts) results[k] = fitted_to("into", model, results[k]);
     }
     const Array value = as_value(results[k]);

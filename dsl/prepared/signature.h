@@ -3,8 +3,8 @@
 
 #include <ingot/prepared.h>
 
-#include <vector>
 #include <deque>
+#include <vector>
 
 #include "runtime/graph/trace.h"
 #include "runtime/support/footprint.h"
@@ -60,6 +60,7 @@ Specialised specialise(const Prepared::Body& body, runtime::Device& device,
                        const runtime::Trace::Prepare& prepare);
 
 /// It refers to the spec and to `lists`. A variable axis gets `extent`.
-Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent, std::deque<Shape>& lists);
+Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent,
+              std::deque<Shape>& lists);
 
 }  // namespace ingot::dsl

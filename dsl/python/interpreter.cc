@@ -4,9 +4,9 @@
 #include <chrono>
 #include <thread>
 
-#include <unistd.h>
 #include <ingot/checking.h>
 #include <ingot/stop.h>
+#include <unistd.h>
 #include "dsl/python/binding.h"
 #include "runtime/support/embedder.h"
 
@@ -66,10 +66,12 @@ void raise_in_python() {
     } catch (const Error& error) {
       const char* const name =
           class_name<AxisError, OverflowError, LinAlgError, ShapeError, ArgumentError, TypeError,
-                     IndexError, MemoryError, FileError, DeviceError, CheckError, StoppedError, MemoryLimitError, WorkLimitError>(
-              error, {"AxisError", "OverflowError", "LinAlgError", "ShapeError", "ArgumentError",
-                      "TypeError", "IndexError", "MemoryError", "FileError", "DeviceError", "CheckError", "StoppedError", "MemoryLimitError", "WorkLimitError",
-                      "InternalError"});
+                     IndexError, MemoryError, FileError, DeviceError, CheckError, StoppedError,
+                     MemoryLimitError, WorkLimitError>(
+              error,
+              {"AxisError", "OverflowError", "LinAlgError", "ShapeError", "ArgumentError",
+               "TypeError", "IndexError", "MemoryError", "FileError", "DeviceError", "CheckError",
+               "StoppedError", "MemoryLimitError", "WorkLimitError", "InternalError"});
       const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
       const nb::object exception =
           nb::module_::import_("ingot._errors").attr("exception")(name, message);

@@ -6,10 +6,10 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
 #include <ingot/export.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
+#include <algorithm>
 
 #include "dsl/core/fill.h"
 #include "dsl/inspect/dump.h"
@@ -92,9 +92,11 @@ std::string dump(nb::handle f, const Arrays& models, std::string_view stage,
 
 using Extents = decltype(ExportArgument::shape);
 
-void export_to(nb::handle f, const std::string& path, const std::vector<std::tuple<std::string, DType, Extents>>& given,
-               const std::vector<std::tuple<std::string, std::int64_t, std::int64_t>>& sizes, const std::string& name,
-               const std::string& target, const std::vector<std::string>& instructions) {
+void export_to(nb::handle f, const std::string& path,
+               const std::vector<std::tuple<std::string, DType, Extents>>& given,
+               const std::vector<std::tuple<std::string, std::int64_t, std::int64_t>>& sizes,
+               const std::string& name, const std::string& target,
+               const std::vector<std::string>& instructions) {
   std::vector<ExportArgument> arguments;
   arguments.reserve(given.size());
   for (const auto& [own, dtype, shape] : given) arguments.push_back({own, dtype, shape});

@@ -94,7 +94,8 @@ Segments Segments::checked(std::string_view caller, std::string_view name, const
   const Array wide = astype(offsets, int64);
   const Array is_bad = wide < pad(wide(Slice{0, -1}), {1, 0}) || wide > extent;
   if (!has_values(offsets))
-    return of(checked_index(select(is_bad, extent + 1, wide), extent + 1, 0, jit::Indexer::offsets), extent);
+    return of(checked_index(select(is_bad, extent + 1, wide), extent + 1, 0, jit::Indexer::offsets),
+              extent);
   if (any(is_bad).item<bool>()) {
     const auto place = argmax(is_bad).item<std::int64_t>();
     fail<ArgumentError>("{}: the {} must run from 0 to {} without decreasing, but number {} is {}",

@@ -8,6 +8,7 @@
 
 #include "dsl/control/body.h"
 #include "dsl/core/node.h"
+#include "dsl/core/origin.h"
 #include "dsl/dynamic/callable.h"
 #include "dsl/dynamic/confinement.h"
 #include "dsl/dynamic/convert.h"
@@ -15,7 +16,6 @@
 #include "dsl/registry/lifted_functions.h"
 #include "dsl/text/builtins.h"
 #include "dsl/text/regions.h"
-#include "dsl/core/origin.h"
 #include "jit/support/interruption.h"
 
 namespace ingot::text {
@@ -50,7 +50,8 @@ class Interpreter {
     const Instruction& finish = code_.instructions.back();
     std::optional<dsl::PlaceScope> scope;
     if (dsl::Checker::is_on())
-      scope.emplace(dsl::PlaceScope::Teller::interpreter, [this] { return code_.source.place_of(current_->position); });
+      scope.emplace(dsl::PlaceScope::Teller::interpreter,
+                    [this] { return code_.source.place_of(current_->position); });
     try {
       run(code_.instructions.data(), &finish, INT64_MAX);
       current_ = &finish;

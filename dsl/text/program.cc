@@ -24,7 +24,8 @@ std::vector<std::string> Program::inputs() const {
   std::vector<std::string> names;
   for (const text::Register each : code_->live_at_start) {
     const std::string_view name = code_->variables[each].name;
-    if (!name.empty() && code_->initial_values[each].is<dynamic::Unbound>()) names.emplace_back(name);
+    if (!name.empty() && code_->initial_values[each].is<dynamic::Unbound>())
+      names.emplace_back(name);
   }
   return names;
 }

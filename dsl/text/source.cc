@@ -2,13 +2,13 @@
 
 #include <ingot/limits.h>
 
-#include <algorithm>
-#include <bit>
-#include <cstdint>
-#include <new>
 #include <ingot/checking.h>
 #include <ingot/stop.h>
+#include <algorithm>
+#include <bit>
 #include <cctype>
+#include <cstdint>
+#include <new>
 
 #include "dsl/io/encoding.h"
 
@@ -50,17 +50,24 @@ template <class... Classes>
 std::string_view first_word(std::string_view rest) {
   if (rest.empty()) return rest;
   const auto is_in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (rest[0] == '"' || rest[0] == '\'') return rest.substr(0, std::min(rest.find(rest[0], 1), rest.size()) + 1);
-  const bool is_number = std::isdigit(static_cast<unsigned char>(rest[rest[0] == '.' && rest.size() > 1])) != 0;
+  if (rest[0] == '"' || rest[0] == '\'')
+    return rest.substr(0, std::min(rest.find(rest[0], 1), rest.size()) + 1);
+  const bool is_number =
+      std::isdigit(static_cast<unsigned char>(rest[rest[0] == '.' && rest.size() > 1])) != 0;
   std::size_t end = 0;
   for (; end < rest.size(); ++end) {
-    const bool is_sign = end > 0 && (rest[end - 1] | ' ') == 'e' && (rest[end] == '-' || rest[end] == '+');
+    const bool is_sign =
+        end > 0 && (rest[end - 1] | ' ') == 'e' && (rest[end] == '-' || rest[end] == '+');
     if (!is_in_word(rest[end]) && !(is_number && (rest[end] == '.' || is_sign))) break;
   }
   if (end > 0) return rest.substr(0, end);
   end = first_character(rest).length;
-  if (std::string_view("*/<>&|").find(rest[0]) != std::string_view::npos && rest.substr(1, 1) == rest.substr(0, 1)) ++end;
-  if (std::string_view("+-*/%@<>&|^=!").find(rest[0]) != std::string_view::npos && rest.substr(end, 1) == "=") ++end;
+  if (std::string_view("*/<>&|").find(rest[0]) != std::string_view::npos &&
+      rest.substr(1, 1) == rest.substr(0, 1))
+    ++end;
+  if (std::string_view("+-*/%@<>&|^=!").find(rest[0]) != std::string_view::npos &&
+      rest.substr(end, 1) == "=")
+    ++end;
   return rest.substr(0, end);
 }
 
@@ -127,7 +134,8 @@ void Source::rethrow_at(Position position) const {
   } catch (const Error& error) {
     throw_like<OverflowError, AxisError, ArgumentError, TypeError, ShapeError, IndexError,
                DeviceError, MemoryError, FileError, LinAlgError, MemoryLimitError, WorkLimitError,
-               StoppedError, CheckError, InternalError>(error, locate(position, error.what()), span_at(position));
+               StoppedError, CheckError, InternalError>(error, locate(position, error.what()),
+                                                        span_at(position));
   } catch (const std::bad_alloc&) {
     throw MemoryError(locate(position, "out of memory"), span_at(position));
   }

@@ -29,8 +29,8 @@ class Source {
   template <class... Arguments>
   [[noreturn, gnu::cold]] void refuse(Position position, fmt::format_string<Arguments...> format,
                                       Arguments&&... arguments) const {
-    throw ArgumentError(
-        locate(position, fmt::vformat(format, fmt::make_format_args(arguments...))), span_at(position));
+    throw ArgumentError(locate(position, fmt::vformat(format, fmt::make_format_args(arguments...))),
+                        span_at(position));
   }
 
   /// Throws the exception being handled again, with its class kept and the position added.

@@ -7,9 +7,9 @@
 
 #include <cstdint>
 #include <numeric>
+#include <string_view>
 #include <variant>
 #include <vector>
-#include <string_view>
 
 #include "jit/support/op.h"
 #include "jit/support/shape.h"
@@ -152,12 +152,21 @@ struct SegmentAttributes {
 
 /// The operations that check an array of indices.
 enum class Indexer : std::uint8_t {
-  indexing, set, take, take_along_axis, scatter_add, scatter_min, scatter_max, scatter_prod, offsets,
+  indexing,
+  set,
+  take,
+  take_along_axis,
+  scatter_add,
+  scatter_min,
+  scatter_max,
+  scatter_prod,
+  offsets,
 };
 
 constexpr std::string_view to_string(Indexer indexer) {
-  constexpr std::string_view names[] = {"indexing", "set", "take", "take_along_axis", "scatter_add",
-    "scatter_min", "scatter_max", "scatter_prod", "the offsets of segments"};
+  constexpr std::string_view names[] = {
+      "indexing",    "set",         "take",         "take_along_axis",        "scatter_add",
+      "scatter_min", "scatter_max", "scatter_prod", "the offsets of segments"};
   return names[static_cast<int>(indexer)];
 }
 

@@ -105,7 +105,8 @@ AttributesOf<N> read_attributes(const RecordHeader& header, Reader<N> read) {
     case NodeKind::segment: return SegmentAttributes{read.template next<int>()};
     case NodeKind::reduce: return ReduceAttributes{read.list(read.left())};
     case NodeKind::scan: return ScanAttributes{read.template next<int>(), read.next()};
-    case NodeKind::check: return CheckOf<N>{read.size(), read.template next<int>(), read.template next<Indexer>()};
+    case NodeKind::check:
+      return CheckOf<N>{read.size(), read.template next<int>(), read.template next<Indexer>()};
     case NodeKind::call:
     case NodeKind::sweep:
       return RoutineOf<N>{reinterpret_cast<const Routine*>(read.next()), read.template next<int>(),

@@ -185,7 +185,7 @@ class Builder::Orderer {
                      .repeatable = source.repeatable,
                      .regroupable = source.regroupable,
                      .rare = source.rare,
-.open_ended = source.open_ended};
+                     .open_ended = source.open_ended};
     for (const ValueId argument : source.arguments) {
       if (live_[argument]) region.arguments.push_back(copy_value(argument));
     }

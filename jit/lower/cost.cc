@@ -89,7 +89,8 @@ double group_cost(const BuiltKernel& built, const Target& target) {
 }
 
 double groups_at_once(std::int64_t groups, int lanes, const Target& target) {
-  const std::int64_t most = target.is_simd() ? std::max(target.processors, 4) : target.busy_lanes() / lanes;
+  const std::int64_t most =
+      target.is_simd() ? std::max(target.processors, 4) : target.busy_lanes() / lanes;
   return static_cast<double>(std::min(groups, most));
 }
 

@@ -73,7 +73,9 @@ class Splitter {
                                         bool keeps_order) const {
     const std::int64_t most = target_.block_elements();
     if (columns == 1 || (!in_memory_ && !keeps_order)) {
-      if (outputs >= target_.parallelism) return length > (outputs < target_.ample_groups() ? longest_cached : longest_whole) ? most : 0;
+      if (outputs >= target_.parallelism)
+        return length > (outputs < target_.ample_groups() ? longest_cached : longest_whole) ? most
+                                                                                            : 0;
       if (!target_.is_gpu() || length <= most) return most;
       // A GPU needs so many groups that it is worth making them smaller.
       return std::clamp(power_of_two_above(outputs * length / (4 * target_.parallelism)),

@@ -168,7 +168,8 @@ class Successions {
 std::int64_t bin_blocks(Size values, Size bins, const Target& target) {
   if (!target.is_simd()) return 1;
   const Size affordable = values / larger(8 * bins, target.block_elements());
-  if (affordable < 16 * target.parallelism) return std::clamp<Size>(affordable, 1, target.parallelism).fixed();
+  if (affordable < 16 * target.parallelism)
+    return std::clamp<Size>(affordable, 1, target.parallelism).fixed();
   return std::min(power_of_two_above(affordable / 8), target.ample_groups());
 }
 

@@ -1,5 +1,5 @@
-// A model of how a plan's kernels divide among the cores of a processor. It counts instructions, and
-// knows nothing of caches or of the time that threads take to meet.
+// A model of how a plan's kernels divide among the cores of a processor. It counts instructions,
+// and knows nothing of caches or of the time that threads take to meet.
 #pragma once
 
 #include <string>

@@ -19,7 +19,8 @@ namespace {
 constexpr std::int64_t region_bytes_per_grain = 3;
 constexpr double fair_overhead = 1.08;
 constexpr double most_overhead = 1.3;
-/// So many cores use up the bandwidth to memory. More would not speed up the launches that a chain replaces.
+/// So many cores use up the bandwidth to memory. More would not speed up the launches that a chain
+/// replaces.
 constexpr std::int64_t saturating_cores = 16;
 /// The plan lists every strip, and is made before anything finds that its arrays cannot be held.
 constexpr std::int64_t most_strips = 1 << 16;
@@ -205,7 +206,8 @@ class Finder {
     for (const Link& link : links_of(chain).first(chain.count - 1))
       bytes = std::max(bytes, link.rows * link.row_bytes);
     const std::int64_t wanted = std::int64_t{2} * fused_.target.processors;
-    const std::int64_t fewest = std::max(std::min(wanted, 2 * saturating_cores), bytes / (fused_.target.cache_bytes / 16));
+    const std::int64_t fewest =
+        std::max(std::min(wanted, 2 * saturating_cores), bytes / (fused_.target.cache_bytes / 16));
     const std::int64_t most = std::min(all, most_strips);
     if (most < fewest) return 0;
     const std::int64_t smallest_region = region_bytes_per_grain * fused_.target.grain;
@@ -215,7 +217,8 @@ class Finder {
       const std::int64_t begin = (all - rows) / 2;
       const double overhead = share_of(chain, strip_for(chain, begin, begin + rows)) *
                               static_cast<double>(all) / static_cast<double>(rows);
-      if (overhead <= (count <= wanted ? most_overhead : fair_overhead) || count == fewest) return overhead <= most_overhead ? rows : 0;
+      if (overhead <= (count <= wanted ? most_overhead : fair_overhead) || count == fewest)
+        return overhead <= most_overhead ? rows : 0;
     }
   }
 
@@ -233,10 +236,12 @@ class Finder {
     const std::span<const Link> links = links_of(chain);
     for (std::int64_t begin = 0; begin < links.back().rows; begin += rows)
       add_strip(chain, begin, std::min(begin + rows, links.back().rows), 3);
-    chain.workers = static_cast<int>(std::clamp<std::int64_t>(std::ssize(chain.strips), 1, fused_.target.processors));
+    chain.workers = static_cast<int>(
+        std::clamp<std::int64_t>(std::ssize(chain.strips), 1, fused_.target.processors));
     double time = 0;
     for (const Chain::Strip& strip : chain.scattered)
-      time += share_of(chain, strip) * static_cast<double>(std::min<std::int64_t>(fused_.target.processors, saturating_cores));
+      time += share_of(chain, strip) * static_cast<double>(std::min<std::int64_t>(
+                                           fused_.target.processors, saturating_cores));
     for (const Chain::Strip& strip : chain.strips) {
       time += share_of(chain, strip);
       for (const auto [link, begin, end] : strip) {

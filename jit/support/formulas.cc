@@ -128,7 +128,8 @@ std::int64_t Formulas::row_of(std::int32_t number) const {
 
 void Formulas::write(Size kept, std::vector<std::int64_t>& table) const {
   const auto found = std::ranges::find(formulas_, kept.formula_, &Formula::kept);
-  table.insert(table.end(), {row_of(static_cast<std::int32_t>(found - formulas_.begin())), kept.value_ - found->value});
+  table.insert(table.end(), {row_of(static_cast<std::int32_t>(found - formulas_.begin())),
+                             kept.value_ - found->value});
 }
 
 void Formulas::write(std::vector<std::int64_t>& table) const {
@@ -137,7 +138,8 @@ void Formulas::write(std::vector<std::int64_t>& table) const {
     const Formula& formula = formulas_[number];
     const bool has_least = formula.least_change != INT64_MIN;
     const bool has_most = formula.most_change != INT64_MAX;
-    table.push_back(static_cast<int>(formula.kind) + 8 * (has_least + 2 * has_most + 4 * std::ssize(formula.refused_changes)));
+    table.push_back(static_cast<int>(formula.kind) +
+                    8 * (has_least + 2 * has_most + 4 * std::ssize(formula.refused_changes)));
     if (formula.kind == Kind::variable) {
       table.push_back(formula.a.value_);
     } else if (formula.kind == Kind::sum) {
@@ -150,11 +152,13 @@ void Formulas::write(std::vector<std::int64_t>& table) const {
       table.push_back(rest);
     } else {
       for (const Size operand : {formula.a, formula.b})
-        table.insert(table.end(), {row_of(operand.formula_), operand.value_ - formulas_[operand.formula_].value});
+        table.insert(table.end(), {row_of(operand.formula_),
+                                   operand.value_ - formulas_[operand.formula_].value});
     }
     if (has_least) table.push_back(formula.value + formula.least_change);
     if (has_most) table.push_back(formula.value + formula.most_change);
-    for (const std::int64_t change : formula.refused_changes) table.push_back(formula.value + change);
+    for (const std::int64_t change : formula.refused_changes)
+      table.push_back(formula.value + change);
   }
 }
 

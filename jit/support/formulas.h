@@ -13,8 +13,8 @@
 #include <optional>
 #include <vector>
 
-#include "jit/support/size.h"
 #include "jit/support/formula_kind.h"
+#include "jit/support/size.h"
 
 namespace ingot::jit {
 

@@ -59,11 +59,16 @@ struct Target {
   [[nodiscard]] bool is_simd() const { return vector_bytes > 0; }
   [[nodiscard]] bool is_gpu() const { return group_size > 1; }
   /// `parallelism` for choices that change no result, which may follow the processors.
-  [[nodiscard]] std::int64_t busy_groups() const { return std::max<std::int64_t>(parallelism, std::int64_t{2} * processors); }
+  [[nodiscard]] std::int64_t busy_groups() const {
+    return std::max<std::int64_t>(parallelism, std::int64_t{2} * processors);
+  }
   /// How many work-items it takes to keep a GPU busy.
   [[nodiscard]] std::int64_t busy_lanes() const { return parallelism * group_size; }
-  /// `parallelism` for pieces so large that more of them cost nothing. It serves the largest machines.
-  [[nodiscard]] std::int64_t ample_groups() const { return is_simd() ? 32 * parallelism : parallelism; }
+  /// `parallelism` for pieces so large that more of them cost nothing. It serves the largest
+  /// machines.
+  [[nodiscard]] std::int64_t ample_groups() const {
+    return is_simd() ? 32 * parallelism : parallelism;
+  }
   /// The elements of a block of a long reduction, scan or scatter.
   [[nodiscard]] std::int64_t block_elements() const { return grain / 2; }
   /// From this size, a value is worth keeping out of memory. See "jit/schedule/strips.h".

@@ -42,7 +42,8 @@ bool is_worth_undoing(const Storage& storage, const Footprint& overwritten);
 /// Gives the buffer to a new storage, in which these elements may then be overwritten.
 std::shared_ptr<Storage> supersede(Storage& storage, const Footprint& overwritten);
 
-/// Gets back some elements of an old version. It holds the buffers, so that nothing overwrites them.
+/// Gets back some elements of an old version. It holds the buffers, so that nothing overwrites
+/// them.
 class Recovery {
  public:
   Recovery(const Storage& old, const Footprint& wanted);

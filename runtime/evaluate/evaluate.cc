@@ -1,8 +1,8 @@
 #include "runtime/evaluate/evaluate.h"
 
 #include <algorithm>
-#include <set>
 #include <array>
+#include <set>
 
 #include "jit/support/fail.h"
 #include "runtime/evaluate/in_place.h"
@@ -12,8 +12,8 @@
 #include "runtime/graph/trace.h"
 #include "runtime/graph/walk.h"
 #include "runtime/observe/events.h"
-#include "runtime/support/polling.h"
 #include "runtime/observe/profiler.h"
+#include "runtime/support/polling.h"
 
 namespace ingot::runtime {
 namespace {

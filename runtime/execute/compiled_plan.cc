@@ -13,8 +13,8 @@
 #include "runtime/execute/tiered_kernel.h"
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
-#include "runtime/support/polling.h"
 #include "runtime/observe/profiler.h"
+#include "runtime/support/polling.h"
 
 namespace ingot::runtime {
 namespace {
@@ -111,7 +111,8 @@ std::int64_t CompiledPlan::weight() const {
 
 LaunchProfile CompiledPlan::profile_of(int first, int last) const {
   LaunchProfile profile = {.device = device_.name()};
-  for (const auto& [kernel, name, launch] : std::span(code_->steps).first(last + 1).subspan(first)) {
+  for (const auto& [kernel, name, launch] :
+       std::span(code_->steps).first(last + 1).subspan(first)) {
     const bool is_first = profile.name.empty();
     profile.name += (is_first ? "" : " ") + name;
     profile.expression += (is_first ? "" : "; ") + launch.kernel.summary;
@@ -197,7 +198,9 @@ int CompiledPlan::end_of_side_by_side(int first) const {
   int end = first;
   for (; end < code_->independent_until[first]; ++end) {
     const jit::Launch& launch = code_->steps[end].launch;
-    const std::int64_t work = launch.call ? work_for_byte * (at(launch.bytes_read) + at(launch.bytes_written)) : at(launch.work);
+    const std::int64_t work =
+        launch.call ? work_for_byte * (at(launch.bytes_read) + at(launch.bytes_written))
+                    : at(launch.work);
     if (!launch.call && std::min(at(launch.groups), work / least_work) >= threads()) break;
     total += work;
     largest = std::max(largest, work);
@@ -206,7 +209,8 @@ int CompiledPlan::end_of_side_by_side(int first) const {
 }
 
 template <class Locate>
-void CompiledPlan::run_side_by_side(int first, int end, const Locate& locate, std::span<const std::uint64_t> scalars) const {
+void CompiledPlan::run_side_by_side(int first, int end, const Locate& locate,
+                                    std::span<const std::uint64_t> scalars) const {
   std::vector<std::exception_ptr> failures(end - first);
   std::atomic<int> next = first;
   Vigil vigil;
@@ -215,7 +219,8 @@ void CompiledPlan::run_side_by_side(int first, int end, const Locate& locate, st
     for (int k = next++; k < end && !Vigil::should_give_up(); k = next++) {
       const auto& [kernel, name, launch] = code_->steps[k];
       try {
-        (launch.call ? calls_[k] : kernel)->launch(Call(launch, changes_, locate, scalars).arguments(false));
+        (launch.call ? calls_[k] : kernel)
+            ->launch(Call(launch, changes_, locate, scalars).arguments(false));
       } catch (...) {
         failures[k - first] = std::current_exception();
       }
@@ -285,7 +290,8 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
   // A trace and a profile have an entry for each launch.
   auto batch = is_traced || profiler != nullptr ? code_->batches.end() : code_->batches.begin();
   // A kernel on the quick path may wait for the compiler, which a worker must not do.
-  const bool may_overlap = code_->steps.size() > 1 && device_.is_host() && !manner.alone && !is_traced && profiler == nullptr &&
+  const bool may_overlap = code_->steps.size() > 1 && device_.is_host() && !manner.alone &&
+                           !is_traced && profiler == nullptr &&
                            code_->is_compiled.load(std::memory_order_relaxed);
   for (int number = 0, queued = 0; number < std::ssize(code_->steps); ++number) {
     const auto& [kernel, name, launch] = code_->steps[number];

@@ -3,8 +3,8 @@
 
 #include <ingot/settings.h>
 
-#include <atomic>
 #include <ingot/profile.h>
+#include <atomic>
 
 #include "jit/passes/checks.h"
 #include "jit/plan/plan.h"
@@ -41,10 +41,12 @@ class CompiledPlan final : public Executable {
   /// Of the steps that run as one, with no time yet.
   [[nodiscard]] LaunchProfile profile_of(int first, int last) const;
 
-  /// The end of the steps from `first` that are independent, and that would each leave threads idle.
+  /// The end of the steps from `first` that are independent, and that would each leave threads
+  /// idle.
   [[nodiscard]] int end_of_side_by_side(int first) const;
   template <class Locate>
-  void run_side_by_side(int first, int end, const Locate& locate, std::span<const std::uint64_t> scalars) const;
+  void run_side_by_side(int first, int end, const Locate& locate,
+                        std::span<const std::uint64_t> scalars) const;
 
   /// Comes before the first launch. It compiles the kernels that are due, and makes the quick path
   /// of the others.

@@ -53,7 +53,8 @@ DumpDevice::DumpDevice(std::string_view target)
   if (target == generator_.name) return;
   cores_ = whole_number<int>(std::string(target.substr(target.find(':') + 1))).value_or(0);
   if (!target_.is_simd() || cores_ < 1 || cores_ > most_threads)
-    fail<ArgumentError>("there is no target '{}'; only x86 takes a number of cores, from 1 to {}", target, most_threads);
+    fail<ArgumentError>("there is no target '{}'; only x86 takes a number of cores, from 1 to {}",
+                        target, most_threads);
   target_.processors = cores_;
 }
 

@@ -19,9 +19,9 @@
 #include "runtime/execute/tiered_kernel.h"
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
-#include "runtime/support/polling.h"
-#include "runtime/support/float_mode.h"
 #include "runtime/observe/profiler.h"
+#include "runtime/support/float_mode.h"
+#include "runtime/support/polling.h"
 
 namespace ingot::runtime {
 

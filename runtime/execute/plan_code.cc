@@ -45,12 +45,14 @@ std::vector<int> find_independent(const jit::Plan& plan, std::span<const jit::Ch
   std::map<int, int> next_write;
   for (int number = count - 1, end = count; number >= 0; --number) {
     const jit::Launch& launch = plan.launches[number];
-    bool is_free = (!launch.call || launch.call->subplan == nullptr) &&
-                   std::ranges::none_of(chains, [&](const jit::Chain& chain) { return chain.holds(number); });
+    bool is_free =
+        (!launch.call || launch.call->subplan == nullptr) &&
+        std::ranges::none_of(chains, [&](const jit::Chain& chain) { return chain.holds(number); });
     for (std::size_t k = 0; k < launch.slots.size(); ++k) {
       const int slot = launch.slots[k];
       const std::map<int, int>& conflicts = launch.reads(k) ? next_write : next_use;
-      if (const auto found = conflicts.find(slot); found != conflicts.end()) end = std::min(end, found->second);
+      if (const auto found = conflicts.find(slot); found != conflicts.end())
+        end = std::min(end, found->second);
       is_free &= slot != plan.fault_slot && (launch.reads(k) || slot >= plan.graph.input_slots);
     }
     for (std::size_t k = 0; k < launch.slots.size(); ++k) {

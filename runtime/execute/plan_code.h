@@ -23,7 +23,6 @@ struct PlanCode {
     jit::Launch launch;
   };
 
-
   /// Consecutive kernels that the device may record as one.
   struct Batch {
     int first;

@@ -117,7 +117,8 @@ void end_loan(Storage& storage) {
     const Unlocked unlocked;
     copy = duplicate(copy, storage.bytes, copy.device());
   }
-  while (storage.loan != nullptr && std::ranges::any_of(snapshots_of(*storage.loan), is_running)) graph_lock().wait();
+  while (storage.loan != nullptr && std::ranges::any_of(snapshots_of(*storage.loan), is_running))
+    graph_lock().wait();
   if (storage.loan == nullptr) return;
   storage.site = copy;
   for (const std::shared_ptr<Storage>& readers : snapshots_of(*storage.loan)) {

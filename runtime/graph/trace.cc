@@ -169,7 +169,8 @@ Traced Trace::finish(const std::vector<Output>& outputs, const Prepare& prepare)
       const Unlocked unlocked;
       bring_home(*storage, device_);
     } else if (!settled) {
-      const std::shared_ptr<Storage> storage = walk->visits()[walk->sharing[0]].node->placement()->storage;
+      const std::shared_ptr<Storage> storage =
+          walk->visits()[walk->sharing[0]].node->placement()->storage;
       freeze(*storage, traced.lent);
     }
   }

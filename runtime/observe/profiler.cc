@@ -41,7 +41,8 @@ Stopwatch::~Stopwatch() {
   const bool plans = work_ == Work::planning;
   (plans ? counters.planning_nanoseconds : counters.compiling_nanoseconds).add(time.count());
   if (Profiler* const profiler = Profiler::current()) {
-    (plans ? profiler->report.planning_seconds : profiler->report.compiling_seconds) += std::chrono::duration<double>(time).count();
+    (plans ? profiler->report.planning_seconds : profiler->report.compiling_seconds) +=
+        std::chrono::duration<double>(time).count();
   }
 }
 

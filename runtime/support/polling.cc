@@ -1,8 +1,8 @@
 #include "runtime/support/polling.h"
 
+#include <cmath>
 #include "jit/support/fail.h"
 #include "jit/support/interruption.h"
-#include <cmath>
 
 namespace ingot {
 namespace {

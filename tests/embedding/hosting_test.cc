@@ -25,7 +25,8 @@ std::array<int, 3> span_of(const char* source) {
 /// It never ends for an odd element.
 Array count_down(const Array& x) {
   return ig::vmap([](const Array& start) {
-    return ig::while_loop([](const Array& k) { return k != 0; }, [](const Array& k) { return k - 2; }, start);
+    return ig::while_loop([](const Array& k) { return k != 0; },
+                          [](const Array& k) { return k - 2; }, start);
   })(x);
 }
 
@@ -37,8 +38,10 @@ void check_field(std::int64_t offset, std::int64_t record) {
   const Array values = sample({count}, ig::dtype_of<T>, 1);
   const std::vector<T> expected = values.to_vector<T>();
   auto after = memory;
-  for (std::int64_t k = 0; k < count; ++k) std::memcpy(&after[offset + k * record], &expected[k], sizeof(T));
-  const ig::Field field({.handle = memory.data() + offset, .dtype = ig::dtype_of<T>}, {count}, {record});
+  for (std::int64_t k = 0; k < count; ++k)
+    std::memcpy(&after[offset + k * record], &expected[k], sizeof(T));
+  const ig::Field field({.handle = memory.data() + offset, .dtype = ig::dtype_of<T>}, {count},
+                        {record});
   field.assign(values);
   CHECK(memory == after);
   CHECK_SAME(field.values(), values);
@@ -130,10 +133,12 @@ TEST_CASE("an endless loop stops, on every path and thread") {
       ig::Prepared f = ig::compile(count_down);
       {
         const ig::StopScope deadline(200ms);
-        CHECK_REFUSED(ig::eval_into(memory, count_down(ig::borrow(memory))), StoppedError, "deadline");
+        CHECK_REFUSED(ig::eval_into(memory, count_down(ig::borrow(memory))), StoppedError,
+                      "deadline");
       }
       const std::stop_source source;
-      const std::jthread canceller([&] { std::this_thread::sleep_for(100ms), source.request_stop(); });
+      const std::jthread canceller(
+          [&] { std::this_thread::sleep_for(100ms), source.request_stop(); });
       const ig::StopScope scope(source.get_token());
       CHECK_REFUSED(f({memory}), StoppedError, "cancelled");
       CHECK(memory == before);
@@ -141,8 +146,9 @@ TEST_CASE("an endless loop stops, on every path and thread") {
   }
   for (const char* device : {"cpu", "reference"}) {
     const ig::DeviceScope on(ig::Device{device});
-    for (const char* source : {"k = 0\nwhile True:\n  k = 1 - k\nk", "x = ones(())\nwhile x > 0:\n  x = x + 1\nx",
-                               "x = ones(99999)\nwhile sum(x) > 0:\n  x = x + 1\nx"}) {
+    for (const char* source :
+         {"k = 0\nwhile True:\n  k = 1 - k\nk", "x = ones(())\nwhile x > 0:\n  x = x + 1\nx",
+          "x = ones(99999)\nwhile sum(x) > 0:\n  x = x + 1\nx"}) {
       const ig::StopScope deadline(100ms);
       CHECK_REFUSED(ig::eval(ig::Program(source).run()), StoppedError, "deadline");
     }

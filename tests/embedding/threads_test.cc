@@ -53,7 +53,8 @@ TEST_CASE("a compile does not hold up another thread's") {
 
 TEST_CASE("threads call one prepared function at once, and share what it was warmed for") {
   std::atomic<int> traces = 0;
-  ig::Prepared f = ig::compile([&](const Array& x, const Array& k) { return ++traces, ig::cumulative_sum(x) * k; });
+  ig::Prepared f = ig::compile(
+      [&](const Array& x, const Array& k) { return ++traces, ig::cumulative_sum(x) * k; });
   f.warm({{ig::float64, 5000}, {ig::float64}});
   f.refuse_new_signatures();
   std::atomic<int> right = 0;
@@ -82,7 +83,8 @@ TEST_CASE("the pool runs several callers' jobs at once, and jobs inside jobs") {
   const auto work = [&] {
     ig::host::for_each_in_turn(2, 2, [&](std::int64_t) {
       all_running.arrive_and_wait();
-      for (int round = 0; round < 200; ++round) ig::host::for_each_in_turn(50, 8, [&](std::int64_t k) { total += k; });
+      for (int round = 0; round < 200; ++round)
+        ig::host::for_each_in_turn(50, 8, [&](std::int64_t k) { total += k; });
     });
   };
   std::jthread other(work);

@@ -34,14 +34,17 @@ void report(std::string_view name, std::int64_t size, const auto& make) {
   rate(1, make);
   const double alone = rate(1, make);
   fmt::print("{:10}{:9}{:10.2f}", name, size, 1e6 / alone);
-  for (int callers = 2; callers <= ig::threads(); callers *= 2) fmt::print("{:7.2f} on {}", rate(callers, make) / alone, callers);
+  for (int callers = 2; callers <= ig::threads(); callers *= 2)
+    fmt::print("{:7.2f} on {}", rate(callers, make) / alone, callers);
   fmt::print("\n");
 }
 
 }  // namespace
 
 int main() {
-  const auto formula = [](const ig::Array& x) { return ig::select(x > 0.5, ig::tanh(x), x * x + 1); };
+  const auto formula = [](const ig::Array& x) {
+    return ig::select(x > 0.5, ig::tanh(x), x * x + 1);
+  };
   ig::Prepared shared = ig::compile(formula);
   fmt::print("{:10}{:>9}{:>10}\n", "", "elements", "us alone");
   for (const std::int64_t size : {100, 1'000, 4'000, 16'000}) {
@@ -50,7 +53,9 @@ int main() {
       return [=] { ig::eval(formula(x)); };
     });
     report("prepared", size, [&] {
-      return [&, x = std::vector<float>(size, 0.7F), y = std::vector<float>(size)]() mutable { shared.into({y}, {x}); };
+      return [&, x = std::vector<float>(size, 0.7F), y = std::vector<float>(size)]() mutable {
+        shared.into({y}, {x});
+      };
     });
   }
 }

@@ -1,4 +1,5 @@
-// A stencil and k-means: on all the ranks with one thread each, and on one rank with as many threads.
+// A stencil and k-means: on all the ranks with one thread each, and on one rank with as many
+// threads.
 #include <fmt/core.h>
 #include <ingot/distributed.h>
 #include <ingot/mpi.h>
@@ -19,14 +20,16 @@ void stencil(auto u) {
   const ig::Slice inside{1, -1};
   const ig::Slice after{2, {}};
   for (int step = 0; step < 20; ++step)
-    u.set({inside, inside}, 0.2 * (u(inside, inside) + u(before, inside) + u(after, inside) + u(inside, before) + u(inside, after)));
+    u.set({inside, inside}, 0.2 * (u(inside, inside) + u(before, inside) + u(after, inside) +
+                                   u(inside, before) + u(inside, after)));
   finish(u);
 }
 
 void k_means(const auto& points) {
   ig::Array centres = ig::random::uniform(0, 1, {16, 8}, {.key = ig::random::Key(2)});
   for (int round = 0; round < 10; ++round) {
-    const auto nearest = ig::argmin(ig::sum(ig::square(points(ig::Slice{}, ig::newaxis) - centres), {.axis = -1}), {.axis = 1});
+    const auto nearest = ig::argmin(
+        ig::sum(ig::square(points(ig::Slice{}, ig::newaxis) - centres), {.axis = -1}), {.axis = 1});
     const ig::Array totals = ig::scatter_add(ig::zeros_like(centres), nearest, points);
     centres = totals / ig::scatter_add(ig::zeros({16, 1}), nearest, 1);
   }
@@ -47,7 +50,8 @@ double best_milliseconds(const auto& work) {
 void sleep_until_all_arrive() {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibarrier(MPI_COMM_WORLD, &request);
-  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
 }
 
 void compare(std::string_view name, const ig::Shape& shape, const auto& program) {
@@ -62,7 +66,8 @@ void compare(std::string_view name, const ig::Shape& shape, const auto& program)
     const ig::Array whole = input();
     finish(whole);
     const double on_threads = best_milliseconds([&] { program(whole); });
-    fmt::print("{:8}{:8.1f} ms on {} ranks,{:8.1f} ms on threads: {:.2f} times as long\n", name, on_ranks, network->size(), on_threads, on_ranks / on_threads);
+    fmt::print("{:8}{:8.1f} ms on {} ranks,{:8.1f} ms on threads: {:.2f} times as long\n", name,
+               on_ranks, network->size(), on_threads, on_ranks / on_threads);
   }
   sleep_until_all_arrive();
 }

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <new>
 
+#include "dsl/core/checker.h"
 #include "dsl/core/fill.h"
 #include "dsl/inspect/dump.h"
 #include "tools/bench/timing.h"
@@ -17,7 +18,6 @@
 #include "tools/cli/options.h"
 #include "tools/cli/outputs.h"
 #include "tools/cli/progress.h"
-#include "dsl/core/checker.h"
 
 namespace ingot::cli {
 namespace {
@@ -55,15 +55,16 @@ std::vector<Array> compute(const Program& program, Inputs inputs, const Options&
   const Checking checking(options.check || dsl::Checker::is_on());
   std::optional<StopScope> deadline;
   if (options.max_seconds) deadline.emplace(std::chrono::duration<double>(*options.max_seconds));
-  std::vector<Array> results =
-      options.max_bytes || options.max_work
-          ? program.run(inputs, {options.max_bytes.value_or(INT64_MAX), options.max_work.value_or(INFINITY)})
-          : program.run(inputs);
+  std::vector<Array> results = options.max_bytes || options.max_work
+                                   ? program.run(inputs, {options.max_bytes.value_or(INT64_MAX),
+                                                          options.max_work.value_or(INFINITY)})
+                                   : program.run(inputs);
   // The results may now take over the inputs' buffers.
   inputs.clear();
   check_results(options, results);
   // Printing computes only the elements that it shows.
-  const bool is_whole = !options.outputs.empty() || options.stats_file || options.profile || deadline;
+  const bool is_whole =
+      !options.outputs.empty() || options.stats_file || options.profile || deadline;
   return is_whole ? evaluate(std::move(results), default_device()) : results;
 }
 
@@ -149,7 +150,8 @@ void export_program(Options options) {
   const std::vector<ExportArgument> arguments = take_arguments(options);
   std::vector<std::string> names(arguments.size());
   std::ranges::transform(arguments, names.begin(), &ExportArgument::name);
-  export_function(compile(program, names, {}, load_inputs(options, functions)), arguments, options.outputs[0], options.exported);
+  export_function(compile(program, names, {}, load_inputs(options, functions)), arguments,
+                  options.outputs[0], options.exported);
 }
 
 void list_devices() {

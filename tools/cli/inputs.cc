@@ -97,9 +97,11 @@ std::optional<ExportArgument> parse_form(const std::string& text, bool may_vary)
     const std::size_t end = std::min(extents.find(',', start), extents.size());
     const std::string_view word = trimmed(extents.substr(start, end - start));
     const auto extent = parse<std::uint64_t>(word);
-    if (!extent && (!may_vary || word.empty() || std::isalpha(static_cast<unsigned char>(word[0])) == 0))
+    if (!extent &&
+        (!may_vary || word.empty() || std::isalpha(static_cast<unsigned char>(word[0])) == 0))
       fail<ArgumentError>("'{}' in '{}' is not an extent of 0 or more", word, text);
-    extent ? form.shape.emplace_back(Shape{*extent}[0]) : form.shape.emplace_back(std::string(word));
+    extent ? form.shape.emplace_back(Shape{*extent}[0])
+           : form.shape.emplace_back(std::string(word));
     start = end + 1;
   }
   return form;

@@ -17,8 +17,8 @@
 #include "jit/pipeline.h"
 #include "jit/support/fail.h"
 #include "runtime/device/backend.h"
-#include "tools/cli/completion.h"
 #include "runtime/support/environment.h"
+#include "tools/cli/completion.h"
 
 namespace ingot::cli {
 namespace {
@@ -89,8 +89,9 @@ bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c == '_'; }
 bool is_option(std::string_view argument) {
   if (argument.starts_with("--")) return argument.size() > 2 && is_letter(argument[2]);
   if (!argument.starts_with("-o")) return argument == "-h";
-  return argument == "-o" || argument.ends_with(".npy") || argument.ends_with(".png") || argument.ends_with(".o") ||
-         parse_tensor(std::string(argument)) || parse_table(std::string(argument));
+  return argument == "-o" || argument.ends_with(".npy") || argument.ends_with(".png") ||
+         argument.ends_with(".o") || parse_tensor(std::string(argument)) ||
+         parse_table(std::string(argument));
 }
 
 void add_shields(std::vector<std::string>& arguments) {
@@ -126,7 +127,8 @@ ExportSize parse_size(const std::string& text) {
   const std::size_t equals = text.find('=');
   const std::size_t colon = text.find(':', equals);
   if (colon != std::string::npos) {
-    const auto least = runtime::whole_number<std::int64_t>(text.substr(equals + 1, colon - equals - 1));
+    const auto least =
+        runtime::whole_number<std::int64_t>(text.substr(equals + 1, colon - equals - 1));
     const auto most = runtime::whole_number<std::int64_t>(text.substr(colon + 1));
     if (least && most) return {text.substr(0, equals), *least, *most};
   }
@@ -270,7 +272,8 @@ Options parse_options(std::vector<std::string> arguments) {
   CLI::App* run = add_command("run", Command::run, "Run a program, and print or save its results");
   CLI::App* bench = add_command("bench", Command::bench, "Time a program for about a second");
   CLI::App* dump = add_command("dump", Command::dump, "Show what a program compiles to");
-  CLI::App* exporting = add_command("export", Command::export_, "Write a program as an object file and a C header");
+  CLI::App* exporting =
+      add_command("export", Command::export_, "Write a program as an object file and a C header");
   add_command("devices", Command::devices, "List this machine's devices")->footer("");
   CLI::App* cache =
       add_command("cache", Command::cache, "Describe or empty the cache of compiled kernels")
@@ -311,12 +314,17 @@ Options parse_options(std::vector<std::string> arguments) {
     add_option(*command, "--stats", "FILE", files, options.stats_file,
                "Write counts of launches, kernels and bytes as JSON");
   }
-  run->add_flag("--check", options.check, "Stop at the first operation that makes a NaN or an infinity");
-  run->add_flag("--profile", options.profile, "List each launch with its time and bytes, on standard error");
-  add_option(*run, "--max-bytes", "BYTES", {}, options.max_bytes, "Refuse a run that would hold more memory, such as 500000 or 2GiB")
+  run->add_flag("--check", options.check,
+                "Stop at the first operation that makes a NaN or an infinity");
+  run->add_flag("--profile", options.profile,
+                "List each launch with its time and bytes, on standard error");
+  add_option(*run, "--max-bytes", "BYTES", {}, options.max_bytes,
+             "Refuse a run that would hold more memory, such as 500000 or 2GiB")
       ->transform(CLI::AsSizeValue(true).description(""));
-  add_option(*run, "--max-work", "COUNT", {}, options.max_work, "Refuse a run of more operations on elements, such as 1e10");
-  add_option(*run, "--max-seconds", "SECONDS", {}, options.max_seconds, "Stop a run that takes longer");
+  add_option(*run, "--max-work", "COUNT", {}, options.max_work,
+             "Refuse a run of more operations on elements, such as 1e10");
+  add_option(*run, "--max-seconds", "SECONDS", {}, options.max_seconds,
+             "Stop a run that takes longer");
   add_option(*dump, "--target", "TARGET", {.choices = target_names()}, options.target,
              "The back end; by default x86");
   CLI::Option* const stages = add_option(*dump, "--stage", "STAGE", {.choices = stage_names()},
@@ -327,13 +335,22 @@ Options parse_options(std::vector<std::string> arguments) {
       ->excludes(stages);
 
   std::vector<std::string> sizes;
-  add_option(*exporting, "-o,--output", "FILE", files, options.outputs, "NAME.o; the header NAME.h goes beside it")
-      ->required()->expected(1)->allow_extra_args(false);
-  add_option(*exporting, "--name", "NAME", {}, options.exported.name, "The C function's; by default the file's");
-  add_option(*exporting, "--size", "RANGE", {}, sizes, "NAME=LEAST:MOST, the values that a size may take")->allow_extra_args(false);
-  add_option(*exporting, "--target", "TARGET", {.choices = {"x86", "aarch64"}}, options.target, "The processor; by default x86");
-  add_option(*exporting, "--instructions", "SET", {.choices = {"sse4.2", "avx2", "avx512"}}, options.exported.instructions,
-             "Have a version for this instruction set; by default for each")->allow_extra_args(false);
+  add_option(*exporting, "-o,--output", "FILE", files, options.outputs,
+             "NAME.o; the header NAME.h goes beside it")
+      ->required()
+      ->expected(1)
+      ->allow_extra_args(false);
+  add_option(*exporting, "--name", "NAME", {}, options.exported.name,
+             "The C function's; by default the file's");
+  add_option(*exporting, "--size", "RANGE", {}, sizes,
+             "NAME=LEAST:MOST, the values that a size may take")
+      ->allow_extra_args(false);
+  add_option(*exporting, "--target", "TARGET", {.choices = {"x86", "aarch64"}}, options.target,
+             "The processor; by default x86");
+  add_option(*exporting, "--instructions", "SET", {.choices = {"sse4.2", "avx2", "avx512"}},
+             options.exported.instructions,
+             "Have a version for this instruction set; by default for each")
+      ->allow_extra_args(false);
 
   std::vector<CommandSyntax> commands;
   std::string names;

@@ -3,11 +3,11 @@
 
 #include <ingot/table.h>
 
+#include <ingot/export.h>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
-#include <ingot/export.h>
 
 #include "dsl/inspect/dump.h"
 

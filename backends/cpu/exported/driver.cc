@@ -8,8 +8,9 @@
 //   plan     its length in bytes, rows, pointers, slots, launches
 //   rows     a count; then for each its kind and guards, its operands, and the guards' bounds
 //   pointer  its alignment, the bytes of an element, its rank, and a size for each extent
-//   slots    a count; then for each its kind, a pointer's or a constant's number, and a size in bytes
-//   launches a count; then for each its kernel, its scratch, the sizes of its groups and its work, a
+//   slots    a count; then for each its kind, a pointer's or a constant's number, and a size in
+//   bytes launches a count; then for each its kernel, its scratch, the sizes of its groups and its
+//   work, a
 //            count of slots and those, and a count of parameters with a kind and a size for each
 //
 // The first plan whose guards hold is run.
@@ -70,7 +71,7 @@ int ask_levels() {
   const bool counts_zeros = has(c, 0x20);
   ask(7);
   if (!has(saved, 0x06) || !counts_zeros || !has(b, 0x128)) return 1;  // BMI1, AVX2 and BMI2
-  return has(saved, 0xe0) && has(b, 0xd0030000) ? 3 : 2;                // AVX-512 F, DQ, CD, BW and VL
+  return has(saved, 0xe0) && has(b, 0xd0030000) ? 3 : 2;  // AVX-512 F, DQ, CD, BW and VL
 }
 
 constexpr Word standard_mode = 0x1f80;
@@ -125,15 +126,18 @@ struct Reader {
     const Integer a = size();
     const Integer b = size();
     if (kind == jit::FormulaKind::maximum) return larger(a, b);
-    return kind == jit::FormulaKind::product || b == 0 || b == -1 ? static_cast<Word>(a) * b : a / b;
+    return kind == jit::FormulaKind::product || b == 0 || b == -1 ? static_cast<Word>(a) * b
+                                                                  : a / b;
   }
 
   bool solve(const Integer* sizes) {
     rows[0] = 0;
     for (Integer k = 1, count = number(); k <= count; ++k) {
       const Integer head = number();
-      const Integer value = rows[k] = static_cast<Integer>(row(static_cast<jit::FormulaKind>(head % 8), sizes));
-      if (((head & 8) != 0 && value < number()) || ((head & 16) != 0 && value > number())) return false;
+      const Integer value = rows[k] =
+          static_cast<Integer>(row(static_cast<jit::FormulaKind>(head % 8), sizes));
+      if (((head & 8) != 0 && value < number()) || ((head & 16) != 0 && value > number()))
+        return false;
       for (Integer refused = head / 32; refused > 0; --refused) {
         if (value == number()) return false;
       }
@@ -161,13 +165,16 @@ struct Launch {
   Integer next;
   Word words[most_words];
 
-  /// Each task takes slices until there are none, so it does not matter how many really run at once.
+  /// Each task takes slices until there are none, so it does not matter how many really run at
+  /// once.
   static void work(void* context, int number) {
     Launch& launch = *static_cast<Launch*>(context);
     const Word mode = float_mode();
     set_float_mode(standard_mode);
-    for (Integer begin = 0; (begin = __atomic_fetch_add(&launch.next, launch.slice, __ATOMIC_RELAXED)) < launch.groups;)
-      launch.kernel(launch.words, begin, smaller(begin + launch.slice, launch.groups), launch.scratch + number * launch.scratch_bytes);
+    for (Integer begin = 0; (begin = __atomic_fetch_add(&launch.next, launch.slice,
+                                                        __ATOMIC_RELAXED)) < launch.groups;)
+      launch.kernel(launch.words, begin, smaller(begin + launch.slice, launch.groups),
+                    launch.scratch + number * launch.scratch_bytes);
     set_float_mode(mode);
   }
 };
@@ -203,10 +210,14 @@ struct Call {
     const Integer arguments = table.number();
     table.rows = static_cast<Integer*>(__builtin_alloca((table.number() + 1) * sizeof(Integer)));
     if (!table.find_plan(sizes)) return Status::size;
-    if (const Status status = check_pointers(table, count, arguments); status != Status::ok || asked_pointer >= 0) return status;
+    if (const Status status = check_pointers(table, count, arguments);
+        status != Status::ok || asked_pointer >= 0)
+      return status;
     answer = follow_plan(table, nullptr);
     if (pointers == nullptr) return Status::ok;
-    if (answer > 0 && (scratch.begin == 0 || scratch.end - scratch.begin < static_cast<Word>(answer))) return Status::scratch;
+    if (answer > 0 &&
+        (scratch.begin == 0 || scratch.end - scratch.begin < static_cast<Word>(answer)))
+      return Status::scratch;
     return follow_plan(table, version->kernels) < 0 ? Status::index : Status::ok;
   }
 
@@ -225,13 +236,15 @@ struct Call {
       if (bytes > 0 && (address == 0 || address % alignment != 0)) return Status::pointer;
       memories[k] = {address, address + bytes};
       bool overlaps = memories[k].meets(scratch);
-      for (Integer other = 0; k >= arguments && other < k; ++other) overlaps |= memories[k].meets(memories[other]);
+      for (Integer other = 0; k >= arguments && other < k; ++other)
+        overlaps |= memories[k].meets(memories[other]);
       if (overlaps) return Status::overlap;
     }
     return Status::ok;
   }
 
-  /// Gives the bytes of scratch, or -1 for an index that is out of range. With no kernels it runs nothing.
+  /// Gives the bytes of scratch, or -1 for an index that is out of range. With no kernels it runs
+  /// nothing.
   Integer follow_plan(Reader table, const Kernel* kernels) const {
     Integer fault[2] = {};
     const Word first = (scratch.begin + line - 1) / line * line;
@@ -244,8 +257,10 @@ struct Call {
       const Integer bytes = table.size();
       slots[k] = kind == ExportedSlot::fault ? reinterpret_cast<Word>(fault) : first + used;
       if (kind == ExportedSlot::temporary) used += in_lines(bytes);
-      if (kind == ExportedSlot::constant) slots[k] = reinterpret_cast<Word>(function.constants[number]) + bytes;
-      if (kind == ExportedSlot::pointer && kernels != nullptr) slots[k] = reinterpret_cast<Word>(pointers[number]) + bytes;
+      if (kind == ExportedSlot::constant)
+        slots[k] = reinterpret_cast<Word>(function.constants[number]) + bytes;
+      if (kind == ExportedSlot::pointer && kernels != nullptr)
+        slots[k] = reinterpret_cast<Word>(pointers[number]) + bytes;
     }
 
     Integer most = used;
@@ -255,7 +270,8 @@ struct Call {
       launch.scratch = reinterpret_cast<char*>(first + used);
       launch.scratch_bytes = in_lines(table.number());
       launch.groups = table.size();
-      const Integer tasks = larger(smaller(smaller(table.size() / least_work, launch.groups), thread_count), 1);
+      const Integer tasks =
+          larger(smaller(smaller(table.size() / least_work, launch.groups), thread_count), 1);
       most = larger(most, used + tasks * launch.scratch_bytes);
       read_words(table, slots, launch.words);
       if (kernels == nullptr) continue;
@@ -273,28 +289,40 @@ struct Call {
     for (Integer left = table.number(); left > 0; --left) {
       const auto kind = static_cast<ExportedNumber>(table.number());
       const Integer value = table.size();
-      *word++ = kind == ExportedNumber::as_float32   ? __builtin_bit_cast(unsigned, static_cast<float>(value))
-                : kind == ExportedNumber::as_float64 ? __builtin_bit_cast(Word, static_cast<double>(value)) : value;
+      *word++ = kind == ExportedNumber::as_float32
+                    ? __builtin_bit_cast(unsigned, static_cast<float>(value))
+                : kind == ExportedNumber::as_float64
+                    ? __builtin_bit_cast(Word, static_cast<double>(value))
+                    : value;
     }
   }
 };
 
 }  // namespace
 
-extern "C" int ingot_exported_run(const Function* function, const Integer* sizes, void* const* pointers, void* scratch,
-                                  Word scratch_bytes, const Threads* threads) {
-  if (threads != nullptr && threads->count > 1 && threads->run == nullptr) return static_cast<int>(Status::pointer);
+extern "C" int ingot_exported_run(const Function* function, const Integer* sizes,
+                                  void* const* pointers, void* scratch, Word scratch_bytes,
+                                  const Threads* threads) {
+  if (threads != nullptr && threads->count > 1 && threads->run == nullptr)
+    return static_cast<int>(Status::pointer);
   const auto first = reinterpret_cast<Word>(scratch);
-  Call call = {*function, sizes, threads != nullptr ? threads->count : 1, pointers, {first, first != 0 ? first + scratch_bytes : 0}, threads};
+  Call call = {*function,
+               sizes,
+               threads != nullptr ? threads->count : 1,
+               pointers,
+               {first, first != 0 ? first + scratch_bytes : 0},
+               threads};
   return static_cast<int>(call.run());
 }
 
-extern "C" Word ingot_exported_scratch_bytes(const Function* function, const Integer* sizes, int threads) {
+extern "C" Word ingot_exported_scratch_bytes(const Function* function, const Integer* sizes,
+                                             int threads) {
   Call call = {*function, sizes, threads};
   return call.run() == Status::ok ? call.answer : 0;
 }
 
-extern "C" Integer ingot_exported_extent(const Function* function, const Integer* sizes, int result, int axis) {
+extern "C" Integer ingot_exported_extent(const Function* function, const Integer* sizes, int result,
+                                         int axis) {
   Call call = {.function = *function, .sizes = sizes, .asked_pointer = result, .asked_axis = axis};
   return result >= 0 && call.run() == Status::ok ? call.answer : -1;
 }

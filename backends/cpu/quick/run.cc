@@ -182,8 +182,10 @@ void run(const Program& program, const std::uint64_t* arguments, std::int64_t be
   for (std::int64_t group = begin; group < end; ++group) {
     std::memcpy(places[program.group], &group, sizeof group);
     try {
-    machine.run(program.steps.data(), program.steps.data() + program.steps.size(), program.lanes);
-    } catch (const GivenUp&) { return; }
+      machine.run(program.steps.data(), program.steps.data() + program.steps.size(), program.lanes);
+    } catch (const GivenUp&) {
+      return;
+    }
   }
 }
 

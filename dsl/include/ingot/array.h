@@ -183,11 +183,14 @@ class [[nodiscard]] Array {
   // These two are slips.
   template <class T>
   void operator=(T&& /*value*/) && {  // NOLINT(*-assign-operator)
-    static_assert(detail::is_meant<T>, "a(i) = v would assign to a temporary array; write a.set(i, v)");
+    static_assert(detail::is_meant<T>,
+                  "a(i) = v would assign to a temporary array; write a.set(i, v)");
   }
   template <class T = void>
   explicit operator bool() const {
-    static_assert(detail::is_meant<T>, "an array is no condition; write (sum(a) > 1).item<bool>(), or use select(condition, x, y)");
+    static_assert(detail::is_meant<T>,
+                  "an array is no condition; write (sum(a) > 1).item<bool>(), or use "
+                  "select(condition, x, y)");
     return false;
   }
 
@@ -209,11 +212,12 @@ class [[nodiscard]] Array {
 
 // Without these, the slip of a conversion to bool would make the built-in && and || as good a match
 // as Ingot's.
-#define INGOT_LOGICAL(symbol) \
-  Array operator symbol(Operand a, Operand b); \
-  template <std::convertible_to<Operand> A, std::convertible_to<Operand> B> \
-    requires std::same_as<std::remove_cvref_t<A>, Array> || std::same_as<std::remove_cvref_t<B>, Array> \
-  Array operator symbol(A&& a, B&& b) { \
+#define INGOT_LOGICAL(symbol)                                                         \
+  Array operator symbol(Operand a, Operand b);                                        \
+  template <std::convertible_to<Operand> A, std::convertible_to<Operand> B>           \
+    requires std::same_as<std::remove_cvref_t<A>, Array> ||                           \
+             std::same_as<std::remove_cvref_t<B>, Array>                              \
+  Array operator symbol(A&& a, B&& b) {                                               \
     return operator symbol(Operand(std::forward<A>(a)), Operand(std::forward<B>(b))); \
   }
 INGOT_LOGICAL(&&)

@@ -93,7 +93,8 @@ Distributed distribute(const Array& whole, Integer axis, std::shared_ptr<Network
 Distributed from_parts(const Array& part, Integer axis, std::shared_ptr<Network> network);
 
 /// Each rank reads its part of one .npy file.
-Distributed load_distributed(const std::string& path, Integer axis, std::shared_ptr<Network> network);
+Distributed load_distributed(const std::string& path, Integer axis,
+                             std::shared_ptr<Network> network);
 /// Each rank writes its part of one .npy file, which replaces the old one once all have succeeded.
 void save(const std::string& path, const Distributed& x);
 
@@ -151,35 +152,38 @@ decltype(auto) as_given(const Operand& operand) {
 template <class Function, class... Operands>
   requires detail::SomeDistributed<Operands...>
 Distributed map_parts(Function f, const Operands&... operands) {
-  const auto call = [f]<std::size_t... k>(std::span<const Operand> parts, std::index_sequence<k...>) {
+  const auto call = [f]<std::size_t... k>(std::span<const Operand> parts,
+                                          std::index_sequence<k...>) {
     return f(detail::as_given<Operands>(parts[k])...);
   };
   return detail::map_parts(
-      [call](std::span<const Operand> parts) { return call(parts, std::index_sequence_for<Operands...>()); },
+      [call](std::span<const Operand> parts) {
+        return call(parts, std::index_sequence_for<Operands...>());
+      },
       {AnyOperand(operands)...});
 }
 
-#define INGOT_ON_PARTS(name) \
-  template <std::convertible_to<AnyOperand>... Operands> \
-    requires detail::SomeDistributed<Operands...> \
-  Distributed name(const Operands&... operands) { \
+#define INGOT_ON_PARTS(name)                                                                   \
+  template <std::convertible_to<AnyOperand>... Operands>                                       \
+    requires detail::SomeDistributed<Operands...>                                              \
+  Distributed name(const Operands&... operands) {                                              \
     return map_parts([](const auto&... parts) { return ingot::name(parts...); }, operands...); \
   }
-#define INGOT_PREFIX(symbol) \
-  inline Distributed operator symbol(const Distributed& x) { \
+#define INGOT_PREFIX(symbol)                                            \
+  inline Distributed operator symbol(const Distributed& x) {            \
     return map_parts([](const Array& part) { return symbol part; }, x); \
   }
-#define INGOT_INFIX(symbol) \
-  template <std::convertible_to<AnyOperand> A, std::convertible_to<AnyOperand> B> \
-    requires detail::SomeDistributed<A, B> \
-  Distributed operator symbol(const A& a, const B& b) { \
+#define INGOT_INFIX(symbol)                                                          \
+  template <std::convertible_to<AnyOperand> A, std::convertible_to<AnyOperand> B>    \
+    requires detail::SomeDistributed<A, B>                                           \
+  Distributed operator symbol(const A& a, const B& b) {                              \
     return map_parts([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
   }
-#define INGOT_COMPOUND(symbol) \
-  INGOT_INFIX(symbol) \
-  template <std::convertible_to<AnyOperand> B> \
-  Distributed& operator symbol##=(Distributed& a, const B& b) { \
-    return a = map_parts([](Array x, const auto& y) { return x symbol##= y; }, a, b); \
+#define INGOT_COMPOUND(symbol)                                                         \
+  INGOT_INFIX(symbol)                                                                  \
+  template <std::convertible_to<AnyOperand> B>                                         \
+  Distributed& operator symbol## = (Distributed & a, const B& b) {                     \
+    return a = map_parts([](Array x, const auto& y) { return x symbol## = y; }, a, b); \
   }
 
 // clang-format off

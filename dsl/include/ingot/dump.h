@@ -28,7 +28,8 @@ struct DumpOptions {
   std::optional<std::string> after = {};
 };
 
-/// What evaluating the arrays together would run. They stay pending, and one that is evaluated adds nothing.
+/// What evaluating the arrays together would run. They stay pending, and one that is evaluated adds
+/// nothing.
 [[nodiscard]] std::string dump(const std::vector<Array>& arrays, const DumpOptions& options = {});
 [[nodiscard]] std::string dump(const Array& x, const DumpOptions& options = {});
 

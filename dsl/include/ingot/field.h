@@ -17,9 +17,11 @@ class Field {
 
   /// `Field(particles, &Particle::mass)`, for a span, a vector or an array of records.
   template <std::ranges::contiguous_range Records, Element T, class Record>
-    requires std::ranges::borrowed_range<Records> && std::same_as<std::ranges::range_value_t<Records>, Record>
+    requires std::ranges::borrowed_range<Records> &&
+             std::same_as<std::ranges::range_value_t<Records>, Record>
   Field(Records&& records, T Record::* member)
-      : Field({.handle = std::empty(records) ? nullptr : const_cast<T*>(&(std::data(records)->*member)),
+      : Field({.handle =
+                   std::empty(records) ? nullptr : const_cast<T*>(&(std::data(records)->*member)),
                .dtype = dtype_of<T>,
                .read_only = std::is_const_v<std::remove_pointer_t<decltype(std::data(records))>>},
               {std::ssize(records)}, {static_cast<std::int64_t>(sizeof(Record))}) {}

@@ -184,7 +184,8 @@ class Communicator final : public Network {
   explicit Communicator(MPI_Comm ranks) : rank_(rank_in(ranks)), size_(size_of(ranks)) {
     int has_two_groups = 0;
     check(MPI_Comm_test_inter(ranks, &has_two_groups));
-    if (has_two_groups != 0) throw ArgumentError("network: it takes no intercommunicator; merge the groups first");
+    if (has_two_groups != 0)
+      throw ArgumentError("network: it takes no intercommunicator; merge the groups first");
     check(MPI_Comm_dup(ranks, &ranks_));
   }
   Communicator(const Communicator&) = delete;
@@ -212,14 +213,16 @@ class Communicator final : public Network {
     check(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE));
   }
   void keep_least(std::span<std::int64_t> numbers) override {
-    check(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T, MPI_MIN, ranks_));
+    check(MPI_Allreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()), MPI_INT64_T,
+                        MPI_MIN, ranks_));
   }
 
  private:
   void begin(auto transfer, auto message, int other) {
     for (std::size_t done = 0; done < message.size(); done += longest_message) {
       const auto count = static_cast<int>(std::min(longest_message, message.size() - done));
-      check(transfer(message.data() + done, count, MPI_BYTE, other, 0, ranks_, &requests_.emplace_back()));
+      check(transfer(message.data() + done, count, MPI_BYTE, other, 0, ranks_,
+                     &requests_.emplace_back()));
     }
   }
 
@@ -311,7 +314,8 @@ inline Array exchange_halos(const Array& part, int axis, MPI_Comm ranks,
 /// Combines the ranks' arrays, in their order, with an associative function such as `add` or
 /// `maximum` that keeps shape and type. Every rank gets the same bits.
 inline Array all_reduce(const Array& x, MPI_Comm ranks,
-                        const std::function<Array(const Array&, const Array&)>& combine = static_cast<Array (*)(Operand, Operand)>(add)) {
+                        const std::function<Array(const Array&, const Array&)>& combine =
+                            static_cast<Array (*)(Operand, Operand)>(add)) {
   detail::Meeting all("all_reduce", ranks, &x, std::nullopt);
   Array total = all.rows()(0);
   const auto combined = [&](const Array& other) {

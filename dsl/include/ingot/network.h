@@ -1,4 +1,5 @@
-// How the ranks of a distributed array reach each other. <ingot/mpi.h> makes one from a communicator.
+// How the ranks of a distributed array reach each other. <ingot/mpi.h> makes one from a
+// communicator.
 #pragma once
 
 #include <ingot/device.h>

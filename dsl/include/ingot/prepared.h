@@ -104,9 +104,10 @@ class Prepared {
   }
 
   /// Writes the results to host memory, or to views of borrows or arenas. They convert and
-  /// broadcast as in `eval_into`. A destination may overlap the arguments, but not another destination. For a signature
-  /// that it has seen, this compiles and allocates nothing; with only host memory and numbers, on
-  /// the calling thread, it also takes no lock and makes no system call.
+  /// broadcast as in `eval_into`. A destination may overlap the arguments, but not another
+  /// destination. For a signature that it has seen, this compiles and allocates nothing; with only
+  /// host memory and numbers, on the calling thread, it also takes no lock and makes no system
+  /// call.
   void into(std::span<const Argument> destinations, std::span<const Argument> arguments);
   void into(std::initializer_list<Argument> destinations,
             std::initializer_list<Argument> arguments) {

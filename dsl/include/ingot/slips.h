@@ -9,18 +9,19 @@
 
 namespace ingot {
 
-#define INGOT_SLIP(name, Given, advice) \
-  template <class T, class... More> \
-    requires Given \
+#define INGOT_SLIP(name, Given, advice)                                      \
+  template <class T, class... More>                                          \
+    requires Given                                                           \
   Array name(const Array& x, const T& /*second*/, const More&... /*more*/) { \
-    static_assert(detail::is_meant<T>, advice); \
-    return x; \
+    static_assert(detail::is_meant<T>, advice);                              \
+    return x;                                                                \
   }
 #define INGOT_AXIS_SLIP(name) \
   INGOT_SLIP(name, std::is_integral_v<T>, "an axis is an option; write " #name "(a, {.axis = 0})")
-#define INGOT_EXTREME_SLIP(name) \
-  INGOT_SLIP(name, (std::is_convertible_v<T, Operand>), \
-             #name " reduces one array; write " #name "imum(a, b) for two, or " #name "(a, {.axis = 0}) for an axis")
+#define INGOT_EXTREME_SLIP(name)                                                      \
+  INGOT_SLIP(name, (std::is_convertible_v<T, Operand>),                               \
+             #name " reduces one array; write " #name "imum(a, b) for two, or " #name \
+                   "(a, {.axis = 0}) for an axis")
 
 // clang-format off
 INGOT_AXIS_SLIP(sum) INGOT_AXIS_SLIP(prod) INGOT_AXIS_SLIP(mean) INGOT_AXIS_SLIP(var)

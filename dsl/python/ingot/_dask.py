@@ -32,7 +32,9 @@ def _give_back_memory(worker: Any) -> None:
 def _watch_memory(worker: Any) -> None:
     if "ingot" not in worker.periodic_callbacks:
         periodic = importlib.import_module("tornado.ioloop").PeriodicCallback
-        worker.periodic_callbacks["ingot"] = periodic(functools.partial(_give_back_memory, worker), 50)
+        worker.periodic_callbacks["ingot"] = periodic(
+            functools.partial(_give_back_memory, worker), 50
+        )
         worker.periodic_callbacks["ingot"].start()
 
 

@@ -17,7 +17,8 @@ const Slice inside{1, -1};
 const Slice after{2, {}};
 
 void diffuse(auto& u) {
-  u.set({inside, inside}, 0.25 * (u(before, inside) + u(after, inside) + u(inside, before) + u(inside, after)));
+  u.set({inside, inside},
+        0.25 * (u(before, inside) + u(after, inside) + u(inside, before) + u(inside, after)));
 }
 
 /// One of many operations on an array with three axes. The same seed gives the same one.
@@ -39,7 +40,9 @@ A changed(A x, std::mt19937 random) {
     case 4: return x + ig::sum(x, {.axis = axis, .keepdims = true});
     case 5: return ig::concat({chosen(x), x % 5}, {.axis = axis});
     case 6: return ig::select(x > 3, x, ig::arange(x.shape()[2]));
-    case 7: x.set({index[0], index[1], index[2]}, chosen(ig::roll(x, shift, {.axis = axis})) + 1); return x;
+    case 7:
+      x.set({index[0], index[1], index[2]}, chosen(ig::roll(x, shift, {.axis = axis})) + 1);
+      return x;
     case 8: x.set({index[0], index[1], index[2]}, shift); return x;
     default:
       if constexpr (std::is_same_v<A, Distributed>) x = x.split_along(axis);
@@ -49,15 +52,17 @@ A changed(A x, std::mt19937 random) {
 
 }  // namespace
 
-#define CHECK_LIKE(...) \
-  CHECK_SAME([&](const auto& x) { return __VA_ARGS__; }(split).gather(), [&](const auto& x) { return __VA_ARGS__; }(whole), 1e-6)
+#define CHECK_LIKE(...)                                                  \
+  CHECK_SAME([&](const auto& x) { return __VA_ARGS__; }(split).gather(), \
+             [&](const auto& x) { return __VA_ARGS__; }(whole), 1e-6)
 
 TEST_CASE("random programs give what they do in one process") {
   on_ranks({1, 2, 3, 5}, [](Ranks ranks) {
     for (std::uint64_t seed = 0; seed < setting("INGOT_TEST_PROGRAMS", 60); ++seed) {
       CAPTURE(seed);
       std::mt19937 random(seed);
-      Array whole = sample({1 + random() % 23, 1 + random() % 7, 1 + random() % 9}, ig::int64, seed);
+      Array whole =
+          sample({1 + random() % 23, 1 + random() % 7, 1 + random() % 9}, ig::int64, seed);
       Distributed split = ig::distribute(whole, random() % 3, ranks);
       for (int step = 0; step < 6; ++step) {
         const std::mt19937 choices(random());
@@ -65,7 +70,9 @@ TEST_CASE("random programs give what they do in one process") {
         split = changed(split, choices);
       }
       CHECK_SAME(split.gather(), whole);
-      CHECK_SAME(split.part(), ig::moveaxis(ig::moveaxis(whole, split.split_axis().value_or(0), 0)(split.my_slice()), 0, split.split_axis().value_or(0)));
+      CHECK_SAME(split.part(), ig::moveaxis(ig::moveaxis(whole, split.split_axis().value_or(0),
+                                                         0)(split.my_slice()),
+                                            0, split.split_axis().value_or(0)));
     }
   });
 }
@@ -95,7 +102,9 @@ TEST_CASE("reductions, indices and products, along every axis") {
       CHECK_LIKE(ig::matmul(x, x(0, 0)) + ig::matmul(x(0, 0), x));
       CHECK_LIKE(ig::matmul(x(2, 1), x(1, 3)));
       CHECK_LIKE(ig::take(other, ig::astype(x, ig::int32) % 6, {.axis = 1}));
-      const auto bins = [&](const auto& x) { return ig::scatter_add(other, ig::astype(x(ig::ellipsis, 0), ig::int32) % 6, x); };
+      const auto bins = [&](const auto& x) {
+        return ig::scatter_add(other, ig::astype(x(ig::ellipsis, 0), ig::int32) % 6, x);
+      };
       CHECK_SAME(bins(split), bins(whole), 1e-12);
       auto update = [](auto x) {
         x.set({1, ig::ellipsis}, x(2) * 2);
@@ -105,9 +114,12 @@ TEST_CASE("reductions, indices and products, along every axis") {
       CHECK_LIKE(update(x));
     }
     const Array wide = sample({5, 5000}, ig::int32, 3);
-    CHECK_SAME(ig::sum(ig::distribute(wide, 0, ranks), {.axis = 0}).gather(), ig::sum(wide, {.axis = 0}));
-    CHECK(ig::mean(ig::distribute(ig::full({400}, 1000, ig::float16), 0, ranks)).item<float>() == 1000);
-    CHECK(ig::sum(ig::from_parts(ig::ones(ranks->rank()), 0, ranks)).item<int>() == ranks->size() * (ranks->size() - 1) / 2);
+    CHECK_SAME(ig::sum(ig::distribute(wide, 0, ranks), {.axis = 0}).gather(),
+               ig::sum(wide, {.axis = 0}));
+    CHECK(ig::mean(ig::distribute(ig::full({400}, 1000, ig::float16), 0, ranks)).item<float>() ==
+          1000);
+    CHECK(ig::sum(ig::from_parts(ig::ones(ranks->rank()), 0, ranks)).item<int>() ==
+          ranks->size() * (ranks->size() - 1) / 2);
   });
 }
 
@@ -156,13 +168,19 @@ TEST_CASE("a failure on one rank reaches all, and they can go on") {
     const Distributed bad = ig::take(ig::arange(8), x);
     CHECK_REFUSED(ig::sum(bad).item<int>(), Error, "index 8 is out of range");
     CHECK_REFUSED((bad + ig::roll(bad, 1)).gather(), Error, "index 8 is out of range");
-    const Distributed thrown = ig::map_parts([&](const Array& part) { return ranks->rank() == 1 && part.size() == 3 ? throw ig::FileError("mine") : part; }, x);
+    const Distributed thrown = ig::map_parts(
+        [&](const Array& part) {
+          return ranks->rank() == 1 && part.size() == 3 ? throw ig::FileError("mine") : part;
+        },
+        x);
     CHECK_REFUSED((thrown * 2).part(), Error, (ranks->rank() == 1 ? "mine" : "rank 1: mine"));
-    CHECK_REFUSED(ig::from_parts(ig::ones({2, ranks->rank()}), 0, ranks), ArgumentError, "the ranks differ");
+    CHECK_REFUSED(ig::from_parts(ig::ones({2, ranks->rank()}), 0, ranks), ArgumentError,
+                  "the ranks differ");
     CHECK_REFUSED(x + ig::ones(4), ShapeError, "(9,)");
     CHECK_REFUSED(x(9), IndexError, "out of range");
     CHECK_REFUSED(x(ig::array({1})), ArgumentError, "cannot index");
-    CHECK_REFUSED(ig::map_parts([](const Array& part) { return part(before); }, x), ShapeError, "must keep the extent 9");
+    CHECK_REFUSED(ig::map_parts([](const Array& part) { return part(before); }, x), ShapeError,
+                  "must keep the extent 9");
     CHECK(ig::sum(x).item<int>() == 36);
   });
 }
@@ -174,7 +192,8 @@ TEST_CASE("ranks write and read their parts of one file") {
     for (int axis = 0; axis < 3; ++axis) {
       ig::save(folder.path("x.npy"), ig::distribute(whole, axis, ranks) + axis);
       CHECK_SAME(ig::load(folder.path("x.npy")), whole + axis);
-      CHECK_SAME(ig::load_distributed(folder.path("x.npy"), 2 - axis, ranks).gather(), whole + axis);
+      CHECK_SAME(ig::load_distributed(folder.path("x.npy"), 2 - axis, ranks).gather(),
+                 whole + axis);
     }
     const Distributed bad = ig::take(ig::arange(8), ig::distribute(ig::arange(9), 0, ranks));
     CHECK_REFUSED(ig::save(folder.path("x.npy"), bad), Error, "out of range");

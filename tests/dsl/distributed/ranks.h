@@ -36,12 +36,15 @@ class Rank final : public Network {
     sent += std::ssize(message);
     outgoing_.emplace_back(message, to);
   }
-  void receive(std::span<std::byte> message, int from) override { incoming_.emplace_back(message, from); }
+  void receive(std::span<std::byte> message, int from) override {
+    incoming_.emplace_back(message, from);
+  }
 
   void wait() override {
     if (on_wait) on_wait();
     std::unique_lock lock(world_.mutex);
-    for (const auto& [message, to] : std::exchange(outgoing_, {})) world_.mail[{number_, to}].emplace_back(message.begin(), message.end());
+    for (const auto& [message, to] : std::exchange(outgoing_, {}))
+      world_.mail[{number_, to}].emplace_back(message.begin(), message.end());
     world_.arrived.notify_all();
     for (const auto& [message, from] : std::exchange(incoming_, {})) {
       auto& queue = world_.mail[{from, number_}];
@@ -55,7 +58,8 @@ class Rank final : public Network {
   void keep_least(std::span<std::int64_t> numbers) override {
     world_.numbers[number_].assign(numbers.begin(), numbers.end());
     world_.barrier.arrive_and_wait();
-    for (const auto& theirs : world_.numbers) std::ranges::transform(numbers, theirs, numbers.begin(), std::ranges::min);
+    for (const auto& theirs : world_.numbers)
+      std::ranges::transform(numbers, theirs, numbers.begin(), std::ranges::min);
     world_.barrier.arrive_and_wait();
   }
 
@@ -69,11 +73,13 @@ class Rank final : public Network {
   std::vector<std::pair<std::span<std::byte>, int>> incoming_;
 };
 
-inline void on_ranks(std::initializer_list<int> sizes, const std::function<void(const std::shared_ptr<Rank>&)>& work) {
+inline void on_ranks(std::initializer_list<int> sizes,
+                     const std::function<void(const std::shared_ptr<Rank>&)>& work) {
   for (const int size : sizes) {
     World world(size);
     std::vector<std::jthread> threads(size);
-    for (int rank = 0; rank < size; ++rank) threads[rank] = std::jthread(work, std::make_shared<Rank>(world, rank));
+    for (int rank = 0; rank < size; ++rank)
+      threads[rank] = std::jthread(work, std::make_shared<Rank>(world, rank));
   }
 }
 

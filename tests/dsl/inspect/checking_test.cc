@@ -19,7 +19,8 @@ DEVICE_TEST("checking names the operation, its operands, the element and the lin
   const std::string message = "sqrt(-2) gives nan in float32, at element [1, 1]";
   CHECK_REFUSED(ig::sqrt(x), CheckError, (this_line(__LINE__) + message).c_str());
   CHECK_REFUSED(1 / (x - 9), CheckError, "divide(1, 0) gives inf in float32, at element [1, 0]");
-  CHECK_REFUSED(x / ig::array({1.F, 0.F}), CheckError, "divide(1, 0) gives inf in float32, at element [0, 1]");
+  CHECK_REFUSED(x / ig::array({1.F, 0.F}), CheckError,
+                "divide(1, 0) gives inf in float32, at element [0, 1]");
   CHECK_REFUSED(ig::astype(x * 1e4, ig::float16), CheckError, "astype(90000) gives inf in float16");
   CHECK_REFUSED(ig::sum(ig::abs(x) * 3e37), CheckError, "sum(float32[2, 2] that reaches 2.7e+38)");
   CHECK_REFUSED(ig::eval(ig::matmul(x * 1e20, x * 1e20)), CheckError, "matmul(");
@@ -34,9 +35,12 @@ DEVICE_TEST("checking passes what is not finite already, and what a function dro
   CHECK(std::isnan(ig::sum(x * 2 - x).item<double>()));
   CHECK_SAME(ig::sinc(finite), expected);
   CHECK(ig::nanmean(x(ig::Slice{0, 3})).item<double>() == 0.5);
-  CHECK(ig::sum(ig::grad([](const Array& y) { return ig::sum(ig::hypot(y, y * 0)); })(finite)).item<double>() == 0);
+  CHECK(ig::sum(ig::grad([](const Array& y) { return ig::sum(ig::hypot(y, y * 0)); })(finite))
+            .item<double>() == 0);
   // One column has a NaN, and the other overflows.
-  CHECK_REFUSED(ig::sum(ig::reshape(ig::array<double>({NAN, 1e308, 1, 1e308}), {2, 2}), {.axis = 0}), CheckError, "at element [1]");
+  CHECK_REFUSED(
+      ig::sum(ig::reshape(ig::array<double>({NAN, 1e308, 1, 1e308}), {2, 2}), {.axis = 0}),
+      CheckError, "at element [1]");
 }
 
 DEVICE_TEST("what a function of many operations makes is reported at its next use") {
@@ -99,7 +103,8 @@ TEST_CASE("checking a program names its line once") {
     std::ignore = program.run({{"x", ig::array({2., 1.})}});
     FAIL("it ran");
   } catch (const CheckError& error) {
-    CHECK(std::string(error.what()).starts_with("model:2:9: log(0) gives -inf in float64, at element [1]\n"));
+    CHECK(std::string(error.what())
+              .starts_with("model:2:9: log(0) gives -inf in float64, at element [1]\n"));
     CHECK(error.span().length == 3);
   }
 }

@@ -19,7 +19,8 @@ TEST_CASE("a dump shows each stage of pending arrays, and leaves them pending") 
   CHECK_REFUSED(ig::dump(y, {.target = "arm"}), ArgumentError, "'x86'");
 
   const ig::Prepared f = ig::compile([](const Array& a, const Array& k) { return ig::exp(a * k); });
-  CHECK(ig::dump(f, {{ig::float32, 64}, {}}, {.stage = ig::Stage::graph}).c_str() == Contains("float32[64] = exp("));
+  CHECK(ig::dump(f, {{ig::float32, 64}, {}}, {.stage = ig::Stage::graph}).c_str() ==
+        Contains("float32[64] = exp("));
   CHECK(f.signatures() == 0);
 }
 

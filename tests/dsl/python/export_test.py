@@ -55,7 +55,9 @@ def library_math(x, k):
 
 def blur(x):
     wide = x.astype("int32")
-    return ((wide[2:, 1:-1] + wide[:-2, 1:-1] + wide[1:-1, 2:] + wide[1:-1, :-2]) // 4).astype("uint8")
+    return ((wide[2:, 1:-1] + wide[:-2, 1:-1] + wide[1:-1, 2:] + wide[1:-1, :-2]) // 4).astype(
+        "uint8"
+    )
 
 
 def smooth(x):

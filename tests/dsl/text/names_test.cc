@@ -47,7 +47,7 @@ TEST_CASE("only a function's name reaches source and DOT, in comments and labels
         ++mentions;
         CHECK(line.find("mine") == line.find("mine-1.e+("));
         CHECK((stage == ingot::Stage::dot ? std::ranges::count(line, '"') == 2
-                                        : line.starts_with("; ") || line.starts_with("// ")));
+                                          : line.starts_with("; ") || line.starts_with("// ")));
       }
       CHECK(mentions == 1);
     }

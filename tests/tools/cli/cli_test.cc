@@ -232,7 +232,8 @@ TEST_CASE_FIXTURE(Shell, "run checks, profiles and keeps to limits") {
   check_refused(1, "run --max-bytes 1MB 'arange(10**6)'", "memory");
   check_refused(1, "run --max-work 1e6 'sum(ones(10**9))'", "work");
   check_refused(1, "run --max-seconds 0.1 'sum(sin(arange(10**13)))'", "deadline");
-  CHECK(output("run --check --max-bytes 1GiB --max-work 1e9 --max-seconds 60 'arange(2) + 1'") == "[1 2]\n");
+  CHECK(output("run --check --max-bytes 1GiB --max-work 1e9 --max-seconds 60 'arange(2) + 1'") ==
+        "[1 2]\n");
   const Outcome profiled = ingot("run --profile 'sum(x * x)' 'x=int32[1000]'");
   CHECK(has(profiled.error.c_str(), "multiply(input0, input0)"));
   CHECK(has(profiled.error.c_str(), "planning"));
