@@ -62,6 +62,12 @@ class MachineLoan {
   Machine machine_;
 };
 
+/// `message` is a reference, since the call that gives `succeeded` sets it.
+void require(bool succeeded, char* const& message) {
+  const Message owned(message);
+  if (!succeeded) fail<InternalError>("internal error: LLVM: {}", message);
+}
+
 }  // namespace
 
 void initialise_llvm() {
@@ -92,22 +98,23 @@ void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine) {
   LLVMSetModuleDataLayout(module, layout.get());
 }
 
+void verify(LLVMModuleRef module) {
+  char* message = nullptr;
+  require(LLVMVerifyModule(module, LLVMReturnStatusAction, &message) == 0, message);
+}
+
 std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes,
                    Output output) {
-  char* message = nullptr;
-  const auto require = [&](bool succeeded) {
-    const Message owned(std::exchange(message, nullptr));
-    if (!succeeded) fail<InternalError>("internal error: LLVM: {}", owned.get());
-  };
-  require(LLVMVerifyModule(module, LLVMReturnStatusAction, &message) == 0);
+  verify(module);
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(
       LLVMCreatePassBuilderOptions());
   ensure(LLVMRunPasses(module, passes, machine, options.get()) == nullptr, "LLVM's passes to run");
   if (output == Output::llvm_ir) return Message(LLVMPrintModuleToString(module)).get();
 
   LLVMMemoryBufferRef buffer = nullptr;
+  char* message = nullptr;
   const LLVMCodeGenFileType type = output == Output::object ? LLVMObjectFile : LLVMAssemblyFile;
-  require(LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer) == 0);
+  require(LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer) == 0, message);
   const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> owned(buffer);
   return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }

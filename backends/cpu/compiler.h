@@ -20,6 +20,8 @@ inline constexpr const char* kernel_passes = "function(mem2reg,early-cse,adce,si
 
 /// Gives a module the machine's triple and layout.
 void describe_machine(LLVMModuleRef module, LLVMTargetMachineRef machine);
+/// Throws an `InternalError` unless it is well formed.
+void verify(LLVMModuleRef module);
 /// Verifies a module, and runs the passes on it.
 std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes,
                    Output output);

@@ -1,5 +1,7 @@
 #include "backends/cpu/exporter.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Linker.h>
@@ -55,12 +57,20 @@ std::vector<Shipment::Version> versions_for(const std::string& machine) {
 }
 
 Machine machine_for(bool is_x86) {
-  static std::once_flag once;
-  is_x86 ? initialise_llvm() : std::call_once(once, initialise_aarch64);
+  static std::array<std::once_flag, 2> once;
+  initialise_llvm();
+  // The x86 driver asks the processor in assembly.
+  std::call_once(once[is_x86], is_x86 ? LLVMInitializeX86AsmParser : initialise_aarch64);
   return Machine(LLVMCreateTargetMachine(LLVMGetTargetFromName(is_x86 ? "x86-64" : "aarch64"),
                                          is_x86 ? x86_triple : "aarch64-unknown-linux-gnu",
                                          is_x86 ? "x86-64" : "generic", "", LLVMCodeGenLevelDefault,
                                          LLVMRelocPIC, LLVMCodeModelSmall));
+}
+
+/// A function of such a name would take the library's place in the whole program.
+bool is_in_c_library(const std::string& name) {
+  static void* const with_libc = dlopen(LIBM_SO, RTLD_LAZY);
+  return with_libc != nullptr && dlsym(with_libc, name.c_str()) != nullptr;
 }
 
 class Packer {
@@ -136,6 +146,7 @@ class Packer {
     emit_kernel(ir, kernel, isa);
     LLVMAddTargetDependentFunctionAttr(ir.function(), "target-cpu",
                                        llvm_processors[static_cast<int>(isa)]);
+    verify(ir.module());
     const Buffer bitcode(LLVMWriteBitcodeToMemoryBuffer(ir.module()));
     link({LLVMGetBufferStart(bitcode.get()), LLVMGetBufferSize(bitcode.get())});
     has_products_ |=
@@ -164,10 +175,8 @@ class Packer {
   /// Starts a public function, and gives its parameters.
   std::vector<Llvm> start(const std::string& name, LLVMTypeRef result,
                           std::vector<LLVMTypeRef> types) {
-    if (LLVMGetNamedFunction(module_.get(), name.c_str()) != nullptr)
-      fail<ArgumentError>(
-          "export: the name '{}' is taken by a function that the object calls; choose another",
-          name);
+    if (LLVMGetNamedFunction(module_.get(), name.c_str()) != nullptr || is_in_c_library(name))
+      fail<ArgumentError>("export: the name '{}' is taken by a function of the C library, or of the object's own; choose another", name);
     Llvm function = LLVMAddFunction(module_.get(), name.c_str(),
                                     LLVMFunctionType(result, types.data(), types.size(), 0));
     LLVMPositionBuilderAtEnd(builder_.get(),

@@ -234,9 +234,6 @@ class Search {
     for (const std::int64_t word : words) append_signed(bytes, word);
     append_signed(plans_, std::ssize(bytes));
     plans_ += bytes;
-    if (std::getenv("EXPORT_DEBUG"))
-      fmt::print("{} plan at {}: {} bytes, {} kernels\n", version_.instructions,
-                 sampler_.describe(point), bytes.size(), kernels_.size());
   }
 
   runtime::Shipment::Version& version_;

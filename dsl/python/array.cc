@@ -12,6 +12,7 @@
 
 #include "dsl/core/node.h"
 #include "dsl/dynamic/convert.h"
+#include "dsl/dynamic/callable.h"
 #include "dsl/dynamic/operators.h"
 #include "dsl/dynamic/subscripts.h"
 #include "dsl/ops/apply.h"
@@ -75,7 +76,7 @@ PyObject* operate(const dynamic::Operator& infix, PyObject* a, PyObject* b, bool
           infix.op ? apply_on_the_spot(*infix.op, operands) : multiply_on_the_spot(operands);
       if (result.is_valid()) return result.release().ptr();
     }
-    if (!in_place && infix.op && !dynamic::is_bitwise(infix)) {
+    if (!in_place && infix.op && !dynamic::is_bitwise(infix) && !dsl::Checker::is_on()) {
       const PlainOperand left(a);
       const PlainOperand right(b);
       if (left && right) {
@@ -142,7 +143,7 @@ PyObject* absolute(PyObject* x) {
       return result.release().ptr();
     return unary(x,
                  [](const Value& value) {
-                   return dsl::apply_operator(jit::Op::abs, std::array{value.operand()});
+                   return dynamic::checked("abs", [&] { return dsl::apply_operator(jit::Op::abs, std::array{value.operand()}); });
                  })
         .release()
         .ptr();

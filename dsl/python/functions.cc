@@ -186,7 +186,7 @@ PyObject* call(PyObject* self, PyObject* const* objects, Py_ssize_t count, PyObj
   return guarded<PyObject*>(nullptr, [&] {
     const Objects all(objects, count + (keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0));
     const Binding& binding = *binding_in(self);
-    if (binding.shortcut && count > 0 && all.size() <= 2) {
+    if (binding.shortcut && count > 0 && all.size() <= 2 && !dsl::Checker::is_on()) {
       PyObject* const keyword = keywords != nullptr ? PyTuple_GET_ITEM(keywords, 0) : nullptr;
       if (nb::object result = binding.shortcut(all, keyword); result.is_valid())
         return result.release().ptr();

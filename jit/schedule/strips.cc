@@ -18,7 +18,6 @@ namespace {
 /// Strips start small enough for the second-level cache, and grow while they repeat this much work.
 constexpr std::int64_t region_bytes_per_grain = 3;
 constexpr double fair_overhead = 1.08;
-constexpr double most_overhead = 1.3;
 /// So many cores use up the bandwidth to memory. More would not speed up the launches that a chain
 /// replaces.
 constexpr std::int64_t saturating_cores = 16;
@@ -188,6 +187,9 @@ class Finder {
     return strip;
   }
 
+  /// Cores that would otherwise wait for memory can afford to repeat more.
+  [[nodiscard]] double most_overhead() const { return fused_.target.processors > saturating_cores ? 1.5 : 1.3; }
+
   /// As a share of the work of the whole chain.
   [[nodiscard]] double share_of(const Chain& chain, const Chain::Strip& strip) const {
     const std::span<const Link> links = links_of(chain);
@@ -217,8 +219,8 @@ class Finder {
       const std::int64_t begin = (all - rows) / 2;
       const double overhead = share_of(chain, strip_for(chain, begin, begin + rows)) *
                               static_cast<double>(all) / static_cast<double>(rows);
-      if (overhead <= (count <= wanted ? most_overhead : fair_overhead) || count == fewest)
-        return overhead <= most_overhead ? rows : 0;
+      if (overhead <= (count <= wanted ? most_overhead() : fair_overhead) || count == fewest)
+        return overhead <= most_overhead() ? rows : 0;
     }
   }
 
@@ -254,7 +256,7 @@ class Finder {
       const std::vector<NodeId>& stored = clusters_[chain.first + k].stored;
       if (is_local(chain, k)) chain.locals.insert(chain.locals.end(), stored.begin(), stored.end());
     }
-    return time <= most_overhead * fair_overhead &&
+    return time <= most_overhead() * fair_overhead &&
            chain.region_bytes <= fused_.target.cache_bytes / 4;
   }
 

@@ -27,10 +27,10 @@ SortRound first_round(const LibraryCall& call, const Target& target) {
   const std::int64_t stride = rows > 1 ? operand.offset_of(1, 1) - operand.offset : 0;
   const std::int64_t reach = std::abs(operand.offset) + rows * std::max(std::abs(stride), length);
   SortRound round = {.type = operand.type,
-                     .index_type = reach < (1 << 30) ? int32 : int64,
+                     .index_type = reach < (1 << 30) && !target.is_simd() ? int32 : int64,
                      .descending = call.option,
                      .with_positions = call.procedure == Procedure::argsort,
-                     .lanes = target.group_size,
+                     .lanes = std::max(target.group_size, 1),
                      .items = bytes_of(operand.type) > 4 ? most_items / 2 + 1 : most_items,
                      .rows = rows,
                      .length = length,

@@ -28,7 +28,12 @@ def export(
     """
 
     def flat(given: list[Array]) -> list[Array]:
-        return together(leaves(f(*map(asarray, given))))
+        try:
+            return together(leaves(f(*map(asarray, given))))
+        except (IndexError, ValueError) as error:
+            shapes = ", ".join(str(x.shape) for x in given)
+            error.add_note(f"export tried the shapes {shapes}; `sizes` can narrow their ranges")
+            raise
 
     _core.export(
         flat,

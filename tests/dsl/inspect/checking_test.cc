@@ -44,22 +44,22 @@ DEVICE_TEST("checking passes what is not finite already, and what a function dro
 }
 
 DEVICE_TEST("what a function of many operations makes is reported at its next use") {
-  const Array one = ig::ones(1);
+  const Array huge = ig::array({1e200, -1e200});
   Array escaped;
   const auto leave_scope = [&] {
     const ig::Checking checking;
-    escaped = ig::var(one, {.correction = 1});
+    escaped = ig::var(huge);
   };
-  CHECK_REFUSED(leave_scope(), CheckError, "divide(0, 0) gives nan in float64");
-  CHECK(std::isnan(escaped.item<double>()));
+  CHECK_REFUSED(leave_scope(), CheckError, "gives inf in float64");
+  CHECK(std::isinf(escaped.item<double>()));
 
   const ig::Checking checking;
   const std::string line = this_line(__LINE__ + 1);
-  const Array variance = ig::var(one, {.correction = 1});
+  const Array variance = ig::var(huge);
   CHECK_REFUSED(variance + 1, CheckError, line.c_str());
-  CHECK_REFUSED(ig::var(one, {.correction = 1}).item<double>(), CheckError, "inside var");
+  CHECK_REFUSED(ig::var(huge).item<double>(), CheckError, "inside var");
   const ig::Checking off(false);
-  CHECK(std::isinf((one / 0).item<double>()));
+  CHECK(std::isinf((huge(0) / 0).item<double>()));
 }
 
 DEVICE_TEST("checking sees inside prepared functions, loops and branches") {

@@ -58,7 +58,8 @@ def test_a_stencil_agrees_with_numpys_chunks(client):
 def test_an_error_in_a_chunk_reaches_the_client(client):
     bad = client.submit(lambda: __import__("ingot").arange(5000)[np.arange(9000)] + 1)
     with pytest.raises(IndexError, match="out of range"):
-        client.submit(lambda x: x.sum().item(), bad).result()
+        bad.result()
+    assert bad.status == "error"
 
 
 def test_data_beyond_the_memory_limit_and_a_killed_worker(client):

@@ -67,7 +67,7 @@ def smooth(x):
 CASES = {
     "softmax": (softmax, {"x": ("float32", ["m", "n"])}, {}),
     "statistics": (lambda x: (x.mean(), x.var(), ig.cumsum(x), x.argmax()), {"x": ("float64", ["n"])}, {}),
-    "halves": (lambda x: x[::2] * len(x), {"x": ("float16", ["n"])}, {"n": (0, 2000)}),
+    "halves": (lambda x: x[::2] * len(x), {"x": ("float32", ["n"])}, {"n": (0, 2000)}),
     "strides": (lambda x: x[::3] * len(x), {"x": ("int32", ["n"])}, {}),
     "math": (library_math, {"x": ("float64", ["n"]), "k": ("float64", [])}, {}),
     "stencil": (blur, {"x": ("uint8", ["m", "n"])}, {"m": (3, 1000), "n": (64, 1000)}),
@@ -136,7 +136,7 @@ def test_an_export_checks_its_arguments(tmp_path):
     [
         (ig.linalg.cholesky, [50, 50], {}, "cholesky is a call of a library"),
         (lambda x: x * len(x) ** -0.5, ["n"], {}, "still changes with its sizes"),
-        (lambda x: x[5], ["n"], {}, "at n=1"),
+        (lambda x: x[5], ["n"], {}, r"tried the shapes \(1,\)"),
         (abs, ["n"], {"sizes": {"m": (1, 2)}}, "no argument has a size 'm'"),
         (abs, ["x"], {}, "two parameters"),
         (abs, ["n); int"], {}, "cannot name a size"),

@@ -24,7 +24,7 @@ def test_checking_names_the_line():
         for make in (
             lambda: 1 / x,
             lambda: x[0] / x[1],
-            lambda: x[:1].var(ddof=1),
+            lambda: (x * 1e200).var(),
             lambda: ig.compile(lambda y: ig.sqrt(y))(x),
             lambda: ig.grad(lambda y: ig.sqrt(y + 1).sum())(x).tolist(),
             lambda: ig.scan(lambda c, y: (c / y, c), x[0], x)[0].item(),

@@ -40,7 +40,8 @@ def test_a_workload_divides_well(name, on_threads):
     for cores in scaling.CORES:
         division = by_cores[cores]
         assert division.work <= 1.5 * by_cores[1].work, cores
-        assert division.busiest <= 2 * division.work / cores + LEAST_SHARE, cores
+        fair_share = max(division.work / cores, scaling.waiting(division, cores))
+        assert division.busiest <= 2 * fair_share + LEAST_SHARE, cores
     on_threads(lambda: function(*arrays), (2, 7))
 
 

@@ -44,6 +44,11 @@ def divisions(function: Any, arrays: list[Any]) -> dict[int, Division]:
     return found
 
 
+def waiting(division: Division, cores: int) -> float:
+    """The instructions that a core could run while the memory delivers the bytes."""
+    return 3 * division.traffic / min(10 * cores, 400)
+
+
 def _modelled(function: Any, arrays: list[Any]) -> str:
     try:
         by_cores = divisions(function, arrays)
@@ -52,9 +57,9 @@ def _modelled(function: Any, arrays: list[Any]) -> str:
     one = by_cores[1]
     if one.library_calls:
         return "   it calls a library"
-    alone = max(one.work / 3, one.traffic / 10)
+    alone = max(one.work, waiting(one, 1))
     return "".join(
-        f"{one.work / by_cores[n].busiest:9.0f}{alone * min(10 * n, 400) / by_cores[n].traffic:7.0f}"
+        f"{one.work / by_cores[n].busiest:9.0f}{alone / waiting(by_cores[n], n):7.0f}"
         for n in CORES
     )
 
