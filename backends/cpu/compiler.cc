@@ -114,7 +114,8 @@ std::string finish(LLVMModuleRef module, LLVMTargetMachineRef machine, const cha
   LLVMMemoryBufferRef buffer = nullptr;
   char* message = nullptr;
   const LLVMCodeGenFileType type = output == Output::object ? LLVMObjectFile : LLVMAssemblyFile;
-  require(LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer) == 0, message);
+  require(LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &message, &buffer) == 0,
+          message);
   const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> owned(buffer);
   return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
 }

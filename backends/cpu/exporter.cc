@@ -176,7 +176,10 @@ class Packer {
   std::vector<Llvm> start(const std::string& name, LLVMTypeRef result,
                           std::vector<LLVMTypeRef> types) {
     if (LLVMGetNamedFunction(module_.get(), name.c_str()) != nullptr || is_in_c_library(name))
-      fail<ArgumentError>("export: the name '{}' is taken by a function of the C library, or of the object's own; choose another", name);
+      fail<ArgumentError>(
+          "export: the name '{}' is taken by a function of the C library, or of the object's own; "
+          "choose another",
+          name);
     Llvm function = LLVMAddFunction(module_.get(), name.c_str(),
                                     LLVMFunctionType(result, types.data(), types.size(), 0));
     LLVMPositionBuilderAtEnd(builder_.get(),

@@ -135,7 +135,8 @@ Value erf(Value x) {
 Value erfc(Value x) {
   const Value size = at_most(abs(x), by_type(x, 10.25, 27.3));
   const Pair square = exact_product(size, size);
-  const Value near = fma(0 - x, INGOT_POLYNOMIAL(erf, square.high), 1 - x);
+  const Pair rest = ordered_sum(like(x, 1), 0 - x);
+  const Value near = rest.high + fma(0 - x, INGOT_POLYNOMIAL(erf, square.high), rest.low);
 
   const Exponential gauss({0 - square.high, 0 - square.low});
   const Value t = (size - 4) / (size + 4);

@@ -57,7 +57,9 @@ Value from_arcsine(Value x, Value right_angles, Value factor) {
   const Value is_steep = size > 0.5;
   const Value square = select(is_steep, fma(size, -0.5, 0.5), size * size);
   const Value s = select(is_steep, apply(Op::sqrt, square), size);
-  const Value tail = s * square * INGOT_POLYNOMIAL(asin, square);
+  // The root's rounding matters near 1/2, where its slope and the arcsine's make about 1.2.
+  const Value lost = select(is_steep, 1.2 * fma(0 - s, s, square), 0);
+  const Value tail = fma(s * square, INGOT_POLYNOMIAL(asin, square), lost);
   const auto [high, low] = split(x, std::numbers::pi_v<long double> / 2);
   return fma(factor, s, right_angles * high) + fma(factor, tail, right_angles * low);
 }

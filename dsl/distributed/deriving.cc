@@ -7,8 +7,8 @@
 namespace ingot::dsl {
 namespace {
 
-/// A term is settled before a loop can make it larger than this.
-constexpr std::int64_t most_weight = 256;
+/// A term is settled before a loop can make it deeper than this.
+constexpr int most_depth = 256;
 
 /// The rows `first`, `first + step` and so on.
 struct Progression {
@@ -51,18 +51,18 @@ struct Progression {
 TermPointer derived(const Array& model, int axis, Bounds bounds, std::vector<Term::Source> sources,
                     Term::Combine combine) {
   TermPointer term = new_term(sources[0].term->network, model, axis, std::move(bounds));
-  term->weight = 1;
+  term->depth = 1;
   bool is_local = true;
   for (const auto& [source, rows] : sources) {
     if (source->network != term->network)
       fail<ArgumentError>("distributed arrays of two networks cannot be combined");
-    term->weight += source->weight;
+    term->depth = std::max(term->depth, source->depth + 1);
     is_local &=
         !rows && (source->is_settled() ? source->bounds == term->bounds : source->sources.empty());
   }
   term->sources = std::move(sources);
   term->combine = std::move(combine);
-  if (is_local || term->weight > most_weight) settle(*term, Settling::overlapped);
+  if (is_local || term->depth > most_depth) settle(*term, Settling::overlapped);
   return term;
 }
 
@@ -117,11 +117,10 @@ TermPointer mapped(const std::function<Array(const Array&)>& f, const TermPointe
   return mapped([f](const std::vector<Array>& parts) { return f(parts[0]); }, {{x, x->axis}}, axis);
 }
 
-// Settling first keeps the halos of a loop from widening with each step.
 TermPointer sliced(const TermPointer& x, const Slice& slice) {
   const Progression chosen(slice, x->extent());
   if (chosen.count == x->extent() && chosen.step == 1) return x;
-  settle(*x, Settling::overlapped);
+  limit_halos(*x);
   Bounds bounds = even_bounds(chosen.count, x->network->size());
   if (chosen.step > 0)
     std::ranges::transform(x->bounds, bounds.begin(),

@@ -52,6 +52,12 @@ struct Choice {
 
 }  // namespace
 
+Distributed& Distributed::operator=(Distributed other) & noexcept {
+  term_ = std::move(other.term_);
+  if (term_ != nullptr) term_->is_state = true;
+  return *this;
+}
+
 const TermPointer& Distributed::term() const {
   if (term_ == nullptr) fail<ArgumentError>("the distributed array was moved from");
   return term_;
@@ -119,6 +125,7 @@ void Distributed::set(std::initializer_list<Index> indices, const AnyOperand& va
         index[choice.entry] = choice.is_one_row ? Index(*slice.start) : Index(slice);
         x.set(std::span<const Index>(index), next);
       });
+  term_->is_state = true;
 }
 
 Distributed distribute(const Array& whole, Integer axis, std::shared_ptr<Network> network) {

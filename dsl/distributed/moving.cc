@@ -1,5 +1,7 @@
 #include "dsl/distributed/moving.h"
 
+#include <unordered_set>
+
 #include "dsl/distributed/exchange.h"
 
 namespace ingot::dsl {
@@ -147,14 +149,57 @@ Array all_to_all(Term& term, std::string_view purpose,
   return joined(pieces, *term.axis);
 }
 
+/// The nearest states beneath a term that are not settled, from the oldest.
+std::vector<TermPointer> states_beneath(const Term& root) {
+  std::vector<TermPointer> states;
+  std::unordered_set<const Term*> seen;
+  for (std::vector<const Term*> left = {&root}; !left.empty();) {
+    const Term* const term = left.back();
+    left.pop_back();
+    for (const Term::Source& source : term->sources) {
+      if (source.term->is_settled() || !seen.insert(source.term.get()).second) continue;
+      source.term->is_state ? states.push_back(source.term) : left.push_back(source.term.get());
+    }
+  }
+  std::ranges::stable_sort(states, {}, &Term::depth);
+  return states;
+}
+
+bool may_take_another_step(const Term& term) {
+  constexpr int most_steps = 16;
+  constexpr std::size_t least_bytes = 4 << 20;
+  constexpr std::int64_t rows_for_halo = 16;
+  if (!term.is_state || term.model.bytes() / term.network->size() < least_bytes) return false;
+  int steps = 1;
+  for (std::vector<TermPointer> before = states_beneath(term); !before.empty();
+       before = states_beneath(*before[0])) {
+    if (before.size() > 1 || ++steps >= most_steps) return false;
+  }
+  const int rank = term.network->size() / 2;
+  std::int64_t halo = 0;
+  for (const auto& [settled, rows] : needs_of(term, term.rows_of(rank)))
+    halo += rows.size() - (rows & settled->rows_of(rank)).size();
+  return halo * rows_for_halo <= term.rows_of(rank).size();
+}
+
 }  // namespace
+
+void limit_halos(Term& term) {
+  if (!term.is_settled() && !may_take_another_step(term)) settle(term, Settling::overlapped);
+}
 
 void settle(Term& term, Settling manner) {
   if (term.is_settled()) return;
+  // Unless this is their next step, the loop will go on from those states, and would compute them
+  // again.
+  if (const std::vector<TermPointer> states = states_beneath(term);
+      !term.is_state || states.size() > 1) {
+    for (const TermPointer& state : states) settle(*state, Settling::overlapped);
+  }
   Settler(term).run(manner);
   term.sources.clear();
   term.combine = {};
-  term.weight = 0;
+  term.depth = 0;
 }
 
 Array gathered(Term& term) {

@@ -15,6 +15,11 @@ enum class Settling : std::uint8_t {
 /// Gives each rank its part. The ranks meet only if one needs another's rows.
 void settle(Term& term, Settling manner);
 
+/// Comes before a slice, with which a loop's halos would widen at each step. It settles the term,
+/// unless that is the one state of a large loop. Such steps gather until their halos are some rows
+/// deep, and can then share the cache as they do in one process.
+void limit_halos(Term& term);
+
 Array gathered(Term& term);
 
 /// The same values, split along an axis. `bounds` serves only if that is another one, or it has

@@ -1,5 +1,8 @@
 #include "dsl/distributed/term.h"
 
+#include <ranges>
+#include <unordered_map>
+
 #include "jit/support/fail.h"
 
 namespace ingot::dsl {
@@ -9,21 +12,44 @@ Rows needed_of(const Term::Source& source, Rows rows) {
   return source.rows ? source.rows(rows) : rows;
 }
 
-void add_needs(const Term& term, Rows rows, std::vector<Need>& needs) {
-  if (rows.empty()) return;
-  for (const Term::Source& source : term.sources)
-    add_needs(*source.term, needed_of(source, rows), needs);
-  if (!term.is_settled()) return;
-  const auto touches = [&](const Need& known) {
-    return known.settled == &term && known.rows.begin <= rows.end && rows.begin <= known.rows.end;
-  };
-  for (const Need& known : needs) {
-    if (touches(known))
-      rows = {std::min(rows.begin, known.rows.begin), std::max(rows.end, known.rows.end)};
+/// The rows of each term beneath another that some rows of that need.
+class Demands {
+ public:
+  Demands(const Term& root, Rows rows) {
+    list(root);
+    add(root, rows);
+    for (const Term* term : std::views::reverse(order)) {
+      for (const Term::Source& source : term->sources) {
+        for (const Rows own : stretches[term]) add(*source.term, needed_of(source, own));
+      }
+    }
   }
-  std::erase_if(needs, touches);
-  needs.push_back({&term, rows});
-}
+
+  /// Each comes after its sources.
+  std::vector<const Term*> order;
+  /// Those of one term do not touch.
+  std::unordered_map<const Term*, std::vector<Rows>> stretches;
+
+ private:
+  void list(const Term& term) {
+    if (!stretches.try_emplace(&term).second) return;
+    for (const Term::Source& source : term.sources) list(*source.term);
+    order.push_back(&term);
+  }
+
+  void add(const Term& term, Rows rows) {
+    if (rows.empty()) return;
+    std::vector<Rows>& known = stretches[&term];
+    const auto touches = [&](Rows other) {
+      return other.begin <= rows.end && rows.begin <= other.end;
+    };
+    for (const Rows other : known) {
+      if (touches(other)) rows = {std::min(rows.begin, other.begin), std::max(rows.end, other.end)};
+    }
+    std::erase_if(known, touches);
+    known.push_back(rows);
+  }
+};
 
 TermPointer unsplit_term(std::shared_ptr<Network> network, const Array& model) {
   if (network == nullptr)
@@ -80,19 +106,45 @@ TermPointer replicated(std::shared_ptr<Network> network, const Array& whole) {
 }
 
 std::vector<Need> needs_of(const Term& term, Rows rows) {
+  Demands demands(term, rows);
   std::vector<Need> needs;
-  add_needs(term, rows, needs);
+  for (const Term* each : demands.order) {
+    if (!each->is_settled()) continue;
+    for (const Rows stretch : demands.stretches[each]) needs.push_back({each, stretch});
+  }
   return needs;
 }
 
 Array expression_for(const Term& term, Rows rows, const std::function<Array(const Need&)>& fetch) {
-  if (rows.empty()) return term.zeros_for(rows);
-  if (term.is_settled()) return fetch({&term, rows});
-  std::vector<Array> operands;
-  operands.reserve(term.sources.size());
-  for (const Term::Source& source : term.sources)
-    operands.push_back(expression_for(*source.term, needed_of(source, rows), fetch));
-  return term.combine(rows, operands);
+  Demands demands(term, rows);
+  std::unordered_map<const Term*, std::vector<Array>> made;
+  const auto rows_of = [&](const Term& each, Rows wanted) {
+    if (wanted.empty()) return each.zeros_for(wanted);
+    if (each.is_settled()) return fetch({&each, wanted});
+    const std::vector<Rows>& stretches = demands.stretches[&each];
+    const auto found =
+        std::ranges::find_if(stretches, [&](Rows stretch) { return stretch.holds(wanted); });
+    return rows_in(made[&each][found - stretches.begin()], *each.axis, wanted - found->begin);
+  };
+  // An array is let go after its last use, since one that is held may be stored.
+  std::unordered_map<const Term*, int> uses;
+  for (const Term* each : demands.order) {
+    for (const Term::Source& source : each->sources) ++uses[source.term.get()];
+  }
+  for (const Term* each : demands.order) {
+    if (each->is_settled()) continue;
+    for (const Rows stretch : demands.stretches[each]) {
+      std::vector<Array> operands;
+      operands.reserve(each->sources.size());
+      for (const Term::Source& source : each->sources)
+        operands.push_back(rows_of(*source.term, needed_of(source, stretch)));
+      made[each].push_back(each->combine(stretch, operands));
+    }
+    for (const Term::Source& source : each->sources) {
+      if (--uses[source.term.get()] == 0) made.erase(source.term.get());
+    }
+  }
+  return rows_of(term, rows);
 }
 
 }  // namespace ingot::dsl

@@ -64,8 +64,10 @@ struct Term {
 
   std::vector<Source> sources = {};
   Combine combine = {};
-  /// The derived terms beneath it, and itself, counted once for each way to reach them.
-  std::int64_t weight = 0;
+  /// The longest run of derived terms from it down.
+  int depth = 0;
+  /// Whether a variable was given it in the place of another, as the state of a loop is.
+  bool is_state = false;
 
   [[nodiscard]] bool is_settled() const { return !combine; }
   [[nodiscard]] std::int64_t extent() const { return bounds.back(); }

@@ -252,6 +252,8 @@ Array scatter_add(const Array& x, const Distributed& index, const AnyOperand& va
   const std::optional<int> own = aligned(values, chosen, *places->axis).axis;
   values = own ? beside(places, values, *own) : dsl::replicated(places->network, gathered(*values));
   settle(*places, dsl::Settling::pending);
+  // Totals and counts are often made from one index, and each exchange would compute it again.
+  places->attempt([&] { return eval(places->part), places->part; });
   const TermPointer rows =
       partials(*places, x, [&] { return scatter_add(none, places->my_part(), values->my_part()); });
   return x + combined(rows, add_rows, x);

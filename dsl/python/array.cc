@@ -11,8 +11,8 @@
 #include <nanobind/stl/string.h>
 
 #include "dsl/core/node.h"
-#include "dsl/dynamic/convert.h"
 #include "dsl/dynamic/callable.h"
+#include "dsl/dynamic/convert.h"
 #include "dsl/dynamic/operators.h"
 #include "dsl/dynamic/subscripts.h"
 #include "dsl/ops/apply.h"
@@ -143,7 +143,9 @@ PyObject* absolute(PyObject* x) {
       return result.release().ptr();
     return unary(x,
                  [](const Value& value) {
-                   return dynamic::checked("abs", [&] { return dsl::apply_operator(jit::Op::abs, std::array{value.operand()}); });
+                   return dynamic::checked("abs", [&] {
+                     return dsl::apply_operator(jit::Op::abs, std::array{value.operand()});
+                   });
                  })
         .release()
         .ptr();

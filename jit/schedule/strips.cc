@@ -188,7 +188,9 @@ class Finder {
   }
 
   /// Cores that would otherwise wait for memory can afford to repeat more.
-  [[nodiscard]] double most_overhead() const { return fused_.target.processors > saturating_cores ? 1.5 : 1.3; }
+  [[nodiscard]] double most_overhead() const {
+    return fused_.target.processors > saturating_cores ? 1.5 : 1.3;
+  }
 
   /// As a share of the work of the whole chain.
   [[nodiscard]] double share_of(const Chain& chain, const Chain::Strip& strip) const {

@@ -152,9 +152,12 @@ Ref<Buffer> BufferPool::make_live(Buffer* buffer, std::int64_t bytes) {
 
 Buffer* BufferPool::take_cached(int size_class, Filler filler) {
   Buffer** chosen = &free_[size_class];
-  int tries = filler == Filler::copy ? 8 : 0;
+  const bool is_host = device_.is_host();
+  int tries = filler == Filler::copy || is_host ? 8 : 0;
   for (Buffer** link = chosen; tries-- > 0 && *link != nullptr; link = &(*link)->older_) {
-    if ((*link)->last_use() >= device_.now()) continue;
+    if (is_host ? (*link)->freed_by_ != std::this_thread::get_id()
+                : (*link)->last_use() >= device_.now())
+      continue;
     chosen = link;
     break;
   }
@@ -211,6 +214,7 @@ void BufferPool::recycle(Buffer* buffer) {
   if (Budget* const budget = Budget::current()) budget->let_go(*buffer);
   if (buffer->origin_ != BufferOrigin::borrowed) counters.live_bytes.add(-buffer->bytes_);
   buffer->verdict = nullptr;
+  buffer->freed_by_ = std::this_thread::get_id();
   // Whatever used it is queued by now, noted or not.
   buffer->last_use_.store(device_.now(), std::memory_order_relaxed);
   buffer->last_write_.store(unknown_moment, std::memory_order_relaxed);

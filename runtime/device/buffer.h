@@ -12,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "runtime/support/fork.h"
 #include "runtime/support/ref.h"
@@ -80,6 +81,8 @@ class Buffer {
   Device* device_ = nullptr;
   BufferOrigin origin_ = BufferOrigin::allocated;
   std::function<void()> deleter_;
+  /// On the host, its memory is likely to be in that thread's cache.
+  std::thread::id freed_by_;
   /// In the list of live buffers, or in a list of free ones.
   Buffer* older_ = nullptr;
   Buffer* newer_ = nullptr;
@@ -131,7 +134,7 @@ class BufferPool {
 
  private:
   friend class Buffer;
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<BriefMutex>;
 
   void make_room(Lock& lock, std::int64_t bytes, std::int64_t capacity);
   Buffer* take_cached(int size_class, Filler filler);

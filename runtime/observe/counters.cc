@@ -25,12 +25,12 @@ Stats stats() {
 
 void reset_stats() {
   runtime::Counters& now = runtime::counters;
-  for (runtime::Counter* counter :
-       {&now.launches, &now.kernels, &now.compiles, &now.bytes_written, &now.transfers,
-        &now.allocations, &now.plans, &now.planning_nanoseconds, &now.compiling_nanoseconds,
-        &now.interpreted, &now.unplanned}) {
+  for (runtime::Tally* tally :
+       {&now.launches, &now.bytes_written, &now.allocations, &now.interpreted, &now.unplanned})
+    tally->set(0);
+  for (runtime::Counter* counter : {&now.kernels, &now.compiles, &now.transfers, &now.plans,
+                                    &now.planning_nanoseconds, &now.compiling_nanoseconds})
     counter->set(0);
-  }
   now.peak_bytes.set(now.live_bytes.get());
   now.resets.add(1);
 }

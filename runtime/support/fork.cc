@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/support/graph_lock.h"
+#include "runtime/support/spinning.h"
 
 namespace ingot::runtime {
 namespace {
@@ -41,6 +42,8 @@ BriefMutex::BriefMutex() {
   const std::scoped_lock lock(listing);
   all->push_back(this);
 }
+
+void BriefMutex::lock() { lock_soon(*this); }
 
 BriefMutex::~BriefMutex() {
   const std::scoped_lock lock(listing);

@@ -14,6 +14,8 @@ class BriefMutex : public std::mutex {
   BriefMutex(const BriefMutex&) = delete;
   BriefMutex& operator=(const BriefMutex&) = delete;
   ~BriefMutex();
+
+  void lock();
 };
 
 /// How many forks lie between the process that loaded Ingot and this one.

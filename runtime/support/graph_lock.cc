@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/support/spinning.h"
+
 namespace ingot::runtime {
 namespace {
 
@@ -17,7 +19,8 @@ constinit thread_local Calls* deferred = nullptr;
 }  // namespace
 
 void GraphLock::lock() {
-  std::unique_lock lock(mutex_);
+  lock_soon(mutex_);
+  std::unique_lock lock(mutex_, std::adopt_lock);
   while (quiescing_ > 0 && absences == 0) changed_.wait(lock);
   lock.release();
   held = true;

@@ -64,6 +64,8 @@ def ingot_layer(name, deps = []):
         srcs = native.glob(["*.cc"]),
         hdrs = native.glob(["*.h"]),
         textual_hdrs = native.glob(["*.inc"], allow_empty = True),
+        # The checking mode finds on the stack which function the user called.
+        copts = ["-fno-optimize-sibling-calls"] if native.package_name().startswith("dsl/") else [],
         visibility = later + backends + _USERS,
         deps = deps + ["//" + layer for layer in LAYERS[:position][-1:]],
     )

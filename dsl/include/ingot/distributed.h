@@ -46,6 +46,10 @@ class AnyOperand {
 class [[nodiscard]] Distributed {
  public:
   explicit Distributed(detail::TermPointer term) : term_(std::move(term)) {}
+  Distributed(const Distributed& other) = default;
+  Distributed(Distributed&& other) = default;
+  Distributed& operator=(Distributed other) & noexcept;
+  ~Distributed() = default;
 
   /// Of the whole array.
   [[nodiscard]] Shape shape() const;

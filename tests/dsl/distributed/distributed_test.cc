@@ -203,3 +203,38 @@ TEST_CASE("ranks write and read their parts of one file") {
   });
   CHECK(folder.names() == ig::test::Names{"x.npy"});
 }
+
+TEST_CASE("a large loop takes many steps for each exchange, and computes each once") {
+  on_ranks({3}, [](Ranks ranks) {
+    int exchanges = 0;
+    ranks->on_wait = [&] { ++exchanges; };
+    Array whole = sample({2400, 700}, ig::float64, 1);
+    Distributed u = ig::distribute(whole, 0, ranks);
+    const auto wrap = [](auto& x) {
+      x = 0.5 * (ig::roll(x, 1, {.axis = 0}) + ig::roll(x, -1, {.axis = 0}));
+    };
+    for (int step = 0; step < 20; ++step) diffuse(u), diffuse(whole);
+    ig::eval(u.part());
+    CHECK(exchanges == 2);
+    CHECK(ranks->sent == 20 * (ranks->rank() == 1 ? 2 : 1) * 700 * 8);
+    for (int step = 0; step < 5; ++step) wrap(u), wrap(whole);
+    CHECK_SAME(u.gather(), whole);
+
+    // Neither a test of convergence nor a second field makes it send a step's halo again.
+    Distributed v = u;
+    ranks->sent = 0;
+    for (int step = 0; step < 4; ++step) {
+      const Distributed old = u;
+      diffuse(u);
+      CHECK(ig::max(ig::abs(u - old)).item<double>() > 0);
+    }
+    CHECK(ranks->sent == 4 * ((ranks->rank() == 1 ? 2 : 1) * 700 * 8 + 2 * 8));
+    ranks->sent = 0;
+    for (int step = 0; step < 6; ++step) {
+      v = v + ig::roll(u, 1, {.axis = 0});
+      u = u - ig::roll(v, -1, {.axis = 0});
+    }
+    ig::eval(u.part(), v.part());
+    CHECK(ranks->sent <= (2 * 6 + 2) * 700 * 8);
+  });
+}

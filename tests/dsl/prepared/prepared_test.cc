@@ -164,7 +164,7 @@ DEVICE_TEST("a prepared function writes to a view of a borrow or an arena, even 
   CHECK_SAME(view, ig::array({7, 3, 1, 0}));
   CHECK_SAME(pending, ig::array({2, 3, 5, 9}));
   const Array part = view(Slice{0, 3});
-  CHECK_REFUSED(f.into({part}, {view}), ShapeError, "has shape (4,)");
+  CHECK_REFUSED(f.into({part}, {view}), ShapeError, "shape (4,) does not broadcast");
 }
 
 DEVICE_TEST("tracing refuses to read a value or to draw from the default generator") {

@@ -59,7 +59,7 @@ def _modelled(function: Any, arrays: list[Any]) -> str:
         return "   it calls a library"
     alone = max(one.work, waiting(one, 1))
     return "".join(
-        f"{one.work / by_cores[n].busiest:9.0f}{alone / waiting(by_cores[n], n):7.0f}"
+        f"{one.work / by_cores[n].busiest:10.0f}{alone / waiting(by_cores[n], n):7.0f}"
         for n in CORES
     )
 
@@ -95,7 +95,7 @@ def main() -> None:
     most = ingot.threads()
     counts = sorted({2**k for k in range(most.bit_length())} | {most})
     print(f"{'':24}{'ms on 1':>10}" + "".join(f"{f'on {n}':>7}" for n in counts[1:]), end="")
-    print("".join(f"{f'model {n}':>9}{'bound':>7}" for n in CORES))
+    print("".join(f"{f'model {n}':>10}{'bound':>7}" for n in CORES))
     for name in choose(sys.argv[1:] or SUITE):
         function, arrays = program(name)
         print(f"{name:24}{_measured(function, arrays, counts)}{_modelled(function, arrays)}")
