@@ -160,6 +160,7 @@ class Packer {
     for (const Shipment::Version& version : shipment_.versions) {
       const Isa isa = isa_of(version);
       std::vector<Llvm> kernels;
+      kernels.reserve(version.kernels.size());
       for (const jit::Kernel& kernel : version.kernels)
         kernels.push_back(add_kernel(kernel, isa, kernels.size()));
       const std::size_t level = is_x86_ ? static_cast<int>(isa) : 0;
@@ -167,6 +168,7 @@ class Packer {
       fields[2 * level + 1] = list(kernels);
     }
     std::vector<Llvm> constants;
+    constants.reserve(shipment_.constants.size());
     for (const std::string& each : shipment_.constants) constants.push_back(bytes(each, 64));
     fields.push_back(list(constants));
     return list(fields);

@@ -12,7 +12,8 @@ struct ingot_stop_s {
 };
 
 ingot_status ingot_set_checking(bool enabled) {
-  return guarded([&] { dsl::Checker::exchange(enabled); });
+  return guarded(
+      [&] { enabled ? void(dsl::Checker::exchange(true)) : dsl::Checker::leave(false, true); });
 }
 
 ingot_status ingot_stop_create(ingot_stop* out, double seconds) {

@@ -206,8 +206,17 @@ bool Checker::exchange(bool enabled) {
     History::count_checker(enabled ? 1 : -1);
     runtime::reading_listener = hear_reading;
   }
-  if (!enabled) state.facts.clear();
   return before;
+}
+
+void Checker::leave(bool before, bool reports) {
+  std::shared_ptr<const Finding> left;
+  if (exchange(before) && reports) {
+    prune();
+    for (const auto& [node, facts] : state.facts) left = facts.finding ? facts.finding : left;
+  }
+  if (!before) state.facts.clear();
+  if (left) report(left);
 }
 
 void Checker::note(Node& node, const runtime::NodeDescription& description) {
@@ -242,11 +251,7 @@ Checking::Checking(bool enabled)
     : before_(dsl::Checker::exchange(enabled)), exceptions_(std::uncaught_exceptions()) {}
 
 Checking::~Checking() noexcept(false) {
-  std::shared_ptr<const dsl::Finding> left;
-  dsl::prune();
-  for (const auto& [node, facts] : dsl::state.facts) left = facts.finding ? facts.finding : left;
-  dsl::Checker::exchange(before_);
-  if (left && std::uncaught_exceptions() == exceptions_) dsl::report(left);
+  dsl::Checker::leave(before_, std::uncaught_exceptions() == exceptions_);
 }
 
 }  // namespace ingot

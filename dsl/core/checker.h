@@ -21,8 +21,10 @@ class Checker {
   static bool is_on() { return users_.load(std::memory_order_relaxed) > 0 && is_on_here(); }
   /// The same, and what is made on the device now has values: it is no part of a trace or a dump.
   static bool can_check(const runtime::Device& device);
-  /// Returns the setting before. To turn it off forgets what was found.
+  /// Returns the setting before.
   static bool exchange(bool enabled);
+  /// Ends a scope. With `reports` it throws what was found in a result that lives on.
+  static void leave(bool before, bool reports);
 
   /// Hears of each new node.
   static void note(runtime::Node& node, const runtime::NodeDescription& description);

@@ -1,5 +1,6 @@
 #include "dsl/distributed/deriving.h"
 
+#include "dsl/core/checker.h"
 #include "dsl/ops/indexing.h"
 #include "dsl/ops/update.h"
 #include "jit/support/fail.h"
@@ -62,7 +63,8 @@ TermPointer derived(const Array& model, int axis, Bounds bounds, std::vector<Ter
   }
   term->sources = std::move(sources);
   term->combine = std::move(combine);
-  if (is_local || term->depth > most_depth) settle(*term, Settling::overlapped);
+  if (is_local || term->depth > most_depth || Checker::is_on())
+    settle(*term, Checker::is_on() ? Settling::pending : Settling::overlapped);
   return term;
 }
 
@@ -104,6 +106,7 @@ TermPointer mapped(const ArrayFunction& f, const std::vector<Aligned>& operands,
   }
   const auto combine = [f, wholes](Rows /*rows*/, const std::vector<Array>& parts) {
     std::vector<Array> given;
+    given.reserve(wholes.size());
     for (auto part = parts.begin(); const std::optional<Array>& whole : wholes)
       given.push_back(whole ? *whole : *part++);
     return f(given);

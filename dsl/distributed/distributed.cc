@@ -157,7 +157,12 @@ Distributed from_parts(const Array& part, Integer axis, std::shared_ptr<Network>
   return Distributed(term);
 }
 
-Distributed detail::map_parts(const PartFunction& f, const std::vector<AnyOperand>& operands) {
+Distributed detail::settled(Distributed x) {
+  settle(*x.term(), dsl::Settling::pending);
+  return x;
+}
+
+Distributed detail::map_terms(const PartFunction& f, const std::vector<AnyOperand>& operands) {
   const auto first =
       std::ranges::find(operands, 0, [](const AnyOperand& each) { return each.value.index(); });
   std::vector<dsl::Aligned> arrays;
@@ -181,6 +186,7 @@ Distributed detail::map_parts(const PartFunction& f, const std::vector<AnyOperan
   for (dsl::Aligned& each : arrays) each = axis ? aligned(each.term, shape, *axis) : each;
   const auto call = [f, numbers](const std::vector<Array>& parts) {
     std::vector<Operand> given;
+    given.reserve(numbers.size());
     for (auto part = parts.begin(); const std::optional<Scalar>& number : numbers)
       given.push_back(number ? Operand(*number) : Operand(*part++));
     return f(given);

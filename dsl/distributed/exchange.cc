@@ -70,12 +70,13 @@ Device Exchange::route_for(Device device) const {
   return runtime::Device::of(device).is_host() || network_.reaches(device) ? device : Device("cpu");
 }
 
-Exchange::Exchange(Network& network, std::string_view purpose, const Array& model,
-                   const std::function<void(Post&)>& fill)
+Exchange::Exchange(Network& network, std::string_view purpose,
+                   const std::vector<std::int64_t>& terms, const std::function<void(Post&)>& fill)
     : network_(network) {
   agree(network, purpose, [&] {
     fill(post_);
     std::vector<Array> parcels;
+    parcels.reserve(post_.outgoing.size());
     for (const auto& [to, x] : post_.outgoing) parcels.push_back(x);
     eval(parcels);
     for (auto& [to, x] : post_.outgoing) {
@@ -88,7 +89,7 @@ Exchange::Exchange(Network& network, std::string_view purpose, const Array& mode
       messages_.emplace_back(
           arrived_.emplace_back(empty(x.shape(), x.dtype(), route_for(x.device()))), x.dtype(),
           detail::AccessMode::write);
-    return form_of(model);
+    return terms;
   });
   for (std::size_t k = 0; k < post_.incoming.size(); ++k)
     network.receive(messages_[post_.outgoing.size() + k].bytes, post_.incoming[k].first);

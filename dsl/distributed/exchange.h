@@ -28,8 +28,8 @@ class Exchange {
     std::vector<std::pair<int, Array>> incoming;
   };
 
-  /// Begins the messages that `fill` lists. Every rank must have a model of the same form.
-  Exchange(Network& network, std::string_view purpose, const Array& model,
+  /// Begins the messages that `fill` lists. Every rank must have the same `terms`.
+  Exchange(Network& network, std::string_view purpose, const std::vector<std::int64_t>& terms,
            const std::function<void(Post&)>& fill);
 
   /// Waits, and gives what has arrived. It must be called.

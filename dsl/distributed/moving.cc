@@ -21,6 +21,13 @@ bool has_all(int rank, const std::vector<Need>& needs) {
       needs, [&](const Need& need) { return need.settled->rows_of(rank).holds(need.rows); });
 }
 
+std::vector<std::int64_t> layout_of(const Term& term) {
+  std::vector<std::int64_t> numbers = form_of(term.model);
+  numbers.push_back(*term.axis);
+  numbers.insert(numbers.end(), term.bounds.begin(), term.bounds.end());
+  return numbers;
+}
+
 class Settler {
  public:
   explicit Settler(Term& term)
@@ -29,40 +36,40 @@ class Settler {
       const std::vector<Need> needs = needs_of(term, term.rows_of(rank));
       if (has_all(rank, needs)) continue;
       travels_ = true;
+      for (const auto& [settled, rows] : needs)
+        terms_.insert(terms_.end(), {rank, rows.begin, rows.end});
       for (const Need& need : needs) rank == me_ ? expect(need) : owe(need, rank);
     }
   }
 
   void run(Settling manner) {
     if (!travels_) return term_.attempt([&] { return expression(mine_); });
-    Exchange exchange(network_, "an exchange of halos", term_.model, [&](Exchange::Post& post) {
+    Exchange exchange(network_, "an exchange of halos", terms_, [&](Exchange::Post& post) {
       for (const auto& [to, need] : owed_) post.outgoing.emplace_back(to, my_rows_of(need));
       for (const auto& [from, need] : expected_)
         post.incoming.emplace_back(from, need.settled->zeros_for(need.rows));
     });
     const Rows inside = manner == Settling::overlapped ? interior() : Rows();
     const Rows borders[] = {{mine_.begin, inside.begin}, {inside.end, mine_.end}};
+    std::optional<Array> part;
     if (!inside.empty()) {
-      term_.attempt([&] {
-        const Array part =
-            joined({term_.zeros_for(borders[0]), expression(inside), term_.zeros_for(borders[1])},
-                   *term_.axis);
-        eval(part);
-        return part;
+      part = evaluated([&] {
+        return joined(
+            {term_.zeros_for(borders[0]), expression(inside), term_.zeros_for(borders[1])},
+            *term_.axis);
       });
     }
     arrived_ = exchange.finish();
-    term_.attempt([&] {
-      if (inside.empty()) return expression(mine_);
-      Array part = std::move(term_.part);
+    const auto add_borders = [&] {
       for (const Rows border : borders) {
         if (!border.empty())
-          part.set(std::span<const Index>(index_for(*term_.axis, border - mine_.begin)),
-                   expression(border));
+          part->set(std::span<const Index>(index_for(*term_.axis, border - mine_.begin)),
+                    expression(border));
       }
-      eval(part);
-      return part;
-    });
+      return std::move(*part);
+    };
+    if (part) part = evaluated(add_borders);
+    term_.attempt([&] { return part ? *part : expression(mine_); });
   }
 
  private:
@@ -121,6 +128,8 @@ class Settler {
   int me_;
   Rows mine_;
   bool travels_ = false;
+  /// What every rank must have found alike.
+  std::vector<std::int64_t> terms_ = layout_of(term_);
   /// Each with the other rank.
   std::vector<std::pair<int, Need>> owed_;
   std::vector<std::pair<int, Need>> expected_;
@@ -133,7 +142,7 @@ Array all_to_all(Term& term, std::string_view purpose,
   settle(term, Settling::pending);
   const int me = term.network->rank();
   std::vector<Array> pieces;
-  Exchange exchange(*term.network, purpose, term.model, [&](Exchange::Post& post) {
+  Exchange exchange(*term.network, purpose, layout_of(term), [&](Exchange::Post& post) {
     eval(term.my_part());
     for (int rank = 0; rank < term.network->size(); ++rank) {
       const Array given = cut(term.part, rank);
@@ -184,6 +193,16 @@ bool may_take_another_step(const Term& term) {
 
 }  // namespace
 
+std::optional<Array> evaluated(const std::function<Array()>& make) {
+  try {
+    Array x = make();
+    eval(x);
+    return x;
+  } catch (...) {
+    return std::nullopt;
+  }
+}
+
 void limit_halos(Term& term) {
   if (!term.is_settled() && !may_take_another_step(term)) settle(term, Settling::overlapped);
 }
@@ -203,9 +222,9 @@ void settle(Term& term, Settling manner) {
 }
 
 Array gathered(Term& term) {
-  return term.axis
-             ? all_to_all(term, "gather", [](const Array& part, int /*rank*/) { return part; })
-             : term.part;
+  return term.axis ? all_to_all(term, "an exchange of parts",
+                                [](const Array& part, int /*rank*/) { return part; })
+                   : term.part;
 }
 
 TermPointer split_along(const TermPointer& term, int axis, const Bounds& bounds) {

@@ -20,6 +20,10 @@ void settle(Term& term, Settling manner);
 /// deep, and can then share the cache as they do in one process.
 void limit_halos(Term& term);
 
+/// Nothing if it fails. The work then stays pending, so a failure that lasts comes again at an
+/// exchange, where every rank hears of it.
+std::optional<Array> evaluated(const std::function<Array()>& make);
+
 Array gathered(Term& term);
 
 /// The same values, split along an axis. `bounds` serves only if that is another one, or it has

@@ -8,7 +8,7 @@ namespace ingot {
 using dsl::TermPointer;
 
 Distributed astype(const Distributed& x, DType dtype) {
-  return map_parts([dtype](const Array& part) { return astype(part, dtype); }, x);
+  return detail::map_later([dtype](const Array& part) { return astype(part, dtype); }, x);
 }
 
 Distributed permute_dims(const Distributed& x, const Shape& axes) {

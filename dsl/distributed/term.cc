@@ -3,7 +3,10 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "dsl/core/checker.h"
+#include "dsl/core/node.h"
 #include "jit/support/fail.h"
+#include "runtime/support/polling.h"
 
 namespace ingot::dsl {
 namespace {
@@ -85,7 +88,11 @@ Array Term::zeros_for(Rows rows) const {
 
 void Term::attempt(const std::function<Array()>& make) {
   try {
-    if (!failure) part = make();
+    // A failure here is for good, so a deadline waits for the next evaluation.
+    const runtime::Overwriting unstoppable;
+    part = make();
+    if (const CheckedCall call("a distributed operation"); call.is_judge())
+      CheckedCall::judge(node_of(part));
   } catch (...) {
     failure = std::current_exception();
   }

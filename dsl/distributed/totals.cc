@@ -77,9 +77,8 @@ Distributed reduced(const Distributed& x, Array (*reduce)(const Array&, const Op
     return within_parts(term, whole, options.axis, options.keepdims);
   const Unary partial = [&](const Array& part) {
     if (!jit::is_half(model.dtype())) return whole(part);
-    Options wide = options;
-    if constexpr (requires { wide.dtype; }) wide.dtype.reset();
-    return reduce(astype(astype(part, model.dtype()), float32), wide);
+    return reduce(astype(astype(part, model.dtype()), float32),
+                  {.axis = options.axis, .keepdims = options.keepdims});
   };
   settle(*term, dsl::Settling::pending);
   const TermPointer rows =
@@ -224,7 +223,8 @@ Distributed var(const Distributed& x, const VarianceOptions& options) {
 }
 
 Distributed std(const Distributed& x, const VarianceOptions& options) {
-  return sqrt(var(x, options));
+  const DType type = tried([=](const Array& part) { return var(part, options); }, x.term()).dtype();
+  return astype(sqrt(var(astype(x, widened(x.dtype())), options)), type);
 }
 
 Distributed matmul(const Distributed& x1, const Distributed& x2) {
@@ -253,7 +253,7 @@ Array scatter_add(const Array& x, const Distributed& index, const AnyOperand& va
   values = own ? beside(places, values, *own) : dsl::replicated(places->network, gathered(*values));
   settle(*places, dsl::Settling::pending);
   // Totals and counts are often made from one index, and each exchange would compute it again.
-  places->attempt([&] { return eval(places->part), places->part; });
+  std::ignore = dsl::evaluated([&] { return places->my_part(); });
   const TermPointer rows =
       partials(*places, x, [&] { return scatter_add(none, places->my_part(), values->my_part()); });
   return x + combined(rows, add_rows, x);

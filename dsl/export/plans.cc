@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <ranges>
 
 #include "jit/pipeline.h"
 #include "jit/support/fail.h"
@@ -218,7 +219,7 @@ class Search {
     if (++count_ > most_plans) {
       fail<ArgumentError>(
           "export: the function needs more than {} plans, the next for {}; fix a size or narrow "
-          "its range",
+          "its range, above all one along which it sorts or transforms",
           most_plans, sampler_.describe(point));
     }
     const Words words = PlanWriter(*piece_, guards_.emplace_back())
@@ -256,7 +257,7 @@ void plan_version(runtime::Shipment::Version& version, const std::vector<Piece>&
   const runtime::IeeeMode mode;
   Search search(version, sampler);
   // The last pieces have the usual sizes, and the driver should come to them first.
-  std::for_each(pieces.rbegin(), pieces.rend(), [&](const Piece& piece) { search.cover(piece); });
+  for (const Piece& piece : std::views::reverse(pieces)) search.cover(piece);
   version.table = search.table(pieces[0].model.pointers.size(), arguments);
 }
 

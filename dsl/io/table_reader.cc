@@ -146,6 +146,18 @@ class Reader {
     return has_number || !has_text;
   }
 
+  /// Whether it has a label and then two or more numbers, which are all years.
+  [[nodiscard]] bool lists_years(const Row& row) const {
+    static const std::regex year("(19|20)[0-9][0-9]");
+    int years = 0;
+    for (std::size_t column = 0; column < row.size; ++column) {
+      if (holds_text_[column] || cells_.at(row, column).empty()) continue;
+      if (!std::regex_match(std::string(cells_.at(row, column).substr(0, 5)), year)) return false;
+      ++years;
+    }
+    return years > 1 && holds_text_[0];
+  }
+
   /// It is the fullest of the rows before the data, and those before it are titles.
   void find_header() {
     if (options_.header == false) return;
@@ -160,6 +172,9 @@ class Reader {
     for (; !options_.header && count < rows_.size() && !is_data(rows_[count]); ++count) {
       if (filled(rows_[count]) + rows_[count].follows_gap > filled(rows_[found])) found = count;
     }
+    if (!options_.header && count + 1 < rows_.size() && lists_years(rows_[count]) &&
+        !lists_years(rows_[count + 1]))
+      found = count++;
     if (count == 0 && !options_.header) return;
     header_ = rows_[found];
     rows_ = rows_.subspan(found + 1);

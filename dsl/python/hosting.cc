@@ -56,6 +56,7 @@ struct Profiling {
 void bind_hosting(nb::module_& module) {
   dsl::interpreter_place = users_line;
   module.def("exchange_checking", dsl::Checker::exchange);
+  module.def("leave_checking", dsl::Checker::leave);
   nb::class_<Program>(module, "Program")
       .def(nb::init<std::string_view, std::string_view>())
       .def("inputs", &Program::inputs)

@@ -11,7 +11,9 @@
 #include <nanobind/stl/variant.h>
 #include <algorithm>
 
+#include "dsl/core/checker.h"
 #include "dsl/core/fill.h"
+#include "dsl/core/node.h"
 #include "dsl/inspect/dump.h"
 #include "dsl/python/values.h"
 #include "jit/support/fail.h"
@@ -118,8 +120,13 @@ void bind_transforms(nb::module_& module) {
       .def_ro("is_spent", &PreparedFunction::is_spent);
   module.def("export", export_to);
   nb::class_<Pullback>(module, "Pullback")
-      .def("__call__",
-           [](const Pullback& self, const Arrays& cotangents) { return self.apply(cotangents); });
+      .def("__call__", [](const Pullback& self, const Arrays& cotangents) {
+        Arrays gradients = self.apply(cotangents);
+        if (const dsl::CheckedCall call("a gradient"); call.is_judge()) {
+          for (const Array& each : gradients) dsl::CheckedCall::judge(dsl::node_of(each));
+        }
+        return gradients;
+      });
   module.def("vjp", [](nb::handle f, const Arrays& arguments) {
     VjpResult result = detail::vjp(std::bind_front(call, f), arguments);
     return std::pair(std::move(result.values), Pullback{std::move(result.pullback)});

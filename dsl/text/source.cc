@@ -58,7 +58,8 @@ std::string_view first_word(std::string_view rest) {
   for (; end < rest.size(); ++end) {
     const bool is_sign =
         end > 0 && (rest[end - 1] | ' ') == 'e' && (rest[end] == '-' || rest[end] == '+');
-    if (!is_in_word(rest[end]) && !(is_number && (rest[end] == '.' || is_sign))) break;
+    const bool is_in_number = is_number && (rest[end] == '.' || is_sign);
+    if (!is_in_word(rest[end]) && !is_in_number) break;
   }
   if (end > 0) return rest.substr(0, end);
   end = first_character(rest).length;

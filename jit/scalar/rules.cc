@@ -55,12 +55,32 @@ struct Division {
   Value remainder;
 };
 
+/// `a / b` for 64 bits, which no vector divides. Two estimates in float64 each fall a little short.
+Value estimated_quotient(Value a, Value b) {
+  const bool with_sign = is_signed(a.type());
+  const auto size = [&](Value x) { return with_sign ? convert(apply(Op::abs, x), uint64) : x; };
+  const Value divisor = size(b);
+  const Value inverse = (1 - 0x1p-50) / convert(divisor, float64);
+  Value rest = size(a);
+  Value quotient = like(rest, 0);
+  for (int step = 0; step < 2; ++step) {
+    const Value part = convert(convert(rest, float64) * inverse, uint64);
+    quotient = quotient + part;
+    rest = rest - part * divisor;
+  }
+  quotient = convert(select(rest >= divisor, quotient + 1, quotient), a.type());
+  return with_sign ? select((a ^ b) < 0, 0 - quotient, quotient) : quotient;
+}
+
 /// Python's `divmod`, with 0 for a zero divisor and no trap at `lowest / -1`.
-Division divide_integers(Value a, Value b) {
+Division divide_integers(Value a, Value b, const Target& target) {
   const bool with_sign = is_signed(a.type());
   const Value unsafe = with_sign ? (b == 0) | (b == -1) : b == 0;
   const Value divisor = select(unsafe, 1, b);
-  const Value quotient = apply(Op::quotient, a, divisor);
+  // Only the widest vectors convert 64-bit integers to floats.
+  const Value quotient = bits_of(a.type()) == 64 && target.vector_bytes == 64
+                             ? estimated_quotient(a, divisor)
+                             : apply(Op::quotient, a, divisor);
   const Value remainder = a - quotient * divisor;
   if (!with_sign) return {select(unsafe, 0, quotient), remainder};
   const Value rounded_up = (remainder != 0) & ((remainder ^ b) < 0);
@@ -180,10 +200,10 @@ const Rule& rule_of(Op op) {
       {Op::sigmoid, [](At t) { return t.y * (1 - t.y); }, sigmoid},
       {Op::logaddexp, logaddexp_slope, logaddexp},
       {Op::floor_divide, flat, [](In x) { return divide_floats(x.a, x.b, *x.target).quotient; },
-       [](In x) { return divide_integers(x.a, x.b).quotient; }},
+       [](In x) { return divide_integers(x.a, x.b, *x.target).quotient; }},
       {Op::remainder, remainder_slope,
        [](In x) { return divide_floats(x.a, x.b, *x.target).remainder; },
-       [](In x) { return divide_integers(x.a, x.b).remainder; }},
+       [](In x) { return divide_integers(x.a, x.b, *x.target).remainder; }},
       {Op::pow, power_slope, nullptr, [](In x) { return integer_power(x.a, x.b); }},
       {Op::abs, [](At t) { return call(Op::sign, t.a); }, nullptr,
        [](In x) { return is_signed(x.a.type()) ? abs(x.a) : x.a; }},

@@ -183,16 +183,12 @@ void evaluate_on(Device& device, std::span<Node* const> roots, Extent extent) {
 /// Gives copies to the readers of a destination that outlive the walk. False if that has made the
 /// walk stale.
 bool protect_readers(const Walk& walk, const Node& destination) {
-  for (const std::shared_ptr<Storage>& readers : snapshots_of(footprint_of(destination))) {
-    if (readers->snapshot->running > 0) {
-      graph_lock().wait();
-      return false;
-    }
-    if (walk.is_only_reader(readers, 1)) continue;
-    preserve(*readers);
+  return std::ranges::all_of(snapshots_of(footprint_of(destination)), [&](const auto& readers) {
+    const bool is_read = readers->snapshot->running > 0;
+    if (!is_read && walk.is_only_reader(readers, 1)) return true;
+    is_read ? graph_lock().wait() : preserve(*readers);
     return false;
-  }
-  return true;
+  });
 }
 
 }  // namespace

@@ -37,10 +37,10 @@ void check_destination(const Node& node);
 /// The snapshots that still share some of this memory.
 std::vector<std::shared_ptr<Storage>> snapshots_of(const Footprint& written);
 
-/// Gives a snapshot that no evaluation is reading a buffer of its own.
-void preserve(Storage& snapshot);
+/// Gives a snapshot a buffer of its own. It drops the lock to copy, and to wait for evaluations.
+void preserve(Storage& storage);
 
-/// Preserves every snapshot of the memory. It may drop the lock to wait for evaluations.
+/// Preserves every snapshot of the memory. It too may drop the lock.
 void preserve_all(const Footprint& written);
 
 }  // namespace ingot::runtime

@@ -35,9 +35,7 @@ inline void check_stop() {
 /// While it lives, if it applies, polls do nothing. What is being overwritten is then finished.
 class Overwriting {
  public:
-  explicit Overwriting(bool applies = true) : before_(is_under_way_), unpolled_(applies) {
-    is_under_way_ |= applies;
-  }
+  explicit Overwriting(bool applies = true) : unpolled_(applies) { is_under_way_ |= applies; }
   Overwriting(const Overwriting&) = delete;
   Overwriting& operator=(const Overwriting&) = delete;
   ~Overwriting() { is_under_way_ = before_; }
@@ -46,7 +44,7 @@ class Overwriting {
 
  private:
   static inline constinit thread_local bool is_under_way_ = false;
-  bool before_;
+  bool before_ = is_under_way_;
   Unpolled unpolled_;
 };
 

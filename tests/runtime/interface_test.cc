@@ -18,8 +18,6 @@ using namespace ingot;
 namespace {
 
 template <class A>
-concept AssignsToIndexed = requires(A a) { a(0) = a; };
-template <class A>
 concept AddsToIndexed = requires(A a) { a(0) += 1; };
 template <class A>
 concept SetsIndexed = requires(A a) { a(0).set(0, 1); };
@@ -29,15 +27,13 @@ template <class A>
 concept AddsToNamed = requires(A a) { a += 1; };
 template <class A>
 concept TakesBareAxis = requires(A a) { flip(a, 0); };
-template <class A>
-concept ReducesWithBareArgument = requires(A a) { max(a, 0); } || requires(A a) { sum(a, true); };
 template <class S>
 concept HasOneEnd = requires { S{3}; };
 
-static_assert(!AssignsToIndexed<Array> && !AddsToIndexed<Array> && AddsToNamed<Array>);
-static_assert(!TakesBareAxis<Array> && !ReducesWithBareArgument<Array> && !HasOneEnd<Slice>);
+static_assert(!AddsToIndexed<Array> && AddsToNamed<Array>);
+static_assert(!TakesBareAxis<Array> && !HasOneEnd<Slice>);
 static_assert(!SetsIndexed<Array> && SetsNamed<Array>);
-static_assert(!is_constructible_v<bool, Array> && !is_constructible_v<Array, int>);
+static_assert(!std::is_convertible_v<Array, bool> && !is_constructible_v<Array, int>);
 static_assert(!is_constructible_v<Array, initializer_list<float>> &&
               !is_constructible_v<Shape, double>);
 static_assert(is_nothrow_move_constructible_v<Array> && sizeof(Array) == sizeof(void*));

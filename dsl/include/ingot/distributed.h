@@ -61,7 +61,7 @@ class [[nodiscard]] Distributed {
   /// Where this rank's part lies along that axis.
   [[nodiscard]] Slice my_slice() const;
 
-  /// This rank's part, evaluated.
+  /// This rank's part, evaluated. Like the rest, every rank must call it.
   Array part() const;
   /// All of it, on every rank.
   Array gather() const;
@@ -137,7 +137,7 @@ Array scatter_add(const Array& x, const Distributed& index, const AnyOperand& va
 namespace detail {
 
 using PartFunction = std::function<Array(std::span<const Operand>)>;
-Distributed map_parts(const PartFunction& f, const std::vector<AnyOperand>& operands);
+Distributed map_terms(const PartFunction& f, const std::vector<AnyOperand>& operands);
 
 template <class Given>
 decltype(auto) as_given(const Operand& operand) {
@@ -148,46 +148,55 @@ decltype(auto) as_given(const Operand& operand) {
   }
 }
 
-}  // namespace detail
-
-/// Applies a function of arrays to matching stretches of the operands, which line up as they would
-/// broadcast. It must keep their rank, and treat each position along the split axis by itself. It
-/// may be called later, and more than once.
+/// It may call `f` later, and more than once.
 template <class Function, class... Operands>
-  requires detail::SomeDistributed<Operands...>
-Distributed map_parts(Function f, const Operands&... operands) {
+Distributed map_later(Function f, const Operands&... operands) {
   const auto call = [f]<std::size_t... k>(std::span<const Operand> parts,
                                           std::index_sequence<k...>) {
-    return f(detail::as_given<Operands>(parts[k])...);
+    return f(as_given<Operands>(parts[k])...);
   };
-  return detail::map_parts(
+  return map_terms(
       [call](std::span<const Operand> parts) {
         return call(parts, std::index_sequence_for<Operands...>());
       },
       {AnyOperand(operands)...});
 }
 
-#define INGOT_ON_PARTS(name)                                                                   \
-  template <std::convertible_to<AnyOperand>... Operands>                                       \
-    requires detail::SomeDistributed<Operands...>                                              \
-  Distributed name(const Operands&... operands) {                                              \
-    return map_parts([](const auto&... parts) { return ingot::name(parts...); }, operands...); \
+Distributed settled(Distributed x);
+
+}  // namespace detail
+
+/// Applies a function of arrays to this rank's parts of the operands, which line up as they would
+/// broadcast. It must keep their rank, and treat each position along the split axis by itself. It
+/// is first given pending zeros of the whole shapes, so it should only record, and read no values.
+template <class Function, class... Operands>
+  requires detail::SomeDistributed<Operands...>
+Distributed map_parts(Function f, const Operands&... operands) {
+  return detail::settled(detail::map_later(f, operands...));
+}
+
+#define INGOT_ON_PARTS(name)                                                             \
+  template <std::convertible_to<AnyOperand>... Operands>                                 \
+    requires detail::SomeDistributed<Operands...>                                        \
+  Distributed name(const Operands&... operands) {                                        \
+    return detail::map_later([](const auto&... parts) { return ingot::name(parts...); }, \
+                             operands...);                                               \
   }
-#define INGOT_PREFIX(symbol)                                            \
-  inline Distributed operator symbol(const Distributed& x) {            \
-    return map_parts([](const Array& part) { return symbol part; }, x); \
+#define INGOT_PREFIX(symbol)                                                    \
+  inline Distributed operator symbol(const Distributed& x) {                    \
+    return detail::map_later([](const Array& part) { return symbol part; }, x); \
   }
-#define INGOT_INFIX(symbol)                                                          \
-  template <std::convertible_to<AnyOperand> A, std::convertible_to<AnyOperand> B>    \
-    requires detail::SomeDistributed<A, B>                                           \
-  Distributed operator symbol(const A& a, const B& b) {                              \
-    return map_parts([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
+#define INGOT_INFIX(symbol)                                                                  \
+  template <std::convertible_to<AnyOperand> A, std::convertible_to<AnyOperand> B>            \
+    requires detail::SomeDistributed<A, B>                                                   \
+  Distributed operator symbol(const A& a, const B& b) {                                      \
+    return detail::map_later([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
   }
-#define INGOT_COMPOUND(symbol)                                                         \
-  INGOT_INFIX(symbol)                                                                  \
-  template <std::convertible_to<AnyOperand> B>                                         \
-  Distributed& operator symbol## = (Distributed & a, const B& b) {                     \
-    return a = map_parts([](Array x, const auto& y) { return x symbol## = y; }, a, b); \
+#define INGOT_COMPOUND(symbol)                                                                 \
+  INGOT_INFIX(symbol)                                                                          \
+  template <std::convertible_to<AnyOperand> B>                                                 \
+  Distributed& operator symbol## = (Distributed & a, const B& b) {                             \
+    return a = detail::map_later([](Array x, const auto& y) { return x symbol## = y; }, a, b); \
   }
 
 // clang-format off

@@ -332,7 +332,8 @@ ingot_status ingot_set_threads(int count);
 ingot_status ingot_set_compile_mode(const char* mode);
 /// Turns fast math on or off for the operations that this thread records from now on.
 void ingot_set_fast_math(bool enabled);
-/// Whether the calling thread checks each operation as it is recorded.
+/// Whether the calling thread checks each operation as it is recorded. To turn it off reports what
+/// is left.
 ingot_status ingot_set_checking(bool enabled);
 
 /// It is due once so many seconds have passed, which may be `INFINITY`, or once any thread has

@@ -27,8 +27,10 @@ def checking(enabled: bool = True) -> Iterator[None]:
     before = _core.exchange_checking(bool(enabled))
     try:
         yield
-    finally:
-        _core.exchange_checking(before)
+    except BaseException:
+        _core.leave_checking(before, False)
+        raise
+    _core.leave_checking(before, True)
 
 
 class Launch(NamedTuple):

@@ -30,7 +30,7 @@ class Deadline:
 
 
 class Program:
-    """A program in Ingot's text language. An error in it has a `line`, a `column` and a `length`."""
+    """A program in the text language. An error in it has a `line`, a `column` and a `length`."""
 
     def __init__(self, source: str, name: str = "") -> None:
         self._program = _core.Program(source, name)

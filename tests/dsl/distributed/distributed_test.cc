@@ -238,3 +238,37 @@ TEST_CASE("a large loop takes many steps for each exchange, and computes each on
     CHECK(ranks->sent <= (2 * 6 + 2) * 700 * 8);
   });
 }
+
+TEST_CASE("a stop during an exchange loses nothing") {
+  on_ranks({2}, [](Ranks ranks) {
+    Array whole = sample({40, 9}, ig::float64, 1);
+    Distributed u = ig::distribute(whole, 0, ranks);
+    diffuse(u), diffuse(whole);
+    {
+      const std::stop_source source;
+      const ig::StopScope scope(source.get_token());
+      ranks->on_wait = [&] { source.request_stop(); };
+      CHECK_REFUSED(u.part(), StoppedError, "cancelled");
+      ranks->on_wait = {};
+    }
+    CHECK_SAME(u.gather(), whole);
+  });
+}
+
+TEST_CASE("checking, narrow types, captures, and ranks that disagree") {
+  on_ranks({3}, [](Ranks ranks) {
+    const Distributed x = ig::distribute(ig::arange(1.0, 10.0), 0, ranks);
+    CHECK(ig::std(ig::astype(ig::select(x > 4, 300, x * 0 - 300), ig::float16)).item<float>() ==
+          doctest::Approx(298.25));
+    double factor = 2;
+    const Distributed scaled =
+        ig::map_parts([&](const Array& part) { return part * factor; }, ig::roll(x, 1));
+    ++factor;
+    CHECK(ig::sum(scaled).item<int>() == 90);
+    CHECK_REFUSED(x(3 * ranks->rank()), ArgumentError, "the ranks differ");
+    CHECK_REFUSED(ig::roll(x, 1 + ranks->rank()).gather(), ArgumentError, "the ranks differ");
+    const ig::Checking checking;
+    CHECK_REFUSED((ig::log(ig::roll(x, 1) - 1) + 1).gather(), Error, "log(0) gives -inf");
+    CHECK(ig::sum(x / x).item<int>() == 9);
+  });
+}

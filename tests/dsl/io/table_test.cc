@@ -71,3 +71,10 @@ TEST_CASE("names stay text, and numbers come back exactly") {
                 "5 rows");
   CHECK(ig::load_table(scratch.path("t.csv")).names == names);
 }
+
+TEST_CASE("years above other numbers are a header") {
+  const ingot::test::Scratch folder;
+  CHECK(ingot::load_table(folder.write("a.csv", "name,2020,2021\nx,1,2\ny,3,4\n"))["2021"].size() ==
+        2);
+  CHECK(ingot::load_table(folder.write("b.csv", "w,1990,2021\nx,1985,2002\n"))["1"].size() == 2);
+}

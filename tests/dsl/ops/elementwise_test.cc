@@ -228,3 +228,18 @@ TEST_CASE("mistakes are refused by the call that makes them") {
                 "cpu and reference");
   CHECK_REFUSED(Array() + 1, ArgumentError, "no value");
 }
+
+DEVICE_TEST("64-bit integers divide exactly, whatever their sizes") {
+  std::mt19937_64 random(1);
+  std::vector<std::uint64_t> a(4000);
+  std::vector<std::uint64_t> b(a.size());
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    b[k] = random() >> random() % 64;
+    const std::uint64_t whole = random() >> random() % 3 * (random() % 32);
+    a[k] = k % 2 == 0 || b[k] == 0 ? whole : whole / b[k] * b[k] - k % 4 / 2;
+  }
+  for (const ig::DType type : {ig::uint64, ig::int64}) {
+    CHECK_AGREES(ig::floor_divide(ig::bitcast(array(a), type), ig::bitcast(array(b), type)));
+    CHECK_AGREES(ig::bitcast(array(a), type) % -ig::bitcast(array(b), type));
+  }
+}

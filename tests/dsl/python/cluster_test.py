@@ -4,10 +4,11 @@ import os
 import signal
 
 import dask.array as da
-import ingot as ig
 import numpy as np
 import pytest
 from distributed import Client, futures_of, wait
+
+import ingot as ig
 
 MEBIBYTE = 1 << 20
 

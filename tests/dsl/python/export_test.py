@@ -4,9 +4,10 @@ import ctypes
 import itertools
 import subprocess
 
-import ingot as ig
 import numpy as np
 import pytest
+
+import ingot as ig
 
 RANDOM = np.random.default_rng(0)
 WEIGHTS = ig.asarray(RANDOM.normal(size=(48, 40)).astype("float32"))
@@ -53,6 +54,10 @@ def library_math(x, k):
     return ig.tan(x * k), ig.lgamma(x * 3), abs(x) ** x, ig.fma(x, x, k) % 0.3
 
 
+def statistics(x):
+    return x.mean(), x.var(), ig.cumsum(x), x.argmax()
+
+
 def blur(x):
     wide = x.astype("int32")
     return ((wide[2:, 1:-1] + wide[:-2, 1:-1] + wide[1:-1, 2:] + wide[1:-1, :-2]) // 4).astype(
@@ -66,7 +71,7 @@ def smooth(x):
 
 CASES = {
     "softmax": (softmax, {"x": ("float32", ["m", "n"])}, {}),
-    "statistics": (lambda x: (x.mean(), x.var(), ig.cumsum(x), x.argmax()), {"x": ("float64", ["n"])}, {}),
+    "statistics": (statistics, {"x": ("float64", ["n"])}, {}),
     "halves": (lambda x: x[::2] * len(x), {"x": ("float32", ["n"])}, {"n": (0, 2000)}),
     "strides": (lambda x: x[::3] * len(x), {"x": ("int32", ["n"])}, {}),
     "math": (library_math, {"x": ("float64", ["n"]), "k": ("float64", [])}, {}),
@@ -79,7 +84,8 @@ CASES = {
 
 @pytest.mark.parametrize(
     ("case", "instructions"),
-    [*itertools.product(CASES, [None]), *itertools.product(["softmax", "math", "layer"], ["sse4.2", "avx2"])],
+    [*itertools.product(CASES, [None]),
+     *itertools.product(["softmax", "math", "layer"], ["sse4.2", "avx2"])],
 )  # fmt: skip
 def test_an_export_has_the_bits_of_the_jit(tmp_path, case, instructions):
     f, arguments, ranges = CASES[case]

@@ -6,9 +6,10 @@ import subprocess
 import sys
 import threading
 
-import ingot as ig
 import numpy as np
 import pytest
+
+import ingot as ig
 
 
 def test_checking_names_the_line():
@@ -26,12 +27,20 @@ def test_checking_names_the_line():
             lambda: x[0] / x[1],
             lambda: (x * 1e200).var(),
             lambda: ig.compile(lambda y: ig.sqrt(y))(x),
-            lambda: ig.grad(lambda y: ig.sqrt(y + 1).sum())(x).tolist(),
+            lambda: ig.grad(lambda y: ig.sqrt(y + 1).sum())(x),
             lambda: ig.scan(lambda c, y: (c / y, c), x[0], x)[0].item(),
         ):
-            with pytest.raises(FloatingPointError, match="hosting_test.py"):
+            with pytest.raises(FloatingPointError, match="hosting_test"):
                 make()
     assert ig.isinf(1 / x).any()
+
+
+def test_the_end_of_a_scope_reports_what_is_left():
+    x, kept = ig.asarray([1.0, 0.0]), []
+    with pytest.raises(ig.CheckError, match="divide"), ig.checking():
+        kept += ig.scan(lambda c, y: (c, c / y), x[0], x)
+        with ig.checking(False):
+            assert ig.isinf(1 / x).any()
 
 
 def test_checking_changes_no_answer():

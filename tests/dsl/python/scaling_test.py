@@ -3,9 +3,10 @@
 import sys
 from pathlib import Path
 
-import ingot as ig
 import numpy as np
 import pytest
+
+import ingot as ig
 
 sys.path.append(str(Path(__file__).absolute().parents[3] / "tools/bench/python"))
 import scaling

@@ -10,6 +10,7 @@ cat >slips.cc <<'END'
 namespace ig = ingot;
 void slips(ig::Array a, ig::Array b) {
   a(0) = 1;
+  a(1) = b;
   b = sum(a, 0);
   b = ig::max(a, b);
   if (sum(a) > 1) return;

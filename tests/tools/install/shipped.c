@@ -42,9 +42,9 @@ int main(void) {
   double worst = 0;
   for (int row = 0; row < rows; ++row) {
     double total = 0;
-    for (int k = 0; k < columns; ++k) total += exp(x[row][k]);
+    for (int k = 0; k < columns; ++k) total += exp((double)x[row][k]);
     for (int k = 0; k < columns; ++k)
-      worst = fmax(worst, fabs(y[row][k] * total / exp(x[row][k]) - 1));
+      worst = fmax(worst, fabs(y[row][k] * total / exp((double)x[row][k]) - 1));
   }
   printf("%d %s %s\n", status, calls > 0 ? "shared" : "alone", worst < 1e-6 ? "right" : "wrong");
   return 0;

@@ -4,9 +4,10 @@ import importlib
 import os
 from typing import Any
 
-import ingot
 import numpy as np
 from timing import median_time
+
+import ingot
 
 
 def chain(x: Any) -> Any:
@@ -35,7 +36,8 @@ def main() -> None:
         print(f"{'times in ms':12}{'NumPy':>9}{'Ingot':>9}{'ratio':>7}")
         for program in (chain, stencil):
             results = [program(x) for x in both]
-            if not np.isclose(*(float(result.compute()) for result in results)):
+            wanted, answer = (float(result.compute()) for result in results)
+            if not np.isclose(answer, wanted):
                 raise SystemExit(f"{program.__name__}: the answers differ")
             slow, fast = (median_time(result.compute, 3) for result in results)
             print(f"{program.__name__:12}{1e3 * slow:9.0f}{1e3 * fast:9.0f}{slow / fast:7.2f}")

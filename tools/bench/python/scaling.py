@@ -11,10 +11,11 @@ import sys
 from typing import Any
 
 import contenders
-import ingot
 import numpy
 from timing import median_time
 from workload import SUITE, WORKLOADS, Maker, Sizing, choose
+
+import ingot
 
 CORES = (8, 64, 192)
 _LINE = re.compile(r"modelled on \d+ cores: (\d+) instructions, (\d+) on the .* (\d+) bytes, (\d+)")
