@@ -154,10 +154,16 @@ std::optional<std::string> explain_overflow(Node& node,
     texts.reserve(operands.size());
     for (const Elements& each : operands)
       texts.push_back(texts.size() < aligned ? each.text(each.position_of(index)) : each.summary());
+    // The node keeps the axes that it reduces, which the user's result seldom does.
+    const auto* const reduction = std::get_if<jit::ReduceAttributes>(&description.attributes);
+    Shape shown;
+    for (int axis = 0; axis < index.size(); ++axis) {
+      if (reduction == nullptr || std::ranges::count(reduction->axes, axis) == 0) shown.push_back(index[axis]);
+    }
     return fmt::format(
         "{}({}) gives {} in {}{}", name_of(description), fmt::join(texts, ", "),
         result.text(position), to_string(node.type()),
-        node.rank() == 0 ? "" : fmt::format(", at element [{}]", fmt::join(index, ", ")));
+        shown.empty() ? "" : fmt::format(", at element [{}]", fmt::join(shown, ", ")));
   }
   return std::nullopt;
 }

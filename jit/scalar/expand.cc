@@ -88,7 +88,7 @@ Value expand(Op op, DType from, DType to, const Values& operands, const Target& 
     default: break;
   }
   if (from == bool_) return expand_bool(op, operands);
-  if (exact) return expand_integer(op, operands);
+  if (exact) return expand_integer(op, operands, target);
   return is_half(from) ? expand_half(op, from, to, operands, target)
                        : expand_float(op, operands, target);
 }

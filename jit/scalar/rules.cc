@@ -21,10 +21,10 @@ using std::numbers::pi;
 /// operand, `b` is `a` again.
 struct Inputs {
   Value a, b;
-  const Target* target;
+  const Target& target;
 
   /// Another op on floats, which is expanded in its turn.
-  [[nodiscard]] Value call(Op op, Value x) const { return expand_float(op, {x}, *target); }
+  [[nodiscard]] Value call(Op op, Value x) const { return expand_float(op, {x}, target); }
 };
 using In = const Inputs&;
 
@@ -199,11 +199,11 @@ const Rule& rule_of(Op op) {
        [](In x) { return 1 / apply(Op::sqrt, x.a); }},
       {Op::sigmoid, [](At t) { return t.y * (1 - t.y); }, sigmoid},
       {Op::logaddexp, logaddexp_slope, logaddexp},
-      {Op::floor_divide, flat, [](In x) { return divide_floats(x.a, x.b, *x.target).quotient; },
-       [](In x) { return divide_integers(x.a, x.b, *x.target).quotient; }},
+      {Op::floor_divide, flat, [](In x) { return divide_floats(x.a, x.b, x.target).quotient; },
+       [](In x) { return divide_integers(x.a, x.b, x.target).quotient; }},
       {Op::remainder, remainder_slope,
-       [](In x) { return divide_floats(x.a, x.b, *x.target).remainder; },
-       [](In x) { return divide_integers(x.a, x.b, *x.target).remainder; }},
+       [](In x) { return divide_floats(x.a, x.b, x.target).remainder; },
+       [](In x) { return divide_integers(x.a, x.b, x.target).remainder; }},
       {Op::pow, power_slope, nullptr, [](In x) { return integer_power(x.a, x.b); }},
       {Op::abs, [](At t) { return call(Op::sign, t.a); }, nullptr,
        [](In x) { return is_signed(x.a.type()) ? abs(x.a) : x.a; }},
@@ -277,7 +277,7 @@ const Rule& rule_of(Op op) {
   return found != rules.end() ? *found : none;
 }
 
-Value expand_with(Value (*expansion)(In x), Op op, const Values& x, const Target* target) {
+Value expand_with(Value (*expansion)(In x), Op op, const Values& x, const Target& target) {
   return expansion != nullptr ? expansion({x[0], x[x.size() > 1], target})
                               : x[0].builder->apply(op, x);
 }
@@ -291,15 +291,15 @@ Value next_after(Value from_bits, Value to_bits, Value from, Value to) {
   return select(from != from, from_bits, select((from == to) | (to != to), to_bits, moved));
 }
 
-Value expand_integer(Op op, const Values& operands) {
-  return expand_with(rule_of(op).on_integers, op, operands, nullptr);
+Value expand_integer(Op op, const Values& operands, const Target& target) {
+  return expand_with(rule_of(op).on_integers, op, operands, target);
 }
 
 Value expand_float(Op op, const Values& operands, const Target& target) {
   if (target.expand_math != nullptr) {
     if (const Value own = target.expand_math(op, operands)) return own;
   }
-  return expand_with(rule_of(op).on_floats, op, operands, &target);
+  return expand_with(rule_of(op).on_floats, op, operands, target);
 }
 
 std::optional<Partial> partial(Op op, int k, std::span<const Expression> x, const Expression& y) {

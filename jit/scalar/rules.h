@@ -15,7 +15,7 @@
 namespace ingot::jit {
 
 /// `op` on integers, or on float32 or float64 values, in terms of primitives.
-Value expand_integer(Op op, const Values& operands);
+Value expand_integer(Op op, const Values& operands, const Target& target);
 Value expand_float(Op op, const Values& operands, const Target& target);
 
 /// Steps the bits of `from` toward `to`. The comparisons use the values, which may be wider.

@@ -20,7 +20,7 @@ constexpr std::int64_t region_bytes_per_grain = 3;
 constexpr double fair_overhead = 1.08;
 /// So many cores use up the bandwidth to memory. More would not speed up the launches that a chain
 /// replaces.
-constexpr std::int64_t saturating_cores = 16;
+constexpr std::int64_t saturating_cores = 32;
 /// The plan lists every strip, and is made before anything finds that its arrays cannot be held.
 constexpr std::int64_t most_strips = 1 << 16;
 

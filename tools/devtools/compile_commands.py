@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 from devtools.workspace import BAZEL, ROOT, DevError, Language, select, written_in
 
@@ -64,7 +65,7 @@ def refresh() -> dict[str, list[str]]:
         header = ["-xc++-header"] if file.endswith(".h") else []
         command = known.get(file, known[_MODEL])
         if file.endswith(".c"):
-            command = [command[0], "-xc", "-std=c99"]
+            command = [command[0], "-xc", "-std=c99", f"-iquotebazel-bin/{Path(file).parent}"]
         commands[file] = [*command, *includes, *header, "-c", file]
     entries = [
         {"directory": str(ROOT), "file": file, "arguments": arguments}
