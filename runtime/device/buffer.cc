@@ -170,12 +170,12 @@ Buffer* BufferPool::take_cached(int size_class, Filler filler) {
 Buffer* BufferPool::take_larger(int size_class, std::int64_t capacity) {
   constexpr int classes_to_try = 16;
   for (int larger = size_class + 1; larger <= size_class + classes_to_try; ++larger) {
-    const Buffer* const found = free_[larger];
+    Buffer* const found = free_[larger];
     if (found == nullptr) continue;
     if (found->deleter_ || !device_.shrink(found->memory_, found->held_bytes_, capacity)) break;
-    Buffer* const buffer = take_cached(larger, Filler::kernel);
-    buffer->held_bytes_ = capacity;
-    return buffer;
+    free_[larger] = found->older_;
+    cached_bytes_ -= std::exchange(found->held_bytes_, capacity);
+    return found;
   }
   return nullptr;
 }

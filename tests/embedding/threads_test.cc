@@ -114,3 +114,18 @@ TEST_CASE("readers keep their values while other threads overwrite and restore")
   }
   CHECK(wrong == 0);
 }
+
+TEST_CASE("a cached buffer that another thread freed can be cut down, beside one's own") {
+  const auto filled = [](std::int64_t count) {
+    Array x = ig::arange(count);
+    ig::eval(x);
+    return x;
+  };
+  ig::trim();
+  Array own = filled(1 << 20);
+  Array other = filled(1 << 20);
+  own = {};
+  std::jthread([&] { other = {}; }).join();
+  const Array smaller = filled(1 << 19);
+  CHECK(ig::max(filled(1 << 20)).item<int>() == (1 << 20) - 1);
+}

@@ -55,11 +55,14 @@ def call(library: Any, name: str, form: str, *data: Any) -> Callable[[], Any]:
 
 def is_comparable(name: str, form: str, dtype: str, layout: str) -> bool:
     """Whether both give the same array, which is new and grows no faster than its operands."""
+    parameters = inspect.signature(getattr(_functions, name)).parameters
+    first, second = [*parameters, "", ""][:2]
+    if first in ("", "shape", "shapes", "n", "n_rows", "start", "dimensions"):
+        return False
     # Here a second argument would be an axis, or the place for the result.
-    second = [*inspect.signature(getattr(_functions, name)).parameters, "", ""][1]
     if form in ("x, y", "x, 3") and second in ("", "axis", "out", "dtype"):
         return False
-    with contextlib.suppress(TypeError, ValueError, IndexError, ArithmeticError, MemoryError):
+    with contextlib.suppress(TypeError, ValueError, IndexError, ArithmeticError, RuntimeError):
         theirs = call(numpy, name, form, dtype, layout, 36)()
         if not isinstance(theirs, numpy.ndarray | numpy.generic) or theirs.size > 4 * 36:
             return False
