@@ -158,7 +158,8 @@ std::optional<std::string> explain_overflow(Node& node,
     const auto* const reduction = std::get_if<jit::ReduceAttributes>(&description.attributes);
     Shape shown;
     for (int axis = 0; axis < index.size(); ++axis) {
-      if (reduction == nullptr || std::ranges::count(reduction->axes, axis) == 0) shown.push_back(index[axis]);
+      if (reduction == nullptr || std::ranges::count(reduction->axes, axis) == 0)
+        shown.push_back(index[axis]);
     }
     return fmt::format(
         "{}({}) gives {} in {}{}", name_of(description), fmt::join(texts, ", "),

@@ -62,7 +62,7 @@ def is_comparable(name: str, form: str, dtype: str, layout: str) -> bool:
     # Here a second argument would be an axis, or the place for the result.
     if form in ("x, y", "x, 3") and second in ("", "axis", "out", "dtype"):
         return False
-    with contextlib.suppress(TypeError, ValueError, IndexError, ArithmeticError, RuntimeError):
+    with contextlib.suppress(Exception):
         theirs = call(numpy, name, form, dtype, layout, 36)()
         if not isinstance(theirs, numpy.ndarray | numpy.generic) or theirs.size > 4 * 36:
             return False
