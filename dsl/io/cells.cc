@@ -102,7 +102,8 @@ void Cells::add_cell(std::string_view cell) {
 void Cells::end_row() {
   const std::string_view first = at(next_, 0);
   const bool is_left_out =
-      next_.size == 0 || (next_.size == 1 && (first == "#" || first.starts_with("# ")));
+      next_.size == 0 ||
+      (next_.size == 1 && (first == "#" || first.starts_with("# ") || first.starts_with("```")));
   if (!is_left_out) width = std::max(width, rows.emplace_back(next_).size);
   next_ = {ends_.size() - 1, 0, ++line_, is_left_out};
 }

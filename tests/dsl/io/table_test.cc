@@ -78,3 +78,9 @@ TEST_CASE("years above other numbers are a header") {
         2);
   CHECK(ingot::load_table(folder.write("b.csv", "w,1990,2021\nx,1985,2002\n"))["1"].size() == 2);
 }
+
+TEST_CASE("Markdown's fences are no rows") {
+  const ingot::test::Scratch folder;
+  CHECK(ingot::load_table(folder.write("a.csv", "```csv\nname,v\nx,1\ny,3\n```\n"))["v"].size() ==
+        2);
+}

@@ -1,6 +1,6 @@
 """Every function that Ingot shares with NumPy, over types, layouts, axes and sizes.
 
-It lists each function's worst case, from the lowest ratio of NumPy's time to Ingot's.
+It lists each function's worst case, by the ratio of NumPy's time to Ingot's.
 """
 
 import argparse
@@ -103,11 +103,12 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     names = options.names or [name for name in _functions.__all__ if hasattr(numpy, name)]
-    found = [each for name in names if (each := [*ratios(name, options.types, options.sizes)])]
     print(f"{'ratio':>6}{'NumPy, us':>12}{'Ingot, us':>12}")
-    for ratio, text in sorted(map(min, found)):
-        print(f"{ratio:6.2f}{text}")
-    every = [ratio for each in found for ratio, _ in each]
+    every = []
+    for name in names:
+        if found := sorted(ratios(name, options.types, options.sizes)):
+            print(f"{found[0][0]:6.2f}{found[0][1]}", flush=True)
+            every += [ratio for ratio, _ in found]
     slow = sum(ratio < 0.9 for ratio in every)
     print(f"{slow} of {len(every)} cases under 0.9; mean {statistics.geometric_mean(every):.2f}")
 
