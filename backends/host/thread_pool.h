@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <functional>
 
+#include "runtime/support/threads.h"
+
 namespace ingot::host {
 
 struct Job {
@@ -21,10 +23,9 @@ void run_parallel(const Job& job, int threads);
 /// The same for a job of so many instructions. A long one runs in slices, between which it polls.
 void run_in_slices(const Job& job, int threads, double work);
 
-/// How many of `threads` so many instructions repay. A thread with less than a few microseconds of
-/// them costs more than it saves.
+/// How many of `threads` so many instructions repay.
 inline int useful_threads(std::int64_t work, int threads) {
-  return static_cast<int>(std::min<std::int64_t>(work / 40000, threads));
+  return static_cast<int>(std::min<std::int64_t>(work / runtime::least_thread_work, threads));
 }
 
 /// `run_parallel` on the useful threads, for a task that may throw, of about `work` instructions

@@ -16,7 +16,7 @@ Distributed permute_dims(const Distributed& x, const Shape& axes) {
   std::ignore = permute(x.term()->model);
   std::optional<int> axis;
   for (int k = 0; k < axes.size(); ++k)
-    axis = (axes[k] + x.ndim()) % x.ndim() == x.split_axis() ? k : axis;
+    axis = jit::checked_axis("permute_dims", axes[k], x.ndim()) == x.split_axis() ? k : axis;
   return Distributed(dsl::mapped(permute, x.term(), axis));
 }
 
@@ -30,16 +30,16 @@ Distributed matrix_transpose(const Distributed& x) {
 
 Distributed flip(const Distributed& x, const AxisOptions& options) {
   std::ignore = flip(x.term()->model, options);
-  std::vector<Index> index(x.ndim(), Slice{{}, {}, options.axis.all() ? -1 : 1});
-  for (const std::int64_t axis : options.axis.list())
-    index[(axis + x.ndim()) % x.ndim()] = Slice{{}, {}, -1};
   const std::optional<int> split = x.split_axis();
-  const bool reverses_rows =
-      split &&
-      (options.axis.all() || std::ranges::any_of(options.axis.list(), [&](std::int64_t axis) {
-         return (axis + x.ndim()) % x.ndim() == split;
-       }));
-  if (split) index[*split] = Slice{};
+  std::vector<Index> index(x.ndim(), Slice{});
+  bool reverses_rows = false;
+  for (const std::int64_t axis : jit::checked_axes("flip", options.axis, x.ndim())) {
+    if (axis == split) {
+      reverses_rows = true;
+    } else {
+      index[axis] = Slice{{}, {}, -1};
+    }
+  }
   return Distributed(dsl::mapped([index](const Array& part) { return part(std::span(index)); },
                                  reverses_rows ? sliced(x.term(), {{}, {}, -1}) : x.term(), split));
 }

@@ -45,20 +45,21 @@ Array add_rows(const Array& rows) { return sum(rows, {.axis = 0}); }
 /// Partial results are kept in it.
 DType widened(DType type) { return jit::is_half(type) ? float32 : type; }
 
+Shape axes_of(const Term& x, const Axes& axes) {
+  return jit::checked_axes("a reduction", axes, x.model.ndim());
+}
+
 /// Whether it takes in the split axis.
 bool crosses(const Term& x, const Axes& axes) {
-  const int rank = x.model.ndim();
-  return x.axis && (axes.all() || std::ranges::any_of(axes.list(), [&](std::int64_t axis) {
-                      return (axis + rank) % rank == x.axis;
-                    }));
+  return x.axis && std::ranges::count(axes_of(x, axes), *x.axis) > 0;
 }
 
 /// For a reduction that does not.
 Distributed within_parts(const TermPointer& x, const Unary& whole, const Axes& axes,
                          bool keepdims) {
   std::optional<int> split = x->axis;
-  for (const std::int64_t axis : axes.list()) {
-    if (split && !keepdims && (axis + x->model.ndim()) % x->model.ndim() < x->axis) --*split;
+  for (const std::int64_t axis : axes_of(*x, axes)) {
+    if (split && !keepdims && axis < x->axis) --*split;
   }
   return Distributed(dsl::mapped(whole, x, split));
 }
@@ -94,8 +95,8 @@ Distributed reduced(const Distributed& x, Array (*reduce)(const Array&, const Op
 }
 
 std::int64_t count_along(const Distributed& x, const Axes& axes) {
-  std::int64_t count = axes.all() ? x.size() : 1;
-  for (const std::int64_t axis : axes.list()) count *= x.shape()[axis];
+  std::int64_t count = 1;
+  for (const std::int64_t axis : axes_of(*x.term(), axes)) count *= x.shape()[axis];
   return count;
 }
 

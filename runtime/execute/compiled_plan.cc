@@ -15,6 +15,7 @@
 #include "runtime/observe/events.h"
 #include "runtime/observe/profiler.h"
 #include "runtime/support/polling.h"
+#include "runtime/support/threads.h"
 
 namespace ingot::runtime {
 namespace {
@@ -190,8 +191,7 @@ void CompiledPlan::run_chain(const jit::Chain& chain, const Locate& locate,
 }
 
 int CompiledPlan::end_of_side_by_side(int first) const {
-  // Roughly the instructions that repay a thread, and those that a library spends on a byte.
-  constexpr std::int64_t least_work = 40000;
+  // Roughly the instructions that a library spends on a byte.
   constexpr std::int64_t work_for_byte = 8;
   std::int64_t total = 0;
   std::int64_t largest = 0;
@@ -201,11 +201,11 @@ int CompiledPlan::end_of_side_by_side(int first) const {
     const std::int64_t work =
         launch.call ? work_for_byte * (at(launch.bytes_read) + at(launch.bytes_written))
                     : at(launch.work);
-    if (!launch.call && std::min(at(launch.groups), work / least_work) >= threads()) break;
+    if (!launch.call && std::min(at(launch.groups), work / least_thread_work) >= threads()) break;
     total += work;
     largest = std::max(largest, work);
   }
-  return total - largest >= least_work ? end : first;
+  return total - largest >= least_thread_work ? end : first;
 }
 
 template <class Locate>
