@@ -217,10 +217,10 @@ Distributed var(const Distributed& x, const VarianceOptions& options) {
     return within_parts(x.term(), whole, options.axis, options.keepdims);
   const Distributed wide = astype(x, widened(x.dtype()));
   const Distributed distances = abs(wide - mean(wide, {options.axis, true}));
-  const double divisor =
-      std::max(static_cast<double>(count_along(x, options.axis)) - options.correction, 0.0);
-  return astype(
-      sum(square(distances), {.axis = options.axis, .keepdims = options.keepdims}) / divisor, type);
+  const double freedom = static_cast<double>(count_along(x, options.axis)) - options.correction;
+  return astype(sum(square(distances), {.axis = options.axis, .keepdims = options.keepdims}) /
+                    (freedom > 0 ? freedom : NAN),
+                type);
 }
 
 Distributed std(const Distributed& x, const VarianceOptions& options) {

@@ -91,6 +91,7 @@ TEST_CASE("reductions, indices and products, along every axis") {
         CHECK_LIKE(ig::count_nonzero(x, {.axis = axes}) + ig::logsumexp(x, {.axis = axes}));
         CHECK_LIKE(ig::mean(ig::astype(x, ig::int8), {.axis = axes}));
         CHECK_LIKE(ig::std(x, {.axis = axes, .correction = 1}));
+        CHECK_LIKE(ig::var(x, {.axis = axes, .correction = 200}));
       }
       CHECK_LIKE(ig::argmax(x) + 1000 * ig::argmin(x));
       CHECK_LIKE(ig::argmax(x, {.axis = 1}) + ig::argmin(x, {.axis = 2}));
