@@ -3,7 +3,7 @@
 
 #include <ingot/export.h>
 
-#include "dsl/export/pieces.h"
+#include "dsl/prepared/pieces.h"
 #include "runtime/device/exporter.h"
 
 namespace ingot::dsl {

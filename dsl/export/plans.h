@@ -2,7 +2,7 @@
 // its guards. Points are searched for one that no plan serves, until there is none.
 #pragma once
 
-#include "dsl/export/pieces.h"
+#include "dsl/prepared/pieces.h"
 #include "runtime/device/exporter.h"
 
 namespace ingot::dsl {

@@ -1,4 +1,4 @@
-#include "dsl/export/pieces.h"
+#include "dsl/prepared/pieces.h"
 
 #include <cmath>
 #include <deque>

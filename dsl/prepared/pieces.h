@@ -9,7 +9,7 @@
 #pragma once
 
 #include <algorithm>
-#include "dsl/export/sample.h"
+#include "dsl/prepared/sample.h"
 #include "jit/support/size.h"
 
 namespace ingot::dsl {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "dsl/export/box.h"
+#include "dsl/prepared/box.h"
 #include "dsl/prepared/signature.h"
 #include "runtime/device/export_table.h"
 

@@ -1,4 +1,4 @@
-#include "dsl/export/sample.h"
+#include "dsl/prepared/sample.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "dsl/export/box.h"
+#include "dsl/prepared/box.h"
 
 #include <algorithm>
 #include <random>
