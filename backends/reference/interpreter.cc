@@ -89,7 +89,10 @@ void concat(int axis, const std::vector<Tensor>& operands, const Tensor& out) {
 class Accumulator {
  public:
   Accumulator(const GraphNode& node, DType type)
-      : op_(node.op), type_(type), sum_(node.kind == jit::NodeKind::scan ? -0.0 : 0.0) {}
+      : op_(node.op),
+        type_(type),
+        scans_(node.kind == jit::NodeKind::scan),
+        sum_(scans_ ? -0.0 : 0.0) {}
 
   void take(const std::byte* element) {
     if (op_ == Op::add && type_ == float32) {
@@ -99,6 +102,11 @@ class Accumulator {
     } else if (count_ == 0 || (finds() && is_better(element))) {
       std::memcpy(value_, element, itemsize(type_));
       found_ = count_;
+    } else if (is_tied_extreme(element)) {
+      std::byte is_negative{};
+      apply(Op::signbit, type_, bool_, std::array{element}, &is_negative);
+      if ((is_negative != std::byte{0}) == (op_ == Op::minimum))
+        std::memcpy(value_, element, itemsize(type_));
     } else if (!finds()) {
       apply(op_, type_, type_, std::array<const std::byte*, 2>{value_, element}, value_);
     }
@@ -118,6 +126,12 @@ class Accumulator {
     return truth != std::byte{0};
   }
 
+  /// Then a reduction puts -0 below 0.
+  bool is_tied_extreme(const std::byte* element) const {
+    return !scans_ && (op_ == Op::minimum || op_ == Op::maximum) &&
+           holds(Op::equal, element, value_);
+  }
+
   bool is_better(const std::byte* element) const {
     const auto is_nan = [&](const std::byte* x) { return holds(Op::not_equal, x, x); };
     if (is_nan(value_)) return false;
@@ -126,6 +140,7 @@ class Accumulator {
 
   Op op_;
   DType type_;
+  bool scans_;
   long double sum_;
   std::byte value_[8] = {};
   std::int64_t count_ = 0;

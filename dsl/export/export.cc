@@ -10,6 +10,8 @@
 #include "dsl/export/header.h"
 #include "dsl/export/plans.h"
 #include "dsl/io/file.h"
+#include "dsl/prepared/coverage.h"
+#include "dsl/prepared/replayer.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
 #include "runtime/device/backend.h"
@@ -17,9 +19,8 @@
 namespace ingot {
 namespace {
 
+using dsl::most_sizes;
 using runtime::Shipment;
-
-constexpr std::size_t most_sizes = 4;
 
 /// In the order in which the arguments first have them.
 std::vector<ExportSize> sizes_of(const std::vector<ExportArgument>& arguments,
@@ -79,6 +80,49 @@ std::vector<Shipment::Version> chosen(std::vector<Shipment::Version> versions,
   return versions;
 }
 
+dsl::OpenSignature signature_of(const std::vector<ExportArgument>& arguments) {
+  std::vector<ArgumentSpec> specs;
+  for (const auto& [name, dtype, extents] : arguments) {
+    Shape shape;
+    std::vector<std::string> sizes;
+    for (const auto& extent : extents) {
+      const auto* const size = std::get_if<std::string>(&extent);
+      shape.push_back(size != nullptr ? 1 : std::get<std::int64_t>(extent));
+      sizes.push_back(size != nullptr ? *size : "");
+    }
+    specs.push_back({.dtype = dtype, .shape = shape, .sizes = sizes});
+  }
+  return {specs, {}};
+}
+
+[[noreturn]] void refuse(const dsl::Irregular& irregular, const dsl::OpenSignature& signature) {
+  using Cause = dsl::Irregular::Cause;
+  if (irregular.cause == Cause::pieces)
+    fail<ArgumentError>(
+        "export: the expression still changes with its sizes at {}, by more than extents and whole "
+        "numbers; fix a size or narrow its range, or compute such a number as an array",
+        signature.describe(irregular.point));
+  if (irregular.cause == Cause::plans)
+    fail<ArgumentError>(
+        "export: the function needs more than {} plans, the next for {}; fix a size or narrow its "
+        "range, above all one along which it sorts or transforms",
+        dsl::most_plans, signature.describe(irregular.point));
+  fail<ArgumentError>(
+      "export: two calls of the function with the same sizes record different expressions");
+}
+
+void check_results(const std::vector<dsl::Piece>& pieces, const dsl::OpenSignature& signature) {
+  const auto is_alike = [](const auto& a, const auto& b) {
+    return a.type == b.type && a.shape.size() == b.shape.size();
+  };
+  for (const dsl::Piece& piece : pieces) {
+    if (std::ranges::equal(piece.model.pointers, pieces[0].model.pointers, is_alike)) continue;
+    fail<TypeError>("export: the results at {} differ in type or rank from those at {}",
+                    signature.describe(dsl::first_point(piece.box)),
+                    signature.describe(dsl::first_point(pieces[0].box)));
+  }
+}
+
 }  // namespace
 
 void export_function(const Prepared& function, const std::vector<ExportArgument>& arguments,
@@ -96,27 +140,25 @@ void export_function(const Prepared& function, const std::vector<ExportArgument>
   dsl::check_identifier(shipment.name, "a function");
   const std::vector<ExportSize> sizes = sizes_of(arguments, options.sizes);
 
-  std::vector<std::string> names;
   dsl::Box range;
-  for (const auto& [name, least, most] : sizes) {
-    names.push_back(name);
-    range.push_back({least, most});
-  }
+  for (const auto& [name, least, most] : sizes) range.push_back({least, most});
   const Checking unchecked(false);
-  dsl::Sampler sampler(function, arguments, names);
+  const dsl::OpenSignature signature = signature_of(arguments);
+  const detail::Replayer& replayer = detail::Replayer::of(function);
+  dsl::Sampler sampler(replayer.body(), replayer.device(), signature,
+                       dsl::Sampler::Purpose::exporting);
   shipment.sizes = static_cast<int>(sizes.size());
   shipment.results =
       static_cast<int>(sampler.at(dsl::first_point(range)).pointers.size() - arguments.size());
   check_names(arguments, sizes, shipment.results);
-  const std::vector<dsl::Piece> pieces = dsl::divide_into_pieces(sampler, range);
-  const auto is_alike = [](const auto& a, const auto& b) {
-    return a.type == b.type && a.shape.size() == b.shape.size();
-  };
-  for (const dsl::Piece& piece : pieces) {
-    if (std::ranges::equal(piece.model.pointers, pieces[0].model.pointers, is_alike)) continue;
-    fail<TypeError>("export: the results at {} differ in type or rank from those at {}",
-                    sampler.describe(dsl::first_point(piece.box)),
-                    sampler.describe(dsl::first_point(range)));
+  std::vector<dsl::Piece> pieces;
+  try {
+    pieces = dsl::divide_into_pieces(sampler, range);
+    check_results(pieces, signature);
+    for (Shipment::Version& version : shipment.versions)
+      dsl::plan_version(version, pieces, arguments.size());
+  } catch (const dsl::Irregular& irregular) {
+    refuse(irregular, signature);
   }
 
   for (const auto& [name, dtype, shape] : arguments) {
@@ -127,17 +169,11 @@ void export_function(const Prepared& function, const std::vector<ExportArgument>
   shipment.constants.resize(sampler.constants().size());
   for (const dsl::Piece& piece : pieces) {
     for (const int source : piece.model.sources) {
-      if (source < 0) shipment.constants[-1 - source] = sampler.constants()[-1 - source];
+      if (source < 0) shipment.constants[-1 - source] = sampler.constants()[-1 - source].bytes;
     }
   }
-  for (Shipment::Version& version : shipment.versions)
-    dsl::plan_version(version, pieces, arguments.size(), sampler);
 
-  const auto points = [](const dsl::Piece& piece) {
-    double count = 1;
-    for (const dsl::Span& span : piece.box) count *= static_cast<double>(span.count());
-    return count;
-  };
+  const auto points = [](const dsl::Piece& piece) { return dsl::point_count(piece.box); };
   const std::string bytes = exporter.object(shipment);
   io::OutputFile object(path);
   io::OutputFile header(header_path);

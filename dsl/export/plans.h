@@ -1,5 +1,4 @@
-// The plans of an exported function. Each is made at one point of a piece, and serves all that pass
-// its guards. Points are searched for one that no plan serves, until there is none.
+// The plans of an exported function, as a table of integers.
 #pragma once
 
 #include "dsl/prepared/pieces.h"
@@ -9,6 +8,6 @@ namespace ingot::dsl {
 
 /// Fills in the version's kernels and its table.
 void plan_version(runtime::Shipment::Version& version, const std::vector<Piece>& pieces,
-                  std::size_t arguments, const Sampler& sampler);
+                  std::size_t arguments);
 
 }  // namespace ingot::dsl

@@ -137,8 +137,12 @@ std::string dump(const Array& x, const DumpOptions& options) {
 std::string dump(const Prepared& function, const std::vector<ArgumentSpec>& arguments,
                  const DumpOptions& options) {
   const detail::Replayer& replayer = detail::Replayer::of(function);
-  return render(replayer.device(), options,
-                [&](const Prepare& prepare) { replayer.trace(arguments, prepare); });
+  const dsl::OpenSignature signature(arguments, {});
+  dsl::OpenSignature::Ports ports;
+  signature.ports_at(dsl::last_point(signature.range()), ports);
+  return render(replayer.device(), options, [&](const Prepare& prepare) {
+    dsl::specialise(replayer.body(), replayer.device(), ports.arguments(), {}, prepare);
+  });
 }
 
 }  // namespace ingot

@@ -27,15 +27,25 @@ Point first_point(const Box& box) {
   return point;
 }
 
+Point last_point(const Box& box) {
+  Point point(box.size());
+  std::ranges::transform(box, point.begin(), [](const Span& s) { return s[s.count() - 1]; });
+  return point;
+}
+
+double point_count(const Box& box) {
+  double count = 1;
+  for (const Span& span : box) count *= static_cast<double>(span.count());
+  return count;
+}
+
 bool all_samples(const Box& box, std::int64_t most,
                  const std::function<bool(const Point&)>& visit) {
-  double points = 1;
+  const double points = point_count(box);
   double combinations = 1;
   std::vector<std::vector<std::int64_t>> values;
-  for (const Span& span : box) {
-    points *= static_cast<double>(span.count());
+  for (const Span& span : box)
     combinations *= static_cast<double>(values.emplace_back(span.telling_values()).size());
-  }
   const bool takes_all = points <= static_cast<double>(most);
   const auto count = static_cast<std::int64_t>(std::min(points, static_cast<double>(most)));
   std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed, cert-*): an export must repeat.

@@ -19,6 +19,9 @@ struct Span {
   [[nodiscard]] std::int64_t operator[](std::int64_t position) const {
     return least + position * step;
   }
+  [[nodiscard]] bool holds(std::int64_t value) const {
+    return value >= least && value <= most && (value - least) % step == 0;
+  }
   /// In order: its first values, its last, those beside powers of two, and others between.
   [[nodiscard]] std::vector<std::int64_t> telling_values() const;
 };
@@ -26,6 +29,8 @@ struct Span {
 using Box = std::vector<Span>;
 
 Point first_point(const Box& box);
+Point last_point(const Box& box);
+double point_count(const Box& box);
 
 /// Gives `visit` every point, or if there are more than `most`, that many seeded combinations of
 /// telling values. It stops, and says so, when that returns false.

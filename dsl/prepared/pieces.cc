@@ -10,7 +10,6 @@ namespace ingot::dsl {
 namespace {
 
 constexpr std::size_t most_pieces = 256;
-constexpr std::int64_t traces_for_piece = 4096;
 /// The periods with which a function's extents may repeat, as those of `x[::2]` do.
 constexpr std::int64_t steps[] = {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 32};
 
@@ -27,12 +26,8 @@ class Divider {
       Box box = std::move(left_.front());
       left_.pop_front();
       if (std::optional<Piece> piece = carve(box)) pieces.push_back(std::move(*piece));
-      if (pieces.size() + left_.size() <= most_pieces) continue;
-      fail<ArgumentError>(
-          "export: the expression still changes with its sizes at {}, by more than extents and "
-          "whole numbers; "
-          "fix a size or narrow its range, or compute such a number as an array",
-          sampler_.describe(first_point(box)));
+      if (pieces.size() + left_.size() > most_pieces)
+        throw Irregular(Irregular::Cause::pieces, first_point(box));
     }
     return pieces;
   }
@@ -131,16 +126,20 @@ class Divider {
       box[axis] = best;
     }
     std::optional<Piece> piece = fit(box);
-    if (piece && all_samples(box, traces_for_piece,
-                             [&](const Point& point) { return holds(*piece, point); }))
+    Point odd = first_point(box);
+    if (piece && all_samples(box, sampler_.witnesses(),
+                             [&](const Point& point) { return holds(*piece, odd = point); }))
       return piece;
 
-    if (std::ranges::all_of(box, [](const Span& span) { return span.count() == 1; }))
-      fail<ArgumentError>(
-          "export: two calls of the function with the same sizes record different expressions");
+    const auto open = std::ranges::count_if(box, [](const Span& span) { return span.count() > 1; });
+    if (open == 0) throw Irregular(Irregular::Cause::traces_differ, odd);
     Span& widest = *std::ranges::max_element(box, {}, &Span::count);
     const Span whole = widest;
-    const auto middle = static_cast<std::int64_t>(std::sqrt(whole.count() - 1));
+    // With several sizes, what is odd is mostly where all are small.
+    const std::int64_t middle =
+        open > 1
+            ? static_cast<std::int64_t>(std::sqrt(whole.count() - 1))
+            : std::max<std::int64_t>((odd[&widest - box.data()] - whole.least) / whole.step, 1);
     widest.most = whole[middle - 1];
     left_.push_back(box);
     widest = {whole[middle], whole.most, whole.step};
@@ -153,6 +152,24 @@ class Divider {
 };
 
 }  // namespace
+
+std::vector<jit::Size> Piece::general_numbers(const Point& point, jit::Formulas& formulas) const {
+  std::vector<jit::Size> sizes;
+  for (const Span& span : box) {
+    const jit::Size size = sizes.emplace_back(formulas.variable(point[sizes.size()]));
+    // Comparing it leaves the guards.
+    ensure(size >= span.least && size <= span.most && (size - span.least) % span.step == 0,
+           "a point in its box");
+  }
+  return numbers_at(sizes);
+}
+
+jit::Sizes Piece::tape_with(const std::vector<jit::Size>& numbers) const {
+  jit::Sizes words(model.tape.begin(), model.tape.end());
+  for (std::size_t k = 0; const std::int32_t position : model.outline.sizes)
+    words[position] = numbers[k++];
+  return words;
+}
 
 std::vector<Piece> divide_into_pieces(Sampler& sampler, const Box& range) {
   return Divider(sampler).run(range);

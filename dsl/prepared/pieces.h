@@ -1,16 +1,17 @@
-// A function is traced at fixed sizes, but an exported one takes any. So its range is divided into
-// pieces, in each of which it is one expression whose numbers are polynomials in the sizes:
+// A function is traced at fixed sizes, but one that is exported or warmed takes a range of them. So
+// that is divided into pieces, in each of which it is one expression whose numbers are polynomials
+// in the sizes:
 //
 //   x[::2] * len(x)    n = 1        n = 2        n = 3, 5, 7, ...           n = 4, 6, 8, ...
 //                      as traced    as traced    with t = (n - 1) / 2,      with t = n / 2,
 //                                                t + 1 elements, times n    t elements, times n
 //
-// The polynomials are fitted to a few traces, and compared with thousands more.
+// The polynomials are fitted to a few traces, and compared with many more.
 #pragma once
 
 #include <algorithm>
 #include "dsl/prepared/sample.h"
-#include "jit/support/size.h"
+#include "jit/support/formulas.h"
 
 namespace ingot::dsl {
 
@@ -38,9 +39,25 @@ struct Piece {
     }
     return numbers;
   }
+
+  /// The numbers in terms of new variables, with the guards that keep those within the box.
+  [[nodiscard]] std::vector<jit::Size> general_numbers(const Point& point,
+                                                       jit::Formulas& formulas) const;
+  [[nodiscard]] jit::Sizes tape_with(const std::vector<jit::Size>& numbers) const;
 };
 
-/// Throws if the function changes too often with its sizes.
+/// A range cannot be served by a few plans.
+struct Irregular : std::exception {
+  enum class Cause : std::uint8_t { pieces, plans, traces_differ };
+
+  Irregular(Cause cause, Point point) : cause(cause), point(std::move(point)) {}
+
+  Cause cause;
+  /// Where that showed.
+  Point point;
+};
+
+/// Throws `Irregular` if the function changes too often with its sizes.
 std::vector<Piece> divide_into_pieces(Sampler& sampler, const Box& range);
 
 }  // namespace ingot::dsl

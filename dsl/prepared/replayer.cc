@@ -24,8 +24,8 @@ using dsl::node_of;
 using dsl::Port;
 
 constexpr std::int64_t unit_stride = 1;
-/// Each extent of a variable axis is traced and planned.
-constexpr std::int64_t most_variable = 1 << 16;
+/// For a function that needs a plan for each choice of its sizes.
+constexpr double most_warmed = (1 << 16) + 1;
 
 constexpr std::size_t most_unwarmed = 256;
 /// A signature keeps its plan, so the first few get plans of their own.
@@ -34,22 +34,22 @@ constexpr std::size_t few_signatures = 4;
 /// Memory that nothing else overlaps.
 runtime::Location location_apart(const void* identity) { return {identity, 0}; }
 
-/// The one extent of the variable axes, or 0 if there are none.
-std::int64_t variable_extent(const std::vector<ArgumentSpec>& specs) {
-  std::optional<std::int64_t> most;
-  for (const ArgumentSpec& spec : specs) {
-    if (!spec.variable_axis) continue;
-    const Shape shape = spec.shape.value_or(Shape());
-    const std::int64_t extent = shape[jit::checked_axis("warm", *spec.variable_axis, shape.size())];
-    if (most.value_or(extent) != extent)
-      fail<ShapeError>("warm: the variable axes have one extent, but are given {} and {}", *most,
-                       extent);
-    most = extent;
+void check_layouts(std::span<const Port> ports, std::size_t arguments) {
+  for (const Port& port : ports) {
+    dsl::check_dtype("compile", port.type);
+    std::ignore = Layout(port.footprint.strides).strides_for(port.footprint.shape);
   }
-  if (most > most_variable)
-    fail<ShapeError>("warm: a variable axis goes up to {}, not {}; warm the extents that you need",
-                     most_variable, *most);
-  return most.value_or(0);
+  for (const Port& port : ports.subspan(arguments)) {
+    if (!runtime::has_distinct_elements(port.footprint.shape, port.footprint.strides))
+      fail<ArgumentError>("into: elements of a destination may coincide");
+  }
+}
+
+/// The first launch would read them, which a real-time call should not have to.
+void read_settings() {
+  std::ignore = threads();
+  runtime::compile_mode_in_force();
+  runtime::Event::are_wanted();
 }
 
 }  // namespace
@@ -99,7 +99,8 @@ Replayer::Replayer(const Replayer& other, Replayer* first)
     for (const auto& [words, entry] : each->plans_)
       plans_.try_emplace(words, Entry{entry.plan, 0, entry.is_warmed});
   }
-  for (const Plans::value_type& plan : plans_) make_room_for(plan);
+  for (const auto& [words, entry] : plans_) make_room_for(*entry.plan, words.size());
+  adopt_ranges(other.first_);
 }
 
 Replayer::~Replayer() { delete understudy_.load(); }
@@ -112,7 +113,7 @@ Replayer& Replayer::understudy() {
 }
 
 void Replayer::keep(const Plans::value_type& plan) {
-  make_room_for(plan);
+  make_room_for(*plan.second.plan, plan.first.size());
   last_.forget();
   const std::scoped_lock lock(changing_);
   latest_ = &*plans_.insert_or_assign(plan.first, plan.second).first;
@@ -242,14 +243,17 @@ const dsl::Specialised* Replayer::repeat(std::span<const Argument> destinations,
   return nullptr;
 }
 
-void Replayer::make_room_for(const Plans::value_type& plan) {
-  const auto& [traced, results, adapts] = *plan.second.plan;
-  const std::int64_t bytes = traced.executable->scratch_bytes();
+void Replayer::make_scratch(std::int64_t bytes) {
   if (bytes > (scratch_.buffer.get() != nullptr ? scratch_.buffer->bytes() : 0))
     scratch_ = {device_.pool().allocate(bytes)};
+}
+
+void Replayer::make_room_for(const dsl::Specialised& plan, std::size_t words) {
+  const auto& [traced, results, adapts] = plan;
+  make_scratch(traced.executable->scratch_bytes());
   // No signature is shorter than its list of arguments.
-  const std::size_t ports = plan.first.size() + results.size();
-  signature_.reserve(plan.first.size() + results.size() * (2 + max_rank));
+  const std::size_t ports = words + results.size();
+  signature_.reserve(words + results.size() * (2 + max_rank));
   ports_.reserve(ports);
   memories_.reserve(ports);
   addresses_.resize(std::max(addresses_.size(), ports));
@@ -261,10 +265,52 @@ void Replayer::make_room_for(const Plans::value_type& plan) {
   scalars_.reserve(traced.scalars.size());
 }
 
+void Replayer::keep(dsl::Range range) {
+  make_scratch(range.scratch_bytes());
+  for (const dsl::Specialised& plan : range.plans()) make_room_for(plan, range.words());
+  last_.forget();
+  const std::scoped_lock lock(changing_);
+  std::erase_if(ranges_, [&](const dsl::Range& old) { return old.is_like(range); });
+  ranges_.push_back(std::move(range));
+}
+
+bool Replayer::adopt_ranges(const Replayer& line) {
+  const std::size_t before = ranges_.size();
+  for (const Replayer* each = &line; each != nullptr; each = each->understudy_) {
+    if (each == this) continue;
+    std::unique_lock lock(each->changing_);
+    std::vector<dsl::Range> lacking;
+    for (const dsl::Range& range : each->ranges_) {
+      if (std::ranges::none_of(ranges_, [&](const dsl::Range& own) { return own.is_like(range); }))
+        lacking.push_back(range);
+    }
+    lock.unlock();
+    for (dsl::Range& range : lacking) keep(std::move(range));
+  }
+  return ranges_.size() > before;
+}
+
+const dsl::Specialised* Replayer::plan_in_range(std::size_t count, Caller& caller) {
+  for (dsl::Range& range : ranges_) {
+    if (!range.takes(ports_, count, signature_)) continue;
+    last_.forget();
+    const dsl::Specialised* const plan = range.plan();
+    if (plan != nullptr && !plan->fits(std::span(ports_).subspan(count))) continue;
+    caller = Caller::call_in_range;
+    if (plan == nullptr || plan->traced.is_stale()) continue;
+    make_scratch(plan->traced.executable->scratch_bytes());
+    return plan;
+  }
+  return nullptr;
+}
+
 const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
   const std::span<const Port> arguments(ports_.data(), count);
   const std::span<const Port> destinations = std::span(ports_).subspan(count);
   signature_.describe(arguments, destinations);
+  if (caller != Caller::warm) {
+    if (const dsl::Specialised* const plan = plan_in_range(count, caller)) return *plan;
+  }
   find_plan();
   if (!destinations.empty() && (latest_ == nullptr || !latest_->second.plan->fits(destinations))) {
     signature_.add_forms(destinations);
@@ -274,23 +320,14 @@ const dsl::Specialised& Replayer::plan_for(std::size_t count, Caller caller) {
     latest_->second.last_use = ++uses_;
     return *latest_->second.plan;
   }
+  if (adopt_ranges(first_)) return plan_for(count, caller);
   if (latest_ == nullptr && first_.refuses && caller == Caller::call) {
     fail<ArgumentError>(
         "the prepared function refuses new signatures, and was not warmed for {}{}{}",
         to_string(arguments), destinations.empty() ? "" : " into ", to_string(destinations));
   }
-  for (const Port& port : ports_) {
-    dsl::check_dtype("compile", port.type);
-    std::ignore = Layout(port.footprint.strides).strides_for(port.footprint.shape);
-  }
-  for (const Port& port : destinations) {
-    if (!runtime::has_distinct_elements(port.footprint.shape, port.footprint.strides))
-      fail<ArgumentError>("into: elements of a destination may coincide");
-  }
-  // The first launch reads these settings, which a real-time call should not have to.
-  std::ignore = threads();
-  runtime::compile_mode_in_force();
-  runtime::Event::are_wanted();
+  check_layouts(ports_, count);
+  read_settings();
   using Fit = runtime::Device::Fit;
   const Fit fit = plans_.size() < few_signatures ? Fit::exact : Fit::any;
   const auto made = std::make_shared<const dsl::Specialised>(
@@ -392,15 +429,6 @@ void Replayer::rehearse(std::span<const Argument> arguments) const {
   for (const Array& result : call_inline(arrays)) dsl::CheckedCall::judge(node_of(result));
 }
 
-dsl::Specialised Replayer::trace(const std::vector<ArgumentSpec>& arguments,
-                                 const runtime::Trace::Prepare& prepare) const {
-  std::deque<Shape> lists;
-  std::vector<Port> ports;
-  ports.reserve(arguments.size());
-  for (const ArgumentSpec& spec : arguments) ports.push_back(dsl::port_for(spec, false, {}, lists));
-  return dsl::specialise(*body_, device_, ports, {}, prepare);
-}
-
 std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
   // Under a derivative it is traced as any other function is, and inside another trace it becomes
   // part of that.
@@ -429,43 +457,53 @@ std::vector<Array> Replayer::call(std::span<const Argument> arguments) {
   return results;
 }
 
-// From the largest extent down, so that scratch is allocated once.
-void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
-                    const std::vector<ArgumentSpec>& destinations) {
-  std::vector<ArgumentSpec> specs = arguments;
-  specs.insert(specs.end(), destinations.begin(), destinations.end());
-  const std::int64_t most = variable_extent(specs);
-  for (std::int64_t extent = most; extent >= 0; --extent) {
-    const Turn turn(*this);
-    if (!turn) return understudy().warm(arguments, destinations);
-    std::deque<Shape> lists;
-    for (std::size_t k = 0; const ArgumentSpec& spec : specs) {
-      const bool is_destination = k++ >= arguments.size();
-      const auto twin = static_cast<std::size_t>(spec.in_place_of.value_or(0));
-      if (spec.in_place_of &&
-          (!is_destination || twin >= arguments.size() || !arguments[twin].shape)) {
-        fail<ArgumentError>(
-            "warm: only a destination can be in place of another, which must be an array among the "
-            "arguments");
-      }
-      if (spec.in_place_of) {
-        ports_.push_back(ports_[twin]);
-        continue;
-      }
-      ports_.push_back(dsl::port_for(spec, is_destination, extent, lists));
-    }
+// From the largest sizes down, so that scratch is allocated once.
+void Replayer::warm_each(const dsl::OpenSignature& signature) {
+  const dsl::Box& range = signature.range();
+  if (dsl::point_count(range) > most_warmed) {
+    fail<ShapeError>(
+        "warm: this function needs a plan for each size on {}, and sizes may then go up to {} in "
+        "all, not {}; warm the extents that you need",
+        device_.name(), most_warmed - 1, dsl::point_count(range) - 1);
+  }
+  const dsl::Point largest = dsl::last_point(range);
+  dsl::OpenSignature::Ports ports;
+  dsl::all_samples(range, INT64_MAX, [&](dsl::Point point) {
+    std::ranges::transform(largest, point, point.begin(), std::minus<>());
+    signature.ports_at(point, ports);
+    ports_.assign(ports.all.begin(), ports.all.end());
     // A function such as `max` has a least extent, which a call below it will hear of.
     try {
-      const dsl::Specialised& plan = plan_for(arguments.size(), Caller::warm);
-      plan.traced.executable->warm();
+      plan_for(ports.argument_count, Caller::warm).traced.executable->warm();
       const std::scoped_lock lock(changing_);
       latest_->second.is_warmed = true;
     } catch (const Error& error) {
       const bool misfits = dynamic_cast<const ShapeError*>(&error) != nullptr ||
                            dynamic_cast<const IndexError*>(&error) != nullptr;
-      if (extent == most || !misfits) throw;
+      if (point == largest || !misfits) throw;
     }
-  }
+    return true;
+  });
+}
+
+void Replayer::warm(const std::vector<ArgumentSpec>& arguments,
+                    const std::vector<ArgumentSpec>& destinations) {
+  const Turn turn(*this);
+  if (!turn) return understudy().warm(arguments, destinations);
+  const dsl::OpenSignature signature(arguments, destinations);
+  dsl::OpenSignature::Ports largest;
+  signature.ports_at(dsl::last_point(signature.range()), largest);
+  check_layouts(largest.all, largest.argument_count);
+  read_settings();
+  std::optional<dsl::Range> range;
+  if (!signature.range().empty()) range = dsl::Range::warm(*body_, device_, signature);
+  range ? keep(std::move(*range)) : warm_each(signature);
+}
+
+std::size_t Replayer::signatures() const {
+  std::size_t count = plans_.size();
+  for (const dsl::Range& range : ranges_) count += range.signatures();
+  return count;
 }
 
 }  // namespace ingot::detail

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "dsl/prepared/host_call.h"
+#include "dsl/prepared/range.h"
 #include "dsl/prepared/signature.h"
 #include "jit/support/hash.h"
 
@@ -26,18 +27,16 @@ class Replayer {
   void warm(const std::vector<ArgumentSpec>& arguments,
             const std::vector<ArgumentSpec>& destinations);
 
-  /// Traces it for such arguments, and gives the tape to `prepare`. Nothing is kept.
-  dsl::Specialised trace(const std::vector<ArgumentSpec>& arguments,
-                         const runtime::Trace::Prepare& prepare) const;
-
   static const Replayer& of(const Prepared& function) { return function.replayer(); }
   [[nodiscard]] runtime::Device& device() const { return device_; }
-  [[nodiscard]] std::size_t signatures() const { return plans_.size(); }
+  [[nodiscard]] const Prepared::Body& body() const { return *body_; }
+  [[nodiscard]] std::size_t signatures() const;
   bool refuses = false;
 
  private:
   class Turn;
-  enum class Caller : std::uint8_t { call, warm };
+  /// A call that a range takes is as good as warmed.
+  enum class Caller : std::uint8_t { call, call_in_range, warm };
   struct Entry {
     std::shared_ptr<const dsl::Specialised> plan;
     std::uint64_t last_use = 0;
@@ -64,9 +63,17 @@ class Replayer {
   void keep(const Plans::value_type& plan);
   /// For the ports so far, of which the first `count` are arguments.
   const dsl::Specialised& plan_for(std::size_t count, Caller caller);
+  /// The same from a range. If one takes the call but has no plan for it, it changes `caller`.
+  const dsl::Specialised* plan_in_range(std::size_t count, Caller& caller);
+  void keep(dsl::Range range);
+  /// Copies those that it lacks from the line that starts there. False if there are none.
+  bool adopt_ranges(const Replayer& line);
+  void warm_each(const dsl::OpenSignature& signature);
   /// Keeps the plans that were not warmed to a fixed number.
   void drop_oldest();
-  void make_room_for(const Plans::value_type& plan);
+  void make_scratch(std::int64_t bytes);
+  /// For calls whose signatures have up to so many words.
+  void make_room_for(const dsl::Specialised& plan, std::size_t words);
   void replay(const dsl::Specialised& plan);
 
   Replayer& first_;
@@ -77,6 +84,7 @@ class Replayer {
   /// Only the thread whose turn it is changes the plans, so that one reads them without this.
   mutable std::mutex changing_;
   Plans plans_;
+  std::vector<dsl::Range> ranges_;
   Plans::value_type* latest_ = nullptr;
   std::uint64_t uses_ = 0;
   dsl::HostCall last_;

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "dsl/core/elements.h"
-#include "dsl/prepared/replayer.h"
 #include "jit/graph/graph.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
@@ -32,9 +31,13 @@ runtime::Interval reach_of(const jit::Graph& graph, int slot) {
 }
 
 void add_scalars(Sample& sample) {
-  for (std::size_t k = 0; k < sample.scalars.size(); ++k) {
+  const runtime::Traced& traced = sample.function.traced;
+  for (const auto [scalar, given] : traced.numbers)
+    sample.structure.insert(sample.structure.end(), {scalar, given});
+  traced.integers.describe(sample.structure);
+  for (std::size_t k = 0; k < traced.scalars.size(); ++k) {
     const DType type = sample.scalar_types[k];
-    const std::uint64_t bits = sample.scalars[k];
+    const std::uint64_t bits = traced.scalars[k];
     const long double value = value_at(&bits, jit::part_type(type)).real();
     const bool is_whole = (type == float32 || type == float64) && value == std::trunc(value) &&
                           std::abs(value) < 0x1p62 && (value != 0 || bits == 0);
@@ -52,10 +55,9 @@ void add_scalars(Sample& sample) {
 }  // namespace
 
 bool Sample::has_numbers(const std::vector<std::int64_t>& others) const {
-  const std::size_t first_scalar = numbers.size() - scalars.size();
   for (std::size_t k = 0; k < numbers.size(); ++k) {
     const bool rounds =
-        k >= first_scalar && conversions[k - first_scalar] == ExportedNumber::as_float32;
+        k >= first_scalar() && conversions[k - first_scalar()] == ExportedNumber::as_float32;
     if (rounds ? static_cast<float>(others[k]) != static_cast<float>(numbers[k])
                : others[k] != numbers[k])
       return false;
@@ -63,81 +65,88 @@ bool Sample::has_numbers(const std::vector<std::int64_t>& others) const {
   return true;
 }
 
-std::string Sampler::describe(const Point& point) const {
-  std::string text;
-  for (std::size_t k = 0; k < point.size(); ++k)
-    text += fmt::format("{}{}={}", k > 0 ? ", " : "", sizes_[k], point[k]);
-  return text;
+std::int64_t Sampler::witnesses() const {
+  if (purpose_ == Purpose::exporting) return 4096;
+  return reads_shapes_ ? INT64_MAX : 512;
 }
 
-int Sampler::constant_for(const runtime::Site& site, std::int64_t length) {
-  const auto known = std::ranges::find_if(read_, [&](const auto& each) {
-    return each.first.buffer.get() == site.buffer.get() &&
-           each.first.byte_offset == site.byte_offset && each.second == length;
+std::pair<int, std::int64_t> Sampler::constant_for(const runtime::Site& slot,
+                                                   runtime::Interval reach) {
+  const runtime::Site site = slot + reach.begin;
+  const std::int64_t length = reach.end - reach.begin;
+  auto found = std::ranges::find_if(constants_, [&](const Constant& each) {
+    return each.site.buffer.get() == site.buffer.get() &&
+           (purpose_ == Purpose::warming ||
+            (each.site.byte_offset == site.byte_offset && std::ssize(each.bytes) == length));
   });
-  if (known != read_.end()) return static_cast<int>(known - read_.begin());
+  if (found != constants_.end())
+    return {found - constants_.begin(), slot.byte_offset - found->site.byte_offset};
+
   std::string bytes(length, 0);
   if (length > 0) site.device().download(bytes.data(), site, length, runtime::HostMemory::ordinary);
-  const auto number = std::ranges::find(constants_, bytes) - constants_.begin();
-  if (number == std::ssize(constants_)) {
-    constants_.push_back(std::move(bytes));
-    read_.emplace_back();
+  found = std::ranges::find(constants_, bytes, &Constant::bytes);
+  if (found == constants_.end()) found = constants_.insert(found, {site, std::move(bytes)});
+  return {found - constants_.begin(), -reach.begin};
+}
+
+void Sampler::add_inputs(Sample& sample, const jit::Graph& graph) {
+  for (int slot = 0; const auto& [memory, site] : sample.function.traced.inputs) {
+    const auto [number, offset] =
+        memory < 0 ? constant_for(site, reach_of(graph, slot)) : std::pair(0, site.byte_offset);
+    sample.sources.push_back(memory >= 0 ? memory : -1 - number);
+    sample.structure.push_back(sample.sources.back());
+    sample.numbers.push_back(offset);
+    ++slot;
   }
-  read_[number] = {site, length};
-  return static_cast<int>(number);
 }
 
 Sample Sampler::at(const Point& point) {
   Sample sample;
-  std::vector<ArgumentSpec> specs;
-  for (const auto& [name, dtype, extents] : arguments_) {
-    Shape shape;
-    for (const auto& extent : extents) {
-      const auto* const size = std::get_if<std::string>(&extent);
-      shape.push_back(size != nullptr ? point[std::ranges::find(sizes_, *size) - sizes_.begin()]
-                                      : std::get<std::int64_t>(extent));
-    }
-    specs.push_back({dtype, shape});
-    sample.pointers.push_back({dtype, {shape.begin(), shape.end()}});
-  }
   jit::Graph graph;
-  Specialised function;
-  const auto refuse = [&](const auto& error) {
+  const auto refuse = [&](const auto& error) -> Sample {
+    if (purpose_ == Purpose::warming) {
+      Sample refused;
+      refused.refusal = std::current_exception();
+      return refused;
+    }
     if (point.empty()) throw error;
     fail<std::remove_cvref_t<decltype(error)>>(
-        "export: at {}: {}; give the sizes a range in which it works", describe(point),
+        "export: at {}: {}; give the sizes a range in which it works", signature_.describe(point),
         error.what());
   };
+  const Prepared::Body watched = [&](std::span<const Array> arguments) {
+    runtime::Trace::current()->watch_shapes(reads_shapes_);
+    return body_(arguments);
+  };
   try {
-    for (const ArgumentSpec& spec : specs) jit::check_shape("an argument", *spec.shape);
-    function = detail::Replayer::of(function_).trace(specs, [&](const jit::Tape& tape) {
-      graph = jit::decode(sample.tape = tape);
-      sample.routines = runtime::routines_of(graph);
-      return nullptr;
-    });
+    signature_.ports_at(point, ports_);
+    sample.function = specialise(watched, device_, ports_.arguments(), ports_.destinations(),
+                                 [&](const jit::Tape& tape) {
+                                   graph = jit::decode(sample.tape = tape);
+                                   sample.routines = runtime::routines_of(graph);
+                                   return nullptr;
+                                 });
   } catch (const ShapeError& error) {
-    refuse(error);
+    return refuse(error);
   } catch (const IndexError& error) {
-    refuse(error);
+    return refuse(error);
   }
-  sample.pointers.insert(sample.pointers.end(), function.results.begin(), function.results.end());
   sample.outline = jit::outline_of(sample.tape);
   sample.structure = sample.outline.key;
+  sample.structure.push_back(sample.function.adapts);
   for (const std::int32_t position : sample.outline.sizes)
     sample.numbers.push_back(sample.tape[position]);
-  for (int slot = 0; const auto& [memory, site] : function.traced.inputs) {
-    const auto [begin, end] = memory < 0 ? reach_of(graph, slot) : runtime::Interval();
-    sample.sources.push_back(memory >= 0 ? memory : -1 - constant_for(site + begin, end - begin));
-    sample.structure.push_back(sample.sources.back());
-    sample.numbers.push_back(memory >= 0 ? site.byte_offset : -begin);
-    ++slot;
-  }
+  add_inputs(sample, graph);
+
+  for (const auto& [type, is_number, array] : ports_.arguments())
+    sample.pointers.push_back({type, {array.shape.begin(), array.shape.end()}});
+  std::ranges::copy(sample.function.results, std::back_inserter(sample.pointers));
   for (const auto& [type, shape] : sample.pointers) {
     sample.structure.insert(sample.structure.end(), {static_cast<int>(type), std::ssize(shape)});
     sample.numbers.insert(sample.numbers.end(), shape.begin(), shape.end());
   }
-  sample.scalars = function.traced.scalars;
-  sample.scalar_types.resize(sample.scalars.size(), uint64);
+
+  sample.scalar_types.resize(sample.function.traced.scalars.size(), uint64);
   for (const jit::GraphNode& node : graph.nodes) {
     if (node.kind == jit::NodeKind::scalar)
       sample.scalar_types[node.as<jit::ScalarAttributes>().value] = node.type;

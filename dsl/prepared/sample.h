@@ -1,19 +1,20 @@
 // A function as it is traced at one choice of its sizes.
 #pragma once
 
-#include <ingot/export.h>
-
-#include <memory>
+#include <exception>
 #include <string>
 #include <vector>
 
-#include "dsl/prepared/box.h"
-#include "dsl/prepared/signature.h"
+#include "dsl/prepared/open_signature.h"
 #include "runtime/device/export_table.h"
 
 namespace ingot::dsl {
 
 struct Sample {
+  /// What the function threw, if it does not take these sizes. All else is then empty.
+  std::exception_ptr refusal;
+  /// It has no executable.
+  Specialised function;
   jit::Tape tape;
   jit::Outline outline;
   /// It keeps what the tape names by address.
@@ -21,7 +22,6 @@ struct Sample {
   /// For each input of the tape: the caller's pointer of that number, or -1 less a constant's.
   std::vector<int> sources;
   std::vector<DType> scalar_types;
-  std::vector<std::uint64_t> scalars;
   /// The arguments, and then the results.
   std::vector<Specialised::Result> pointers;
 
@@ -33,33 +33,52 @@ struct Sample {
   /// For each scalar, how its number becomes its bits.
   std::vector<runtime::ExportedNumber> conversions;
 
+  /// Where those parts of the numbers start.
+  [[nodiscard]] std::size_t first_offset() const { return outline.sizes.size(); }
+  [[nodiscard]] std::size_t first_extent() const { return first_offset() + sources.size(); }
+  [[nodiscard]] std::size_t first_scalar() const { return numbers.size() - conversions.size(); }
+
   /// Whether a scalar would have its bits if these were the numbers, and all the others are equal.
   [[nodiscard]] bool has_numbers(const std::vector<std::int64_t>& others) const;
 };
 
 class Sampler {
  public:
-  Sampler(const Prepared& function, const std::vector<ExportArgument>& arguments,
-          std::vector<std::string> sizes)
-      : function_(function), arguments_(arguments), sizes_(std::move(sizes)) {}
+  /// An exported function must take every size, and has only copies of what it reads.
+  enum class Purpose : std::uint8_t { warming, exporting };
 
-  /// An error names the sizes.
+  /// Memory that the function captured or made.
+  struct Constant {
+    runtime::Site site;
+    /// Those from the site on that the graph could read.
+    std::string bytes;
+  };
+
+  Sampler(const Prepared::Body& body, runtime::Device& device, const OpenSignature& signature,
+          Purpose purpose)
+      : body_(body), device_(device), signature_(signature), purpose_(purpose) {}
+
   Sample at(const Point& point);
-  /// Such as "rows=3, columns=4".
-  [[nodiscard]] std::string describe(const Point& point) const;
 
-  /// The bytes of all that the function has captured so far.
-  [[nodiscard]] const std::vector<std::string>& constants() const { return constants_; }
+  /// At how many points of a box a guess must hold to be believed.
+  [[nodiscard]] std::int64_t witnesses() const;
+  /// Whether the function's own code has asked about a shape, and so may do anything at any size.
+  [[nodiscard]] bool reads_shapes() const { return reads_shapes_; }
+  /// Those of all the samples so far.
+  [[nodiscard]] const std::vector<Constant>& constants() const { return constants_; }
 
  private:
-  int constant_for(const runtime::Site& site, std::int64_t length);
+  void add_inputs(Sample& sample, const jit::Graph& graph);
+  /// The number of the constant that an input reads, and where in that the input's slot lies.
+  std::pair<int, std::int64_t> constant_for(const runtime::Site& slot, runtime::Interval reach);
 
-  const Prepared& function_;
-  const std::vector<ExportArgument>& arguments_;
-  std::vector<std::string> sizes_;
-  std::vector<std::string> constants_;
-  /// Where each was last read, and its length.
-  std::vector<std::pair<runtime::Site, std::int64_t>> read_;
+  const Prepared::Body& body_;
+  runtime::Device& device_;
+  const OpenSignature& signature_;
+  Purpose purpose_;
+  OpenSignature::Ports ports_;
+  std::vector<Constant> constants_;
+  bool reads_shapes_ = false;
 };
 
 }  // namespace ingot::dsl

@@ -106,23 +106,6 @@ bool Specialised::fits(std::span<const Port> destinations) const {
          });
 }
 
-Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent,
-              std::deque<Shape>& lists) {
-  check_dtype("compile", spec.dtype);
-  Shape& shape = lists.emplace_back(spec.shape.value_or(Shape()));
-  if (spec.variable_axis && extent) shape[*spec.variable_axis] = *extent;
-  const bool is_number = !spec.shape && !is_destination;
-  const DType type =
-      !is_number || spec.dtype == bool_ || spec.dtype >= float32 || spec.dtype == uint64
-          ? spec.dtype
-      : jit::is_integer(spec.dtype) ? int64
-                                    : float32;
-  return {
-      type,
-      is_number,
-      {{&spec, 0}, jit::bytes_of(type), shape, lists.emplace_back(spec.layout.strides_for(shape))}};
-}
-
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
                        std::span<const Port> arguments, std::span<const Port> destinations,
                        const runtime::Trace::Prepare& prepare) {

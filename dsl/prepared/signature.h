@@ -3,7 +3,6 @@
 
 #include <ingot/prepared.h>
 
-#include <deque>
 #include <vector>
 
 #include "runtime/graph/trace.h"
@@ -58,9 +57,5 @@ struct Specialised {
 Specialised specialise(const Prepared::Body& body, runtime::Device& device,
                        std::span<const Port> arguments, std::span<const Port> destinations,
                        const runtime::Trace::Prepare& prepare);
-
-/// It refers to the spec and to `lists`. A variable axis gets `extent`.
-Port port_for(const ArgumentSpec& spec, bool is_destination, std::optional<std::int64_t> extent,
-              std::deque<Shape>& lists);
 
 }  // namespace ingot::dsl

@@ -16,8 +16,9 @@
 // node as computed once for each step of the innermost loop that its index depends on. In a softmax
 // over rows, the maximum and the sum are needed at (i0, 0), which depends only on the row. So each
 // is computed once for a row, as if it were stored. The exponential is needed at two indices,
-// inside the sum and beside it. Even computing it twice, which lowering will avoid, would cost less
-// than a trip through memory. Nothing but the result is stored, and there is one cluster:
+// inside the sum and beside it. Even computing it twice, which lowering avoids if a row fits in
+// scratch, would cost less than a trip through memory. Nothing but the result is stored, and there
+// is one cluster:
 //
 //   %1: float32[512, 1] = reduce<maximum, 1>(%0)
 //   %2: float32[512, 1000] = subtract(%0, %1)
@@ -25,7 +26,9 @@
 //   %4: float32[512, 1] = reduce<add, 1>(%3)
 //   %5: float32[512, 1000] = divide(%3, %4)
 //
-// A few very long rows take several kernels, since "jit/passes/split.h" has divided them by now.
+// If a large array has fewer rows than `Target::busy_groups`, whole rows would leave the device
+// idle. The maximum and the sum are then stored, and there are three kernels. A GPU needs hundreds
+// of rows to avoid that. Very long rows have also been divided by "jit/passes/split.h".
 #pragma once
 
 #include <optional>

@@ -29,6 +29,9 @@ enum class Reason : std::uint8_t {
   too_many_parameters,
   too_few_rows,
   partial,
+  // The same for `any` and `all` of a whole array, where one block may decide the answer.
+  partial_any,
+  partial_all,
   scan,
   segments,
   scatter,

@@ -119,6 +119,8 @@ std::string_view explain(Reason reason) {
     case Reason::too_few_rows:
       return "many groups need each of its few values, and one computes them";
     case Reason::partial:
+    case Reason::partial_any:
+    case Reason::partial_all:
       return "a long reduction runs in blocks, and these are the blocks' results";
     case Reason::segments: return "its segments have loops of their own";
     case Reason::beside_sweep: return "the sweep that reads it would compute it one by one";

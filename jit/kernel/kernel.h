@@ -6,6 +6,16 @@
 //
 // Types are bool, the integers, float32 and float64. Sizes are parameters, so one kernel serves
 // many shapes.
+//
+// This finds the largest of `p0` integers. `with` starts a value that the loop carries, `yield`
+// gives its next one, and `%1.0` is the loop's first result:
+//
+//   %1 = for %2 in 0 .. p0 on lanes with %3 = -2147483648:
+//     %4: int32 = b0[%2]
+//     %5: int32 = maximum %3, %4
+//     yield %5
+//   %6: int32 = %1.0
+//   %7: int32 = maximum over lanes %6
 #pragma once
 
 #include <ingot/dtype.h>

@@ -14,7 +14,9 @@
 //   %5 = divide(%3, %4)
 //
 // Reductions that do not depend on each other share a loop. A costly value that a later loop over
-// its row needs again, as `exp` is here, is kept in the group's scratch.
+// its row needs again, as `exp` is here, is kept in the group's scratch if the row fits there, and
+// is otherwise computed again. A group with one row has no loop over rows. Very short rows are
+// unrolled, and the lanes then go across them.
 #pragma once
 
 #include "jit/kernel/builder.h"

@@ -44,6 +44,20 @@ Value flip_negatives(Value bits) {
   return bits ^ ((bits >> (bits_of(bits.type()) - 1)) & highest(bits.type()));
 }
 
+bool is_float_extreme(Op op, Value x) {
+  return is_float(x.type()) && (op == Op::minimum || op == Op::maximum);
+}
+
+DType bits_type(Value x) { return integer_type(bytes_of(x.type()), true); }
+
+/// A maximum is negative only if every element is, and a minimum if any is. Taking the sign from
+/// this combination of their bits puts -0 below 0, whatever the order.
+Op on_signs(Op op) { return op == Op::maximum ? Op::bitwise_and : Op::bitwise_or; }
+
+Value with_sign(Value extreme, Value bits) {
+  return apply(Op::copysign, extreme, bitcast(bits, extreme.type()));
+}
+
 }  // namespace
 
 Value identity_of(Builder& builder, Op op, DType type) {
@@ -51,6 +65,8 @@ Value identity_of(Builder& builder, Op op, DType type) {
   switch (primitive(op, type)) {
     case Op::add: return builder.number(type, -0.0);
     case Op::multiply: return builder.integer(type, 1);
+    case Op::bitwise_and: return builder.integer(type, -1);
+    case Op::bitwise_or: return builder.integer(type, 0);
     case Op::minimum:
       return is_float(type) ? builder.number(type, INFINITY) : builder.bits(type, highest(type));
     default:
@@ -90,12 +106,19 @@ Value reduce_unrolled(Op op, Values elements) {
     }
     return convert(place, int64);
   }
+  Value signs;
+  if (elements.size() > 1 && is_float_extreme(op, elements[0])) {
+    for (const Value x : elements)
+      signs =
+          signs ? apply(on_signs(op), signs, bitcast(x, bits_type(x))) : bitcast(x, bits_type(x));
+  }
   // Pairwise, which is both more accurate and less of a chain.
   for (std::size_t width = 1; width < elements.size(); width *= 2) {
     for (std::size_t k = 0; k + width < elements.size(); k += 2 * width) {
       elements[k] = combine(op, elements[k], elements[k + width]);
     }
   }
+  if (signs) return with_sign(elements[0], signs);
   return op == Op::add && is_float(elements[0].type()) ? elements[0] + 0 : elements[0];
 }
 
@@ -279,18 +302,22 @@ Value Reductions::find(const ReductionLoops& loops, Op op, Value x) {
 
 Value Reductions::reduce(const ReductionLoops& loops, Op op, Value x) {
   if (finds(op)) return find(loops, op, comparable(x));
-  // A lone work-item's compiler vectorises the extreme of integers, but not one that keeps NaN.
-  if (target_.group_size == 1 && loops.on_lanes && is_float(x.type()) &&
-      (op == Op::minimum || op == Op::maximum)) {
-    const DType type = integer_type(bytes_of(x.type()), true);
+  if (!is_float_extreme(op, x)) return total(loops, op, x);
+  const DType type = bits_type(x);
+  // Integers of the same order cross a GPU's lanes once, and an OpenCL compiler vectorises them.
+  if (!target_.is_simd() && loops.on_lanes) {
     const Value nan = identity_of(builder_, op == Op::minimum ? Op::maximum : Op::minimum, type);
     const Value key = select(x != x, nan, flip_negatives(bitcast(x, type)));
-    return bitcast(flip_negatives(reduce(loops, op, key)), x.type());
+    return bitcast(flip_negatives(total(loops, op, key)), x.type());
   }
+  return with_sign(total(loops, op, x), total(loops, on_signs(op), bitcast(x, type)));
+}
+
+Value Reductions::total(const ReductionLoops& loops, Op op, Value x) {
   if (loops.is_inside) x = select(loops.is_inside, x, start_of(op, x));
   for (const RegionId region : std::views::reverse(loops.regions)) {
-    const Value total = builder_.carry(region, start_of(op, x));
-    x = builder_.yield(total, combine(op, total, x));
+    const Value so_far = builder_.carry(region, start_of(op, x));
+    x = builder_.yield(so_far, combine(op, so_far, x));
   }
   if (loops.on_lanes) x = builder_.across_lanes(Code::lane_reduce, primitive(op, x.type()), {x});
   return loops.is_empty ? select(loops.is_empty, start_of(op, x), x) : x;

@@ -91,6 +91,7 @@ class Reductions {
   Index open(ReductionLoops& loops, Size extent, bool on_lanes, int width);
   Value open_lanes_as_loops(ReductionLoops& loops, int lanes);
   Index open_one_lane(ReductionLoops& loops, Size extent, int width, Value lane);
+  Value total(const ReductionLoops& loops, Op op, Value x);
   Value find(const ReductionLoops& loops, Op op, Value x);
 
   Builder& builder_;

@@ -49,7 +49,8 @@ class Splitter {
     const bool is_stored =
         in_memory_ || !blocking->keeps_order || graph_[blocks].size().value() <= most_stored;
     in_memory_ = is_stored;
-    return reduce(op, is_stored ? graph_.alias(blocks, Reason::partial) : blocks, axes);
+    return reduce(op, is_stored ? graph_.alias(blocks, reason_for(op, blocks, axes)) : blocks,
+                  axes);
   }
 
   NodeId scan(Op op, NodeId x, int axis) {
@@ -68,6 +69,13 @@ class Splitter {
   }
 
  private:
+  [[nodiscard]] Reason reason_for(Op op, NodeId blocks, const AxisList& axes) const {
+    Sizes result = graph_[blocks].shape;
+    for (const std::int64_t axis : axes) result[axis] = 1;
+    if (graph_[blocks].type != bool_ || !element_count(result).is(1)) return Reason::partial;
+    return op == Op::add || op == Op::maximum ? Reason::partial_any : Reason::partial_all;
+  }
+
   /// How many elements a block should combine, or 0 if one level will do.
   [[nodiscard]] std::int64_t block_size(Size outputs, Size length, Size columns,
                                         bool keeps_order) const {

@@ -190,6 +190,11 @@ Launch make_launch(const Fused& fused, const Cluster& cluster, const Chain* chai
   fused.graph[first].kind == NodeKind::library ? add_library_call(launch, fused, first)
                                                : add_kernel(launch, fused, cluster, chain, winners);
   if (chain != nullptr) add_locals(launch, fused, cluster, *chain);
+  // Every index has to be checked, whatever the answer.
+  if (const Reason reason = launch.stored[0].reason;
+      (reason == Reason::partial_any || reason == Reason::partial_all) &&
+      launch.stored.size() == 1 && std::ranges::count(launch.slots, fused.memory.fault_slot) == 0)
+    launch.decisive = reason == Reason::partial_any;
   launch.kernel.summary = summarise(fused.graph, fused.fusion, cluster);
   return launch;
 }

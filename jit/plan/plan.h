@@ -36,6 +36,9 @@ struct Launch {
   /// Empty if it only leaves work for the next launch, as most of a sort's do.
   std::vector<StoredValue> stored = {};
 
+  /// If it writes only bools, and one that has this value makes the others needless.
+  std::optional<bool> decisive = {};
+
   /// In a chain, a buffer that holds just a strip's rows of what `link` computes.
   struct Local {
     int buffer;

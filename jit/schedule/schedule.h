@@ -2,7 +2,7 @@
 // how they are divided among groups. Every schedule computes the same thing, but see
 // "jit/graph/sum_order.h". Where there are several, each is lowered and the cheapest is kept.
 //
-//   cluster over [512, 1000]   ->   for i0 < 512, a few for each group:
+//   cluster over [512, 1000]   ->   for i0 < 512, one or more for each group:
 //                                     for i1 < 1000, on lanes: store
 //
 // Groups never divide a loop if each would then repeat a long reduction. So in a softmax over rows,

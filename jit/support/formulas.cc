@@ -162,18 +162,18 @@ void Formulas::write(std::vector<std::int64_t>& table) const {
   }
 }
 
-std::optional<std::vector<std::int64_t>> Formulas::solve(
-    const std::function<std::int64_t(int number)>& variable) const {
+bool Formulas::solve(const std::function<std::int64_t(int number)>& variable,
+                     std::vector<std::int64_t>& changes) const {
   // Those that are kept come first, and the rest is room to work in.
-  std::vector<std::int64_t> kept(kept_ + 1 + formulas_.size());
-  const std::span changes = std::span(kept).last(formulas_.size());
-  const auto now = [&](Size size) { return plus(size.value_, changes[size.formula_]); };
+  changes.assign(kept_ + 1 + formulas_.size(), 0);
+  const std::span all = std::span(changes).last(formulas_.size());
+  const auto now = [&](Size size) { return plus(size.value_, all[size.formula_]); };
   for (const std::int32_t number : needed_) {
     const Formula& formula = formulas_[number];
     std::int64_t change = 0;
     if (formula.kind == Kind::sum) {
       for (const auto [term, factor] : formula.terms)
-        change = plus(change, times(factor, changes[term]));
+        change = plus(change, times(factor, all[term]));
     } else {
       change = plus(formula.kind == Kind::variable
                         ? variable(static_cast<int>(formula.a.value_))
@@ -182,13 +182,12 @@ std::optional<std::vector<std::int64_t>> Formulas::solve(
     }
     if (change < formula.least_change || change > formula.most_change ||
         std::ranges::count(formula.refused_changes, change) > 0)
-      return std::nullopt;
-    changes[number] = change;
-    if (formula.kept > 0) kept[formula.kept] = change;
+      return false;
+    all[number] = change;
+    if (formula.kept > 0) changes[formula.kept] = change;
   }
-  kept.resize(kept_ + 1);
-  if (kept.capacity() > 64) kept.shrink_to_fit();
-  return kept;
+  changes.resize(kept_ + 1);
+  return true;
 }
 
 }  // namespace ingot::jit

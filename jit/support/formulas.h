@@ -41,9 +41,10 @@ class Formulas {
   /// Ends the recording, and drops the formulas that no guard and no kept size needs.
   void finish();
 
-  /// What `Size::at` needs for other values of the variables, or nothing if a guard fails.
-  [[nodiscard]] std::optional<std::vector<std::int64_t>> solve(
-      const std::function<std::int64_t(int number)>& variable) const;
+  /// Gives `changes` what `Size::at` needs for other values of the variables, unless a guard fails.
+  /// It allocates only to make that longer than it has been.
+  [[nodiscard]] bool solve(const std::function<std::int64_t(int number)>& variable,
+                           std::vector<std::int64_t>& changes) const;
   /// The same for the graph at hand.
   [[nodiscard]] std::vector<std::int64_t> unchanged() const {
     return std::vector<std::int64_t>(kept_ + 1);

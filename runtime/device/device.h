@@ -23,6 +23,10 @@ struct Graph;
 struct Target;
 }  // namespace ingot::jit
 
+namespace ingot::jit {
+class Formulas;
+}
+
 namespace ingot::runtime {
 
 /// What a tape leaves out.
@@ -77,6 +81,15 @@ class Executable {
   /// See `Demand`. They are worked out when a budget first asks.
   mutable std::atomic<double> work_ = -1;
   mutable std::atomic<double> library_bytes_ = 0;
+};
+
+/// A plan for many shapes that is moved from one to the next, by one thread at a time.
+class Resizable : public Executable {
+ public:
+  [[nodiscard]] virtual std::shared_ptr<Resizable> copy() const = 0;
+  /// `changes` is from `jit::Formulas::solve`. On the processor it allocates only for library
+  /// calls.
+  virtual void resize(const std::vector<std::int64_t>& changes) = 0;
 };
 
 /// Whatever is kept under a tape must keep its graph's routines and subplans alive, since the tape
@@ -183,6 +196,13 @@ class Device {
   }
   /// Null unless it has a quick path.
   [[nodiscard]] Immediate* immediate() const { return immediate_; }
+
+  /// Plans a tape whose sizes are in these formulas, which are being recorded. It gives null if
+  /// each shape had better have its own plan.
+  virtual std::shared_ptr<Resizable> prepare_resizable(const jit::Sizes& /*tape*/,
+                                                       jit::Formulas& /*formulas*/) {
+    return nullptr;
+  }
 
   /// From the plan cache, or from `prepare`.
   std::shared_ptr<Executable> executable(const jit::Tape& tape, Fit fit = Fit::any);

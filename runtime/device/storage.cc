@@ -12,14 +12,14 @@ Storage::Storage(Site site, std::int64_t bytes) : site(std::move(site)), bytes(b
 
 Storage::~Storage() = default;
 
-void Storage::restore(Locking locking) {
+void Storage::restore() {
   if (undo == nullptr) return;
   const std::int64_t step = 1;
   const Recovery recovery(*this, {{}, 1, {&bytes, 1}, {&step, 1}});
-  std::optional<Unlocked> unlocked;
-  if (locking == Locking::dropped) unlocked.emplace();
-  const Site whole = recovery.run();
-  unlocked.reset();
+  const Site whole = [&] {
+    const Unlocked unlocked;
+    return recovery.run();
+  }();
   if (undo != nullptr) site = whole;
   undo.reset();
 }
@@ -31,7 +31,7 @@ void Storage::make_readable() {
 }
 
 std::optional<Site> Storage::withdraw(const Device& device, std::int64_t others) {
-  restore(Locking::kept);
+  if (undo != nullptr) return std::nullopt;
   packed.reset();
   const bool is_here = &site.device() == &device;
   if (mirrors == nullptr) {

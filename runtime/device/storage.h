@@ -89,14 +89,13 @@ struct Storage {
   /// Whether it is on loan or being written, so that a new node cannot simply refer to it.
   std::atomic<bool> guarded = false;
 
-  /// Gives an old version a whole buffer of its own. A walk that goes on needs the lock to be kept.
-  enum class Locking : std::uint8_t { dropped, kept };
-  void restore(Locking locking = Locking::dropped);
+  /// Gives an old version a whole buffer of its own. It lets go of the lock meanwhile.
+  void restore();
 
   /// Comes before a read of its site. It restores it, and throws while it is being written.
   void make_readable();
   /// Its copy on the device, to overwrite, if nothing else but `others` refers to that. The storage
-  /// then leaves its other copies behind.
+  /// then leaves its other copies behind. An old version has none.
   std::optional<Site> withdraw(const Device& device, std::int64_t others = 0);
 };
 

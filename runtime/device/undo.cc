@@ -87,11 +87,27 @@ std::int64_t cost_of(const Runs& runs) {
 
 }  // namespace
 
-Undo::Undo(std::shared_ptr<Storage> newer, const Footprint& overwritten, std::int64_t cost)
+Saved::Saved(Site from, const Footprint& elements)
+    : elements_{elements.first, elements.element_bytes, elements.shape, elements.strides},
+      from_(std::move(from)) {
+  const Runs runs(elements);
+  site_ = {from_.device().pool().allocate(runs.count() * runs.bytes_each())};
+}
+
+void Saved::fill() {
+  std::call_once(filled_, [&] {
+    const Runs runs(footprint());
+    Copier copy(site_, from_);
+    runs.for_each(
+        [&](std::int64_t place, std::int64_t packed) { copy(packed, place, runs.bytes_each()); });
+    from_ = {};
+  });
+}
+
+Undo::Undo(std::shared_ptr<Storage> newer, std::shared_ptr<Saved> saved, std::int64_t cost)
     : newer(std::move(newer)),
-      elements{overwritten.first, overwritten.element_bytes, overwritten.shape,
-               overwritten.strides},
-      reach(overwritten.reach()),
+      saved(std::move(saved)),
+      reach(this->saved->footprint().reach()),
       cost(cost) {
   *this->newer->chain_cost += cost;
 }
@@ -114,47 +130,44 @@ bool is_worth_undoing(const Storage& storage, const Footprint& overwritten) {
 }
 
 std::shared_ptr<Storage> supersede(Storage& storage, const Footprint& overwritten) {
-  const Runs runs(overwritten);
-  Site kept = {storage.site.device().pool().allocate(runs.count() * runs.bytes_each())};
-  Copier copy(kept, storage.site);
-  runs.for_each(
-      [&](std::int64_t place, std::int64_t packed) { copy(packed, place, runs.bytes_each()); });
-
+  const auto saved = std::make_shared<Saved>(storage.site, overwritten);
   auto newer = std::make_shared<Storage>(storage.site, storage.bytes);
   if (storage.chain_cost == nullptr)
     storage.chain_cost = std::make_shared<std::atomic<std::int64_t>>(0);
   newer->chain_cost = storage.chain_cost;
   newer->state_kinds = storage.state_kinds;
-  storage.undo = std::make_unique<Undo>(newer, overwritten, cost_of(runs));
-  storage.site = std::move(kept);
+  storage.undo = std::make_unique<Undo>(newer, saved, cost_of(Runs(overwritten)));
+  storage.site = saved->site();
   return newer;
 }
 
-Recovery::Recovery(const Storage& old, const Footprint& wanted) : wanted_(wanted) {
+Recovery::Recovery(const Storage& old, const Footprint& wanted)
+    : wanted_{wanted.first, wanted.element_bytes, wanted.shape, wanted.strides} {
   const Storage* newest = &old;
   for (; newest->undo != nullptr; newest = newest->undo->newer.get()) {
     const Undo& undo = *newest->undo;
-    if (undo.reach.meets(wanted.reach()) && may_overlap(undo.elements.footprint(), wanted))
-      links_.emplace_back(undo.elements, newest->site);
+    if (undo.reach.meets(wanted.reach()) && may_overlap(undo.saved->footprint(), wanted))
+      links_.push_back(undo.saved);
   }
   newest_ = newest->site;
 }
 
 Site Recovery::run() const {
-  const Interval reach = wanted_.reach();
+  const Interval reach = wanted_.footprint().reach();
   Device& device = newest_.device();
   Site site = {device.pool().allocate(reach.size()), -reach.begin};
   if (reach.size() == 0) return site;
   Copier copy(site, newest_);
-  if (const Runs runs(wanted_);
+  if (const Runs runs(wanted_.footprint());
       device.is_host() && runs.count() * runs.bytes_each() < reach.size()) {
     runs.for_each([&](std::int64_t place, std::int64_t) { copy(place, place, runs.bytes_each()); });
   } else {
     copy(reach.begin, reach.begin, reach.size());
   }
-  for (const auto& [elements, kept] : std::views::reverse(links_)) {
-    const Runs runs(elements.footprint());
-    Copier put_back(site, kept);
+  for (const std::shared_ptr<Saved>& saved : std::views::reverse(links_)) {
+    saved->fill();
+    const Runs runs(saved->footprint());
+    Copier put_back(site, saved->site());
     runs.for_each([&](std::int64_t place, std::int64_t packed) {
       const std::int64_t begin = std::max(place, reach.begin);
       const std::int64_t end = std::min(place + runs.bytes_each(), reach.end);

@@ -68,10 +68,11 @@ bool is_borrowed(const Site& site) { return site.buffer->origin() == BufferOrigi
 
 void run(Device& device, Walk& walk, LongWork& work) {
   check_stop();
-  walk.recover_outdated();
+  walk.trace_outdated();
   walk.finish();
   const Reading reading(walk);
   const Unlocked unlocked;
+  walk.make_copies();
   if (Profiler::current() == nullptr &&
       device.run_unplanned(walk.tape, walk.arguments, walk.results))
     return;

@@ -73,11 +73,13 @@ std::unique_ptr<Placement> redirect_in_place(Walk& walk) {
       std::ranges::count(walk.arguments.inputs, storage.site.buffer.get(),
                          [](const Site& input) { return input.buffer.get(); });
   if (!storage.withdraw(base.device(), slots)) return nullptr;
-  walk.recover_outdated();
+  walk.trace_outdated();
   walk.redirect_scatter(*target, view, hazards);
   auto result = std::make_unique<Placement>(
       Placement{placement->storage, placement->offset, placement->strides});
-  if (!is_alone) result->storage = supersede(storage, footprint_in_storage(*target));
+  if (is_alone) return result;
+  result->storage = supersede(storage, footprint_in_storage(*target));
+  walk.overwritten = storage.undo->saved;
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <functional>
 
+#include <cstring>
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
 #include "jit/target/subplan.h"
@@ -46,6 +47,23 @@ struct Call {
   std::array<std::uint64_t, most_kernel_arguments> parameters;
 };
 
+/// Runs more groups at each turn, until one of them has written the launch's decisive value.
+void launch_until_decided(const CompiledKernel& kernel, const jit::Launch& launch,
+                          LaunchArguments slice, BufferArgument votes, std::int64_t count) {
+  constexpr int growth = 8;
+  const std::int64_t groups = slice.groups;
+  const std::int64_t work = slice.work / groups;
+  char* const first = static_cast<char*>(votes.memory) + votes.byte_offset;
+  const bool decisive = launch.decisive.value_or(false);
+  std::memset(first, !decisive, count);
+  for (slice.groups = 0; slice.groups < groups && std::memchr(first, decisive, count) == nullptr;) {
+    slice.first_group = slice.groups;
+    slice.groups = std::min(groups, growth * slice.groups + 1);
+    slice.work = work * (slice.groups - slice.first_group);
+    kernel.launch(slice);
+  }
+}
+
 class SubplanCall final : public CompiledKernel {
  public:
   explicit SubplanCall(jit::LibraryCall call) : call_(std::move(call)) {}
@@ -70,10 +88,13 @@ CompiledPlan::CompiledPlan(std::shared_ptr<const PlanCode> code, std::vector<std
     : code_(std::move(code)),
       device_(code_->device),
       changes_(std::move(changes)),
-      scratch_offsets_(code_->slot_bytes.size() + 1),
-      histories_(code_->batches.size()),
-      weight_(device_.is_host() ? 0 : weight()) {
+      scratch_offsets_(code_->slot_bytes.size() + 1) {
+  settle();
+}
+
+void CompiledPlan::settle() {
   constexpr std::int64_t alignment = 256;
+  work_ = 0;
   for (std::size_t k = 0; k < code_->slot_bytes.size(); ++k) {
     const std::int64_t bytes = std::max<std::int64_t>(at(code_->slot_bytes[k]), 0);
     scratch_offsets_[k + 1] = std::min(
@@ -89,11 +110,17 @@ CompiledPlan::CompiledPlan(std::shared_ptr<const PlanCode> code, std::vector<std
     const jit::LibraryCall call = resolve(*launch.call, std::bind_front(&CompiledPlan::at, this));
     calls_[k] = call.subplan != nullptr ? std::make_shared<SubplanCall>(call) : device_.bind(call);
   }
-  if (code_->fault_causes.empty()) return;
+  histories_.assign(code_->batches.size(), {});
+  if (device_.is_host()) return;
+  weight_ = weight();
+  if (!code_->fault_causes.empty()) faults_ = std::make_shared<const FaultTexts>(fault_texts());
+}
+
+FaultTexts CompiledPlan::fault_texts() const {
   FaultTexts texts;
   for (const auto& [tag, cause] : code_->fault_causes)
     texts[tag] = cause.describe(cause.extent ? at(*cause.extent) : 0);
-  faults_ = std::make_shared<const FaultTexts>(std::move(texts));
+  return texts;
 }
 
 /// The bytes that a GPU could move while it runs the plan.
@@ -319,6 +346,10 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
     // A batch runs as its first launch, and a chain as its last.
     if (is_chained) {
       if (!chain->holds(number + 1)) run_chain(*chain++, locate, scalars, manner.alone);
+    } else if (number >= queued && launch.decisive && device_.has_quick_path()) {
+      launch_until_decided(*kernel, launch,
+                           Call(launch, changes_, locate, scalars).arguments(manner.alone),
+                           locate(launch.stored[0].slot), at(launch.bytes_written));
     } else if (number >= queued) {
       (launch.call ? calls_[number] : kernel)
           ->launch(Call(launch, changes_, locate, scalars).arguments(manner.alone));
@@ -329,7 +360,7 @@ std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_val
     counters.bytes_written.add(at(launch.bytes_written));
 
     if (&launch != code_->last_check) continue;
-    if (on_host.tag != 0) throw IndexError(on_host.describe(*faults_));
+    if (on_host.tag != 0) throw IndexError(on_host.describe(fault_texts()));
     if (cell) verdict = cell->submit(faults_);
     if (cell && !manner.defers) verdict->enforce();
   }

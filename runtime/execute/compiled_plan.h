@@ -16,11 +16,19 @@
 namespace ingot::runtime {
 
 /// A plan's code at one shape.
-class CompiledPlan final : public Executable {
+class CompiledPlan final : public Resizable {
  public:
   /// `changes` is from `jit::Formulas::solve`.
   explicit CompiledPlan(std::shared_ptr<const PlanCode> code,
                         std::vector<std::int64_t> changes = {0});
+
+  [[nodiscard]] std::shared_ptr<Resizable> copy() const override {
+    return std::make_shared<CompiledPlan>(code_, changes_);
+  }
+  void resize(const std::vector<std::int64_t>& changes) override {
+    changes_ = changes;
+    settle();
+  }
 
   void run(const Arguments& arguments, Results& results) const override;
   void replay(const Replay& arguments) const override;
@@ -37,6 +45,9 @@ class CompiledPlan final : public Executable {
   };
 
   [[nodiscard]] std::int64_t at(jit::Size size) const { return size.at(changes_); }
+  /// Works out all that follows from `changes_`.
+  void settle();
+  [[nodiscard]] FaultTexts fault_texts() const;
   [[nodiscard]] std::int64_t weight() const;
   /// Of the steps that run as one, with no time yet.
   [[nodiscard]] LaunchProfile profile_of(int first, int last) const;
@@ -83,6 +94,7 @@ class CompiledPlan final : public Executable {
   std::vector<std::int64_t> scratch_offsets_;
   /// For each batch.
   mutable std::vector<Recordings::History> histories_;
+  /// The host needs them only once a check has failed.
   std::shared_ptr<const FaultTexts> faults_;
   /// For `Device::expect_work`.
   std::int64_t weight_ = 0;

@@ -25,14 +25,14 @@ std::optional<Family::Match> Family::find(const jit::Tape& tape) {
   const std::scoped_lock lock(mutex_);
   for (auto each = members_.begin(); each != members_.end(); ++each) {
     const Member& member = **each;
-    auto changes =
-        member.formulas.solve([&](int number) { return tape[member.variables[number]]; });
     const auto is_as_expected = [&](jit::Size size, std::int32_t position) {
-      return size.at(*changes) == tape[position];
+      return size.at(changes_) == tape[position];
     };
-    if (!changes || !std::ranges::equal(member.sizes, positions_, is_as_expected)) continue;
+    if (!member.formulas.solve([&](int k) { return tape[member.variables[k]]; }, changes_) ||
+        !std::ranges::equal(member.sizes, positions_, is_as_expected))
+      continue;
     std::rotate(members_.begin(), each, each + 1);
-    return Match{member.code, std::move(*changes)};
+    return Match{member.code, changes_};
   }
   return std::nullopt;
 }

@@ -59,6 +59,8 @@ class Family {
   /// For each size, a number that it shares with those that have changed alike. 0 is for no change.
   std::vector<int> classes_;
   int others_ = 0;
+  /// Room to work in.
+  std::vector<std::int64_t> changes_;
   /// The one that was used last comes first.
   std::vector<std::unique_ptr<const Member>> members_;
 };

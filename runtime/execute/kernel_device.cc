@@ -197,6 +197,21 @@ std::shared_ptr<Executable> KernelDevice::prepare_general(const jit::Tape& tape,
   return executable;
 }
 
+std::shared_ptr<Resizable> KernelDevice::prepare_resizable(const jit::Sizes& tape,
+                                                           jit::Formulas& formulas) {
+  const IeeeMode mode;
+  const jit::Graph graph = jit::decode(tape);
+  // Binding a transform takes too long to be left to a call.
+  const auto transforms = [](const jit::GraphNode& node) {
+    return node.kind == jit::NodeKind::library && jit::is_fourier(node.procedure());
+  };
+  if (!may_share_plans(graph, target_) || std::ranges::any_of(graph.nodes, transforms))
+    return nullptr;
+  bound_sizes(graph);
+  std::shared_ptr<const PlanCode> code = code_for(graph, plan_for(graph), &formulas);
+  return std::make_shared<CompiledPlan>(std::move(code), formulas.unchanged());
+}
+
 std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape, Fit fit) {
   const IeeeMode mode;
   jit::Outline outline = jit::outline_of(tape);

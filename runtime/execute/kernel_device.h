@@ -120,6 +120,8 @@ class KernelDevice : public Device {
   /// Adds a plan for the tape to its family.
   std::shared_ptr<Executable> prepare_general(const jit::Tape& tape, Family& family);
   std::shared_ptr<Executable> prepare(const jit::Tape& tape, Fit fit) final;
+  std::shared_ptr<Resizable> prepare_resizable(const jit::Sizes& tape,
+                                               jit::Formulas& formulas) final;
 
   jit::Target target_;
   Cache<std::string, CompiledKernel> kernels_{2048};

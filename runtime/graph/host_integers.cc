@@ -79,6 +79,13 @@ int HostIntegers::apply(Op op, DType type, int left, int right) {
   return add({op, type, left, right, -1, 0, is_exact(left) && is_exact(right)});
 }
 
+void HostIntegers::describe(std::vector<std::int64_t>& words) const {
+  for (const Term& term : terms_) {
+    words.insert(words.end(), {static_cast<int>(term.op), static_cast<int>(term.type), term.left,
+                               term.right, term.position, static_cast<std::int64_t>(term.value)});
+  }
+}
+
 void HostIntegers::check(std::span<const std::uint64_t> numbers, std::span<Wide> values) const {
   for (std::size_t k = 0; const Term& term : terms_) {
     Wide& value = values[k++] = term.value;

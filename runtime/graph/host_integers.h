@@ -28,6 +28,9 @@ class HostIntegers {
   [[nodiscard]] bool is_exact(int term) const { return terms_[term].is_exact; }
   [[nodiscard]] std::size_t size() const { return terms_.size(); }
 
+  /// Adds words that are equal for equal arithmetic.
+  void describe(std::vector<std::int64_t>& words) const;
+
   /// Throws an `OverflowError` if a term does not fit. `values` is room for `size` numbers.
   void check(std::span<const std::uint64_t> numbers, std::span<Wide> values) const;
 

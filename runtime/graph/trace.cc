@@ -157,9 +157,10 @@ Traced Trace::finish(const std::vector<Output>& outputs, const Prepare& prepare)
     };
     values.clear();
     for (const Output& output : outputs) values.push_back(walk->add(*output.value));
-    for (const jit::NodeId id : walk->outdated)
-      walk->visits()[id].node->placement()->storage->restore(Storage::Locking::kept);
-    if (!walk->outdated.empty()) continue;
+    if (!walk->outdated.empty()) {
+      std::shared_ptr(walk->visits()[walk->outdated[0]].node->placement()->storage)->restore();
+      continue;
+    }
     const auto away = std::ranges::find_if(walk->absent, [&](const Node* leaf) {
       return number_of(memories_, leaf->placement()->storage->site.buffer.get()) < 0;
     });

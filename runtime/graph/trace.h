@@ -116,6 +116,14 @@ class Trace {
       trace->read_.try_emplace(&node, Traced::Capture{NodeRef(node), node.supersessions()});
   }
 
+  /// From now on, a question about a shape from outside the library sets the flag.
+  void watch_shapes(bool& are_read) { shapes_are_read_ = &are_read; }
+  static void note_shape_read() {
+    for (const Trace* trace = current(); trace != nullptr; trace = trace->outer_) {
+      if (trace->shapes_are_read_ != nullptr) *trace->shapes_are_read_ = true;
+    }
+  }
+
   /// The arithmetic on the caller's integers, and the term of each node that is part of it.
   HostIntegers integers;
   std::map<const Node*, int> terms;
@@ -148,6 +156,7 @@ class Trace {
   Device& device_;
   Purpose purpose_;
   Trace* outer_ = current_;
+  bool* shapes_are_read_ = nullptr;
   std::map<const Buffer*, std::string> origins_;
   std::vector<NodeRef> memories_;
   std::vector<NodeRef> numbers_;

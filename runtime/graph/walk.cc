@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "runtime/device/undo.h"
 #include "runtime/graph/loans.h"
 #include "runtime/graph/views.h"
 
@@ -70,7 +69,9 @@ void Walk::Recycle::operator()(Walk* walk) const {
     (lists.clear(), ...);
   }(walk->tape, walk->arguments.inputs, walk->arguments.scalars, walk->stored_nodes, walk->results,
     walk->visits_, walk->frames_, walk->finished_, walk->result_ids_, walk->stored_, walk->slots_,
-    walk->seen_, walk->updates, walk->absent, walk->sharing, walk->outdated, walk->state_kinds);
+    walk->seen_, walk->updates, walk->absent, walk->sharing, walk->outdated, walk->state_kinds,
+    walk->recovering_);
+  walk->overwritten.reset();
   walk->assignments_ = 0;
   walk->as_scalar = nullptr;
   walk->met_claim = walk->reads_counted = walk->reads_state = false;
@@ -284,14 +285,21 @@ bool Walk::restore_outdated() {
   return mostly_read.empty();
 }
 
-void Walk::recover_outdated() {
+void Walk::trace_outdated() {
   for (const jit::NodeId id : outdated) {
     const Node& leaf = *visits_[id].node;
     const Footprint elements = footprint_in_storage(leaf);
-    arguments.inputs[memory_of(id).slot] =
-        Recovery(*leaf.placement()->storage, elements).run() + elements.first.address;
+    recovering_.push_back({memory_of(id).slot, elements.first.address,
+                           Recovery(*leaf.placement()->storage, elements)});
   }
   outdated.clear();
+}
+
+void Walk::make_copies() {
+  for (const auto& [slot, first, recovery] : recovering_)
+    arguments.inputs[slot] = recovery.run() + first;
+  recovering_.clear();
+  if (overwritten != nullptr) overwritten->fill();
 }
 
 void Walk::finish() {

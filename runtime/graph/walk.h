@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/device/device.h"
+#include "runtime/device/undo.h"
 #include "runtime/graph/node.h"
 #include "runtime/support/graph_lock.h"
 #include "runtime/support/pointer_table.h"
@@ -52,8 +53,11 @@ class Walk {
   /// walk stale.
   bool restore_outdated();
 
-  /// Gives the other leaves on old versions copies of their elements.
-  void recover_outdated();
+  /// Finds where the elements of the other leaves on old versions lie.
+  void trace_outdated();
+  /// Gives those leaves copies of their elements, and saves what the walk will overwrite. It needs
+  /// no lock.
+  void make_copies();
 
   /// Ends the tape.
   void finish();
@@ -93,8 +97,15 @@ class Walk {
   std::vector<jit::NodeId> sharing;
   /// The leaves on old versions, whose slots are not yet right. See "runtime/device/undo.h".
   std::vector<jit::NodeId> outdated;
+  /// What its update overwrites, if others may still read that.
+  std::shared_ptr<Saved> overwritten;
 
  private:
+  struct Recovering {
+    int slot;
+    std::int64_t first;
+    Recovery recovery;
+  };
   struct Frame {
     Node* node;
     std::size_t next_operand;
@@ -122,6 +133,7 @@ class Walk {
   std::vector<Slot> slots_;
   jit::NodeId assignments_ = 0;
   PointerTable seen_;
+  std::vector<Recovering> recovering_;
   Walk* next_spare_ = nullptr;
 };
 

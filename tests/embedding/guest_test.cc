@@ -67,15 +67,15 @@ TEST_CASE("a warmed call allocates nothing, takes no lock and makes no system ca
   ig::Prepared f = ig::compile(
       [](const Array& x, const Array& gain) { return ig::cumulative_sum(x) * gain - ig::max(x); },
       {.single_thread = true});
-  f.warm({{.dtype = ig::float32, .shape = 40, .variable_axis = 0}, {ig::float64}});
+  f.warm({{.dtype = ig::float32, .shape = 40000, .variable_axis = 0}, {ig::float64}});
   REQUIRE((allocations > 0 && locks > 0));
-  const std::vector<float> in(40, 1);
-  std::vector<float> out(40);
+  const std::vector<float> in(40000, 1);
+  std::vector<float> out(40000);
   const auto calls = [&] {
     const std::int64_t allocated = ig::stats().allocations;
     allocations = locks = 0;
     bool right = true;
-    for (const int length : {40, 1, 17, 40}) {
+    for (const int length : {40, 1, 17, 31337, 40000, 40}) {
       f.into({std::span(out).first(length)}, {std::span(in).first(length), 2.0});
       right &= out[length - 1] == 2.F * static_cast<float>(length) - 1;
     }

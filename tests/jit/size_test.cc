@@ -53,12 +53,14 @@ TEST_CASE("a recorded size is right for all values that pass its guards") {
       result = formulas.keep(compute(seed, n, formulas.variable(first[1])));
     }
     formulas.finish();
-    REQUIRE(formulas.solve([&](int k) { return first[k]; }) == formulas.unchanged());
+    std::vector<std::int64_t> changes;
+    REQUIRE(formulas.solve([&](int k) { return first[k]; }, changes));
+    REQUIRE(changes == formulas.unchanged());
     for (int trial = 0; trial < 10; ++trial) {
       const Point other = draw();
-      const auto changes = formulas.solve([&](int k) { return other[k]; });
-      ++(changes ? served : refused);
-      if (changes && result.at(*changes) != compute(seed, other[0], other[1]).value())
+      const bool serves = formulas.solve([&](int k) { return other[k]; }, changes);
+      ++(serves ? served : refused);
+      if (serves && result.at(changes) != compute(seed, other[0], other[1]).value())
         FAIL("seed ", seed);
     }
   }
@@ -77,5 +79,6 @@ TEST_CASE("what cancels needs no guard") {
   CHECK(n < n + 1);
   CHECK(!same(n, m));
   formulas.finish();
-  CHECK(formulas.solve([](int /*number*/) { return 5; }).has_value());
+  std::vector<std::int64_t> changes;
+  CHECK(formulas.solve([](int /*number*/) { return 5; }, changes));
 }

@@ -59,13 +59,18 @@ def ingot_layer(name, deps = []):
     position = LAYERS.index(native.package_name())
     later = ["//%s:__pkg__" % layer for layer in LAYERS[position + 1:] + _BINDINGS]
     backends = ["//backends:__subpackages__"] if position < len(_BENEATH_BACKENDS) else []
+    copts = []
+    if native.package_name().startswith("dsl/"):
+        # The checking mode finds on the stack which function the user called.
+        copts.append("-fno-optimize-sibling-calls")
+        if position < LAYERS.index("dsl/dynamic"):
+            copts.append("-DINGOT_UNNOTICED_SHAPES")  # See <ingot/array.h>.
     ingot_library(
         name = name,
         srcs = native.glob(["*.cc"]),
         hdrs = native.glob(["*.h"]),
         textual_hdrs = native.glob(["*.inc"], allow_empty = True),
-        # The checking mode finds on the stack which function the user called.
-        copts = ["-fno-optimize-sibling-calls"] if native.package_name().startswith("dsl/") else [],
+        copts = copts,
         visibility = later + backends + _USERS,
         deps = deps + ["//" + layer for layer in LAYERS[:position][-1:]],
     )

@@ -19,7 +19,7 @@ PYTHON_OPTIONS = [
 ]
 
 # With any other option, such as -fopenmp, the headers might mean something else.
-_SUITS_PRECOMPILED = ("-O0", "-W", "-w", "-Dmain=", "-fno-strict-aliasing", "-fno-optimize-sibling-calls", "--system-header")
+_SUITS_PRECOMPILED = ("-O0", "-W", "-w", "-Dmain=", "-DINGOT_UNNOTICED_SHAPES", "-fno-strict-aliasing", "-fno-optimize-sibling-calls", "--system-header")
 
 def _compiled(copts, deps):
     """The attributes `copts` and `deps`, with the common options and a precompiled header."""

@@ -16,6 +16,14 @@
 #include <utility>
 #include <vector>
 
+// `Prepared::warm` must know whether a function's own code looks at a shape. So the library, whose
+// functions mean the same at every size, is built to call twins of these members that go unnoticed.
+#ifdef INGOT_UNNOTICED_SHAPES
+#define INGOT_SHAPE_QUERY gnu::abi_tag("unnoticed")
+#else
+#define INGOT_SHAPE_QUERY
+#endif
+
 namespace ingot {
 
 class Array;
@@ -89,15 +97,15 @@ class [[nodiscard]] Array {
     if (word() != 0) detail::release(word());
   }
 
-  [[nodiscard]] Shape shape() const;
+  [[nodiscard, INGOT_SHAPE_QUERY]] Shape shape() const;
   [[nodiscard]] int ndim() const;
   /// The number of elements.
-  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard, INGOT_SHAPE_QUERY]] std::int64_t size() const;
   [[nodiscard]] DType dtype() const;
   [[nodiscard]] Device device() const;
 
   /// The array's own elements times their size.
-  [[nodiscard]] std::size_t bytes() const;
+  [[nodiscard, INGOT_SHAPE_QUERY]] std::size_t bytes() const;
   /// The size of the buffer that the array keeps alive. Evaluates.
   [[nodiscard]] std::size_t allocated() const;
   /// The layout in that buffer, in elements. Both evaluate.

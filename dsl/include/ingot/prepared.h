@@ -72,10 +72,14 @@ struct ArgumentSpec {
   /// Nothing for a number.
   std::optional<Shape> shape = {};
   Layout layout = row_major;
-  /// An axis that may have any extent up to the one in `shape`. All such axes have the same.
+  /// An axis that may have any extent up to the one in `shape`. Such axes that go up to the same
+  /// extent always have the same.
   std::optional<int> variable_axis = {};
   /// For a destination: the argument that is the same memory, and so gives the members above.
   std::optional<int> in_place_of = {};
+  /// Instead of `variable_axis`: a name for each axis that may vary, and "" for each other. Axes
+  /// with one name always have the same extent.
+  std::vector<std::string> sizes = {};
 };
 
 struct CompileOptions {
@@ -85,7 +89,7 @@ struct CompileOptions {
   bool single_thread = false;
 };
 
-/// One thread may use it at a time. A copy shares the code, and has scratch memory of its own.
+/// Any threads may call it at once. A copy shares the code, and has scratch memory of its own.
 class Prepared {
  public:
   using Body = std::function<std::vector<Array>(std::span<const Array> arguments)>;

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "tests/support/devices.h"
+#include "tests/support/exactness.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;
@@ -30,12 +31,14 @@ void check_calls(const std::vector<std::string>& calls, ig::DType type, double t
 }  // namespace
 
 DEVICE_TEST("real math functions are close to the interpreter's") {
-  const std::vector<std::string> calls = {
-      "exp(x)",   "exp2(x)",     "expm1(x)",    "log(x)",     "log1p(x)",        "log2(x)",
-      "log10(x)", "sin(x)",      "cos(x)",      "tan(x)",     "asin(x / 4)",     "acos(x / 4)",
-      "atan(x)",  "sinh(x)",     "cosh(x)",     "tanh(x)",    "asinh(x)",        "acosh(x)",
-      "erf(x)",   "erfc(x)",     "lgamma(x)",   "cbrt(x)",    "atanh(x / 4)",    "rsqrt(x)",
-      "x ** y",   "atan2(x, y)", "hypot(x, y)", "sigmoid(x)", "logaddexp(x, y)", "x % y"};
+  std::vector<std::string> calls = {"x % y"};
+  for (const ig::jit::OpInfo& row : ig::jit::public_ops()) {
+    if (!ig::testing::rounds_freely(row.op, ig::float32)) continue;
+    const bool is_bounded = row.name == "asin" || row.name == "acos" || row.name == "atanh";
+    calls.push_back(std::string(row.name) + (row.arity == 2 ? "(x, y)"
+                                             : is_bounded   ? "(x / 4)"
+                                                            : "(x)"));
+  }
   check_calls(calls, ig::float16, 2e-3, true);
   check_calls(calls, ig::bfloat16, 2e-2, true);
   check_calls(calls, ig::float32, 2e-6, true);

@@ -254,3 +254,34 @@ DEVICE_TEST("float sums have the same bits with any number of threads") {
   }
   ig::set_threads(before);
 }
+
+DEVICE_TEST("an extreme puts -0 below 0, wherever each lies") {
+  for (const ig::DType type : {ig::float32, ig::float64}) {
+    for (const int length : {3, 70}) {
+      const Array odd = ig::eye(length) > 0;
+      ig::eval(odd);
+      const Array zero = ig::zeros({length, length}, type);
+      for (const int axis : {0, 1}) {
+        const auto is_negative = [](const Array& x) { return ig::signbit(x).to_vector<bool>(); };
+        const std::vector all(length, true);
+        const std::vector none(length, false);
+        CHECK(is_negative(ig::max(ig::select(odd, zero, -zero), {.axis = axis})) == none);
+        CHECK(is_negative(ig::min(ig::select(odd, -zero, zero), {.axis = axis})) == all);
+        CHECK(is_negative(ig::max(ig::select(odd, -zero, zero - 1), {.axis = axis})) == all);
+        CHECK(is_negative(ig::min(ig::select(odd, zero, zero + 1), {.axis = axis})) == none);
+      }
+    }
+  }
+}
+
+DEVICE_TEST("any and all find one element wherever it lies") {
+  constexpr int length = 700'003;
+  const Array place = ig::arange(length);
+  for (const int odd : {0, 40'000, length / 2, length - 1, length}) {
+    CHECK(ig::any(place == odd).item<bool>() == (odd < length));
+    CHECK(ig::all(place != odd).item<bool>() == (odd == length));
+  }
+  // A bad index is found even after the answer is known.
+  const Array table = ig::ones(length - 1);
+  CHECK_REFUSED(ig::any(ig::take(table, place) > 0).item<bool>(), IndexError, "700002");
+}
