@@ -9,6 +9,7 @@
 #include <bit>
 #include <numeric>
 
+#include <algorithm>
 #include "dsl/core/node.h"
 #include "dsl/ops/positions.h"
 #include "dsl/ops/primitives.h"
@@ -43,10 +44,15 @@ std::uint64_t bits_at(std::span<const std::uint8_t> mask, std::int64_t first) {
 }
 
 std::int64_t count_true(std::span<const std::uint8_t> mask) {
+  // So many that a byte holds their count.
+  constexpr std::size_t run = 192;
   std::int64_t count = 0;
-  for (std::int64_t first = 0; first < std::ssize(mask); first += block)
-    count += std::popcount(bits_at(mask, first));
-  return count;
+  for (; mask.size() >= run; mask = mask.subspan(run)) {
+    std::uint8_t own = 0;
+    for (std::size_t k = 0; k < run; ++k) own += mask[k] != 0;
+    count += own;
+  }
+  return count + std::ssize(mask) - std::ranges::count(mask, 0);
 }
 
 template <class Position>

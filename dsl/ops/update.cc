@@ -58,10 +58,14 @@ void check_count(std::int64_t trues, std::int64_t count) {
   }
 }
 
+bool is_at_hand(const Array& x) {
+  return runtime::Trace::current() == nullptr && node_of(x).placement() != nullptr &&
+         node_of(x).device().has_values();
+}
+
 /// `x[mask] = values`, for a mask of every element and a value for each true one. The host finds
 /// positions quickly, and only those are then written.
-Array put_each(const Array& x, const Array& mask, const Array& values) {
-  const Array positions = true_positions(reshape(mask, mask.size()));
+Array put_each(const Array& x, const Array& positions, const Array& values) {
   check_count(positions.size(), values.size());
   return restored(values.size() == 0 ? values : put_at(reshape(x, x.size()), positions, values), x);
 }
@@ -80,9 +84,14 @@ class Masked {
 
   Array update(const Array& x, const Operand& value, const Combine& combine) {
     const Array* const values = combine ? nullptr : value.array();
-    if (values != nullptr && values->ndim() == 1 && values->size() != 1 && region_.is_whole() &&
-        mask_.ndim() == x.ndim() && node_of(x).device().is_host())
-      return put_each(x, mask_, converted("set", value, x));
+    // A list of one value may also be meant for every true element, which needs no positions.
+    if (values != nullptr && values->ndim() == 1 && region_.is_whole() &&
+        mask_.ndim() == x.ndim() && node_of(x).device().is_host() &&
+        (values->size() != 1 || is_at_hand(mask_))) {
+      const Array positions = true_positions(reshape(mask_, mask_.size()));
+      if (values->size() != 1 || positions.size() == 1)
+        return put_each(x, positions, converted("set", value, x));
+    }
     const Array old = region_.is_whole() ? x : region_.build();
     Array next;
     if (!combine) {

@@ -83,6 +83,13 @@ SumOrder row_major_sum_order(Extents shape, Extents result, const Target& target
   return run.order(sum_element_bytes, target);
 }
 
+int axes_in_row(std::span<const Size> extents) {
+  int count = 0;
+  for (std::int64_t row = 1; count + 1 < std::ssize(extents) && row < long_row;)
+    row *= extents.end()[-++count].value();
+  return std::max(count, 1);
+}
+
 bool has_segments_on_lanes(const Graph& graph, const GraphNode& node, const Target& target) {
   constexpr int least_usual_length = 48;
   if (node.kind != NodeKind::segment || (!target.is_simd() && !target.is_gpu())) return false;

@@ -51,6 +51,9 @@ std::optional<SumOrder> sum_order(const Graph& graph, const Layouts& layouts, co
 /// The same on a processor, for a row-major operand of this shape that is reduced to `result`.
 SumOrder row_major_sum_order(Extents shape, Extents result, const Target& target);
 
+/// How many of the last of these extents it takes to fill the lanes well.
+int axes_in_row(std::span<const Size> extents);
+
 /// The elements in each block of a loop that takes `width` at a step, or 0 if it has no blocks.
 /// Each has a fresh total, so that the error of a sum grows with the square root of its length.
 template <class Number>

@@ -11,7 +11,8 @@ constexpr LaneForm varying = {LaneForm::Kind::varying, std::nullopt};
 
 class Analysis {
  public:
-  explicit Analysis(const Kernel& kernel) : kernel_(kernel), forms_(kernel.values.size()) {}
+  Analysis(const Kernel& kernel, std::optional<ValueId> rows)
+      : kernel_(kernel), rows_(rows), forms_(kernel.values.size()) {}
 
   std::vector<LaneForm> run() && {
     visit(kernel_.regions[0]);
@@ -56,6 +57,7 @@ class Analysis {
     const Region& region = kernel_.regions[control.target];
     const auto carried = std::span(region.arguments).last(region.yields.size());
     if (control.code == Code::lane_loop) forms_[region.arguments[0]] = {LaneForm::Kind::stepped, 1};
+    if (id == rows_) forms_[region.arguments[0]] = {LaneForm::Kind::stepped, 0};
     if (control.code != Code::lane_loop && all_uniform(control.operands)) {
       for (const ValueId argument : carried) forms_[argument] = {};
       visit(region);
@@ -84,11 +86,14 @@ class Analysis {
   }
 
   const Kernel& kernel_;
+  std::optional<ValueId> rows_;
   std::vector<LaneForm> forms_;
 };
 
 }  // namespace
 
-std::vector<LaneForm> analyse_lanes(const Kernel& kernel) { return Analysis(kernel).run(); }
+std::vector<LaneForm> analyse_lanes(const Kernel& kernel, std::optional<ValueId> rows) {
+  return Analysis(kernel, rows).run();
+}
 
 }  // namespace ingot::jit

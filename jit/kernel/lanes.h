@@ -24,7 +24,8 @@ struct LaneForm {
   [[nodiscard]] bool is_uniform() const { return kind == Kind::uniform; }
 };
 
-/// A form for each value. A region's owner has the form of the values that it carries.
-std::vector<LaneForm> analyse_lanes(const Kernel& kernel);
+/// A form for each value. A region's owner has the form of the values that it carries. With `rows`,
+/// the lanes also span the steps of that plain loop, as if they were a matrix.
+std::vector<LaneForm> analyse_lanes(const Kernel& kernel, std::optional<ValueId> rows = {});
 
 }  // namespace ingot::jit

@@ -22,7 +22,7 @@ namespace ingot::jit {
 struct ReductionStyle {
   /// A cheap reduction of at most this many elements has no loop.
   std::int64_t most_unrolled = 4;
-  /// Whether a reduction over several axes is one loop.
+  /// Whether a reduction over several axes is one loop. If not, only short inner axes share one.
   bool joined = true;
   /// Whether a reduction leaves the lanes to the reductions inside it.
   bool lanes_inside = false;

@@ -15,8 +15,8 @@ class Immediate final : public runtime::Immediate {
   }
 
   void move(DType type, jit::Extents shape, Elements to, Elements from) override {
-    move_all(moves_of(functions_.isa(), jit::machine_type(type)).copy, jit::bytes_of(type), shape,
-             to, from);
+    move_all(moves_of(functions_.isa(), jit::machine_type(type)), jit::bytes_of(type), shape, to,
+             from);
   }
 
   bool reduce(jit::Op op, DType type, jit::Extents shape, jit::Extents kept, Elements x,

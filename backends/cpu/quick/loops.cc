@@ -234,6 +234,37 @@ template <class T, int parts>
   }
 }
 
+// `a` is where the sum starts, `b` is x, and `c` is the count of the coefficients and then those.
+// Several vectors hide the latency of each other's steps.
+template <class T, bool is_in_pairs>
+[[gnu::always_inline]] inline void horner(void* out, const void* a, const void* b, const void* c,
+                                          int count) {
+  const auto* const first = static_cast<const std::uint64_t*>(c) + 1;
+  const std::uint64_t* const end = first + first[-1];
+  std::int64_t done = 0;
+  const auto take = [&]<int width>() __attribute__((always_inline)) {
+    using Lanes [[clang::ext_vector_type(width)]] = T;
+    for (; done + width <= count; done += width) {
+      Lanes sum;
+      Lanes x;
+      std::memcpy(&sum, static_cast<const T*>(a) + done, sizeof sum);
+      std::memcpy(&x, static_cast<const T*>(b) + done, sizeof x);
+      const Lanes factor = is_in_pairs ? x * x : x;
+#pragma clang loop unroll(disable)
+      for (const std::uint64_t* next = first; next != end; ++next) {
+        Lanes term = get<T>(next, 0);
+        if constexpr (is_in_pairs)
+          term = __builtin_elementwise_fma(x, term, Lanes(get<T>(++next, 0)));
+        sum = __builtin_elementwise_fma(sum, factor, term);
+      }
+      std::memcpy(static_cast<T*>(out) + done, &sum, sizeof sum);
+    }
+  };
+  take.template operator()<256 / sizeof(T)>();
+  take.template operator()<32 / sizeof(T)>();
+  take.template operator()<1>();
+}
+
 // The totals of a vector's worth of lanes stay in a register, while it goes through all their
 // terms.
 template <Op op, class T>
@@ -309,6 +340,14 @@ Loop find_interleaving(Isa isa, DType type, int parts) {
     return parts == 2 ? Instances<interleave<Bits<T>, 2>>::of(isa)
                       : Instances<interleave<Bits<T>, 3>>::of(isa);
   });
+}
+
+Loop find_polynomial(Isa isa, DType type, bool is_in_pairs) {
+  if (type == float32)
+    return is_in_pairs ? Instances<horner<float, true>>::of(isa)
+                       : Instances<horner<float, false>>::of(isa);
+  return is_in_pairs ? Instances<horner<double, true>>::of(isa)
+                     : Instances<horner<double, false>>::of(isa);
 }
 
 Loop find_fold(Isa isa, Op op, DType type) {

@@ -34,4 +34,8 @@ Loop find_interleaving(Isa isa, DType type, int parts);
 /// for an op that no reduction has.
 Loop find_fold(Isa isa, jit::Op op, DType type);
 
+/// See `Polynomial`. `a` is its start, `b` is x, and `c` has words: how many coefficients there
+/// are, and then each.
+Loop find_polynomial(Isa isa, DType type, bool is_in_pairs);
+
 }  // namespace ingot::cpu::quick

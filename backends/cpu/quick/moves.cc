@@ -34,6 +34,44 @@ template <class T>
   for (std::int64_t k = 0; k < count; ++k) put(to, k * to_step, get<T>(from, k * from_step));
 }
 
+/// The last piece of a row goes back over what is done. False if the rows are shorter than a piece.
+template <class T, int bytes>
+[[gnu::always_inline]] inline bool copy_in_pieces(T* to, std::int64_t to_row, const T* from,
+                                                  Moves::Side side, int rows, int columns) {
+  constexpr int width = bytes / sizeof(T);
+  using Piece [[gnu::vector_size(bytes)]] = T;
+  if (columns < width) return false;
+  for (; rows > 0; --rows, to += to_row, from += side.row_step) {
+#pragma clang loop unroll(disable)
+    for (int next = 0; next < columns; next += width) {
+      const int k = std::min(next, columns - width);
+      Piece piece = Piece{} + get<T>(from, 0);
+      if (side.step != 0) std::memcpy(&piece, from + k, bytes);
+      std::memcpy(to + k, &piece, bytes);
+    }
+  }
+  return true;
+}
+
+template <class T>
+[[gnu::always_inline]] inline void copy_rows(void* to, Moves::Side to_side, const void* from,
+                                             Moves::Side from_side, int rows, int columns) {
+  auto* target = static_cast<T*>(to);
+  const auto* source = static_cast<const T*>(from);
+  if (to_side.step == 1 && (from_side.step == 0 || from_side.step == 1) &&
+      (copy_in_pieces<T, 64>(target, to_side.row_step, source, from_side, rows, columns) ||
+       copy_in_pieces<T, 16>(target, to_side.row_step, source, from_side, rows, columns)))
+    return;
+  // The longer axis makes the better inner loop.
+  if (constexpr int short_row = 8; columns < short_row && rows > columns) {
+    std::swap(rows, columns);
+    std::swap(to_side.step, to_side.row_step);
+    std::swap(from_side.step, from_side.row_step);
+  }
+  for (; rows > 0; --rows, target += to_side.row_step, source += from_side.row_step)
+    copy<T>(target, to_side.step, source, from_side.step, columns);
+}
+
 template <class T>
 void gather(void* to, const void* from, const std::int64_t* places, int count) {
 #pragma clang loop unroll_count(4)
@@ -70,15 +108,17 @@ void accumulate_at(void* to, const void* from, const std::int64_t* places, int c
   for (int k = 0; k < count; ++k) combine<op>(to, places[k], get<T>(from, k));
 }
 
-template <jit::Op op, class T>
-constexpr Moves moves_with(Moves::Strided copy) {
-  return {copy, gather<Bits<T>>, scatter<Bits<T>>, accumulate<op, T>, accumulate_at<op, T>};
-}
+template <jit::Op op, class T, Isa isa>
+constexpr Moves moves_with = {instance<isa, copy<Bits<T>>>(),
+                              instance<isa, copy_rows<Bits<T>>>(),
+                              gather<Bits<T>>,
+                              scatter<Bits<T>>,
+                              accumulate<op, T>,
+                              accumulate_at<op, T>};
 
 template <jit::Op op, class T>
-constexpr std::array moves = {moves_with<op, T>(Instances<copy<Bits<T>>>::sse42),
-                              moves_with<op, T>(Instances<copy<Bits<T>>>::avx2),
-                              moves_with<op, T>(Instances<copy<Bits<T>>>::avx512)};
+constexpr std::array moves = {moves_with<op, T, Isa::sse42>, moves_with<op, T, Isa::avx2>,
+                              moves_with<op, T, Isa::avx512>};
 
 }  // namespace
 

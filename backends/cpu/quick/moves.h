@@ -14,10 +14,19 @@ namespace ingot::cpu::quick {
 struct Moves {
   using Strided = void (*)(void* to, std::int64_t to_step, const void* from, std::int64_t from_step,
                            int count);
+  /// One side of a copy of a matrix.
+  struct Side {
+    std::int64_t step;
+    std::int64_t row_step;
+  };
+  /// The two sides do not overlap.
+  using Rows = void (*)(void* to, Side to_side, const void* from, Side from_side, int rows,
+                        int columns);
   /// `places` is for the side that is not dense.
   using Indexed = void (*)(void* to, const void* from, const std::int64_t* places, int count);
 
   Strided copy;
+  Rows copy_rows;
   Indexed gather;
   /// These write their elements in order.
   Indexed scatter;

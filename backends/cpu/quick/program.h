@@ -8,8 +8,9 @@
 //   for %9 in 0 .. n on lanes, %8 = 0:        for each block of 0 .. n:
 //     %10 = b0[%9]                              r0 = the address of b0[%9]
 //     %11 = multiply %10, %10                   r1 = multiply r0, r0
-//     yield add %8, %11                         for each vector of the block: r2 = add r2,
-//     r1[vector]
+//     yield add %8, %11                         for each vector v of the block: r2 = add r2, r1[v]
+//
+// A block of short rows takes several of those. Only its loads and stores then go row by row.
 #pragma once
 
 #include <cstdint>
@@ -32,19 +33,22 @@ struct Step {
     vector,  ///< `loop` on the lanes in use.
     sum,     ///< Of two int64, as addresses are made.
     product,
-    copy,    ///< `a` to `out`. It steps through `a` by `number`, which is 0 or 1.
-    window,  ///< Makes `out` the lanes of `a` from the number `b` on.
+    copy,       ///< `a` to `out`. It steps through `a` by `number`, which is 0 or 1.
+    ramp_rows,  ///< `loop` for each row, from the number `a` in steps of `b`.
+    window,     ///< Makes `out` the lanes of `a` from the number `b` on.
 
     // Memory. The first lane's element is `a + number` of `buffer`, and the others follow in steps
-    // of `b`.
+    // of `b`. In a block of rows, each starts `row_step` after the last.
     load_one,
     look_one,  ///< The same, but it makes `out` the memory itself.
     load,
+    load_rows,
     look,     ///< A load that makes `out` the memory itself, if that is dense.
     aim,      ///< Makes `out` that memory too, so that the next step writes there.
     address,  ///< Puts the address itself in the number `out`.
     store_one,
-    store,            ///< Stores `c`, whose own step is `stride`.
+    store,  ///< Stores `c`, whose own step is `stride`.
+    store_rows,
     store_records,    ///< `loop`, to memory that `aim` has found.
     multiply_blocks,  ///< `blocks`, on the numbers from `a` on.
     accumulate_one,
@@ -56,11 +60,12 @@ struct Step {
     fault,  ///< See `Code::fault`.
 
     // Control. The body is the `length` steps that follow, and `out` is the counter.
-    loop,     ///< Counts from `a` up to `b`.
-    blocks,   ///< The same, a block at a time.
-    vectors,  ///< Counts through the lanes in use, a kernel's lanes at a time.
-    when,     ///< Runs once if `a` is true in any lane. It steps through `a` by `number`.
-    repeat,   ///< The same, for as long as that holds. It polls, as open-ended loops must.
+    loop,        ///< Counts from `a` up to `b`.
+    blocks,      ///< The same, a block at a time.
+    row_blocks,  ///< The same, for as many rows of `c` counts as fill a block.
+    vectors,     ///< Counts through the lanes in use, a kernel's lanes at a time.
+    when,        ///< Runs once if `a` is true in any lane. It steps through `a` by `number`.
+    repeat,      ///< The same, for as long as that holds. It polls, as open-ended loops must.
 
     // See the codes of the same names.
     lane_reduce,
@@ -82,12 +87,16 @@ struct Step {
   Loop loop = nullptr;
   const Moves* moves = nullptr;
   BlockFunction blocks = nullptr;
+  Place row_step = 0;
 
   [[nodiscard]] bool is_control() const { return kind >= Kind::loop && kind <= Kind::repeat; }
   [[nodiscard]] bool writes_memory() const {
     return kind >= Kind::store_one && kind <= Kind::accumulate_at && kind != Kind::gather;
   }
 };
+
+/// Rows of up to so many counts share a block.
+inline constexpr int short_row = 64;
 
 struct Program {
   std::vector<Step> steps;

@@ -80,7 +80,7 @@ const std::byte* arranged(Workspace& workspace, const Moves& moves, const Record
   if (jit::is_row_major(shape, strides)) return elements.first;
   const int bytes = bytes_of(operand.header.type);
   std::byte* const memory = workspace.take(operand.size * bytes);
-  move_all(moves.copy, bytes, shape, {memory}, {elements.first, strides.begin()});
+  move_all(moves, bytes, shape, {memory}, {elements.first, strides.begin()});
   return memory;
 }
 

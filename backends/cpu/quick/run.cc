@@ -37,6 +37,9 @@ class Machine {
   [[nodiscard]] std::byte* first_element(const Step& step) const {
     return element(step, integer(step.a));
   }
+  [[nodiscard]] Moves::Side side_of(const Step& step) const {
+    return {integer(step.b), integer(step.row_step)};
+  }
   [[nodiscard]] std::byte* home(Place place) const { return frame_ + program_.homes[place]; }
   [[nodiscard]] bool is_true(const Step& step, int count) const {
     return step.number == 0 ? *at_[step.a] != std::byte{0}
@@ -55,6 +58,7 @@ class Machine {
   }
 
   void control(const Step& step, int count);
+  void ramp_rows(const Step& step, int count) const;
   void report_fault(const Step& step, int count) const;
   void across_lanes(const Step& step, int count) const;
 
@@ -62,6 +66,9 @@ class Machine {
   std::byte* frame_;
   std::byte** at_;
   unsigned rounds_ = 0;
+  /// Of the block of rows at hand.
+  int rows_ = 1;
+  int columns_ = 1;
 };
 
 void Machine::control(const Step& step, int count) {
@@ -75,6 +82,16 @@ void Machine::control(const Step& step, int count) {
   switch (step.kind) {
     case Kind::loop: return in_steps(integer(step.a), integer(step.b), 1);
     case Kind::blocks: return in_steps(integer(step.a), integer(step.b), program_.block);
+    case Kind::row_blocks: {
+      columns_ = static_cast<int>(integer(step.c));
+      const std::int64_t end = integer(step.b);
+      for (std::int64_t row = integer(step.a); columns_ > 0 && row < end; row += rows_) {
+        integer(step.out) = row;
+        rows_ = static_cast<int>(std::min<std::int64_t>(program_.block / columns_, end - row));
+        body(rows_ * columns_);
+      }
+      return;
+    }
     case Kind::vectors: return in_steps(0, count, program_.lanes);
     default:
       while (is_true(step, count)) {
@@ -84,6 +101,12 @@ void Machine::control(const Step& step, int count) {
           throw GivenUp();
       }
   }
+}
+
+void Machine::ramp_rows(const Step& step, int count) const {
+  std::uint64_t first = natural(step.a);
+  for (int done = 0; done < count; done += columns_, first += natural(step.row_step))
+    step.loop(at_[step.out] + done * step.element_bytes, &first, at_[step.b], nullptr, columns_);
 }
 
 // The first thread to set the tag reports its index.
@@ -126,6 +149,7 @@ void Machine::run(const Step* step, const Step* end, int count) {
       case Kind::product: natural(s.out) = natural(s.a) * natural(s.b); break;
       case Kind::look_one: at_[s.out] = first_element(s); break;
       case Kind::copy: s.moves->copy(at_[s.out], 1, at_[s.a], s.number, count); break;
+      case Kind::ramp_rows: ramp_rows(s, count); break;
       case Kind::window: at_[s.out] = at_[s.a] + integer(s.b) * s.element_bytes; break;
       case Kind::load_one: s.moves->copy(at_[s.out], 1, first_element(s), 1, 1); break;
       case Kind::aim: aim(s, count); break;
@@ -133,6 +157,14 @@ void Machine::run(const Step* step, const Step* end, int count) {
         if (aim(s, count)) break;
         [[fallthrough]];
       case Kind::load: s.moves->copy(at_[s.out], 1, first_element(s), integer(s.b), count); break;
+      case Kind::load_rows:
+        s.moves->copy_rows(at_[s.out], {1, columns_}, first_element(s), side_of(s), rows_,
+                           columns_);
+        break;
+      case Kind::store_rows:
+        s.moves->copy_rows(first_element(s), side_of(s), at_[s.c], {s.stride, s.stride * columns_},
+                           rows_, columns_);
+        break;
       case Kind::address:
         natural(s.out) = reinterpret_cast<std::uintptr_t>(first_element(s));
         break;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "backends/cpu/quick/frame.h"
+#include "backends/cpu/quick/idioms.h"
 #include "jit/kernel/lanes.h"
 #include "jit/support/types.h"
 
@@ -47,6 +48,7 @@ class Translator {
       : kernel_(kernel),
         isa_(isa),
         forms_(jit::analyse_lanes(kernel)),
+        polynomials_(find_polynomials(kernel, forms_)),
         values_(kernel.values.size()),
         carried_(kernel.regions.size()) {}
 
@@ -75,6 +77,7 @@ class Translator {
     Place step = 0;
     /// A register that has been filled from the number, in a region that is still open.
     Place filled = 0;
+    Place row_step = 0;
   };
 
   Place new_place(Need need) {
@@ -123,11 +126,12 @@ class Translator {
     const DType type = kernel_[id].type;
     if (forms_[id].kind != LaneForm::Kind::stepped)
       return add({.kind = Kind::copy, .out = out, .a = place(id), .number = varies(id)}, type);
-    return add({.kind = Kind::vector,
+    return add({.kind = in_rows_ ? Kind::ramp_rows : Kind::vector,
                 .out = out,
                 .a = place(id),
                 .b = values_[id].step,
-                .loop = find_ramp(isa_, type)},
+                .loop = find_ramp(isa_, type),
+                .row_step = values_[id].row_step},
                type);
   }
 
@@ -141,9 +145,37 @@ class Translator {
   /// For a step that can take either.
   Place number_or_lanes(ValueId id) { return is_uniform(id) ? place(id) : lanes_of(id); }
 
+  /// The loop takes the count of the coefficients, and then those, as numbers that lie in a row.
+  void translate_polynomial(ValueId id, const Polynomial& polynomial) {
+    const DType type = kernel_[id].type;
+    const Place start = lanes_of(polynomial.start);
+    const Place x = lanes_of(polynomial.x);
+    const Place numbers = new_number(polynomial.coefficients.size());
+    for (const ValueId each : polynomial.coefficients) new_number(kernel_[each].immediate);
+    values_[id].place = add({Kind::vector, 0, 1, new_register(type), start, x, numbers, 0, 0, 0,
+                             find_polynomial(isa_, type, polynomial.is_in_pairs)},
+                            type);
+  }
+
+  /// The op is linear, so the same op on the steps gives the step. A factor stays as it is.
+  Place step_of(const Instruction& value, Place Held::* step) {
+    std::array<Place, 3> x = {};
+    std::ranges::transform(value.operands, x.begin(), [&](ValueId each) {
+      return value.op == Op::multiply && is_uniform(each) ? place(each) : values_[each].*step;
+    });
+    return compute(value.op, kernel_[value.operands.back()].type, value.type, x[0], x[1]);
+  }
+
   void translate_apply(ValueId id) {
     const Instruction& value = kernel_[id];
     const DType from = kernel_[value.operands.back()].type;
+    if (polynomials_.is_inner[id]) return;
+    if (const std::optional<Polynomial>& polynomial = polynomials_.ending[id])
+      return translate_polynomial(id, *polynomial);
+    // Only what a region carries ever changes in its register.
+    if (value.op == Op::bitcast && varies(value.operands[0]) &&
+        kernel_[value.operands[0]].code != Code::argument)
+      return void(values_[id].place = place(value.operands[0]));
     std::array<Place, 3> x = {};
     if (varies(id)) {
       Uniforms uniforms = 0;
@@ -161,12 +193,8 @@ class Translator {
     std::ranges::transform(value.operands, x.begin(), [&](ValueId each) { return place(each); });
     values_[id].place = compute(value.op, from, value.type, x[0], x[1], x[2]);
     if (is_uniform(id)) return;
-    if (forms_[id].step) return void(values_[id].step = new_number(*forms_[id].step));
-    // The op is linear, so the same op on the steps gives the step. A factor stays as it is.
-    std::ranges::transform(value.operands, x.begin(), [&](ValueId each) {
-      return value.op == Op::multiply && is_uniform(each) ? place(each) : values_[each].step;
-    });
-    values_[id].step = compute(value.op, from, value.type, x[0], x[1]);
+    values_[id].step = forms_[id].step ? new_number(*forms_[id].step) : step_of(value, &Held::step);
+    if (in_rows_) values_[id].row_step = step_of(value, &Held::row_step);
   }
 
   [[nodiscard]] Step access(Kind kind, const Instruction& value) const {
@@ -174,13 +202,15 @@ class Translator {
             .a = place(value.operands[0]),
             .b = values_[value.operands[0]].step,
             .buffer = 1 + value.target,
-            .number = value.immediate};
+            .number = value.immediate,
+            .row_step = values_[value.operands[0]].row_step};
   }
 
   void translate_load(ValueId id) {
     const Instruction& value = kernel_[id];
     Step step = access(is_uniform(id)              ? Kind::load_one
                        : varies(value.operands[0]) ? Kind::gather
+                       : in_rows_                  ? Kind::load_rows
                                                    : Kind::load,
                        value);
     step.out = new_place(value.type, varies(id));
@@ -195,11 +225,13 @@ class Translator {
 
   void translate_store(const Instruction& value) {
     const bool adds = value.code == Code::accumulate;
-    const bool is_scattered = varies(value.operands[0]);
+    const bool is_scattered = varies(value.operands[0]) || (adds && in_rows_);
     Step step = access(!in_lane_loop_ ? (adds ? Kind::accumulate_one : Kind::store_one)
                        : is_scattered ? (adds ? Kind::accumulate_at : Kind::scatter)
+                       : in_rows_     ? Kind::store_rows
                                       : (adds ? Kind::accumulate : Kind::store),
                        value);
+    if (is_scattered) step.a = lanes_of(value.operands[0]);
     step.c = is_scattered ? lanes_of(value.operands[1]) : number_or_lanes(value.operands[1]);
     step.stride = !is_uniform(value.operands[1]);
     add(step, kernel_.buffers[value.target].type, value.op);
@@ -210,7 +242,7 @@ class Translator {
   std::size_t translate_records(std::span<const ValueId> ids) {
     const Instruction& first = kernel_[ids[0]];
     const std::int64_t parts =
-        first.code == Code::store ? forms_[first.operands[0]].step.value_or(0) : 0;
+        first.code == Code::store && !in_rows_ ? forms_[first.operands[0]].step.value_or(0) : 0;
     if (parts < 2 || parts > std::min<std::int64_t>(3, std::ssize(ids))) return 0;
     for (int k = 1; k < parts; ++k) {
       const Instruction& next = kernel_[ids[k]];
@@ -295,7 +327,7 @@ class Translator {
              .buffer = 1 + value.target},
             int64);
         break;
-      case Code::loop:
+      case Code::loop: translate_loop(id); break;
       case Code::lane_loop:
       case Code::repeat:
       case Code::when: translate_control(id); break;
@@ -351,6 +383,9 @@ class Translator {
   /// Calls `visit` with each value that an instruction reads, in its region too.
   void for_each_read(ValueId id, const auto& visit) const {
     const Instruction& value = kernel_[id];
+    if (polynomials_.is_inner[id]) return;
+    if (const std::optional<Polynomial>& polynomial = polynomials_.ending[id])
+      return visit(polynomial->start), visit(polynomial->x);
     for (const ValueId operand : value.operands) visit(operand);
     if (!has_region(value.code)) return;
     for (const ValueId inner : kernel_.regions[value.target].body) for_each_read(inner, visit);
@@ -456,10 +491,47 @@ class Translator {
     });
   }
 
+  /// How long the rows of a loop are is seldom known, so it may be translated in both ways.
+  void translate_loop(ValueId id) {
+    std::optional<std::vector<LaneForm>> forms =
+        in_lane_loop_ ? std::nullopt : forms_in_rows(kernel_, forms_, id);
+    if (!forms) return translate_control(id);
+    const Instruction& rows = kernel_[id];
+    const Region& region = kernel_.regions[rows.target];
+    const Instruction& row = kernel_[region.body.back()];
+    const Place length =
+        compute(Op::subtract, int64, int64, place(row.operands[1]), place(row.operands[0]));
+    const auto when = [&](Op comparison, const auto& fill) {
+      enclose({.kind = Kind::when,
+               .a = compute(comparison, int64, bool_, length, new_number(short_row))},
+              fill);
+    };
+    when(Op::greater, [&] { translate_control(id); });
+    std::swap(forms_, *forms);
+    for (const ValueId each : filled_) values_[each].filled = 0;
+    in_lane_loop_ = in_rows_ = true;
+    const Place first_row = new_number();
+    values_[region.arguments[0]] = {.place = first_row, .row_step = new_number(1)};
+    values_[kernel_.regions[row.target].arguments[0]] = {place(row.operands[0]), new_number(1)};
+    when(Op::less_equal, [&] {
+      enclose({.kind = Kind::row_blocks,
+               .out = first_row,
+               .a = place(rows.operands[0]),
+               .b = place(rows.operands[1]),
+               .c = length},
+              [&] {
+                translate_all(std::span(region.body).first(region.body.size() - 1));
+                translate_all(kernel_.regions[row.target].body);
+              });
+    });
+    in_lane_loop_ = in_rows_ = false;
+    std::swap(forms_, *forms);
+  }
+
   void translate_control(ValueId id) {
     const Instruction& control = kernel_[id];
     const Region& region = kernel_.regions[control.target];
-    std::vector<Place>& places = carried_[control.target];
+    std::vector<Place>& places = carried_[control.target] = {};
     const auto arguments = std::span(region.arguments).last(region.yields.size());
     for (const ValueId initial : std::span(control.operands).last(region.yields.size())) {
       const Place own = assign(new_place(kernel_[initial].type, varies(id)), varies(id), initial);
@@ -493,11 +565,14 @@ class Translator {
   const jit::Kernel& kernel_;
   Isa isa_;
   std::vector<LaneForm> forms_;
+  Polynomials polynomials_;
   std::vector<Held> values_;
   /// For each region, the places of what it carries.
   std::vector<std::vector<Place>> carried_;
   std::vector<ValueId> filled_;
   bool in_lane_loop_ = false;
+  /// Whether the lanes are a block of rows.
+  bool in_rows_ = false;
   Place first_parameter_ = 0;
   std::vector<Need> needs_;
   Program program_;

@@ -97,7 +97,7 @@ class Evaluation {
   }
 
   void copy(const Record& node, Elements to, Elements from) const {
-    move_all(moves(node.header.type).copy, bytes_of(node.header.type), node.shape(), to, from);
+    move_all(moves(node.header.type), bytes_of(node.header.type), node.shape(), to, from);
   }
 
   /// Gives a node dense memory: a buffer if it is a result.
@@ -139,7 +139,7 @@ class Evaluation {
       strides[k] = k >= added && node.shape()[k - added] > 1 ? own[k - added] : 0;
     const int bytes = bytes_of(node.header.type);
     std::byte* const memory = workspace_.take(jit::element_count(shape) * bytes);
-    move_all(moves(node.header.type).copy, bytes, shape, {memory},
+    move_all(moves(node.header.type), bytes, shape, {memory},
              {value(node).elements.first, strides.data()});
     return memory;
   }

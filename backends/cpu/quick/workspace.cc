@@ -20,10 +20,14 @@ struct Axis {
   std::int64_t from_step;
 };
 
-void move_along(Moves::Strided move, int element_bytes, std::span<const Axis> axes, std::byte* to,
+void move_along(const Moves& move, int element_bytes, std::span<const Axis> axes, std::byte* to,
                 const std::byte* from) {
   const auto [extent, to_step, from_step] = axes.back();
-  if (axes.size() == 1) return move(to, to_step, from, from_step, static_cast<int>(extent));
+  if (axes.size() == 1) return move.copy(to, to_step, from, from_step, static_cast<int>(extent));
+  if (axes.size() == 2) {
+    return move.copy_rows(to, {axes[0].to_step, to_step}, from, {axes[0].from_step, from_step},
+                          static_cast<int>(extent), static_cast<int>(axes[0].extent));
+  }
   for (std::int64_t k = 0; k < extent; ++k) {
     move_along(move, element_bytes, axes.first(axes.size() - 1), to + k * to_step * element_bytes,
                from + k * from_step * element_bytes);
@@ -44,7 +48,7 @@ void Workspace::give_back() {
     operator delete(other, alignment);
 }
 
-void move_all(Moves::Strided move, int element_bytes, jit::Extents shape, Elements to,
+void move_all(const Moves& move, int element_bytes, jit::Extents shape, Elements to,
               Elements from) {
   // From the innermost. An axis that runs on from the one inside it joins that.
   std::array<Axis, max_rank + 1> axes;
@@ -63,10 +67,6 @@ void move_all(Moves::Strided move, int element_bytes, jit::Extents shape, Elemen
     }
   }
   if (count == 0) axes[count++] = {1, 1, 1};
-  // A call for each of many short rows would cost more than their strides do.
-  constexpr std::int64_t short_row = 4;
-  if (count > 1 && axes[0].extent <= short_row && axes[1].extent > axes[0].extent)
-    std::swap(axes[0], axes[1]);
   move_along(move, element_bytes, {axes.data(), count}, to.first, from.first);
 }
 

@@ -38,7 +38,6 @@ class Workspace {
 using runtime::Elements;
 
 /// Applies `move` to all the elements of a shape. No two of the destination's may coincide.
-void move_all(Moves::Strided move, int element_bytes, jit::Extents shape, Elements to,
-              Elements from);
+void move_all(const Moves& move, int element_bytes, jit::Extents shape, Elements to, Elements from);
 
 }  // namespace ingot::cpu::quick
