@@ -2,6 +2,7 @@
 
 #include "dsl/python/plain.h"
 #include "dsl/python/recipes.h"
+#include "jit/passes/contractions.h"
 #include "runtime/observe/counters.h"
 #include "runtime/support/float_mode.h"
 
@@ -108,6 +109,9 @@ nb::object apply_to_numbers(Op op, PyObject* a, PyObject* b) {
 alignas(
     64) constinit std::array<std::byte, 2 * sizeof(double) * Recipe::most_in_one_step> spare = {};
 
+/// A product with more elements is better fused with what follows it.
+constexpr std::int64_t most_in_product = 1024;
+
 /// Whether its sums are worked out in the type itself.
 bool adds_in(DType type) {
   return type == float64 || type == float32 || type == int64 || type == uint64;
@@ -184,7 +188,7 @@ nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* ax
   return reduced(look, op, operand, static_cast<int>(given < 0 ? given + rank : given));
 }
 
-// It is the sum that "jit/passes/products.h" would write.
+// It is the contraction or the sum that "jit/passes/products.h" would write.
 nb::object multiply_on_the_spot(Objects factors) {
   Look look;
   std::array<Given, 2> x;
@@ -192,24 +196,46 @@ nb::object multiply_on_the_spot(Objects factors) {
       !find_operands(look, factors, x.data()))
     return {};
   const auto [left, right] = std::pair(x[0].shape.size(), x[1].shape.size());
-  if (left == 0 || right == 0 || left + right > 3 || x[0].shape.back() != x[1].shape.front() ||
-      x[0].type != x[1].type || !adds_in(x[0].type))
+  const DType type = x[0].type;
+  if (left == 0 || right == 0 || std::max(left, right) > 2 ||
+      x[0].shape.back() != x[1].shape.front() || type != x[1].type || !adds_in(type))
     return {};
-  const jit::Extents shape = x[right == 2].shape;
-  const std::int64_t size = jit::element_count(shape);
-  if (size == 0 || size > Recipe::most_in_one_step) return {};
-  const Recipe::Key key = {Op::multiply, x[0].type, x[0].type};
+  const std::int64_t rows = left == 2 ? x[0].shape[0] : 1;
+  const std::int64_t terms = x[1].shape[0];
+  const std::int64_t columns = right == 2 ? x[1].shape[1] : 1;
+  if (rows * columns > (left + right == 4 ? most_in_product : Recipe::most_in_one_step) ||
+      x[0].size() == 0 || x[1].size() == 0)
+    return {};
+  if (jit::ProductSize{rows, columns, terms}.suits_tiles(type, *look.device().plans_for())) {
+    if (const runtime::IeeeMode mode;
+        !jit::is_float(type) ||
+        !look.loops().multiply(type, {rows, columns, terms}, {x[0].first, x[0].strides},
+                               {x[1].first, x[1].strides}, spare.data()))
+      return {};
+    look.end();
+    return new_result(look.device(), type, Shape{rows, columns}, spare.data());
+  }
+
+  if (terms > Recipe::most_in_one_step / (rows * columns)) return {};
+  const Recipe::Key key = {Op::multiply, type, type};
   const Recipe* const recipe = Recipe::find(look.device(), key);
   if (recipe == nullptr) {
     look.end();
     Recipe::record(look.device(), key);
     return multiply_on_the_spot(factors);
   }
-  const std::array<std::int64_t, 2> column = {shape[0], 1};
-  const std::array<std::int64_t, 2> down = {x[0].strides[0], 0};
-  if (right == 2) std::tie(x[0].shape, x[0].strides) = std::pair(jit::Extents(column), down.data());
+  // The terms lie along the axes (row, term, column), less those of a vector.
+  Shape shape = x[0].shape;
+  Shape turned = shape;
+  Strides steps = jit::Extents(x[0].strides, left);
+  if (right == 2) {
+    shape.push_back(columns);
+    turned.push_back(1);
+    steps.push_back(0);
+    std::tie(x[0].shape, x[0].strides) = std::pair(jit::Extents(turned), steps.begin());
+  }
   const Strides strides = jit::row_major_strides(shape);
-  return reduced(look, Op::add, {recipe->run(x, shape), x[0].type, shape, strides.begin()},
+  return reduced(look, Op::add, {recipe->run(x, shape), type, shape, strides.begin()},
                  left == 2 ? 1 : 0);
 }
 

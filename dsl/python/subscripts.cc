@@ -9,6 +9,7 @@
 #include "dsl/dynamic/subscripts.h"
 #include "dsl/ops/indexing.h"
 #include "dsl/python/elements.h"
+#include "dsl/python/local.h"
 #include "dsl/python/values.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
@@ -117,6 +118,12 @@ Array apart(Array element) {
                element.device());
 }
 
+/// Finding a mask's elements has evaluated it. If they are few, what follows is then on the spot.
+Array settled_if_small(Array chosen) {
+  if (chosen.size() <= most_on_the_spot && dsl::acts_at_once(chosen)) dsl::settle(chosen);
+  return chosen;
+}
+
 /// A view at a position that cannot be read. Its key is applied again for each read and write.
 nb::object view_at_unknown(nb::handle self, nb::handle given, Array value) {
   const auto key = std::make_shared<const Key>(given, value);
@@ -154,7 +161,7 @@ nb::object read(nb::handle self, nb::handle given) {
   if (const PlainOperand mask(given.ptr());
       mask && (*mask).array() != nullptr && (*mask).array()->ndim() > 0 &&
       (*mask).array()->dtype() == bool_ && base.memory() == Memory::own)
-    return to_python(x(*(*mask).array()));
+    return to_python(settled_if_small(x(*(*mask).array())));
   Key key(given, x);
   Array result = chosen(x, key);
   const bool is_element = result.ndim() == 0 && !key.has_ellipsis;

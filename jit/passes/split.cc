@@ -155,24 +155,23 @@ class Splitter {
     return graph_.concat(pieces, axis);
   }
 
-  /// Finds the best block, and then looks up where that block's best lies.
+  /// Finds the first of the best blocks, and then searches only that. A short last block goes back
+  /// over elements that are worse.
   NodeId find(Op op, NodeId x, const Blocking& blocking) {
     const int axis = blocking.axis;
     const NodeId bests = partials(op == Op::argmin ? Op::minimum : Op::maximum, x, blocking);
-    std::vector<Rewriter::Axis> along(graph_[x].rank(), {0, 1, 0});
-    along[axis] = {0, graph_[bests].shape[axis], blocking.length};
-    const NodeId starts = graph_.view(
-        graph_.add({.kind = NodeKind::iota, .type = int64, .shape = {graph_[x].shape[axis]}}),
-        along);
-    const NodeId places =
-        graph_.alias(graph_.map(Op::add, {partials(op, x, blocking), starts}), Reason::partial);
-
     const NodeId winner = reduce(op, graph_.alias(bests, Reason::partial), {axis});
-    GraphNode lookup = graph_[graph_.slice(places, axis, 0, 1)];
-    lookup.kind = NodeKind::gather;
-    lookup.operands.push_back(winner);
-    lookup.as<ViewOf<Size>>().indexed_axes.push_back(axis);
-    return graph_.add(lookup);
+    const Size extent = graph_[x].shape[axis];
+    const NodeId counts = graph_.add({.kind = NodeKind::iota, .type = int64, .shape = {extent}});
+    const auto number = [&](Size value) { return graph_.slice(counts, 0, value, value + 1); };
+    const NodeId start =
+        graph_.map(Op::minimum, {graph_.map(Op::multiply, {winner, number(blocking.length)}),
+                                 number(extent - blocking.length)});
+    GraphNode block = graph_[graph_.slice(x, axis, 0, blocking.length)];
+    block.kind = NodeKind::gather;
+    block.operands.push_back(start);
+    block.as<ViewOf<Size>>().indexed_axes.push_back(axis);
+    return graph_.map(Op::add, {plain_reduce(op, graph_.add(block), {axis}), start});
   }
 
   Rewriter& graph_;

@@ -42,6 +42,10 @@ class Immediate {
   /// only a plan can tell the answer.
   virtual bool reduce(jit::Op op, DType type, jit::Extents shape, jit::Extents kept, Elements x,
                       std::byte* out) = 0;
+  /// Multiplies two float matrices that are nested, as a contraction would. False unless a plan
+  /// would make them one, and of one small tile.
+  virtual bool multiply(DType type, std::array<std::int64_t, 3> rows_columns_terms, Elements left,
+                        Elements right, std::byte* out) = 0;
 };
 
 /// Whether each axis steps over all the elements of those after it, as in a slice of a row-major

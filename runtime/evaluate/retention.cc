@@ -19,6 +19,9 @@ constexpr int growing_chain = 3;
 constexpr std::int64_t largest_table = 1 << 22;
 /// Storing less than this costs little, since it stays in a cache.
 constexpr std::int64_t small_bytes = 4 << 20;
+/// So small a value costs less to store than its graph does to walk, once it is used so often.
+constexpr std::int64_t slight_bytes = 256 << 10;
+constexpr int often = 4;
 /// So many instructions for each element hide behind its load.
 constexpr double cheap = 4;
 
@@ -180,6 +183,7 @@ class Retention {
                                : own.repeats && grows;
     if (is_state) walk_.store_state(body, kind_bit(node));
     if (!does_work(node)) return;
+    if (node.passes >= often && node.bytes() <= slight_bytes) return walk_.store(body);
     const bool is_probed =
         is_probe_ && (!is_cheap || gives_mask_) && (has_other_use_[id] || own.replaces);
     if (takes_a_launch(node) ? !may_fuse_away(node, own)

@@ -29,6 +29,7 @@ constexpr double first_slice_work = 2e6;
 constexpr auto slice_time = 1ms;
 /// A launch of fewer instructions leaves the other threads idle.
 constexpr std::int64_t lone_work = 80'000;
+constexpr int several_launches = 3;
 
 constinit std::atomic<bool> is_compiler_warm = false;
 
@@ -135,11 +136,16 @@ void TieredKernel::try_to_compile() const noexcept {
 }
 
 // The compiler takes a core from a launch that could use them all, so that must wait for longer.
+// But a kernel that has come several times is likely to come many more.
 void TieredKernel::consider_background(std::int64_t work) const {
   const Nanoseconds wasted = spent() * std::min(4 * avoidable_, 1.0);
-  if (wasted < compile_time() / (work < lone_work ? 8 : 2) || has_failed_ ||
-      queued_in_.load(std::memory_order_relaxed) == fork_depth() || !has_background() ||
-      queued_in_.exchange(fork_depth()) == fork_depth())
+  const bool recurs = launches_.load(std::memory_order_relaxed) >= several_launches ||
+                      launches_.fetch_add(1, std::memory_order_relaxed) >= several_launches;
+  if (wasted < compile_time() / (work < lone_work ? 8
+                                 : recurs         ? 16
+                                                  : 2) ||
+      has_failed_ || queued_in_.load(std::memory_order_relaxed) == fork_depth() ||
+      !has_background() || queued_in_.exchange(fork_depth()) == fork_depth())
     return;
   const auto task = [weak = weak_from_this()] {
     const std::shared_ptr<const TieredKernel> self = weak.lock();

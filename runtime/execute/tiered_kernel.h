@@ -60,6 +60,8 @@ class TieredKernel final : public CompiledKernel,
   mutable std::shared_ptr<CompiledKernel> owned_code_;
   mutable std::atomic<const CompiledKernel*> code_;
   mutable std::atomic<std::int64_t> spent_ = 0;
+  /// It counts only the first few.
+  mutable std::atomic<int> launches_ = 0;
   /// The `fork_depth` of the process whose background has it in hand, or -1.
   mutable std::atomic<int> queued_in_ = -1;
   mutable std::atomic<bool> has_failed_ = false;

@@ -67,7 +67,7 @@ void aim_where_possible(std::vector<Step>& steps, const std::vector<Life>& lives
     const Life life = lives[step.out];
     if ((step.kind == Kind::vector || step.kind == Kind::gather) && life.first == k &&
         life.last == k + 1 && k + 1 < std::ssize(steps) && steps[k + 1].kind == Kind::store &&
-        steps[k + 1].c == step.out) {
+        steps[k + 1].c == step.out && steps[k + 1].stride == 1) {
       aimed.push_back(steps[k + 1]);
       aimed.back().kind = Kind::aim;
       aimed.back().out = step.out;

@@ -35,6 +35,9 @@ class Immediate final : public runtime::Immediate {
            quick::reduce(functions_, workspace, record(kept), operand, x, out);
   }
 
+  bool multiply(DType type, std::array<std::int64_t, 3> rows_columns_terms, Elements left,
+                Elements right, std::byte* out) override;
+
  private:
   ElementFunctions& functions_;
 };

@@ -292,6 +292,32 @@ template <Op op, class T>
     for_each_lane<T>(std::min(lanes, count - done), take(out, done));
 }
 
+// The upper half of the lanes is combined with the lower, until there is one.
+template <Op op, class T, int count>
+[[gnu::always_inline]] inline T halved(const void* lanes) {
+  if constexpr (count == 1) {
+    return get<T>(lanes, 0);
+  } else {
+    std::array<T, count / 2> half;
+    for (int k = 0; k < count / 2; ++k)
+      half[k] = compute<op>(get<T>(lanes, k), get<T>(lanes, count / 2 + k), T());
+    return halved<op, T, count / 2>(&half);
+  }
+}
+
+template <Op op, class T>
+[[gnu::always_inline]] inline void total(void* out, const void* a, const void* b, const void* /*c*/,
+                                         int count) {
+  constexpr int usual = 32;
+  void* const spare = const_cast<void*>(b);
+  for (; count != usual && count > 1; a = spare) {
+    count /= 2;
+    for (int k = 0; k < count; ++k)
+      put(spare, k, compute<op>(get<T>(a, k), get<T>(a, count + k), T()));
+  }
+  put(out, 0, count == usual ? halved<op, T, usual>(a) : get<T>(a, 0));
+}
+
 /// Calls `visitor` with an op that can combine a total with a term, and the type to do that in.
 template <class Visitor>
 Loop visit_combination(Op op, DType type, const Visitor& visitor) {
@@ -348,6 +374,11 @@ Loop find_polynomial(Isa isa, DType type, bool is_in_pairs) {
                        : Instances<horner<float, false>>::of(isa);
   return is_in_pairs ? Instances<horner<double, true>>::of(isa)
                      : Instances<horner<double, false>>::of(isa);
+}
+
+Loop find_total(Isa isa, Op op, DType type) {
+  return visit_combination(
+      op, type, [&]<Op known, class T>() -> Loop { return Instances<total<known, T>>::of(isa); });
 }
 
 Loop find_fold(Isa isa, Op op, DType type) {

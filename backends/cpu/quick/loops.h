@@ -34,6 +34,9 @@ Loop find_interleaving(Isa isa, DType type, int parts);
 /// for an op that no reduction has.
 Loop find_fold(Isa isa, jit::Op op, DType type);
 
+/// See `Code::lane_reduce`. `b` is room for half of the lanes of `a`.
+Loop find_total(Isa isa, jit::Op op, DType type);
+
 /// See `Polynomial`. `a` is its start, `b` is x, and `c` has words: how many coefficients there
 /// are, and then each.
 Loop find_polynomial(Isa isa, DType type, bool is_in_pairs);

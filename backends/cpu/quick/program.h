@@ -68,7 +68,6 @@ struct Step {
     repeat,      ///< The same, for as long as that holds. It polls, as open-ended loops must.
 
     // See the codes of the same names.
-    lane_reduce,
     lane_last,
     lane_before,
   };

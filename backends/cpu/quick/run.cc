@@ -128,11 +128,8 @@ void Machine::across_lanes(const Step& step, int count) const {
   if (step.kind == Kind::lane_before) {
     std::memcpy(out + bytes, rest, (count - 1) * bytes);
     rest = at_[step.b];
-  } else if (step.kind == Kind::lane_last) {
-    rest += (count - 1) * bytes;
   } else {
-    for (int half = count / 2; half > 0; half /= 2, rest = at_[step.b])
-      step.loop(at_[step.b], rest, rest + half * bytes, nullptr, half);
+    rest += (count - 1) * bytes;
   }
   step.moves->copy(out, 1, rest, 1, 1);
 }
@@ -184,7 +181,6 @@ void Machine::run(const Step* step, const Step* end, int count) {
         s.moves->accumulate_at(element(s, 0), at_[s.c], integers(s.a), count);
         break;
       case Kind::fault: report_fault(s, count); break;
-      case Kind::lane_reduce:
       case Kind::lane_last:
       case Kind::lane_before: across_lanes(s, count); break;
       default: control(s, count); step += s.length;

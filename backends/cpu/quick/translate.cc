@@ -276,9 +276,9 @@ class Translator {
                  .out = new_place(value.type, varies(id)),
                  .a = lanes_of(value.operands[0])};
     if (value.code == Code::lane_reduce) {
-      step.kind = Kind::lane_reduce;
+      step.kind = Kind::vector;
       step.b = new_register(value.type);
-      step.loop = find_loop(isa_, value.op, value.type, value.type);
+      step.loop = find_total(isa_, value.op, value.type);
     } else if (value.code == Code::lane_scan) {
       step.kind = Kind::vector;
       step.loop = find_scan(value.op, value.type);

@@ -157,3 +157,62 @@ def test_threads_write_their_own_rows():
         with concurrent.futures.ThreadPoolExecutor(4) as pool:
             list(pool.map(work, range(4)))
         assert a[:, 0].tolist() == [30] * 4
+
+
+def in_each_mode(program):
+    """The bytes of its result on the quick path, and compiled."""
+    results = []
+    for mode in ("never", "wait"):
+        ig.set_compile_mode(mode)
+        results.append(np.asarray(program()))
+    assert results[0].shape == results[1].shape
+    assert results[0].tobytes() == results[1].tobytes()
+    return results[0]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    "sides", [(3, 3, 3), (2, 40, 2), (10, 10, 10), (16, 16, 16), (13, 50, 21), (32, 64, 32)]
+)
+def test_small_matrices_are_multiplied_on_the_spot_with_a_plan_s_bits(dtype, sides):
+    rows, terms, columns = sides
+    random = np.random.default_rng(1)
+    a = random.normal(size=(rows, 2 * terms)).astype(dtype)
+    b = random.normal(size=(terms, columns + 1)).astype(dtype)
+    x, y = ig.array(a)[:, ::2], ig.array(b)[:, 1:]
+    ig.reset_stats()
+    assert np.allclose(np.asarray(x @ y), a[:, ::2] @ b[:, 1:], atol=1e-4)
+    assert ig.stats()["launches"] == 0
+    in_each_mode(lambda: x @ y)
+
+
+@pytest.mark.parametrize("columns", [5, 21, 64, 65])
+def test_short_rows_that_share_a_block_keep_their_own_elements(columns):
+    a = np.random.default_rng(2).normal(size=(40, 300, columns + 2))
+    x = ig.array(a)
+
+    def program(xp, x):
+        y = xp.copy(x)
+        y[1:, 2:, 1:-1] += x[:-1, :-2, 2:] * x[1:, 2:, :1] + xp.arange(298)[:, None]
+        return xp.where(y[..., 1:] > 0, xp.exp(y[..., :-1] / 99), xp.arange(columns + 1))
+
+    assert np.allclose(in_each_mode(lambda: program(ig, x)), program(np, a))
+
+
+@pytest.mark.parametrize("place", [0, 20_000, 98_310, 99_999])
+@pytest.mark.parametrize("extreme", [-5.0, np.nan])
+def test_a_long_search_finds_the_first_extreme(place, extreme):
+    a = np.random.default_rng(3).random(100_000)
+    a[[place, min(place + 17_000, 99_999)]] = extreme
+    assert in_each_mode(lambda: ig.argmin(ig.array(a))) == place
+
+
+def test_a_mask_that_chooses_one_element_writes_only_that():
+    x = ig.eval(ig.arange(10_000.0))
+    mask = ig.eval(x == 7)
+    ig.reset_stats()
+    x[mask] = x[mask] * 2
+    assert x[7] == 14
+    assert ig.stats()["bytes_written"] < 1000
+    x[ig.eval(x < 3)] = ig.asarray([5.0])
+    assert x[:4].tolist() == [5, 5, 5, 3]
