@@ -10,6 +10,10 @@
 namespace ingot::jit {
 namespace {
 
+bool is_nearly_dense(const LaneForm& address) {
+  return address.step && std::abs(*address.step) <= 4;
+}
+
 class Estimate {
  public:
   Estimate(const BuiltKernel& built, const Target& target)
@@ -50,8 +54,8 @@ class Estimate {
     const LaneForm& address = lanes_[access.operands[0]];
     if (address.is_uniform()) return 1;
     const DType type = kernel_.buffers[access.target].type;
-    if (address.step && std::abs(*address.step) <= 4) {
-      return registers(type) * static_cast<double>(std::abs(*address.step) + 1);
+    if (is_nearly_dense(address)) {
+      return registers(type) * static_cast<double>(std::abs(address.step.value_or(0)) + 1);
     }
     return target_.is_simd() ? 3 * kernel_.lanes : 16;
   }
@@ -86,6 +90,17 @@ class Estimate {
 
 double group_cost(const BuiltKernel& built, const Target& target) {
   return Estimate(built, target).of_region(0);
+}
+
+double compiling_penalty(const Kernel& kernel, const Target& target) {
+  constexpr double harmless = 384;
+  if (!target.is_simd()) return 1;
+  const std::vector<LaneForm> forms = analyse_lanes(kernel);
+  const auto scattered = std::ranges::count_if(kernel.values, [&](const Instruction& value) {
+    return value.code >= Code::load && value.code <= Code::accumulate &&
+           !is_nearly_dense(forms[value.operands[0]]);
+  });
+  return std::max(static_cast<double>(scattered * kernel.lanes) / harmless, 1.0);
 }
 
 double groups_at_once(std::int64_t groups, int lanes, const Target& target) {

@@ -11,6 +11,10 @@ namespace ingot::jit {
 /// Roughly the machine instructions of one group.
 double group_cost(const BuiltKernel& built, const Target& target);
 
+/// A factor of 1 or more against a kernel that would be slow to compile. LLVM's time grows quickly
+/// with the loads and stores that go lane by lane.
+double compiling_penalty(const Kernel& kernel, const Target& target);
+
 /// How many of a launch's groups can be counted on to run side by side.
 double groups_at_once(std::int64_t groups, int lanes, const Target& target);
 

@@ -140,7 +140,8 @@ void add_kernel(Launch& launch, const Fused& fused, const Cluster& cluster, cons
     const double work = group_cost(candidate, fused.target) * schedule.groups().estimate() +
                         block_product_work(fused, cluster);
 
-    const double time = work * (schedule.jammed ? jamming_penalty : 1) /
+    const double time = work * (schedule.jammed ? jamming_penalty : 1) *
+                        (all.size() > 1 ? compiling_penalty(candidate.kernel, fused.target) : 1) /
                         groups_at_once(schedule.groups().value(), schedule.lanes, fused.target);
     if (time >= fastest) continue;
     fastest = time;
