@@ -229,6 +229,7 @@ void Body::print_control(ValueId id) {
   } else if (control.code == Code::loop) {
     const std::string& counter = names_[kernel_.regions[control.target].arguments[0]] =
         fmt::format("round{}", control.target);
+    if (kernel_.regions[control.target].totals > 0) return print_alone(id);
     line("for ({0} {1} = {2}; {1} < {3}; ++{1}) {{", index_, counter, operand(control, 0),
          operand(control, 1));
     print_step(control);

@@ -64,6 +64,8 @@ class Body {
   void print_runs(const Instruction& loop, const Runs& runs, const Moves& moves);
   std::string print_batches(const Instruction& loop, const std::vector<ValueId>& writes);
   void print_counts(const Instruction& loop, const std::string& first);
+  void print_plain_runs(const Instruction& loop);
+  void print_totals(const Instruction& loop, bool is_plain);
   void print_alone(ValueId id);
   void print_lane_loop(ValueId id);
 

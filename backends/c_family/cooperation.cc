@@ -64,24 +64,29 @@ constexpr std::string_view before_across_warps = R"(
   if (lane % $warp == 0 && lane > 0) x = exchange[lane / $warp - 1];
   $barrier)";
 
+constexpr std::string_view reduce_across_warps = R"(
+  exchange[lane] = x;
+  $barrier
+  $T parts[$lanes / $warp];
+  #pragma unroll
+  for (int k = 0; k < $lanes / $warp; ++k) parts[k] = exchange[lane % $warp + k * $warp];
+  $barrier
+  #pragma unroll
+  for (int distance = $lanes / $warp / 2; distance > 0; distance /= 2) {
+    #pragma unroll
+    for (int k = 0; k < distance; ++k) {
+      const $T left = parts[k], right = parts[k + distance];
+      parts[k] = $combined;
+    }
+  }
+  x = parts[0];)";
+
 constexpr std::string_view reduce_in_warp = R"(
-  for (int distance = 1; distance < $warp; distance *= 2) {
+  for (int distance = $warp / 2; distance > 0; distance /= 2) {
     const $T left = x, right = shuffle_$T(x, (lane ^ distance) & ($warp - 1));
     x = $combined;
-  })";
-
-constexpr std::string_view share_in_warp = R"(
-  x = shuffle_$T(x, 0);)";
-
-constexpr std::string_view reduce_across_warps = R"(
-  if (lane % $warp == 0) exchange[lane / $warp] = x;
-  $barrier
-  x = exchange[0];
-  for (int warp = 1; warp < $lanes / $warp; ++warp) {
-    const $T left = x, right = exchange[warp];
-    x = $combined;
   }
-  $barrier)";
+  x = shuffle_$T(x, 0);)";
 
 constexpr std::string_view scan_in_warp = R"(
   for (int distance = 1; distance < $warp; distance *= 2) {
@@ -175,7 +180,7 @@ std::string body_across_lanes(Prelude& prelude, Code code, DType type, int lanes
   define_shuffle(prelude, type, warp);
   switch (code) {
     case Code::lane_reduce:
-      return std::string(reduce_in_warp).append(has_warps ? reduce_across_warps : share_in_warp);
+      return std::string(has_warps ? reduce_across_warps : "").append(reduce_in_warp);
     case Code::lane_scan:
       return std::string(scan_in_warp).append(has_warps ? scan_across_warps : "");
     case Code::lane_last: return std::string(last_in_warp);
@@ -190,9 +195,7 @@ Op on_bools(Op op) {
 
 }  // namespace
 
-int exchange_words(const Dialect& dialect, int lanes) {
-  return dialect.warp == 0 ? lanes : lanes > dialect.warp ? lanes / dialect.warp : 0;
-}
+int exchange_words(const Dialect& dialect, int lanes) { return lanes > dialect.warp ? lanes : 0; }
 
 std::string barrier(const Dialect& dialect, int lanes) {
   if (lanes > dialect.warp) return std::string(dialect.barrier);

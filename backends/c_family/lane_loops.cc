@@ -5,11 +5,14 @@
 #include "backends/c_family/arithmetic.h"
 #include "backends/c_family/body.h"
 #include "backends/c_family/cooperation.h"
+#include "jit/support/types.h"
 
 namespace ingot::c_family {
 namespace {
 
 using jit::Code;
+
+constexpr std::string_view vectorise = "#pragma clang loop vectorize(assume_safety)";
 
 bool needs_every_lane(Code code) { return code == Code::barrier || code >= Code::lane_reduce; }
 
@@ -46,6 +49,7 @@ void Body::print_unrolled(const Instruction& loop, int length, const std::string
 }
 
 /// Whole runs lie from `from` to `rest`. One more loop takes the counts on both sides of them.
+/// If the loop prescribes its runs, those counts are the next run, cut short.
 void Body::print_runs(const Instruction& loop, const Runs& runs, const Moves& moves) {
   const std::string& begin = operand(loop, 0);
   const std::string& end = operand(loop, 1);
@@ -66,6 +70,11 @@ void Body::print_runs(const Instruction& loop, const Runs& runs, const Moves& mo
   line("}}");
   if (runs.length == 1) return;
   line("#pragma unroll 1");
+  if (kernel_.regions[loop.target].run > 0) {
+    line("for ({0} i = {1}; i < {2} && ({1} - {3}) / {4} % {5} == lane; ++i) {{", index_, rest, end,
+         from, runs.length, kernel_.lanes);
+    return print_step(loop);
+  }
   line("for ({} other = {} + lane; other < {} - ({} - {}); other += {}) {{", index_, begin, end,
        rest, from, kernel_.lanes);
   line("const {0} i = other < {1} ? other : other + ({2} - {1});", index_, from, rest);
@@ -103,8 +112,53 @@ void Body::print_counts(const Instruction& loop, const std::string& first) {
   print_step(loop);
 }
 
-/// The counts of a lane loop are independent, which a lone work-item's compiler cannot see. The
-/// pragma also lets it regroup a sum. A report of a bad index would stop it, so that waits.
+void Body::print_plain_runs(const Instruction& loop) {
+  const int run = kernel_.regions[loop.target].run;
+  line("#pragma unroll 1");
+  line("for ({0} i = {1} + {2} * lane; i < {3}; i += (i - {1}) % {2} == {4} ? {5} : 1) {{", index_,
+       operand(loop, 0), run, operand(loop, 1), run - 1, run * (kernel_.lanes - 1) + 1);
+  print_step(loop);
+}
+
+/// Each sum becomes an array, so that a compiler can vectorise the loop and regroup nothing.
+void Body::print_totals(const Instruction& loop, bool is_plain) {
+  const Region& region = kernel_.regions[loop.target];
+  const std::string first = fmt::format("first{}", loop.target);
+  const std::string k = fmt::format("k{}", loop.target);
+  std::vector<std::pair<ValueId, jit::Op>> sums;
+  for (std::size_t number = 0; const ValueId id : carried(loop)) {
+    const Instruction& next = kernel_[region.yields[number++]];
+    if (!jit::is_float(next.type) || next.code != Code::apply ||
+        (next.op != jit::Op::add && next.op != jit::Op::multiply))
+      continue;
+    sums.emplace_back(id, next.op);
+    line("{} totals{}[{}];", prelude_.type(next.type), id, region.totals);
+    line("for (int k = 0; k < {}; ++k) totals{}[k] = {};", region.totals, id, names_[id]);
+    names_[id] = fmt::format("totals{}[{}]", id, k);
+  }
+  line("for ({0} {1} = {2}; {1} < {3}; {1} += {4}) {{", index_, first, operand(loop, 0),
+       operand(loop, 1), region.totals);
+  line("const {0} count{1} = {2} - {3} < {4} ? {2} - {3} : {4};", index_, loop.target,
+       operand(loop, 1), first, region.totals);
+  if (is_plain) line("{}", vectorise);
+  line("for ({0} {1} = 0; {1} < count{2}; ++{1}) {{", index_, k, loop.target);
+  line("const {} {} = {} + {};", index_, names_[region.arguments[0]], first, k);
+  print_step(loop);
+  line("}}");
+  for (const auto& [id, op] : sums) {
+    const std::string total = fmt::format("totals{}[k]", id);
+    const DType type = kernel_[id].type;
+    line("#pragma unroll");
+    line("for (int distance = {}; distance > 0; distance /= 2) {{", region.totals / 2);
+    line("for (int k = 0; k < distance; ++k) {} = {};", total,
+         expression(prelude_, op, type, type, {total, fmt::format("totals{}[k + distance]", id)}));
+    line("}}");
+    names_[id] = fmt::format("totals{}[0]", id);
+  }
+}
+
+/// The counts of the loop are independent, which a lone work-item's compiler cannot see. The pragma
+/// also lets it regroup a reduction. A report of a bad index would stop it, so that waits.
 void Body::print_alone(ValueId id) {
   const Instruction& loop = kernel_[id];
   const Region& region = kernel_.regions[loop.target];
@@ -115,15 +169,20 @@ void Body::print_alone(ValueId id) {
     faults.push_back(each);
     return true;
   });
-  if (!is_plain || (!region.yields.empty() && !region.regroupable))
+  if (!is_plain && region.totals > 0) return print_totals(loop, false);
+  if (!is_plain || (!region.yields.empty() && !region.regroupable && region.totals == 0))
     return print_counts(loop, operand(loop, 0));
   for (const ValueId fault : faults) {
     line("int failed{} = 0;", fault);
     line("{} worst{} = {};", prelude_.type(int64), fault, literal(prelude_, int64, no_index));
   }
-  line("#pragma clang loop vectorize(assume_safety)");
   held_back_ = faults;
-  print_counts(loop, operand(loop, 0));
+  if (region.totals > 0) {
+    print_totals(loop, true);
+  } else {
+    line("{}", vectorise);
+    print_counts(loop, operand(loop, 0));
+  }
   held_back_ = {};
   for (const ValueId fault : faults) {
     print_effect(report_fault(prelude_, buffers_[kernel_[fault].target],
@@ -144,8 +203,10 @@ void Body::print_lane_loop(ValueId id) {
     print_alone(id);
   } else if (holds(region, needs_every_lane)) {
     print_in_step(loop, moves);
-  } else if (!runs.spans.empty()) {
+  } else if (!runs.spans.empty() || runs.length > 1) {
     print_runs(loop, runs, moves);
+  } else if (region.run > 1) {
+    print_plain_runs(loop);
   } else {
     print_counts(loop, runs.batched.empty() ? operand(loop, 0) + " + lane"
                                             : print_batches(loop, runs.batched));

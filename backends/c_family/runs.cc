@@ -34,6 +34,7 @@ class Finder {
                             [&](ValueId id) { return loaded_.contains(kernel_[id].target); }))
       return {};
     if (Runs runs = as_runs(); !runs.spans.empty()) return runs;
+    if (region_.run > 1) return {.length = region_.run * size_ <= most_unrolled ? region_.run : 1};
     const bool waits_on_memory = loads_ > 0 && loads_ <= most_batched_loads && !has_loops_;
     if (in_step_ || !waits_on_memory || batch_length * size_ > most_unrolled) return {};
     return {.batched = writes_};
@@ -41,7 +42,8 @@ class Finder {
 
  private:
   Runs as_runs() {
-    Runs runs = {.length = in_step_ ? 1 : vector_bytes, .may_skip = region_.yields.empty()};
+    Runs runs = {.length = in_step_ ? 1 : vector_bytes,
+                 .may_skip = region_.yields.empty() && region_.run == 0};
     const bool keeps_lanes = !region_.regroupable && (!region_.yields.empty() || shares_memory_);
     if (keeps_lanes && !in_step_) return {};
     int in_spans = 0;
@@ -68,6 +70,10 @@ class Finder {
       runs.length = std::clamp(most_bytes / bytes, 1, runs.length);
     }
     while (runs.length > 1 && runs.length * size_ > most_unrolled) runs.length /= 2;
+    if (region_.run > 0) {
+      if (region_.run > 1 && region_.run * size_ > most_unrolled) return {};
+      runs.length = region_.run;
+    }
     for (Span& span : runs.spans) {
       const int elements = runs.length * static_cast<int>(span.accesses.size());
       span.width = std::min(elements & -elements, vector_bytes / bytes_in(span));

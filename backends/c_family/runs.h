@@ -23,7 +23,8 @@ struct Span {
 };
 
 struct Runs {
-  /// The counts in a run. It is 1 in a loop whose lanes work together.
+  /// The counts in a run. It is 1 in a loop whose lanes work together. A loop that prescribes its
+  /// runs may have them with no spans.
   int length = 1;
   /// If there are any, every store is in one. A load that is not stays as it is.
   std::vector<Span> spans = {};

@@ -33,7 +33,10 @@ bool keeps_meaning(const dsl::Body& body, std::optional<int> counter) {
   if (counter) on_host.insert(*counter);
   for (const dsl::Body::Step& step : body.steps) {
     const DType type = body.values[step.results[0]].type;
-    if (jit::may_depend_on_order(step.kind, step.op, type)) return false;
+    // A library call may become a sum.
+    if (step.kind == NodeKind::library ? jit::kind_of(type) >= jit::Kind::floating
+                                       : jit::depends_on_order(step.kind, step.op, type))
+      return false;
     if (step.kind == NodeKind::scalar) numbers.insert(step.results[0]);
     const auto count_in = [&](const std::set<int>& set) {
       return std::ranges::count_if(step.operands, [&](int value) { return set.contains(value); });

@@ -2,85 +2,125 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace ingot::jit {
 namespace {
 
-/// A run of no more elements is not worth the lanes.
-constexpr std::int64_t short_run = 8;
-/// With more outputs than this between the elements of a run, the lanes go to the outputs.
+/// A row of no more elements is not worth the lanes.
+constexpr std::int64_t short_row = 8;
+/// With more outputs than this between the elements of a row, the lanes go to the outputs.
 constexpr std::int64_t few_columns = 4;
 /// From this extent an axis fills the lanes well enough by itself, and needs no division to find.
 constexpr std::int64_t long_row = 24;
-
-/// Takes in the axes from the fastest in memory: the outputs, and then the run of reduced axes.
-template <class Number>
-class Run {
- public:
-  void add_output(Number extent) { columns_ *= extent; }
-  void add_reduced(Number extent) {
-    if (joined_ == 0 || row_ < long_row) row_ *= extent, ++joined_;
-    length_ *= extent;
-  }
-  [[nodiscard]] bool has_begun() const { return joined_ > 0; }
-
-  /// Two registers of such elements hide each other's latency.
-  [[nodiscard]] SumOrder order(int element_bytes, const Target& target) const {
-    if (columns_ > few_columns || length_ <= short_run) return {};
-    return {2 * target.vector_bytes / element_bytes, joined_};
-  }
-
- private:
-  Number columns_ = 1;
-  Number length_ = 1;
-  Number row_ = 1;
-  int joined_ = 0;
-};
-
 /// A sum has the lanes of float32 whatever its type.
 constexpr int sum_element_bytes = 4;
+/// What a work-item can load at once.
+constexpr int run_bytes = 16;
+
+/// Takes in the axes from the fastest in memory: the outputs, and then the reduced axes that lie
+/// together.
+template <class Number>
+struct Stretch {
+  void add_output(Number extent) { columns *= extent; }
+  void add_reduced(Number extent) {
+    if (joined == 0 || row < long_row) row *= extent, ++joined;
+    length *= extent;
+  }
+
+  /// Two registers of such elements hide each other's latency.
+  [[nodiscard]] SumOrder on_vectors(int element_bytes, const Target& target) const {
+    if (columns > few_columns || length <= short_row) return {};
+    return {.width = 2 * target.vector_bytes / element_bytes, .joined_axes = joined};
+  }
+
+  Number columns = 1;
+  Number length = 1;
+  Number row = 1;
+  int joined = 0;
+};
+
+/// `extents` are those of the reduced axes, from the fastest.
+SumOrder on_work_items(const GraphNode& node, const Sizes& extents, Size columns,
+                       const Target& target) {
+  const bool scans = node.kind == NodeKind::scan;
+  Size length = element_count(extents);
+  if (length <= short_row) return {};
+  Size rows = scans ? node.size() / length : node.size();
+  const std::int64_t block = scans ? node.as<ScanAttributes>().block : 0;
+  if (block > 0) rows *= ceil_divide(std::exchange(length, block), block);
+
+  // A work-item takes a whole column if its neighbours' reads lie together, and it need not hurry.
+  if (columns >= warp ? length <= 4 * warp || rows * warp > target.busy_lanes()
+                      : columns >= warp / 4 && rows >= target.busy_lanes())
+    return {};
+  SumOrder order = {.width = lanes_for_rows(target, rows, length, scans)};
+  const int run = std::min(run_bytes / bytes_of(node.type), 4);
+  if (columns == 1 && (!scans || (extents[0] % run == 0 && block % run == 0))) order.run = run;
+  for (Size row = extents[0];
+       order.joined_axes < std::ssize(extents) && row < 2 * order.width * order.run;)
+    row *= extents[order.joined_axes++];
+  return order;
+}
 
 }  // namespace
 
 std::optional<SumOrder> sum_order(const Graph& graph, const Layouts& layouts, const GraphNode& node,
                                   const Target& target) {
-  if (!depends_on_order(node.kind, node.op, node.type) || !has_fixed_sum_order(target))
-    return std::nullopt;
+  if (!depends_on_order(node.kind, node.op, node.type)) return std::nullopt;
   const NodeId operand = node.operands[0];
   const Sizes& shape = graph[operand].shape;
   const Spacing& known = layouts.spacings[operand];
   const Spacing spacing = is_complete(graph[operand], known) ? known : row_major_strides(shape);
-  const Shape axes = node.kind == NodeKind::scan ? Shape(node.axis()) : node.reduced_axes();
+  const bool scans = node.kind == NodeKind::scan;
+  const Shape axes = scans ? Shape(node.axis()) : node.reduced_axes();
 
   // The axes of a sliding window are as fast as its outputs', and count as slower.
-  Run<Size> run;
+  Stretch<Size> stretch;
+  Sizes extents;
   int first = -1;
+  bool has_ended = false;
   for (const int axis : std::views::reverse(layouts.orders[operand])) {
     if (shape[axis] == 1) continue;
     if (std::ranges::count(axes, axis) > 0) {
       if (first < 0) first = axis;
-      run.add_reduced(shape[axis]);
-    } else if (first >= 0 && spacing[axis] > spacing[first]) {
-      break;
-    } else {
-      run.add_output(shape[axis]);
+      if (!has_ended) stretch.add_reduced(shape[axis]);
+      extents.push_back(shape[axis]);
+    } else if (!has_ended) {
+      has_ended = first >= 0 && spacing[axis] > spacing[first];
+      if (!has_ended) stretch.add_output(shape[axis]);
     }
   }
-  return run.order(node.kind == NodeKind::scan ? bytes_of(node.type) : sum_element_bytes, target);
+  if (target.is_gpu()) return on_work_items(node, extents, stretch.columns, target);
+  if (target.is_simd())
+    return stretch.on_vectors(scans ? bytes_of(node.type) : sum_element_bytes, target);
+  if (scans || stretch.columns > few_columns || stretch.row <= lone_totals / 4) return SumOrder();
+  return SumOrder{.width = lone_totals, .joined_axes = stretch.joined};
 }
 
 SumOrder row_major_sum_order(Extents shape, Extents result, const Target& target) {
-  Run<std::int64_t> run;
+  Stretch<std::int64_t> stretch;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     if (shape[axis] != result[axis]) {
-      run.add_reduced(shape[axis]);
-    } else if (run.has_begun() && shape[axis] > 1) {
+      stretch.add_reduced(shape[axis]);
+    } else if (stretch.joined > 0 && shape[axis] > 1) {
       break;
     } else {
-      run.add_output(shape[axis]);
+      stretch.add_output(shape[axis]);
     }
   }
-  return run.order(sum_element_bytes, target);
+  return stretch.on_vectors(sum_element_bytes, target);
+}
+
+// A lane of a scan takes one element at a step, and one of a reduction four.
+int lanes_for_rows(const Target& target, Size rows, Size length, bool scans) {
+  const auto is_worth_doubling = [&](std::int64_t lanes) {
+    if (length > lanes * (!scans ? 8 : lanes < warp ? 2 : 32)) return true;
+    return (lanes < warp || length > lanes * (scans ? 1 : 4)) && rows * lanes < target.busy_lanes();
+  };
+  int lanes = std::min(target.least_group_size, target.group_size);
+  while (lanes < target.group_size && is_worth_doubling(lanes)) lanes *= 2;
+  return lanes;
 }
 
 int axes_in_row(std::span<const Size> extents) {

@@ -1,5 +1,5 @@
-// The order in which floats are added up or multiplied. Rounding makes it matter, so on a processor
-// it follows from the extents, the axes, the order in memory and the target, and from nothing else.
+// The order in which floats are added up or multiplied. Rounding makes it matter, so it follows
+// from the extents, the axes, the order in memory, the type and the target, and from nothing else.
 // A sum then has the same bits however it was fused, and whichever plan ran it.
 //
 // Where the reduced elements lie next to each other, element k goes to total `k % width`, and the
@@ -7,6 +7,7 @@
 //
 //   ((x0 + x4 + ...) + (x2 + x6 + ...)) + ((x1 + x5 + ...) + (x3 + x7 + ...))
 //
+// On a GPU a total takes a run of elements at a time, which a work-item can load as one vector.
 // Other sums take their elements one after another, which leaves the lanes to the outputs. A kernel
 // whose lanes are not free still keeps to the order, with plain loops. Long sums go in blocks
 // besides: see `sum_block` and "jit/passes/split.h".
@@ -21,9 +22,14 @@
 
 namespace ingot::jit {
 
+/// The width on a lone work-item. It keeps its totals in memory, and takes many to repay a pass.
+inline constexpr int lone_totals = 128;
+
 struct SumOrder {
-  /// For a scan, the elements that are taken as one tree. With 1, the order is a plain loop's.
+  /// For a scan, the lanes that are taken as one tree. With 1, the order is a plain loop's.
   int width = 1;
+  /// The consecutive elements that go to one total, or in a scan to one lane.
+  int run = 1;
   /// How many of the innermost reduced axes count as one. Each of the others has a loop, and a
   /// total, of its own.
   int joined_axes = 1;
@@ -35,21 +41,17 @@ constexpr bool depends_on_order(NodeKind kind, Op op, DType type) {
          (op == Op::add || op == Op::multiply) && kind_of(type) >= Kind::floating;
 }
 
-/// The same for a node as it is recorded. A library call may become a sum.
-constexpr bool may_depend_on_order(NodeKind kind, Op op, DType type) {
-  return kind == NodeKind::library ? kind_of(type) >= Kind::floating
-                                   : depends_on_order(kind, op, type);
-}
-
-/// Elsewhere the order also follows from the kernel, so such a graph must always get the same plan.
-inline bool has_fixed_sum_order(const Target& target) { return target.is_simd(); }
-
-/// Nothing if the schedule may choose.
+/// Nothing if the order does not matter.
 std::optional<SumOrder> sum_order(const Graph& graph, const Layouts& layouts, const GraphNode& node,
                                   const Target& target);
 
 /// The same on a processor, for a row-major operand of this shape that is reduced to `result`.
 SumOrder row_major_sum_order(Extents shape, Extents result, const Target& target);
+
+/// The work-items of a GPU that reduce or scan each of so many rows. Few lanes on a row spend
+/// little on exchanging their totals, so a row gets more only if there are too few rows to fill the
+/// GPU.
+int lanes_for_rows(const Target& target, Size rows, Size length, bool scans);
 
 /// How many of the last of these extents it takes to fill the lanes well.
 int axes_in_row(std::span<const Size> extents);
@@ -68,6 +70,6 @@ std::int64_t sum_block(Number extent, int width) {
 /// Whether the lanes share the elements of each segment, and how many lanes there are then.
 /// Otherwise a segment's elements are taken in order.
 bool has_segments_on_lanes(const Graph& graph, const GraphNode& node, const Target& target);
-inline int segment_lanes(const Target& target) { return target.is_gpu() ? 32 : 16; }
+inline int segment_lanes(const Target& target) { return target.is_gpu() ? warp : 16; }
 
 }  // namespace ingot::jit

@@ -102,6 +102,10 @@ class Builder {
   void allow_repeats(RegionId loop) { regions_[loop].region.repeatable = true; }
   /// See `Region::regroupable`.
   void allow_regrouping(RegionId loop) { regions_[loop].region.regroupable = true; }
+  /// See `Region::run`.
+  void take_runs(RegionId loop, int run) { regions_[loop].region.run = run; }
+  /// See `Region::totals`.
+  void keep_totals(RegionId loop, int totals) { regions_[loop].region.totals = totals; }
   /// Adds a carried value to a region, and returns it as the body sees it.
   Value carry(RegionId region, Value initial);
   /// Gives a carried value its next value, and returns its last.

@@ -184,6 +184,8 @@ class Builder::Orderer {
                      .whole = source.whole,
                      .repeatable = source.repeatable,
                      .regroupable = source.regroupable,
+                     .run = source.run,
+                     .totals = source.totals,
                      .rare = source.rare,
                      .open_ended = source.open_ended};
     for (const ValueId argument : source.arguments) {

@@ -66,7 +66,8 @@ std::string identity(const Kernel& kernel) {
     put_list(value.operands);
   }
   for (const Region& region : kernel.regions) {
-    put(region.whole, region.repeatable, region.regroupable, region.rare, region.open_ended);
+    put(region.whole, region.repeatable, region.regroupable, region.run, region.totals, region.rare,
+        region.open_ended);
     put_list(region.arguments);
     put_list(region.body);
     put_list(region.yields);

@@ -65,7 +65,7 @@ enum class Code : std::uint8_t {
   result,     ///< Carried value number `immediate` of `operands[0]`.
 
   // Across the lanes of a group.
-  lane_reduce,  ///< `op` over all lanes, in a fixed order.
+  lane_reduce,  ///< `op` over all lanes, whose upper half is combined with the lower in turn.
   lane_scan,    ///< `op` over this lane and those before it. `operands[1]` is the identity.
   lane_last,    ///< The last lane's value.
   lane_before,  ///< The value of the lane before this one, or in the first lane `operands[1]`.
@@ -94,6 +94,11 @@ struct Region {
   /// A hint for a lane loop with carried values or scratch: any lane may take any count, provided
   /// that it takes its counts in order, and the same ones whatever the addresses of the buffers.
   bool regroupable = false;
+  /// For a lane loop on a GPU: if not 0, each lane takes this many consecutive counts at a time.
+  int run = 0;
+  /// For a loop of a lone work-item: if not 0, a carried sum or product of floats has this many
+  /// totals. The counts go to them in turn, and at the end they are combined in halves.
+  int totals = 0;
   /// A hint for a `when`: it seldom runs.
   bool rare = false;
   /// For a `repeat`: a user wrote it, so it may never end.

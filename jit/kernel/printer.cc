@@ -70,6 +70,8 @@ class Printer {
       const char* lanes = region.whole ? " on whole lanes" : " on lanes";
       head = fmt::format("for {} in {} .. {}{}", name(arguments[0]), name(initial[0]),
                          name(initial[1]), control.code == Code::lane_loop ? lanes : "");
+      if (region.run > 1) head += fmt::format(" in runs of {}", region.run);
+      if (region.totals > 0) head += fmt::format(" into {} totals", region.totals);
       arguments = arguments.subspan(1);
       initial = initial.subspan(2);
     }

@@ -360,15 +360,15 @@ class Lowering {
 
     const RegionId parent = builder_.deeper(outside_, addressing_.region_of(index));
     const bool yields_lanes = style.lanes_inside && fused_.fusion.reduction_depths[operand] > 0;
+    const SumOrder any_order = {.width = 0,
+                                .joined_axes = style.joined
+                                                   ? static_cast<int>(reduced.extents.size())
+                                                   : axes_in_row(reduced.extents)};
     Reductions::Request request = {.parent = parent,
                                    .depth = fused_.fusion.reduction_depths[id],
                                    .extents = reduced.extents,
-                                   .joined_axes = style.joined
-                                                      ? static_cast<int>(reduced.extents.size())
-                                                      : axes_in_row(reduced.extents),
+                                   .order = fused_.fusion.sum_orders[id].value_or(any_order),
                                    .may_use_lanes = !builder_.in_lanes(parent) && !yields_lanes};
-    if (const std::optional<SumOrder>& order = fused_.fusion.sum_orders[id])
-      std::tie(request.joined_axes, request.width) = std::pair(order->joined_axes, order->width);
     // A loaded index may itself come from a reduction, so no sharing of loops is safe.
     if (addressing_.is_loaded(index)) {
       request.depth =

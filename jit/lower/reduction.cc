@@ -27,8 +27,10 @@ Value start_of(Op op, Value x) {
   return op == Op::add ? like(x, 0) : identity_of(*x.builder, op, x.type());
 }
 
-int lanes_to_hold(Size row, int width) {
-  return row.is_constant() && row < width ? static_cast<int>(power_of_two_above(row)) : width;
+/// Totals that get no elements add nothing, so a short row needs fewer than its order has.
+int totals_for(Size row, SumOrder order) {
+  const Size runs = row.is_constant() ? ceil_divide(row, order.run) : order.width;
+  return runs < order.width ? static_cast<int>(power_of_two_above(runs)) : order.width;
 }
 
 Value comparable(Value x) { return x.type() == bool_ ? convert(x, uint8) : x; }
@@ -123,18 +125,18 @@ Value reduce_unrolled(Op op, Values elements) {
 }
 
 Value reduce_in_order(Op op, const Values& elements, Extents extents, SumOrder order) {
-  // The totals of the lanes, for a run of the elements that lies along `axes`.
-  const auto totals = [&](const auto& self, std::span<const Value> run, Extents axes) -> Values {
+  // The totals of the lanes, for the part of the elements that lies along `axes`.
+  const auto totals = [&](const auto& self, std::span<const Value> part, Extents axes) -> Values {
     Values all;
     const auto take = [&](std::size_t lane, Value x) {
       lane < all.size() ? void(all[lane] = combine(op, all[lane], x)) : all.push_back(x);
     };
     if (std::ssize(axes) <= order.joined_axes) {
-      for (std::size_t k = 0; k < run.size(); ++k) take(k % order.width, run[k]);
+      for (std::size_t k = 0; k < part.size(); ++k) take(k / order.run % order.width, part[k]);
       return all;
     }
-    for (const std::size_t each = run.size() / axes[0]; !run.empty(); run = run.subspan(each)) {
-      for (std::size_t lane = 0; const Value x : self(self, run.first(each), axes.subspan(1)))
+    for (const std::size_t each = part.size() / axes[0]; !part.empty(); part = part.subspan(each)) {
+      for (std::size_t lane = 0; const Value x : self(self, part.first(each), axes.subspan(1)))
         take(lane++, x);
     }
     return all;
@@ -173,6 +175,7 @@ std::pair<Value, Value> Reductions::open_blocks(ReductionLoops& loops, Size exte
 Index Reductions::open(ReductionLoops& loops, Size extent, bool on_lanes, int width) {
   double steps = 0;
   const auto [begin, end] = open_blocks(loops, extent, width, steps);
+  if (target_.is_lone()) steps = std::min(steps * width, extent.estimate());
   const RegionId loop = nest(loops, on_lanes ? Code::lane_loop : Code::loop, begin, end, steps,
                              on_lanes && target_.is_simd() && is_multiple(extent, lanes_));
   if (on_lanes && !target_.is_simd()) builder_.allow_regrouping(loop);
@@ -181,28 +184,35 @@ Index Reductions::open(ReductionLoops& loops, Size extent, bool on_lanes, int wi
   return variable;
 }
 
-/// Loops of two steps, whose totals add up as `lane_reduce` does. Gives the number of the lane.
-Value Reductions::open_lanes_as_loops(ReductionLoops& loops, int lanes) {
-  Value lane = addressing_.number(0);
-  for (int bit = 1; bit < lanes; bit *= 2) {
-    const RegionId loop = nest(loops, Code::loop, like(lane, 0), like(lane, 2), 2);
-    lane = lane + builder_.counter(loop) * bit;
-  }
-  return lane;
+/// Visits each total of a sum, and gives its number. The loops are one on lanes, if those are free,
+/// and then others of two steps, whose totals add up as `lane_reduce` does.
+Value Reductions::open_totals(ReductionLoops& loops, int count) {
+  const Value zero = addressing_.number(0);
+  int bit = loops.on_lanes ? std::min(lanes_, count) : 1;
+  Value number = loops.on_lanes
+                     ? builder_.counter(nest(loops, Code::lane_loop, zero, like(zero, bit), 1))
+                     : zero;
+  for (; bit < count; bit *= 2)
+    number = number + builder_.counter(nest(loops, Code::loop, zero, like(zero, 2), 2)) * bit;
+  return number;
 }
 
 /// The steps that one lane of a lane loop would take.
-Index Reductions::open_one_lane(ReductionLoops& loops, Size extent, int width, Value lane) {
+Index Reductions::open_one_total(ReductionLoops& loops, Size extent, SumOrder order, Value number) {
+  const int run = order.run;
+  const int stride = order.width * run;
   double steps = 0;
-  const auto [begin, end] = open_blocks(loops, extent, width, steps);
-  Value position = lane;
-  if (!extent.is_constant() || extent > width) {
-    const Value count =
-        (end - begin + (width - 1)) >> std::countr_zero(static_cast<unsigned>(width));
-    position = begin + lane +
-               builder_.counter(nest(loops, Code::loop, like(lane, 0), count, steps)) * width;
+  const auto [begin, end] = open_blocks(loops, extent, order.width, steps);
+  Value position = number;
+  if (!extent.is_constant() || extent > stride || run > 1) {
+    const Value runs =
+        (end - begin + (stride - 1)) >> std::countr_zero(static_cast<unsigned>(stride));
+    const Value step = builder_.counter(
+        nest(loops, Code::loop, like(number, 0), runs * run, std::max<double>(steps, run)));
+    position = begin + number * run +
+               (run == 1 ? step * stride : step + (step & -run) * (order.width - 1));
   }
-  if (!is_multiple(extent, lanes_to_hold(extent, width))) {
+  if (!is_multiple(extent, std::int64_t{totals_for(extent, order)} * run)) {
     loops.is_inside = position < end;
     position = apply(Op::minimum, position, end - 1);
   }
@@ -212,30 +222,47 @@ Index Reductions::open_one_lane(ReductionLoops& loops, Size extent, int width, V
 }
 
 const ReductionLoops& Reductions::loops(const Request& request) {
-  const Sizes joined(request.extents.end() - request.joined_axes, request.extents.end());
+  const SumOrder& order = request.order;
+  const Sizes joined(request.extents.end() - order.joined_axes, request.extents.end());
   const Size row = element_count(joined);
-  // Lanes that get no elements add nothing, so a short row needs fewer than its order has.
-  const int least_lanes = lanes_to_hold(row, request.width);
-  const bool on_lanes = request.may_use_lanes && request.width != 1 &&
-                        (request.width == 0 || (lanes_ >= least_lanes && lanes_ <= request.width));
-  const int width = on_lanes ? lanes_ : std::max(request.width, 1);
+  const int totals = totals_for(row, order);
+  // Either one loop takes the row, and its lanes are the totals, or the totals are visited in turn.
+  // A processor's lanes cannot do that together, since they would have to gather.
+  const bool wants_lanes = request.may_use_lanes && order.width != 1;
+  const bool in_one_loop = order.width <= 1 || target_.is_lone() ||
+                           (wants_lanes && lanes_ >= totals && lanes_ <= order.width);
+  const bool on_lanes = wants_lanes && (in_one_loop || target_.is_gpu());
+  const int width = !on_lanes || !in_one_loop ? std::max(order.width, 1)
+                    : target_.is_lone()       ? lone_totals
+                                              : lanes_;
 
-  List<std::int64_t> key = {request.parent, request.depth, request.joined_axes, width, on_lanes};
+  List<std::int64_t> key = {request.parent, request.depth, order.joined_axes,
+                            width,          on_lanes,      in_one_loop};
   append_keys(key, request.extents);
+  const int run = order.width > 1 ? order.run : 0;
+  if (const auto other = loops_.find(key);
+      other != loops_.end() && run != 0 && other->second.run != 0 && other->second.run != run)
+    key.push_back(run);
   const auto [entry, is_new] = loops_.try_emplace(std::move(key));
   ReductionLoops& loops = entry->second;
-  if (!is_new) return loops;
-  loops.parent = request.parent;
-  loops.on_lanes = on_lanes;
-
-  const Value lane = on_lanes || width == 1 ? Value() : open_lanes_as_loops(loops, least_lanes);
-  for (const Size extent : std::span(request.extents).first(request.extents.size() - joined.size()))
-    loops.positions.push_back(open(loops, extent, false, 1));
-  const Index position =
-      lane ? open_one_lane(loops, row, width, lane) : open(loops, row, on_lanes, width);
-  std::ranges::copy(unflatten(algebra_, position, joined), std::back_inserter(loops.positions));
-  if (on_lanes && loops.regions.size() == 1)
-    rows.push_back({position, loops.regions[0], row, request.depth});
+  if (is_new) {
+    loops.parent = request.parent;
+    loops.on_lanes = on_lanes;
+    const Value number = in_one_loop ? Value() : open_totals(loops, totals);
+    for (const Size extent :
+         std::span(request.extents).first(request.extents.size() - joined.size()))
+      loops.positions.push_back(open(loops, extent, false, 1));
+    const Index position =
+        in_one_loop ? open(loops, row, on_lanes, width) : open_one_total(loops, row, order, number);
+    std::ranges::copy(unflatten(algebra_, position, joined), std::back_inserter(loops.positions));
+    if (on_lanes && in_one_loop && loops.regions.size() == 1)
+      rows.push_back({position, loops.regions[0], row, request.depth});
+  }
+  if (run != 0) {
+    loops.run = run;
+    if (target_.is_lone()) builder_.keep_totals(loops.regions.back(), order.width);
+    if (target_.is_gpu() && in_one_loop) builder_.take_runs(loops.regions.back(), run);
+  }
   return loops;
 }
 

@@ -38,6 +38,8 @@ struct ReductionLoops {
   /// The position along each axis that was asked for.
   Tuple positions;
   bool on_lanes = false;
+  /// The run of the sums that use these loops, or 0 if there are none yet.
+  int run = 0;
   /// If it is set, the steps for which it is false must be left out.
   Value is_inside = {};
   /// If it is set and true, the one step that the loops took must be left out.
@@ -61,9 +63,8 @@ class Reductions {
     int depth;
     /// Outermost first.
     Sizes extents;
-    /// As in `SumOrder`. A width of 0 leaves the order open.
-    int joined_axes;
-    int width = 0;
+    /// A width of 0 leaves the order open, but for the axes that are joined.
+    SumOrder order;
     bool may_use_lanes;
   };
 
@@ -89,8 +90,8 @@ class Reductions {
                 bool whole = false);
   std::pair<Value, Value> open_blocks(ReductionLoops& loops, Size extent, int width, double& steps);
   Index open(ReductionLoops& loops, Size extent, bool on_lanes, int width);
-  Value open_lanes_as_loops(ReductionLoops& loops, int lanes);
-  Index open_one_lane(ReductionLoops& loops, Size extent, int width, Value lane);
+  Value open_totals(ReductionLoops& loops, int count);
+  Index open_one_total(ReductionLoops& loops, Size extent, SumOrder order, Value number);
   Value total(const ReductionLoops& loops, Op op, Value x);
   Value find(const ReductionLoops& loops, Op op, Value x);
 

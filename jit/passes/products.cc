@@ -91,9 +91,9 @@ NodeId multiply_in_tiles(Rewriter& graph, const GraphNode& product) {
 
 /// Whether an operand is overlapping windows of a much smaller array, as a convolution's is.
 bool is_windows(const Graph& graph, NodeId id) {
-  const std::int64_t matrix = graph[id].shape.end()[-2].value() * graph[id].shape.back().value();
+  const Size matrix = graph[id].shape.end()[-2] * graph[id].shape.back();
   while (graph[id].only_moves()) id = graph[id].operands[0];
-  return matrix > 2 * graph[id].size().value();
+  return matrix > 2 * graph[id].size();
 }
 
 class Expansion {

@@ -116,7 +116,7 @@ class Splitter {
         if (length == 1) columns = outputs;
       }
     }
-    const bool keeps_order = depends_on_order(kind, op, node.type) && has_fixed_sum_order(target_);
+    const bool keeps_order = depends_on_order(kind, op, node.type);
     std::int64_t wanted = block_size(outputs, length, columns, keeps_order);
     if (wanted == 0 || length <= 2 * wanted) return std::nullopt;
     auto axis = combined.begin();

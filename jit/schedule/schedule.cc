@@ -214,6 +214,13 @@ class Scheduler {
     return count;
   }
 
+  /// The consecutive elements that each work-item takes of a scan along this loop.
+  [[nodiscard]] int scan_run(const Loop& scan) const {
+    if (const std::optional<SumOrder> order = order_of(cluster_.stored[0])) return order->run;
+    const int run = cluster_.widest > 4 ? 2 : 4;
+    return is_multiple(scan.extent, run) && scan.block % run == 0 && scan.extent != run ? run : 1;
+  }
+
   /// Orders the loops and sets their modes. Returns the lane loop, or -1.
   int arrange(Domain& domain, int depth) const {
     std::vector<Loop>& loops = domain.nest.loops;
@@ -223,7 +230,7 @@ class Scheduler {
       if (depth > 0) {
         --last, --depth;
       } else if (gpu_ && first_.kind == NodeKind::scan) {
-        widen_scan(domain, cluster_);
+        widen_scan(domain, scan_run(domain.nest.loops.back()));
       }
     } else if (!gpu_ || jammed_ || has_reductions()) {
       // Unrolling steps that may collide would change the order in which they add.
@@ -321,7 +328,8 @@ class Scheduler {
     const bool reduces_on_lanes = lane < 0 || divisible_loops(domain) <= lane;
     const std::int64_t extent =
         std::max(lane < 0 ? 1 : likely(loops[lane].extent), reduces_on_lanes ? longest_ : 1);
-    if (const int width = ordered_width(domain, lane); width > 1)
+    const int width = ordered_width(domain, lane);
+    if (simd_ && width > 1)
       return static_cast<int>(
           std::min<std::int64_t>(width, power_of_two_above(std::max(extent, longest_))));
     std::int64_t copies = 1;
@@ -329,6 +337,7 @@ class Scheduler {
     if (!gpu_) return simd_ ? simd_lanes(extent, copies) : 1;
     const Target& target = fused_.target;
     if (reduces_on_lanes || loops[lane].fixed) {
+      if (width > 1 && (scans() || extent <= std::max(longest_, short_reduction))) return width;
       std::int64_t rows = 1;
       for (const Loop& loop : loops) {
         if (loop.mode != Mode::unrolled)
@@ -406,7 +415,6 @@ class Scheduler {
   const Cluster& cluster_;
   const GraphNode& first_;
   bool simd_;
-  /// If neither, a group is one work-item of a processor, whose own compiler vectorises its loops.
   bool gpu_;
   double element_work_;
   bool in_strips_;

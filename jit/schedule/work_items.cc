@@ -6,39 +6,20 @@
 #include "jit/support/types.h"
 
 namespace ingot::jit {
-namespace {
-
-int within_group(const Target& target, std::int64_t lanes, int least) {
-  return static_cast<int>(std::min<std::int64_t>(
-      std::max<std::int64_t>(power_of_two_above(lanes), least), target.group_size));
-}
-
-}  // namespace
-
-int lanes_for_rows(const Target& target, std::int64_t rows, std::int64_t length, bool scans) {
-  const std::int64_t steps = scans ? 32 : 8;
-  // A lane of a scan takes a step at a time, and one of a reduction four.
-  const std::int64_t usable = scans ? length : ceil_divide(length, 4);
-  const std::int64_t filling =
-      std::min(target.busy_lanes() / rows, std::max<std::int64_t>(usable, warp));
-  const std::int64_t least = std::min<std::int64_t>(ceil_divide(length, scans ? 2 : 8), warp);
-  return within_group(target, std::max({ceil_divide(length, steps), filling, least}),
-                      target.least_group_size);
-}
 
 int lanes_for_stretch(const Target& target, std::int64_t shares) {
-  return within_group(target, shares, warp);
+  return static_cast<int>(std::min<std::int64_t>(
+      std::max<std::int64_t>(power_of_two_above(shares), warp), target.group_size));
 }
 
-void widen_scan(Domain& domain, const Cluster& cluster) {
+void widen_scan(Domain& domain, int run) {
   std::vector<Loop>& loops = domain.nest.loops;
   const Loop scan = loops.back();
-  const int width = cluster.widest > 4 ? 2 : 4;
-  if (!is_multiple(scan.extent, width) || scan.block % width != 0 || scan.extent == width) return;
+  if (run == 1) return;
   const int number = static_cast<int>(loops.size()) - 1;
-  domain.split(number, width);
+  domain.split(number, run);
   loops[number].fixed = true;
-  loops[number].block = scan.block / width;
+  loops[number].block = scan.block / run;
   loops.back().mode = Loop::Mode::unrolled;
 }
 

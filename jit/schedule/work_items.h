@@ -6,13 +6,6 @@
 
 namespace ingot::jit {
 
-/// The work-items that run in step, and whose accesses to memory are served together.
-inline constexpr int warp = 32;
-
-/// For groups that each reduce or scan one of so many rows. Few lanes on a row spend little on
-/// exchanging their totals, so a row gets more only if there are too few rows to fill the GPU.
-int lanes_for_rows(const Target& target, std::int64_t rows, std::int64_t length, bool scans);
-
 /// For a lane loop of independent counts, of which so many lanes could each take their share.
 int lanes_for_stretch(const Target& target, std::int64_t shares);
 
@@ -21,7 +14,7 @@ int lanes_for_stretch(const Target& target, std::int64_t shares);
 ///     for i on lanes: scan x[i]   ->   for j on lanes: scan x[4j], x[4j+1], x[4j+2], x[4j+3]
 ///
 /// They move as one vector, and cross the lanes as one total.
-void widen_scan(Domain& domain, const Cluster& cluster);
+void widen_scan(Domain& domain, int run);
 
 /// Whether neighbouring steps of the second loop from the inside read some of the same elements.
 bool shares_rows(IndexAlgebra& algebra, const Domain& domain);

@@ -11,6 +11,9 @@
 
 namespace ingot::jit {
 
+/// The work-items of a GPU that run in step, and whose accesses to memory are served together.
+inline constexpr int warp = 32;
+
 struct Target {
   std::string name;
 
@@ -19,7 +22,7 @@ struct Target {
   /// The most work-items in a group.
   int group_size = 0;
   /// The fewest that are worth a group. It is a warp, unless groups can share one.
-  int least_group_size = 32;
+  int least_group_size = warp;
   /// How many groups it takes to keep the device busy. Never the number of threads in use, since
   /// results must not depend on that.
   std::int64_t parallelism = 1;
@@ -58,6 +61,8 @@ struct Target {
 
   [[nodiscard]] bool is_simd() const { return vector_bytes > 0; }
   [[nodiscard]] bool is_gpu() const { return group_size > 1; }
+  /// Whether a group is one work-item of a processor, whose own compiler vectorises its loops.
+  [[nodiscard]] bool is_lone() const { return !is_simd() && !is_gpu(); }
   /// `parallelism` for choices that change no result, which may follow the processors.
   [[nodiscard]] std::int64_t busy_groups() const {
     return std::max<std::int64_t>(parallelism, std::int64_t{2} * processors);

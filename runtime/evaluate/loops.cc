@@ -5,7 +5,6 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "jit/graph/sum_order.h"
 #include "jit/support/hash.h"
 #include "runtime/evaluate/periods.h"
 #include "runtime/evaluate/retention.h"
@@ -42,14 +41,11 @@ enum class Subject : std::uint8_t { operations, tape, vocabulary, step, piece };
 
 class Notes {
  public:
-  /// Where the order of a sum depends on its kernel, nothing that came before may choose that.
-  Notes(const Device& device, bool remembers)
-      : device_(std::hash<std::string>()(device.name())), remembers_(remembers) {}
+  explicit Notes(const Device& device) : device_(std::hash<std::string>()(device.name())) {}
 
   /// The reference lasts until the next call.
-  Note& on(Subject subject, std::uint64_t hash) {
+  [[nodiscard]] Note& on(Subject subject, std::uint64_t hash) const {
     static constinit std::array<Note, 2048> table;
-    if (!remembers_) return blank_ = {};
     const std::uint64_t key = mix(mix(hash, static_cast<int>(subject)), device_);
     Note& note = table[key % table.size()];
     return note.key == key ? note : note = {.key = key};
@@ -58,32 +54,26 @@ class Notes {
  private:
   /// Not its address, so that notes displace each other alike in every run.
   std::uint64_t device_;
-  bool remembers_;
-  Note blank_;
 };
 
 /// What one pass over a walk can tell.
 struct Glance {
   explicit Glance(const Walk& walk) {
-    const jit::Target* const target = walk.visits().back().node->device().plans_for();
     for (const Walk::Visit& visit : walk.visits()) {
       const Node& node = *visit.node;
       if (!does_work(node)) continue;
       ++steps;
       operations = mix(operations, std::bit_cast<std::uint64_t>(node.header()));
-      if (target != nullptr && !has_fixed_sum_order(*target))
-        may_remember &= !jit::may_depend_on_order(node.kind(), node.header().op, node.type());
     }
   }
 
   int steps = 0;
   std::uint64_t operations = 0;
-  bool may_remember = true;
 };
 
 /// The marker of the last loop with such operations comes first, so that the pieces stay the same.
 /// It may pass on more than the best one does, so near a memory limit it does not.
-std::optional<std::vector<Segment>> find_segments(const Stream& stream, Notes& notes,
+std::optional<std::vector<Segment>> find_segments(const Stream& stream, const Notes& notes,
                                                   bool is_unfinished) {
   if (const std::optional<Marker> known = notes.on(Subject::vocabulary, stream.vocabulary()).marker;
       known && !stream.is_short_of_room()) {
@@ -99,7 +89,7 @@ std::optional<std::vector<Segment>> find_segments(const Stream& stream, Notes& n
 }
 
 /// Notes the step that occurs most, and says whether it has come with other counts.
-bool is_known_loop(const Stream& stream, std::span<const Segment> segments, Notes& notes,
+bool is_known_loop(const Stream& stream, std::span<const Segment> segments, const Notes& notes,
                    bool is_long) {
   std::unordered_map<std::uint64_t, int> counts;
   const Segment* commonest = segments.data();
@@ -127,7 +117,7 @@ struct Piece {
 };
 
 std::vector<Piece> gather_pieces(const Stream& stream, std::span<const Segment> segments,
-                                 Notes& notes) {
+                                 const Notes& notes) {
   std::vector<Piece> pieces;
   const bool is_short_of_room = stream.is_short_of_room();
   // The segments up to `alike` have the same operations, and those up to `charged` have had their
@@ -186,7 +176,7 @@ Pieces pieces_for_results(const Walk& walk, std::span<const NodeId> results) {
   // An interpreter compiles nothing, and a dump is to show the graph as it would be fused.
   if (glance.steps < fewest_steps || device.plans_for() == nullptr || !device.has_values())
     return {};
-  Notes notes(device, glance.may_remember);
+  const Notes notes(device);
   if (notes.on(Subject::operations, glance.operations).is_settled) return {};
   const std::uint64_t tape =
       jit::hash_bytes(walk.tape.data(), walk.tape.size() * sizeof(walk.tape[0]));
@@ -217,7 +207,7 @@ Pieces pieces_for_results(const Walk& walk, std::span<const NodeId> results) {
 
 Pieces pieces_so_far(const Walk& walk, bool wants_all) {
   const auto newest = static_cast<NodeId>(walk.visits().size() - 1);
-  Notes notes(walk.visits()[newest].node->device(), Glance(walk).may_remember);
+  const Notes notes(walk.visits()[newest].node->device());
   const Stream stream(walk, {&newest, 1});
   std::optional<std::vector<Segment>> segments = find_segments(stream, notes, true);
   if (!segments) return {};

@@ -6,7 +6,6 @@
 #include <exception>
 #include <map>
 
-#include "jit/graph/sum_order.h"
 #include "jit/pipeline.h"
 #include "jit/support/fail.h"
 #include "runtime/device/budget.h"
@@ -33,13 +32,6 @@ constexpr int few_sizes = 3;
 constexpr int few_nodes = 100;
 /// A plan of its own costs little beside this many operations.
 constexpr double much_work = 1e9;
-
-bool may_share_plans(const jit::Graph& graph, const jit::Target& target) {
-  return has_fixed_sum_order(target) ||
-         std::ranges::none_of(graph.nodes, [](const jit::GraphNode& node) {
-           return jit::may_depend_on_order(node.kind, node.op, node.type);
-         });
-}
 
 }  // namespace
 
@@ -205,8 +197,7 @@ std::shared_ptr<Resizable> KernelDevice::prepare_resizable(const jit::Sizes& tap
   const auto transforms = [](const jit::GraphNode& node) {
     return node.kind == jit::NodeKind::library && jit::is_fourier(node.procedure());
   };
-  if (!may_share_plans(graph, target_) || std::ranges::any_of(graph.nodes, transforms))
-    return nullptr;
+  if (std::ranges::any_of(graph.nodes, transforms)) return nullptr;
   bound_sizes(graph);
   std::shared_ptr<const PlanCode> code = code_for(graph, plan_for(graph), &formulas);
   return std::make_shared<CompiledPlan>(std::move(code), formulas.unchanged());
@@ -233,8 +224,7 @@ std::shared_ptr<Executable> KernelDevice::prepare(const jit::Tape& tape, Fit fit
   }
   if (match) return matched();
 
-  const bool may_share =
-      fit != Fit::exact && demand.work < much_work && may_share_plans(graph, target_);
+  const bool may_share = fit != Fit::exact && demand.work < much_work;
   const int others = may_share ? family->note(tape) : 0;
   if (may_share && fit == Fit::general) {
     if (others == 0) family->expect_rows_to_vary(graph);

@@ -106,10 +106,10 @@ DEVICE_TEST("a loop's kernels do not depend on how many steps it takes") {
 }
 
 DEVICE_TEST("a loop gives the same bits with and without eval") {
-  if (!ig::default_device().name().starts_with("cpu")) return;
+  if (!fuses()) return;
   const auto run = [](bool by_hand) {
     Array x = sample({40, 100}, ig::float32, 1);
-    for (int step = 0; step < 300; ++step) {
+    for (int step = 0; step < (is_simulated() ? 8 : 300); ++step) {
       const Array mean = ig::mean(x, {.axis = step % 2, .keepdims = true});
       if (by_hand) ig::eval(mean);
       x = ig::sin(x) - mean;

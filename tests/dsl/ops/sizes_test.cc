@@ -81,13 +81,14 @@ DEVICE_TEST("plans for many shapes give the reference's answers") {
 }
 
 DEVICE_TEST("a float answer does not depend on the sizes that came before") {
-  if (!fuses() || is_simulated()) return;
+  if (!fuses()) return;
   for (const char* name : {"rows", "columns", "total", "scan", "product"}) {
     const auto at = [&](int n) {
       return graphs().at(name)(sample({5 + n % 50, n}, ig::float32, n), 2);
     };
     std::vector<std::pair<int, Array>> in_turn;
-    for (int n = 3; n < 50'000; n += 1 + n / 2) ig::eval(in_turn.emplace_back(n, at(n)).second);
+    for (int n = is_simulated() ? 20 : 3; n < (is_simulated() ? 200 : 50'000); n += 1 + n / 2)
+      ig::eval(in_turn.emplace_back(n, at(n)).second);
     for (const auto& [n, answer] : in_turn) {
       INFO(std::string(name), " at ", n);
       forget_plans();
@@ -112,6 +113,19 @@ DEVICE_TEST("after the first few sizes, a new one needs neither a plan nor a ker
     const ig::Stats later = run(95, 125);
     CHECK(later.plans <= 1);
     CHECK(later.compiles == 0);
+  }
+}
+
+DEVICE_TEST("graphs with float sums share plans too") {
+  if (!plans_everything()) return;
+  for (const char* name : {"rows", "columns", "total", "scan"}) {
+    INFO(std::string(name));
+    forget_plans();
+    for (int n = 70; n < 90; ++n) {
+      if (n == 80) ig::reset_stats();
+      ig::eval(graphs().at(name)(sample({n, 20}, ig::float32, n), 2));
+    }
+    CHECK(ig::stats().plans == 0);
   }
 }
 

@@ -1,4 +1,4 @@
-// On a processor, a float sum has the same bits however it is fused and whichever plan runs it.
+// A float sum has the same bits however it is fused and whichever plan runs it.
 #include <ingot/ingot.h>
 
 #include <random>
@@ -12,7 +12,7 @@ namespace ig = ingot;
 using ig::Array;
 using namespace ig::testing;
 
-bool has_fixed_order() { return ig::default_device().name().starts_with("cpu"); }
+bool compiles_quickly() { return ig::default_device().name().starts_with("cpu"); }
 
 Array stored(const Array& x) {
   const Array own = x * 1;
@@ -29,16 +29,17 @@ ig::Shape random_shape(std::mt19937& random) {
       shape.push_back(extents[random() % std::size(extents)]);
       size *= shape[-1];
     }
-    if (size <= 400'000) return shape;
+    if (size <= (is_simulated() ? 3000 : 400'000)) return shape;
   }
 }
 
 }  // namespace
 
 DEVICE_TEST("a sum's bits do not depend on what is fused with it") {
-  if (!has_fixed_order()) return;
+  if (!fuses()) return;
   std::mt19937 random(1);
-  for (int trial = 0; trial < 40; ++trial) {
+  const int trials = static_cast<int>(setting("INGOT_TEST_SUMS", compiles_quickly() ? 40 : 8));
+  for (int trial = 0; trial < trials; ++trial) {
     const ig::Shape shape = random_shape(random);
     ig::Shape axes = {static_cast<int>(random() % shape.size())};
     if (const int other = static_cast<int>(random() % shape.size()); other != axes[0])
@@ -61,9 +62,10 @@ DEVICE_TEST("a sum's bits do not depend on what is fused with it") {
 }
 
 DEVICE_TEST("storing a gather or an outer product does not change the order of a later sum") {
-  if (!has_fixed_order()) return;
-  const Array x = sample({200, 300}, ig::float32, 1);
-  const auto gathered = [&] { return x(199 - ig::arange(200, ig::int32)); };
+  if (!fuses()) return;
+  const int rows = is_simulated() ? 20 : 200;
+  const Array x = sample({rows, 300}, ig::float32, 1);
+  const auto gathered = [&] { return x(rows - 1 - ig::arange(rows, ig::int32)); };
   const auto outer = [&] { return x(ig::Slice{}, ig::Slice{0, 1}) * x(0); };
   for (const int axis : {0, 1}) {
     const auto total = [&](const Array& y) { return ig::sum(ig::matrix_transpose(y) * 3, {axis}); };
@@ -84,11 +86,26 @@ DEVICE_TEST("an update lies as its base does, however much it replaces") {
 }
 
 DEVICE_TEST("a sum of a broadcast has the bits of the sum of its stored elements") {
-  if (!has_fixed_order()) return;
+  if (!fuses()) return;
   for (const int rows : {7, 40, 700}) {
+    if (is_simulated() && rows > 7) break;
     const Array column = sample({rows, 1}, ig::float32, 1);
     const Array row = sample(2100, ig::float32, 2);
     for (const ig::Axes& axis : {ig::Axes(0), ig::Axes(1), ig::Axes()})
       CHECK_SAME(ig::sum(column * row, {axis}), ig::sum(stored(column * row), {axis}));
+  }
+}
+
+DEVICE_TEST("sums of other lengths and types that share a kernel keep their own orders") {
+  if (!fuses()) return;
+  for (const auto& [few, many] : {std::pair(11, 1503), std::pair(70, 130), std::pair(33, 33)}) {
+    INFO(few, " and ", many);
+    const Array a = sample({6, few}, ig::float32, 1);
+    const Array b = sample({6, many}, ig::float32, 2);
+    const auto rows = [](const Array& x) { return ig::sum(x, {.axis = 1}); };
+    const auto wide = [&] { return rows(ig::astype(b, ig::float64) / 3); };
+    CHECK_SAME(rows(a) - rows(b) * wide(), stored(rows(a)) - stored(rows(b)) * stored(wide()));
+    CHECK_SAME(ig::max(b, {.axis = 1}) + rows(a), ig::max(b, {.axis = 1}) + stored(rows(a)));
+    CHECK_SAME(b * ig::sum(a(0)), b * stored(ig::sum(a(0))));
   }
 }
