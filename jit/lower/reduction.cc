@@ -335,7 +335,8 @@ Value Reductions::reduce(const ReductionLoops& loops, Op op, Value x) {
   if (!target_.is_simd() && loops.on_lanes) {
     const Value nan = identity_of(builder_, op == Op::minimum ? Op::maximum : Op::minimum, type);
     const Value key = select(x != x, nan, flip_negatives(bitcast(x, type)));
-    return bitcast(flip_negatives(total(loops, op, key)), x.type());
+    const Value extreme = bitcast(flip_negatives(total(loops, op, key)), x.type());
+    return loops.is_empty ? select(loops.is_empty, start_of(op, x), extreme) : extreme;
   }
   return with_sign(total(loops, op, x), total(loops, on_signs(op), bitcast(x, type)));
 }

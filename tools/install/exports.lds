@@ -31,6 +31,7 @@ INGOT_INTERNAL {
     _ZN5ingot7runtime*; _ZN[KRO]5ingot7runtime*; _ZT[ISV]N5ingot7runtime*;
     _ZN5ingot4text*; _ZN[KRO]5ingot4text*; _ZT[ISV]N5ingot4text*;
     _ZN5ingot6detail6Access*;
+    _ZNK5ingot5Array*B9unnoticed*;
     _ZN5ingot6detail8Replayer*; _ZNK5ingot6detail8Replayer*;
     _ZN5ingot6detail10LiftedCode*; _ZNK5ingot6detail10LiftedCode*;
 };

@@ -133,7 +133,7 @@ TEST_CASE("a function that is no formula of its sizes is warmed at each") {
   f.warm({up_to(400, ig::float32)});
   f.refuse_new_signatures();
   for (const int length : {400, 333, 2})
-    CHECK_SAME(f({ig::ones({length})})[0], ramp(ig::ones({length})));
+    CHECK_SAME(f({ig::ones(length, ig::float32)})[0], ramp(ig::ones(length, ig::float32)));
   CHECK_REFUSED(f.warm({up_to(70000, ig::float32)}), ShapeError, "a plan for each size");
 }
 
