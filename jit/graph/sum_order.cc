@@ -50,10 +50,8 @@ SumOrder on_work_items(const GraphNode& node, const Sizes& extents, Size columns
   const std::int64_t block = scans ? node.as<ScanAttributes>().block : 0;
   if (block > 0) rows *= ceil_divide(std::exchange(length, block), block);
 
-  // A work-item takes a whole column if its neighbours' reads lie together, and it need not hurry.
-  if (columns >= warp ? length <= 4 * warp || rows * warp > target.busy_lanes()
-                      : columns >= warp / 4 && rows >= target.busy_lanes())
-    return {};
+  // A work-item takes a whole column if its neighbours' reads lie together, and there are enough.
+  if (columns >= warp / 4 && rows * (columns >= warp ? warp : 1) > target.busy_lanes()) return {};
   SumOrder order = {.width = lanes_for_rows(target, rows, length, scans)};
   const int run = std::min(run_bytes / bytes_of(node.type), 4);
   if (columns == 1 && (!scans || (extents[0] % run == 0 && block % run == 0))) order.run = run;

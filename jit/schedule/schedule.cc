@@ -336,6 +336,12 @@ class Scheduler {
     for (const Loop& loop : loops) copies *= loop.mode == Mode::unrolled ? loop.extent.value() : 1;
     if (!gpu_) return simd_ ? simd_lanes(extent, copies) : 1;
     const Target& target = fused_.target;
+    const auto is_serial = [&](const Use& reduction) {
+      const std::optional<SumOrder> order = order_of(reduction.node);
+      return order && order->width == 1;
+    };
+    if (lane < 0 && std::ranges::all_of(domain.survey.reductions, is_serial))
+      return std::min(target.least_group_size, target.group_size);
     if (reduces_on_lanes || loops[lane].fixed) {
       if (width > 1 && (scans() || extent <= std::max(longest_, short_reduction))) return width;
       std::int64_t rows = 1;
