@@ -89,10 +89,80 @@ class Choice {
   }
 };
 
+/// The rows that a short list of positions chooses, as in a swap.
+class Rows {
+ public:
+  bool make(PyObject* key, const Local& whole) {
+    const std::span entries(PySequence_Fast_ITEMS(key), PySequence_Fast_GET_SIZE(key));
+    if (whole.shape.empty() || entries.empty() || entries.size() > positions_.size()) return false;
+    shape = whole.shape;
+    shape[0] = std::ssize(entries);
+    if (const std::int64_t size = jit::element_count(shape); size == 0 || size > most_on_the_spot)
+      return false;
+    for (std::size_t k = 0; k < entries.size(); ++k) {
+      std::int64_t position = 0;
+      const std::int64_t extent = whole.shape[0];
+      if (!read_integer(entries[k], position) || position < -extent || position >= extent)
+        return false;
+      positions_[k] = position < 0 ? position + extent : position;
+    }
+    return true;
+  }
+
+  [[nodiscard]] Local chosen(const Local& whole, std::int64_t k) const {
+    return row_of(whole, positions_[k]);
+  }
+  static Local row_of(const Local& x, std::int64_t position) {
+    return {x.first + position * x.strides[0] * jit::bytes_of(x.type), x.type, x.shape.subspan(1),
+            x.strides + 1};
+  }
+
+  Shape shape;
+
+ private:
+  std::array<std::int64_t, Given::most_items> positions_;
+};
+
 bool broadcasts_to(jit::Extents own, jit::Extents shape) {
   return own.size() <= shape.size() &&
          std::ranges::equal(own, shape.last(own.size()),
                             [](auto a, auto b) { return a == b || a == 1; });
+}
+
+bool is_related(PyObject* value, const Object& base) {
+  return is_array(value) && own_object(value).whole_value() == base.whole_value();
+}
+
+nb::object read_rows(Object& base, PyObject* key) {
+  Look look;
+  Local whole;
+  Rows rows;
+  if (base.is_scalar || base.is_turned() || !dsl::may_act_at_once() || !look.at(base, whole) ||
+      !whole.is_nested() || !rows.make(key, whole))
+    return {};
+  std::array<std::uint64_t, 2 * most_on_the_spot> memory;
+  const Strides strides = jit::row_major_strides(rows.shape);
+  const Local result = {reinterpret_cast<std::byte*>(memory.data()), whole.type, rows.shape,
+                        strides.begin()};
+  for (std::int64_t k = 0; k < rows.shape[0]; ++k)
+    copy_elements(look.loops(), Rows::row_of(result, k), rows.chosen(whole, k));
+  look.end();
+  return new_result(look.device(), whole.type, rows.shape, memory.data());
+}
+
+bool write_rows(Object& base, PyObject* key, PyObject* value) {
+  Look look;
+  Local whole;
+  Rows rows;
+  Given given;
+  if (!is_array(value) || !dsl::may_act_at_once() || !look.at_own(base, whole) ||
+      !rows.make(key, whole) || is_related(value, base) || !look.at_strong(value, given) ||
+      given.type != whole.type || !std::ranges::equal(given.shape, rows.shape))
+    return false;
+  for (std::int64_t k = 0; k < rows.shape[0]; ++k)
+    copy_elements(look.loops(), rows.chosen(whole, k), Rows::row_of(given, k));
+  runtime::counters.bytes_written.add(given.size() * jit::bytes_of(whole.type));
+  return true;
 }
 
 /// NumPy would have copied it already, and after that each write is on the spot.
@@ -115,6 +185,7 @@ bool settle(Object& base) {
 }
 
 nb::object read_on_the_spot(Object& base, PyObject* key) {
+  if (PyList_CheckExact(key)) return read_rows(base, key);
   Look look;
   Local whole;
   Choice choice;
@@ -137,6 +208,7 @@ nb::object read_on_the_spot(Object& base, PyObject* key) {
 }
 
 bool write_on_the_spot(Object& base, PyObject* key, PyObject* value) {
+  if (PyList_CheckExact(key)) return write_rows(base, key, value);
   Look look;
   Local whole;
   Choice choice;
@@ -160,15 +232,15 @@ bool write_on_the_spot(Object& base, PyObject* key, PyObject* value) {
     return true;
   }
 
-  const bool is_related = is_array(value) && own_object(value).whole_value() == base.whole_value();
+  const bool may_overlap = is_related(value, base);
   // `a[k] += b` ends by assigning the view that it has already written through.
-  if (is_related && given.first == target.first && std::ranges::equal(given.shape, target.shape) &&
+  if (may_overlap && given.first == target.first && std::ranges::equal(given.shape, target.shape) &&
       std::equal(target.strides, target.strides + target.shape.size(), given.strides))
     return true;
-  if (given.type != whole.type || is_related) {
+  if (given.type != whole.type || may_overlap) {
     // An integer in a list must fit, and a row that is assigned to another may be NumPy's shuffle.
     if (jit::kind_of(given.type) > jit::kind_of(whole.type) || given.size() > most_on_the_spot ||
-        (is_list && jit::is_integer(whole.type)) || (is_related && PyLong_Check(key)))
+        (is_list && jit::is_integer(whole.type)) || (may_overlap && PyLong_Check(key)))
       return false;
     const Recipe::Key conversion = {jit::Op::astype, given.type, whole.type};
     const Recipe* const recipe = Recipe::find(look.device(), conversion);

@@ -6,8 +6,8 @@
 
 namespace ingot::python {
 
-/// `base[key]`, for a key of known integers, slices and None. A view gets no node until one is
-/// needed.
+/// `base[key]`, for a key of known integers, slices and None, or a short list of such integers. A
+/// view gets no node until one is needed.
 nb::object read_on_the_spot(Object& base, PyObject* key);
 /// `base[key] = value`, for such a key and a value whose elements are at hand.
 bool write_on_the_spot(Object& base, PyObject* key, PyObject* value);

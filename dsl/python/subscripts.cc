@@ -147,13 +147,24 @@ nb::object read_plainly(Object& base, std::span<const Index> indices) {
                    true);
 }
 
+/// Whether the key chooses one element, or a few of an update that is itself quick to run. What is
+/// done with those is then done on the spot.
+bool repays_evaluating(Object& base, std::span<const Index> indices) {
+  constexpr std::int64_t small_base = 1 << 16;
+  if (std::ssize(indices) == base.rank() && std::ranges::all_of(indices, dsl::holds<std::int64_t>))
+    return true;
+  if (base.is_scalar || base.whole_value() == nullptr) return false;
+  const dsl::Node& node = dsl::node_of(*base.whole_value());
+  return node.placement() == nullptr && node.kind() == jit::NodeKind::scatter && !node.may_fail() &&
+         node.size() <= small_base &&
+         jit::element_count(dsl::select_basic(base.shape(), indices).shape) <= most_on_the_spot;
+}
+
 nb::object read(nb::handle self, nb::handle given) {
   Object& base = object_of(self);
   if (const PlainKey plain(given.ptr()); plain) {
-    if (std::ssize(plain.indices()) == base.rank() &&
-        std::ranges::all_of(plain.indices(), dsl::holds<std::int64_t>) && settle(base)) {
-      if (nb::object element = read_on_the_spot(base, given.ptr()); element.is_valid())
-        return element;
+    if (repays_evaluating(base, plain.indices()) && settle(base)) {
+      if (nb::object part = read_on_the_spot(base, given.ptr()); part.is_valid()) return part;
     }
     if (nb::object result = read_plainly(base, plain.indices()); result.is_valid()) return result;
   }

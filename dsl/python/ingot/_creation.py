@@ -75,7 +75,10 @@ def array(
 
 def together(values: Sequence[object]) -> list[Array]:
     """Each as an array. Those that are not yet Ingot's go to the device of the first that is."""
-    device = next((x.device for x in values if isinstance(x, Array)), None)
+    arrays = [x for x in values if isinstance(x, Array)]
+    if len(arrays) == len(values):
+        return arrays
+    device = arrays[0].device if arrays else None
     return [x if isinstance(x, Array) else asarray(x, device=device) for x in values]
 
 

@@ -216,3 +216,33 @@ def test_a_mask_that_chooses_one_element_writes_only_that():
     assert ig.stats()["bytes_written"] < 1000
     x[ig.eval(x < 3)] = ig.asarray([5.0])
     assert x[:4].tolist() == [5, 5, 5, 3]
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("shape", [(5,), (5, 3), (5, 2, 3)])
+def test_rows_are_swapped_with_no_launch(dtype, shape):
+    want = np.arange(np.prod(shape)).reshape(shape).astype(dtype)
+    x = ig.asarray(want.copy())
+    for a in (want, x):
+        a[[0, 3]] = a[[3, 0]]
+        kept = a[[-1, 1, 1]]
+        a[[2, -5, 2]] = kept
+        a[::-1][[0, 1]] = a[[2, 3]]
+    assert ig.stats()["launches"] == 0
+    for a in (want, x):
+        a[[1, 0]] = a[:2]
+        a[[3, 4]] = a[[0]]
+    assert np.array_equal(x, want)
+    with pytest.raises(IndexError):
+        x[[0, 5]] = x[[1, 2]]
+    assert np.array_equal(x, want)
+    assert np.array_equal(
+        x[[True, False, True, False, False]], want[[True, False, True, False, False]]
+    )
+
+
+def test_a_small_part_of_an_update_takes_one_launch():
+    x = ig.asarray(np.ones((100, 100)))
+    x[1:, 1:] = ig.asarray(np.arange(99.0)) * 2
+    assert int(ig.argmax(abs(x[3]) + 1) + 1) == 100
+    assert ig.stats()["launches"] == 1
