@@ -17,6 +17,10 @@ constexpr std::int64_t whole_row_bytes = 768 << 10;
 /// With fewer rows, copying the right factor would take as long as multiplying by it.
 constexpr std::int64_t least_whole_rows = 24;
 
+/// With so few, the time goes to the right factor. Its next block is fetched beside the one in use,
+/// and a processor without AVX-512 has a second cache too small for two of the widest.
+constexpr std::int64_t few_rows = 48;
+
 /// Divides an extent into about so many equal parts, each a multiple of the unit.
 std::int64_t part_of(std::int64_t extent, std::int64_t parts, std::int64_t unit) {
   return ceil_divide(ceil_divide(extent, parts), unit) * unit;
@@ -30,7 +34,9 @@ Tiles for_work_items(const Target& target, int element_bytes) {
 
 Tiles largest_tiles(const Fused& fused, const Tiling& tiling) {
   const bool is_wide = bytes_of(fused.graph[tiling.products[0].node].type) > 4;
-  const std::int64_t columns = is_wide && !tiling.has_whole_rows() ? widest_tile / 2 : widest_tile;
+  const bool waits_on_copies = tiling.rows.value() <= few_rows && fused.target.vector_bytes < 64;
+  const std::int64_t columns =
+      tiling.has_whole_rows() ? widest_tile : widest_tile >> (is_wide + waits_on_copies);
   std::int64_t row_bytes = 0;
   std::int64_t whole_row = 0;
   for (const TiledProduct& product : tiling.products) {
