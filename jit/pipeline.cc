@@ -21,6 +21,7 @@ namespace {
 /// The program on its way. Each of the last three members is set by the pass of that name.
 struct Compilation {
   const Target& target;
+  const Winners& earlier;
   Graph graph;
   Fusion fusion = {};
   Memory memory = {};
@@ -68,15 +69,18 @@ constexpr Pass passes[] = {
     {"memory", [](Compilation& c) { c.memory = assign_memory(c.graph, c.target, c.fusion); },
      [](const Compilation& c) { return to_string(c.graph, c.memory); }},
     {"plan",
-     [](Compilation& c) { c.plan = assemble_plan({c.graph, c.target, c.fusion, c.memory}); },
+     [](Compilation& c) {
+       c.plan = assemble_plan({c.graph, c.target, c.fusion, c.memory}, c.earlier);
+     },
      [](const Compilation& c) { return to_string(c.plan, c.target.is_gpu()); }},
 };
 
 }  // namespace
 
-Plan make_plan(const Graph& graph, const Target& target, const PassObserver& observer) {
+Plan make_plan(const Graph& graph, const Target& target, const PassObserver& observer,
+               const Winners& earlier) {
   const Recycler recycler;
-  Compilation compilation = {target, graph};
+  Compilation compilation = {target, earlier, graph};
   for (const Pass& pass : passes) {
     pass.run(compilation);
     if (!observer) continue;

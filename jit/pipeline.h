@@ -20,7 +20,8 @@ namespace ingot::jit {
 /// Hears the name of each pass, and the program as that pass left it.
 using PassObserver = std::function<void(std::string_view pass, const std::string& program)>;
 
-Plan make_plan(const Graph& graph, const Target& target, const PassObserver& observer = {});
+Plan make_plan(const Graph& graph, const Target& target, const PassObserver& observer = {},
+               const Winners& earlier = {});
 
 /// In the order in which they first run.
 std::vector<std::string_view> pass_names();

@@ -93,10 +93,8 @@ double block_product_work(const Fused& fused, const Cluster& cluster) {
   return work;
 }
 
-/// The schedule that won, by the looks of its cluster. A model's layers have the same clusters.
-using Winners = std::map<List<std::int64_t>, std::size_t>;
-
-List<std::int64_t> looks_of(const Fused& fused, const Cluster& cluster, std::size_t schedules) {
+std::vector<std::int64_t> looks_of(const Fused& fused, const Cluster& cluster,
+                                   std::size_t schedules) {
   List<std::int64_t> looks;
   append_keys(looks, cluster.shape);
   looks.insert(looks.end(), {static_cast<std::int64_t>(schedules),
@@ -105,12 +103,12 @@ List<std::int64_t> looks_of(const Fused& fused, const Cluster& cluster, std::siz
     append_keys(looks, fused.graph[read.node].shape);
     append_keys(looks, fused.memory.places[read.node].strides);
   }
-  return looks;
+  return {looks.begin(), looks.end()};
 }
 
 /// Lowers each schedule, and keeps the cheapest.
 void add_kernel(Launch& launch, const Fused& fused, const Cluster& cluster, const Chain* chain,
-                Winners& winners) {
+                Winners& winners, const Winners& earlier) {
   const std::int64_t cache = fused.target.cache_bytes;
   const bool fresh = std::ranges::none_of(cluster.stored, [&](NodeId id) {
     const NodeKind kind = fused.graph[id].kind;
@@ -129,7 +127,9 @@ void add_kernel(Launch& launch, const Fused& fused, const Cluster& cluster, cons
   BuiltKernel built;
   double fastest = HUGE_VAL;
   const std::vector<Schedule> all = schedules(fused, cluster, chain != nullptr);
-  const auto [winner, is_new] = winners.try_emplace(looks_of(fused, cluster, all.size()));
+  std::vector<std::int64_t> looks = looks_of(fused, cluster, all.size());
+  if (const auto known = earlier.find(looks); known != earlier.end()) winners.insert(*known);
+  const auto [winner, is_new] = winners.try_emplace(std::move(looks));
   for (std::size_t k = 0; k < all.size(); ++k) {
     if (!is_new && k != winner->second) continue;
     const Schedule& schedule = all[k];
@@ -176,8 +176,8 @@ void add_locals(Launch& launch, const Fused& fused, const Cluster& cluster, cons
   }
 }
 
-Launch make_launch(const Fused& fused, const Cluster& cluster, const Chain* chain,
-                   Winners& winners) {
+Launch make_launch(const Fused& fused, const Cluster& cluster, const Chain* chain, Winners& winners,
+                   const Winners& earlier) {
   Launch launch;
   launch.bytes_read = bytes_read(fused, cluster);
   for (const NodeId id : cluster.stored) {
@@ -188,8 +188,9 @@ Launch make_launch(const Fused& fused, const Cluster& cluster, const Chain* chai
     launch.stored.push_back({id, fused.memory.places[id].slot, *fused.fusion.reasons[id]});
   }
   const NodeId first = cluster.stored[0];
-  fused.graph[first].kind == NodeKind::library ? add_library_call(launch, fused, first)
-                                               : add_kernel(launch, fused, cluster, chain, winners);
+  fused.graph[first].kind == NodeKind::library
+      ? add_library_call(launch, fused, first)
+      : add_kernel(launch, fused, cluster, chain, winners, earlier);
   if (chain != nullptr) add_locals(launch, fused, cluster, *chain);
   // Every index has to be checked, whatever the answer.
   if (const Reason reason = launch.stored[0].reason;
@@ -237,16 +238,16 @@ void generate_sort(std::vector<Launch>& launches, std::span<const int> workspace
 
 }  // namespace
 
-Plan assemble_plan(const Fused& fused) {
+Plan assemble_plan(const Fused& fused, const Winners& earlier) {
   Plan plan = {.graph = fused.graph,
                .slot_bytes = fused.memory.slot_bytes,
                .chains = fused.fusion.chains,
                .fault_slot = fused.memory.fault_slot};
   for (const NodeId id : fused.graph.results)
     plan.result_strides.push_back(fused.memory.places[id].strides);
-  Winners winners;
   for (int number = 0; const Cluster& cluster : fused.fusion.clusters) {
-    plan.launches.push_back(make_launch(fused, cluster, fused.fusion.chain_of(number++), winners));
+    plan.launches.push_back(
+        make_launch(fused, cluster, fused.fusion.chain_of(number++), plan.winners, earlier));
     if (const NodeId id = cluster.stored[0]; is_generated_sort(fused.graph[id], fused.target))
       generate_sort(plan.launches, fused.memory.workspaces.at(id), fused.target);
   }

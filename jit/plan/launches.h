@@ -11,6 +11,7 @@
 
 namespace ingot::jit {
 
-Plan assemble_plan(const Fused& fused);
+/// `earlier` may have the winners of a plan for other sizes, which spare lowering the losers.
+Plan assemble_plan(const Fused& fused, const Winners& earlier);
 
 }  // namespace ingot::jit

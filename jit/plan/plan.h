@@ -1,6 +1,7 @@
 // The plan: the launches that evaluate a graph, and the buffers between them.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,10 @@ struct Launch {
 };
 
 /// Slots are numbered: the inputs, then the results, then the temporaries.
+/// The schedule that won, by the looks of its cluster. A model's layers have the same clusters, and
+/// so have most of a graph's plans for other sizes.
+using Winners = std::map<std::vector<std::int64_t>, std::size_t>;
+
 struct Plan {
   Graph graph;
   /// The size of each slot after the inputs.
@@ -66,6 +71,7 @@ struct Plan {
   std::vector<Chain> chains;
   /// The slot of the fault buffer, or -1. "jit/passes/checks.h" explains its tags.
   int fault_slot = -1;
+  Winners winners = {};
 };
 
 /// Throws an `InternalError` that shows the plan if it reads a slot that holds nothing, or leaves a

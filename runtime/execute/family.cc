@@ -81,6 +81,11 @@ jit::Sizes Family::generalise(const jit::Tape& tape, Member& member) {
   return words;
 }
 
+jit::Winners Family::latest_winners() {
+  const std::scoped_lock lock(mutex_);
+  return members_.empty() ? jit::Winners() : members_.front()->winners;
+}
+
 void Family::add(Member member) {
   member.formulas.finish();
   auto added = std::make_unique<const Member>(std::move(member));

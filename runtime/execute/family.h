@@ -26,6 +26,7 @@ class Family {
     /// Each of the tape's sizes, in terms of them.
     jit::Sizes sizes;
     std::shared_ptr<const PlanCode> code;
+    jit::Winners winners;
   };
 
   /// What makes a `CompiledPlan`.
@@ -46,6 +47,9 @@ class Family {
 
   /// The tape with its variables, which it adds to a new member whose formulas are being recorded.
   jit::Sizes generalise(const jit::Tape& tape, Member& member);
+
+  /// Those of the member that was used last, if there is one.
+  [[nodiscard]] jit::Winners latest_winners();
 
   /// Ends the making of a member that has its code.
   void add(Member member);

@@ -152,13 +152,13 @@ bool KernelDevice::has_kernels_of(const jit::Plan& plan) {
   });
 }
 
-jit::Plan KernelDevice::plan_for(const jit::Graph& graph) {
+jit::Plan KernelDevice::plan_for(const jit::Graph& graph, const jit::Winners& earlier) {
   // Some passes are quadratic in a wide graph.
   charge(graph.size() * (planning_work + step_work * graph.size()));
   const Event event("plan", graph.is_general ? "plan for many shapes" : "plan", name());
   const Stopwatch stopwatch(Stopwatch::Work::planning);
   counters.plans.add(1);
-  jit::Plan plan = jit::make_plan(graph, target_);
+  jit::Plan plan = jit::make_plan(graph, target_, {}, earlier);
   for (const jit::GraphNode& node : plan.graph.nodes) {
     const bool inside = node.has_routine() && jit::uses_type(node.routine().body, float64);
     if (target_.float64 || (jit::part_type(node.type) != float64 && !inside)) continue;
@@ -182,7 +182,9 @@ std::shared_ptr<Executable> KernelDevice::prepare_general(const jit::Tape& tape,
     const jit::Formulas::Recording recording(&member.formulas);
     const jit::Graph graph = jit::decode(family.generalise(tape, member));
     bound_sizes(graph);
-    member.code = code_for(graph, plan_for(graph), &member.formulas);
+    jit::Plan plan = plan_for(graph, family.latest_winners());
+    member.winners = std::move(plan.winners);
+    member.code = code_for(graph, std::move(plan), &member.formulas);
   }
   auto executable = std::make_shared<CompiledPlan>(member.code, member.formulas.unchanged());
   family.add(std::move(member));

@@ -114,7 +114,7 @@ class KernelDevice : public Device {
   /// A kernel for each launch that has one.
   std::vector<std::shared_ptr<CompiledKernel>> obtain_all(const jit::Plan& plan);
   [[nodiscard]] bool has_kernels_of(const jit::Plan& plan);
-  jit::Plan plan_for(const jit::Graph& graph);
+  jit::Plan plan_for(const jit::Graph& graph, const jit::Winners& earlier = {});
   std::shared_ptr<const PlanCode> code_for(const jit::Graph& graph, jit::Plan plan,
                                            jit::Formulas* formulas = nullptr);
   /// Adds a plan for the tape to its family.
