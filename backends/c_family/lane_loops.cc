@@ -5,12 +5,15 @@
 #include "backends/c_family/arithmetic.h"
 #include "backends/c_family/body.h"
 #include "backends/c_family/cooperation.h"
+#include "jit/support/fail.h"
 #include "jit/support/types.h"
 
 namespace ingot::c_family {
-namespace {
 
 using jit::Code;
+using jit::Op;
+
+namespace {
 
 constexpr std::string_view vectorise = "#pragma clang loop vectorize(assume_safety)";
 
@@ -125,12 +128,14 @@ void Body::print_totals(const Instruction& loop, bool is_plain) {
   const Region& region = kernel_.regions[loop.target];
   const std::string first = fmt::format("first{}", loop.target);
   const std::string k = fmt::format("k{}", loop.target);
-  std::vector<std::pair<ValueId, jit::Op>> sums;
+  std::vector<std::pair<ValueId, Op>> sums;
   for (std::size_t number = 0; const ValueId id : carried(loop)) {
     const Instruction& next = kernel_[region.yields[number++]];
-    if (!jit::is_float(next.type) || next.code != Code::apply ||
-        (next.op != jit::Op::add && next.op != jit::Op::multiply))
-      continue;
+    const bool is_extreme =
+        next.op == Op::minimum || next.op == Op::maximum || next.op == Op::select;
+    if (!jit::is_float(next.type) || is_extreme) continue;
+    ensure(next.code == Code::apply && (next.op == Op::add || next.op == Op::multiply),
+           "a carried float to be a sum, a product or an extreme");
     sums.emplace_back(id, next.op);
     line("{} totals{}[{}];", prelude_.type(next.type), id, region.totals);
     line("for (int k = 0; k < {}; ++k) totals{}[k] = {};", region.totals, id, names_[id]);

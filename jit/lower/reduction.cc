@@ -221,47 +221,53 @@ Index Reductions::open_one_total(ReductionLoops& loops, Size extent, SumOrder or
   return variable;
 }
 
+Reductions::Way Reductions::choose_way(const Request& request, int totals) const {
+  const int width = request.order.width;
+  if (width == 1) return Way::serial;
+  if (width == 0 || target_.is_lone()) return request.may_use_lanes ? Way::lanes : Way::serial;
+  if (!request.may_use_lanes) return Way::totals_in_turn;
+  if (lanes_ >= totals && lanes_ <= width) return Way::lanes;
+  // A processor's lanes would have to gather.
+  return target_.is_gpu() ? Way::totals_on_lanes : Way::totals_in_turn;
+}
+
 const ReductionLoops& Reductions::loops(const Request& request) {
   const SumOrder& order = request.order;
   const Sizes joined(request.extents.end() - order.joined_axes, request.extents.end());
   const Size row = element_count(joined);
   const int totals = totals_for(row, order);
-  // Either one loop takes the row, and its lanes are the totals, or the totals are visited in turn.
-  // A processor's lanes cannot do that together, since they would have to gather.
-  const bool wants_lanes = request.may_use_lanes && order.width != 1;
-  const bool in_one_loop = order.width <= 1 || target_.is_lone() ||
-                           (wants_lanes && lanes_ >= totals && lanes_ <= order.width);
-  const bool on_lanes = wants_lanes && (in_one_loop || target_.is_gpu());
-  const int width = !on_lanes || !in_one_loop ? std::max(order.width, 1)
-                    : target_.is_lone()       ? lone_totals
-                                              : lanes_;
+  const Way way = choose_way(request, totals);
+  const bool visits_totals = way == Way::totals_in_turn || way == Way::totals_on_lanes;
+  const int lanes = target_.is_lone() ? lone_totals : lanes_;
+  const int width = way == Way::lanes ? lanes : std::max(order.width, 1);
 
-  List<std::int64_t> key = {request.parent, request.depth, order.joined_axes,
-                            width,          on_lanes,      in_one_loop};
+  List<std::int64_t> key = {request.parent, request.depth, order.joined_axes, width,
+                            static_cast<int>(way)};
   append_keys(key, request.extents);
-  const int run = order.width > 1 ? order.run : 0;
+  // A sum shares its loops with any reduction whose order is open, but not with other runs.
+  const bool has_totals = order.width > 1;
   if (const auto other = loops_.find(key);
-      other != loops_.end() && run != 0 && other->second.run != 0 && other->second.run != run)
-    key.push_back(run);
+      has_totals && other != loops_.end() && other->second.run.value_or(order.run) != order.run)
+    key.push_back(order.run);
   const auto [entry, is_new] = loops_.try_emplace(std::move(key));
   ReductionLoops& loops = entry->second;
   if (is_new) {
     loops.parent = request.parent;
-    loops.on_lanes = on_lanes;
-    const Value number = in_one_loop ? Value() : open_totals(loops, totals);
+    loops.on_lanes = way == Way::lanes || way == Way::totals_on_lanes;
+    const Value number = visits_totals ? open_totals(loops, totals) : Value();
     for (const Size extent :
          std::span(request.extents).first(request.extents.size() - joined.size()))
       loops.positions.push_back(open(loops, extent, false, 1));
-    const Index position =
-        in_one_loop ? open(loops, row, on_lanes, width) : open_one_total(loops, row, order, number);
+    const Index position = visits_totals ? open_one_total(loops, row, order, number)
+                                         : open(loops, row, loops.on_lanes, width);
     std::ranges::copy(unflatten(algebra_, position, joined), std::back_inserter(loops.positions));
-    if (on_lanes && in_one_loop && loops.regions.size() == 1)
+    if (way == Way::lanes && loops.regions.size() == 1)
       rows.push_back({position, loops.regions[0], row, request.depth});
   }
-  if (run != 0) {
-    loops.run = run;
-    if (target_.is_lone()) builder_.keep_totals(loops.regions.back(), order.width);
-    if (target_.is_gpu() && in_one_loop) builder_.take_runs(loops.regions.back(), run);
+  if (has_totals) {
+    loops.run = order.run;
+    if (target_.is_lone()) builder_.keep_totals(loops.regions.back(), totals);
+    if (target_.is_gpu() && way == Way::lanes) builder_.take_runs(loops.regions.back(), order.run);
   }
   return loops;
 }

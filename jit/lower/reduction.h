@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -38,8 +39,8 @@ struct ReductionLoops {
   /// The position along each axis that was asked for.
   Tuple positions;
   bool on_lanes = false;
-  /// The run of the sums that use these loops, or 0 if there are none yet.
-  int run = 0;
+  /// That of the sums that use these loops, once there are any.
+  std::optional<int> run = {};
   /// If it is set, the steps for which it is false must be left out.
   Value is_inside = {};
   /// If it is set and true, the one step that the loops took must be left out.
@@ -86,6 +87,18 @@ class Reductions {
   std::vector<Row> rows;
 
  private:
+  /// How the loops go through a row.
+  enum class Way : std::uint8_t {
+    serial,
+    /// One lane loop, whose lanes are the totals.
+    lanes,
+    /// Each total of a sum is worked out by itself, since the lanes are taken or do not suit it.
+    totals_in_turn,
+    /// The same, but several at once.
+    totals_on_lanes,
+  };
+
+  [[nodiscard]] Way choose_way(const Request& request, int totals) const;
   RegionId nest(ReductionLoops& loops, Code code, Value begin, Value end, double trips,
                 bool whole = false);
   std::pair<Value, Value> open_blocks(ReductionLoops& loops, Size extent, int width, double& steps);
