@@ -24,6 +24,13 @@ bool read_integer(PyObject* given, std::int64_t& number) {
   return overflow == 0;
 }
 
+/// A position within an axis, which it gives as counted from the start.
+bool read_position(PyObject* given, std::int64_t extent, std::int64_t& position) {
+  if (!read_integer(given, position) || position < -extent || position >= extent) return false;
+  if (position < 0) position += extent;
+  return true;
+}
+
 /// What a key chooses from elements that lie by these strides. It leaves every mistake to the
 /// library.
 class Choice {
@@ -67,8 +74,8 @@ class Choice {
 
   bool add_position(PyObject* entry, std::int64_t extent, std::int64_t stride) {
     std::int64_t position = 0;
-    if (!read_integer(entry, position) || position < -extent || position >= extent) return false;
-    window.offset += (position < 0 ? position + extent : position) * stride;
+    if (!read_position(entry, extent, position)) return false;
+    window.offset += position * stride;
     return true;
   }
 
@@ -100,11 +107,7 @@ class Rows {
     if (const std::int64_t size = jit::element_count(shape); size == 0 || size > most_on_the_spot)
       return false;
     for (std::size_t k = 0; k < entries.size(); ++k) {
-      std::int64_t position = 0;
-      const std::int64_t extent = whole.shape[0];
-      if (!read_integer(entries[k], position) || position < -extent || position >= extent)
-        return false;
-      positions_[k] = position < 0 ? position + extent : position;
+      if (!read_position(entries[k], whole.shape[0], positions_[k])) return false;
     }
     return true;
   }

@@ -56,11 +56,11 @@ struct Launch {
   }
 };
 
-/// Slots are numbered: the inputs, then the results, then the temporaries.
 /// The schedule that won, by the looks of its cluster. A model's layers have the same clusters, and
 /// so have most of a graph's plans for other sizes.
 using Winners = std::map<std::vector<std::int64_t>, std::size_t>;
 
+/// Slots are numbered: the inputs, then the results, then the temporaries.
 struct Plan {
   Graph graph;
   /// The size of each slot after the inputs.
