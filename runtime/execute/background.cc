@@ -32,15 +32,14 @@ Queue& queue() {
   return *instance;
 }
 
-/// Comes before the compiler's own globals are destroyed.
 void finish_at_exit() {
   is_ending = true;
   if (const int depth = running_in; depth != nobody && depth == fork_depth())
     running_in.wait(depth);
 }
 
-/// `exit` runs its handlers from the newest, and a task may be making newer ones than Ingot's. But
-/// before them all it destroys its own thread's variables.
+/// A task may call the application's log callback, whose globals `exit` may destroy before it comes
+/// to Ingot's handler. But before them all it destroys its own thread's variables.
 void watch_for_exit() {
   struct Watch {
     ~Watch() {
@@ -69,16 +68,12 @@ void serve() {
   while (std::function<void()> task = next_task()) {
     const ForksHeld held;
     std::exchange(task, nullptr)();
-    // The first task has made the compiler's globals, so this handler is newer than theirs.
-    [[maybe_unused]] static const int once = std::atexit(finish_at_exit);
   }
 }
 
 }  // namespace
 
 bool has_background() { return threads() > 1 && parallel_for() == nullptr; }
-
-bool is_process_ending() { return is_ending; }
 
 int background_threads() {
   const int depth = running_in.load(std::memory_order_relaxed);

@@ -16,9 +16,6 @@ bool has_background();
 /// forked child has none of its parent's.
 bool run_in_background(std::function<void()> task);
 
-/// From then on the compiler's globals may be gone, and nothing may be compiled.
-bool is_process_ending();
-
 /// 1 while the thread exists, else 0.
 int background_threads();
 

@@ -89,8 +89,7 @@ std::shared_ptr<CompiledKernel> KernelDevice::obtain(const jit::Kernel& kernel) 
   poll();
   if (wants_dumps())
     dump(name_of(kernel) + std::string(source_extension()), [&] { return source(kernel); });
-  const bool may_load =
-      !has_quick_path() || (compile_mode() != CompileMode::never && !is_process_ending());
+  const bool may_load = !has_quick_path() || compile_mode() != CompileMode::never;
   std::shared_ptr<CompiledKernel> code = may_load ? load_cached(kernel) : nullptr;
   if (has_quick_path()) return std::make_shared<TieredKernel>(*this, kernel, std::move(code));
   return code != nullptr ? code : compile_and_keep(kernel);

@@ -99,7 +99,7 @@ TieredKernel::Nanoseconds TieredKernel::quick_time(double work) const {
 }
 
 bool TieredKernel::is_worth_waiting(Nanoseconds run) const {
-  return !has_failed_ && !is_process_ending() &&
+  return !has_failed_ &&
          run * avoidable_ > compile_time() + (is_compiler_warm ? 0ms : warming_time);
 }
 
@@ -116,7 +116,7 @@ const CompiledKernel& TieredKernel::quick() const {
 
 void TieredKernel::compile() const {
   const std::scoped_lock lock(compiling_);
-  if (is_compiled() || is_process_ending()) return;
+  if (is_compiled()) return;
   const IeeeMode mode;
   owned_code_ = device_.compile_and_keep(kernel_);
   code_.store(owned_code_.get(), std::memory_order_release);

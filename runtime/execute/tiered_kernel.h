@@ -31,7 +31,7 @@ class TieredKernel final : public CompiledKernel,
   /// Whether the caller should compile it before launches of so many instructions on each thread.
   [[nodiscard]] bool is_due(double work) const;
 
-  /// Returns once it is compiled, by this thread or another, unless the process is ending.
+  /// Returns once it is compiled, by this thread or another.
   void compile() const;
   /// The same, but a failure is logged, and leaves it on the quick path for good.
   void try_to_compile() const noexcept;

@@ -45,15 +45,16 @@ def offline_stand_ins():
     )
 
 def _llvm_libraries(context):
-    command = ["llvm-config-22", "--link-static", "--libfiles"] + context.attr.components
+    command = ["llvm-config-22", "--version", "--link-static", "--libfiles"] + context.attr.components
     result = context.execute(command)
     if result.return_code != 0:
         fail("llvm-config-22 failed; `tools/dev setup` installs it\n" + result.stderr)
     context.file("BUILD", "")
-    context.file("archives.bzl", "LLVM_ARCHIVES = %r\n" % result.stdout.strip().split(" "))
+    version, archives = result.stdout.strip().split("\n")
+    context.file("archives.bzl", "LLVM_VERSION = %r\nLLVM_ARCHIVES = %r\n" % (version, archives.split(" ")))
 
 llvm_libraries = repository_rule(
-    doc = "Lists the static archives of some LLVM components as LLVM_ARCHIVES in archives.bzl.",
+    doc = "Lists the static archives of some LLVM components as LLVM_ARCHIVES in archives.bzl, with LLVM_VERSION.",
     implementation = _llvm_libraries,
     attrs = {"components": attr.string_list()},
     local = True,

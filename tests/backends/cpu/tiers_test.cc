@@ -305,13 +305,15 @@ TEST_CASE("a fork waits for the compiler, and the child has one of its own") {
   }));
 }
 
-TEST_CASE("nothing is compiled once the process is ending") {
+TEST_CASE("the compiler still works while the process exits") {
   CHECK(holds_in_child([] {
-    ig::set_threads(1);
+    static const Setting setting(CompileMode::wait, 1);
     std::atexit([] {
-      const Step step;
-      _exit(step() && step.is_right() ? 0 : 1);
+      const Step late;
+      _exit(!late() && late.is_right() ? 0 : 1);
     });
+    // The globals that this makes are newer than the handler.
+    Step()();
     std::exit(2);
     return false;
   }));

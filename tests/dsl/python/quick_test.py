@@ -101,9 +101,10 @@ def test_even_a_nan_has_the_same_bits_on_both_paths(name):
 
 
 @pytest.mark.parametrize("ending", ["sys.exit(7)", "ctypes.CDLL(None).exit(7)", "from_thread()"])
-def test_a_process_may_end_while_a_kernel_is_compiled(ending):
+@pytest.mark.parametrize("delay", [0, 0.005, 0.01, 0.02])
+def test_a_process_may_end_while_a_kernel_is_compiled(ending, delay):
     program = f"""
-import ctypes, pathlib, sys, threading
+import ctypes, pathlib, sys, threading, time
 import ingot as ig
 
 def is_compiling():
@@ -120,6 +121,7 @@ x = ig.eval(ig.ones(1000))
 threads = len(list(pathlib.Path("/proc/self/task").iterdir()))
 while not is_compiling():
     ig.eval(ig.erf(ig.sin(x)) * ig.log(ig.tanh(x)))
+time.sleep({delay})
 {ending}
 """
     done = run(program, INGOT_COMPILE="auto", INGOT_CACHE_DIR="off")
