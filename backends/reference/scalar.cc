@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <optional>
+#include <optional>
 
 #include "backends/reference/philox.h"
 #include "jit/support/fail.h"
@@ -129,7 +130,8 @@ Whole on_integers(Op op, DType type, Whole a, Whole b) {
   }
 }
 
-Real function(Op op, Real a, Real b) {
+/// The ops that a back end may round in its own way.
+std::optional<Real> function(Op op, Real a, Real b) {
   int sign = 0;
   switch (op) {
     case Op::pow:
@@ -165,7 +167,7 @@ Real function(Op op, Real a, Real b) {
     case Op::erf: return std::erf(a);
     case Op::erfc: return std::erfc(a);
     case Op::lgamma: return lgammal_r(a, &sign);
-    default: fail<DeviceError>("reference: {} is not implemented for floats", info(op).name);
+    default: return std::nullopt;
   }
 }
 
@@ -210,7 +212,9 @@ Real on_floats(Op op, T a, T b, T c) {
     case Op::trunc: return std::trunc(a);
     case Op::copysign: return std::copysign(a, b);
     case Op::nextafter: return std::nextafter(a, b);
-    default: return function(op, a, b);
+    default:
+      if (const std::optional<Real> result = function(op, a, b)) return *result;
+      fail<DeviceError>("reference: {} is not implemented for floats", info(op).name);
   }
 }
 
@@ -255,6 +259,10 @@ void random_bits(Op op, std::span<const std::byte* const> operands, std::byte* o
 }
 
 }  // namespace
+
+bool rounds_freely(Op op, DType type) {
+  return function(op, 1, 1) && (op != Op::pow || jit::kind_of(type) > jit::Kind::integer);
+}
 
 void apply(Op op, DType from, DType to, std::span<const std::byte* const> operands,
            std::byte* out) {

@@ -7,7 +7,7 @@
 #include "jit/support/op.h"
 #include "jit/support/types.h"
 #include "tests/support/draft.h"
-#include "tests/support/exactness.h"
+#include "backends/reference/scalar.h"
 
 namespace ingot::testing {
 namespace {
@@ -18,7 +18,7 @@ using jit::Op;
 bool is_exact(Op op, DType type) {
   const bool composed =
       jit::is_complex(type) && (op == Op::abs || op == Op::sqrt || op == Op::sign);
-  return !rounds_freely(op, type) && !composed;
+  return !reference::rounds_freely(op, type) && !composed;
 }
 
 // These guards lie inside the step that needs them, so that shrinking never parts the two.

@@ -2,7 +2,7 @@
 #include <string>
 
 #include "tests/support/devices.h"
-#include "tests/support/exactness.h"
+#include "backends/reference/scalar.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;
@@ -33,7 +33,7 @@ void check_calls(const std::vector<std::string>& calls, ig::DType type, double t
 DEVICE_TEST("real math functions are close to the interpreter's") {
   std::vector<std::string> calls = {"x % y"};
   for (const ig::jit::OpInfo& row : ig::jit::public_ops()) {
-    if (!ig::testing::rounds_freely(row.op, ig::float32)) continue;
+    if (!ig::reference::rounds_freely(row.op, ig::float32)) continue;
     const bool is_bounded = row.name == "asin" || row.name == "acos" || row.name == "atanh";
     calls.push_back(std::string(row.name) + (row.arity == 2 ? "(x, y)"
                                              : is_bounded   ? "(x / 4)"

@@ -4,7 +4,7 @@
 #include "dsl/ops/apply.h"
 #include "jit/support/types.h"
 #include "tests/support/devices.h"
-#include "tests/support/exactness.h"
+#include "backends/reference/scalar.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;
@@ -25,7 +25,7 @@ std::vector<Array> exact_ops(ig::DType type) {
   const ig::Operand operands[] = {a, b, c};
   std::vector<Array> results;
   for (const ig::jit::OpInfo& op : ig::jit::public_ops()) {
-    if (ig::testing::rounds_freely(op.op, type)) continue;
+    if (ig::reference::rounds_freely(op.op, type)) continue;
     try {
       results.push_back(ig::dsl::apply(op.op, std::span(operands).first(op.arity)));
     } catch (const ig::TypeError& error) {
