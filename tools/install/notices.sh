@@ -4,7 +4,7 @@
 # shared libraries that a wheel carries.
 set -euo pipefail
 
-packages=(gcc-12-base llvm-22-dev libcli11-dev libfmt-dev libkissfft-dev nlohmann-json3-dev opencl-c-headers)
+packages=(gcc-12-base llvm-22-dev libcli11-dev libfmt-dev libkissfft-dev libxbyak-dev nlohmann-json3-dev opencl-c-headers)
 if [[ ${2:-} == --bundled ]]; then
   packages+=(libbz2-1.0 libexif-dev libhwy-dev libjpeg62-turbo libpng-dev libssl3)
   packages+=(libcsv-dev libxxhash-dev libzip-dev libzstd-dev)

@@ -60,17 +60,24 @@ void look_where_possible(std::vector<Step>& steps, const std::vector<Life>& live
 /// A value that is computed only to be stored by the next step is computed in its place.
 void aim_where_possible(std::vector<Step>& steps, const std::vector<Life>& lives) {
   std::vector<Step> aimed;
+  int run_end = -1;
   std::vector<int> open;
   for (int k = 0; k < std::ssize(steps); ++k) {
     std::erase_if(open, [&](int owner) { return owner + aimed[owner].length < std::ssize(aimed); });
     const Step& step = steps[k];
-    const Life life = lives[step.out];
-    if ((step.kind == Kind::vector || step.kind == Kind::gather) && life.first == k &&
-        life.last == k + 1 && k + 1 < std::ssize(steps) && steps[k + 1].kind == Kind::store &&
-        steps[k + 1].c == step.out && steps[k + 1].stride == 1) {
-      aimed.push_back(steps[k + 1]);
+    // A stitched run counts as one step, whose result is that of its last.
+    const int last = step.kind == Kind::stitched ? k + step.length : k;
+    const bool computes = k > run_end && (step.kind == Kind::vector || step.kind == Kind::gather ||
+                                          step.kind == Kind::stitched);
+    run_end = std::max(run_end, last);
+    const Place out = steps[last].out;
+    const Life life = lives[out];
+    if (computes && life.first == last && life.last == last + 1 && last + 1 < std::ssize(steps) &&
+        steps[last + 1].kind == Kind::store && steps[last + 1].c == out &&
+        steps[last + 1].stride == 1) {
+      aimed.push_back(steps[last + 1]);
       aimed.back().kind = Kind::aim;
-      aimed.back().out = step.out;
+      aimed.back().out = out;
       for (const int owner : open) ++aimed[owner].length;
     }
     if (step.is_control()) open.push_back(static_cast<int>(aimed.size()));

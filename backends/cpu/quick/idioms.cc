@@ -40,6 +40,24 @@ bool is_plain(const Kernel& kernel, const std::vector<LaneForm>& forms, ValueId 
   }
 }
 
+/// Whether the steps of a loop with no lanes in it are independent: each buffer that it writes is
+/// reached by that one instruction.
+bool has_lone_steps(const Kernel& kernel, const std::vector<LaneForm>& forms, ValueId loop) {
+  const std::vector<ValueId>& body = kernel.regions[kernel[loop].target].body;
+  const auto is_access = [](const Instruction& value) {
+    return value.code >= Code::load && value.code <= Code::accumulate;
+  };
+  return std::ranges::all_of(body, [&](ValueId id) {
+    const auto shares_buffer = [&](const Instruction& other) {
+      return is_access(other) && other.target == kernel[id].target;
+    };
+    const bool writes = is_access(kernel[id]) && kernel[id].code != Code::load;
+    const auto inside = std::span(kernel.values).first(body.back() + 1).subspan(loop);
+    return is_plain(kernel, forms, id, loop, true) &&
+           (!writes || std::ranges::count_if(inside, shares_buffer) == 1);
+  });
+}
+
 std::vector<int> count_uses(const Kernel& kernel) {
   std::vector<int> uses(kernel.values.size());
   for (const Region& region : kernel.regions) {
@@ -78,9 +96,12 @@ std::optional<std::vector<LaneForm>> forms_in_rows(const Kernel& kernel,
                                                    const std::vector<LaneForm>& forms,
                                                    ValueId loop) {
   const Region& rows = kernel.regions[kernel[loop].target];
-  if (kernel[loop].code != Code::loop || !rows.yields.empty() || rows.body.empty() ||
-      kernel[rows.body.back()].code != Code::lane_loop)
+  if (kernel[loop].code != Code::loop || !rows.yields.empty() || rows.body.empty())
     return std::nullopt;
+  if (kernel[rows.body.back()].code != Code::lane_loop) {
+    if (!has_lone_steps(kernel, forms, loop)) return std::nullopt;
+    return jit::analyse_lanes(kernel, loop);
+  }
   const Instruction& inner = kernel[rows.body.back()];
   const Region& row = kernel.regions[inner.target];
   const auto are_plain = [&](std::span<const ValueId> ids, bool may_write) {
@@ -105,8 +126,7 @@ std::optional<std::vector<LaneForm>> forms_in_rows(const Kernel& kernel,
 
 Polynomials find_polynomials(const Kernel& kernel, const std::vector<LaneForm>& forms) {
   std::vector<int> uses = count_uses(kernel);
-  Polynomials found = {std::vector<std::optional<Polynomial>>(kernel.values.size()),
-                       std::vector<bool>(kernel.values.size())};
+  Polynomials found(kernel);
   for (const Region& region : kernel.regions) {
     for (const ValueId id : region.body) {
       std::optional<Polynomial> step = step_of(kernel, uses, id);

@@ -9,7 +9,8 @@
 namespace ingot::cpu::quick {
 
 /// If several steps of a plain loop can be taken as one block: the forms that values have then. Its
-/// body must be arithmetic and loads, and then one lane loop that is the same for every step.
+/// body must be arithmetic and loads, and then either stores, or one lane loop that is the same for
+/// every step.
 std::optional<std::vector<jit::LaneForm>> forms_in_rows(const jit::Kernel& kernel,
                                                         const std::vector<jit::LaneForm>& forms,
                                                         jit::ValueId loop);
@@ -24,6 +25,10 @@ struct Polynomial {
 };
 
 struct Polynomials {
+  /// It starts with none.
+  explicit Polynomials(const jit::Kernel& kernel)
+      : ending(kernel.values.size()), is_inner(kernel.values.size()) {}
+
   /// For each value: the polynomial that ends with it, and whether only one that ends later uses
   /// it.
   std::vector<std::optional<Polynomial>> ending;

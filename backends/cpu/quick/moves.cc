@@ -35,20 +35,30 @@ template <class T>
 }
 
 /// The last piece of a row goes back over what is done. False if the rows are shorter than a piece.
+/// The rows that follow are fetched meanwhile, since the caller will soon want them.
 template <class T, int bytes>
 [[gnu::always_inline]] inline bool copy_in_pieces(T* to, std::int64_t to_row, const T* from,
                                                   Moves::Side side, int rows, int columns) {
   constexpr int width = bytes / sizeof(T);
   using Piece [[gnu::vector_size(bytes)]] = T;
   if (columns < width) return false;
+  const std::int64_t next_block = rows * side.row_step;
+  const int last = columns - width;
   for (; rows > 0; --rows, to += to_row, from += side.row_step) {
+    if (side.step == 0) {
+      const Piece piece = Piece{} + get<T>(from, 0);
 #pragma clang loop unroll(disable)
-    for (int next = 0; next < columns; next += width) {
-      const int k = std::min(next, columns - width);
-      Piece piece = Piece{} + get<T>(from, 0);
-      if (side.step != 0) std::memcpy(&piece, from + k, bytes);
-      std::memcpy(to + k, &piece, bytes);
+      for (int k = 0; k < last; k += width) std::memcpy(to + k, &piece, bytes);
+      std::memcpy(to + last, &piece, bytes);
+      continue;
     }
+#pragma clang loop unroll(disable)
+    for (int k = 0; k < last; k += width) {
+      __builtin_prefetch(from + next_block + k);
+      std::memcpy(to + k, from + k, bytes);
+    }
+    __builtin_prefetch(from + next_block + last);
+    std::memcpy(to + last, from + last, bytes);
   }
   return true;
 }
@@ -58,6 +68,9 @@ template <class T>
                                              Moves::Side from_side, int rows, int columns) {
   auto* target = static_cast<T*>(to);
   const auto* source = static_cast<const T*>(from);
+  const auto runs_on = [&](Moves::Side side) { return side.row_step == side.step * columns; };
+  if (from_side.step != 1 && runs_on(to_side) && runs_on(from_side))
+    return copy<T>(to, to_side.step, from, from_side.step, rows * columns);
   if (to_side.step == 1 && (from_side.step == 0 || from_side.step == 1) &&
       (copy_in_pieces<T, 64>(target, to_side.row_step, source, from_side, rows, columns) ||
        copy_in_pieces<T, 16>(target, to_side.row_step, source, from_side, rows, columns)))

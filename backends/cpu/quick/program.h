@@ -10,10 +10,13 @@
 //     %11 = multiply %10, %10                   r1 = multiply r0, r0
 //     yield add %8, %11                         for each vector v of the block: r2 = add r2, r1[v]
 //
-// A block of short rows takes several of those. Only its loads and stores then go row by row.
+// A block of short rows takes several of those. Only its loads and stores then go row by row,
+// and only if there are gaps between the rows.
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -26,6 +29,9 @@ namespace ingot::cpu::quick {
 
 /// An entry of a running program's table of addresses: that of a number, a register or a buffer.
 using Place = std::int32_t;
+
+/// Computes `count` lanes of a run of steps, given that table.
+using Stitched = void (*)(std::byte* const* places, std::int64_t count);
 
 struct Step {
   enum class Kind : std::uint8_t {
@@ -42,13 +48,11 @@ struct Step {
     load_one,
     look_one,  ///< The same, but it makes `out` the memory itself.
     load,
-    load_rows,
     look,     ///< A load that makes `out` the memory itself, if that is dense.
     aim,      ///< Makes `out` that memory too, so that the next step writes there.
     address,  ///< Puts the address itself in the number `out`.
     store_one,
-    store,  ///< Stores `c`, whose own step is `stride`.
-    store_rows,
+    store,            ///< Stores `c`, whose own step is `stride`.
     store_records,    ///< `loop`, to memory that `aim` has found.
     multiply_blocks,  ///< `blocks`, on the numbers from `a` on.
     accumulate_one,
@@ -64,6 +68,7 @@ struct Step {
     blocks,      ///< The same, a block at a time.
     row_blocks,  ///< The same, for as many rows of `c` counts as fill a block.
     vectors,     ///< Counts through the lanes in use, a kernel's lanes at a time.
+    stitched,    ///< Calls the program's code from byte `number` on, in place of its body.
     when,        ///< Runs once if `a` is true in any lane. It steps through `a` by `number`.
     repeat,      ///< The same, for as long as that holds. It polls, as open-ended loops must.
 
@@ -87,6 +92,10 @@ struct Step {
   const Moves* moves = nullptr;
   BlockFunction blocks = nullptr;
   Place row_step = 0;
+  /// If it is an op on each lane: which, and the types of its last operand and of its result.
+  std::optional<jit::Op> op = {};
+  DType from = bool_;
+  DType to = bool_;
 
   [[nodiscard]] bool is_control() const { return kind >= Kind::loop && kind <= Kind::repeat; }
   [[nodiscard]] bool writes_memory() const {
@@ -112,8 +121,11 @@ struct Program {
   std::vector<std::int64_t> scratch_offsets;
   int parameters = 0;
   Place group = 0;
+  /// Null unless it has stitched steps.
+  std::shared_ptr<const std::uint8_t> code;
 };
 
+/// It is stitched if the instruction set, the compile mode and the system allow: see "stitch.h".
 Program translate(const jit::Kernel& kernel, Isa isa);
 
 /// Runs the groups from `begin` up to `end`, on the arguments that compiled code would take.

@@ -1,6 +1,7 @@
 // Runs a program. Its frame lies on the stack, as the spills of compiled code do.
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstring>
 
 #include "backends/cpu/quick/program.h"
@@ -46,13 +47,32 @@ class Machine {
                             : std::memchr(at_[step.a], 1, count) != nullptr;
   }
 
+  [[nodiscard]] bool lies_densely(const Step& step) const {
+    return (columns_ == 1 || integer(step.b) == 1) &&
+           (columns_ == 0 || integer(step.row_step) == columns_);
+  }
+  void load(const Step& step, int count) const {
+    if (columns_ == 0)
+      return step.moves->copy(at_[step.out], 1, first_element(step), integer(step.b), count);
+    step.moves->copy_rows(at_[step.out], {1, columns_}, first_element(step), side_of(step), rows_,
+                          columns_);
+  }
+  void store(const Step& step, int count) const {
+    if (columns_ == 0 || lies_densely(step))
+      return step.moves->copy(first_element(step), columns_ == 0 ? integer(step.b) : 1, at_[step.c],
+                              step.stride, count);
+    step.moves->copy_rows(first_element(step), side_of(step), at_[step.c],
+                          {step.stride, step.stride * columns_}, rows_, columns_);
+  }
+
   /// False if the memory is not dense. A block is used in one burst, so the processor would not
   /// have fetched the next one by itself.
   bool aim(const Step& step, int count) {
     constexpr int line = 64;
-    const bool is_dense = integer(step.b) == 1;
+    const bool is_dense = lies_densely(step);
     std::byte* const first = at_[step.out] = is_dense ? first_element(step) : home(step.out);
-    const int bytes = is_dense && count == program_.block ? count * step.element_bytes : 0;
+    const bool is_full = count + std::max(columns_, 1) > program_.block;
+    const int bytes = is_dense && is_full ? count * step.element_bytes : 0;
     for (int k = 0; k < bytes; k += line) __builtin_prefetch(first + bytes + k);
     return is_dense;
   }
@@ -66,9 +86,9 @@ class Machine {
   std::byte* frame_;
   std::byte** at_;
   unsigned rounds_ = 0;
-  /// Of the block of rows at hand.
+  /// Of the block of rows at hand. Outside one there are no columns.
   int rows_ = 1;
-  int columns_ = 1;
+  int columns_ = 0;
 };
 
 void Machine::control(const Step& step, int count) {
@@ -90,6 +110,7 @@ void Machine::control(const Step& step, int count) {
         rows_ = static_cast<int>(std::min<std::int64_t>(program_.block / columns_, end - row));
         body(rows_ * columns_);
       }
+      columns_ = 0;
       return;
     }
     case Kind::vectors: return in_steps(0, count, program_.lanes);
@@ -104,6 +125,8 @@ void Machine::control(const Step& step, int count) {
 }
 
 void Machine::ramp_rows(const Step& step, int count) const {
+  if (columns_ == 1)
+    return step.loop(at_[step.out], at_[step.a], at_[step.row_step], nullptr, count);
   std::uint64_t first = natural(step.a);
   for (int done = 0; done < count; done += columns_, first += natural(step.row_step))
     step.loop(at_[step.out] + done * step.element_bytes, &first, at_[step.b], nullptr, columns_);
@@ -153,23 +176,13 @@ void Machine::run(const Step* step, const Step* end, int count) {
       case Kind::look:
         if (aim(s, count)) break;
         [[fallthrough]];
-      case Kind::load: s.moves->copy(at_[s.out], 1, first_element(s), integer(s.b), count); break;
-      case Kind::load_rows:
-        s.moves->copy_rows(at_[s.out], {1, columns_}, first_element(s), side_of(s), rows_,
-                           columns_);
-        break;
-      case Kind::store_rows:
-        s.moves->copy_rows(first_element(s), side_of(s), at_[s.c], {s.stride, s.stride * columns_},
-                           rows_, columns_);
-        break;
+      case Kind::load: load(s, count); break;
       case Kind::address:
         natural(s.out) = reinterpret_cast<std::uintptr_t>(first_element(s));
         break;
       case Kind::multiply_blocks: s.blocks(at_[s.a]); break;
       case Kind::store_one: s.moves->copy(first_element(s), 1, at_[s.c], 1, 1); break;
-      case Kind::store:
-        s.moves->copy(first_element(s), integer(s.b), at_[s.c], s.stride, count);
-        break;
+      case Kind::store: store(s, count); break;
       case Kind::store_records: s.loop(at_[s.out], at_[s.a], at_[s.b], at_[s.c], count); break;
       case Kind::accumulate_one: s.moves->accumulate(first_element(s), 1, at_[s.c], 1, 1); break;
       case Kind::accumulate:
@@ -179,6 +192,10 @@ void Machine::run(const Step* step, const Step* end, int count) {
       case Kind::scatter: s.moves->scatter(element(s, 0), at_[s.c], integers(s.a), count); break;
       case Kind::accumulate_at:
         s.moves->accumulate_at(element(s, 0), at_[s.c], integers(s.a), count);
+        break;
+      case Kind::stitched:
+        std::bit_cast<Stitched>(program_.code.get() + s.number)(at_, count);
+        step += s.length;
         break;
       case Kind::fault: report_fault(s, count); break;
       case Kind::lane_last:

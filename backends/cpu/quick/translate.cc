@@ -5,8 +5,10 @@
 
 #include "backends/cpu/quick/frame.h"
 #include "backends/cpu/quick/idioms.h"
+#include "backends/cpu/quick/stitch.h"
 #include "jit/kernel/lanes.h"
 #include "jit/support/types.h"
+#include "runtime/device/compile_mode.h"
 
 namespace ingot::cpu::quick {
 namespace {
@@ -44,15 +46,17 @@ int lanes_to_use(const jit::Kernel& kernel) {
 
 class Translator {
  public:
-  Translator(const jit::Kernel& kernel, Isa isa)
+  Translator(const jit::Kernel& kernel, Isa isa, bool stitches)
       : kernel_(kernel),
         isa_(isa),
+        stitches_(stitches),
         forms_(jit::analyse_lanes(kernel)),
-        polynomials_(find_polynomials(kernel, forms_)),
+        polynomials_(stitches ? Polynomials(kernel) : find_polynomials(kernel, forms_)),
         values_(kernel.values.size()),
         carried_(kernel.regions.size()) {}
 
-  Program run() && {
+  /// Nothing if it cannot have its stitched code.
+  std::optional<Program> run() && {
     program_.lanes = lanes_to_use(kernel_);
     program_.parameters = static_cast<int>(kernel_.parameters.size());
     new_number();
@@ -66,7 +70,9 @@ class Translator {
     for (int k = 0; k < program_.parameters; ++k) new_number();
     program_.group = new_number();
     for (const ValueId id : kernel_.regions[0].body) translate(id);
+    if (stitches_) gather_runs(program_, needs_);
     lay_out(program_, needs_);
+    if (stitches_ && !assemble_runs(program_, needs_)) return std::nullopt;
     return std::move(program_);
   }
 
@@ -121,11 +127,33 @@ class Translator {
     return add({kind, 0, 1, out != 0 ? out : new_number(), a, b, c, 0, 0, 0, loop}, to);
   }
 
+  /// An op on lanes.
+  Place apply(Op op, DType from, DType to, std::array<Place, 3> x, Uniforms uniforms, Place out) {
+    const Loop loop = find_loop(isa_, op, from, to, uniforms);
+    return add({.kind = Kind::vector,
+                .out = out,
+                .a = x[0],
+                .b = x[1],
+                .c = x[2],
+                .loop = loop,
+                .op = op,
+                .from = from,
+                .to = to},
+               to);
+  }
+
   /// Gives a register every lane's value.
   Place fill(Place out, ValueId id) {
     const DType type = kernel_[id].type;
     if (forms_[id].kind != LaneForm::Kind::stepped)
-      return add({.kind = Kind::copy, .out = out, .a = place(id), .number = varies(id)}, type);
+      return add({.kind = Kind::copy,
+                  .out = out,
+                  .a = place(id),
+                  .number = varies(id),
+                  .op = Op::bitcast,
+                  .from = type,
+                  .to = type},
+                 type);
     return add({.kind = in_rows_ ? Kind::ramp_rows : Kind::vector,
                 .out = out,
                 .a = place(id),
@@ -184,10 +212,7 @@ class Translator {
         uniforms |= Uniforms{stays} << k;
         x[k++] = stays ? place(operand) : lanes_of(operand);
       }
-      const Loop loop = find_loop(isa_, value.op, from, value.type, uniforms);
-      values_[id].place =
-          add({Kind::vector, 0, 1, new_register(value.type), x[0], x[1], x[2], 0, 0, 0, loop},
-              value.type);
+      values_[id].place = apply(value.op, from, value.type, x, uniforms, new_register(value.type));
       return;
     }
     std::ranges::transform(value.operands, x.begin(), [&](ValueId each) { return place(each); });
@@ -210,7 +235,6 @@ class Translator {
     const Instruction& value = kernel_[id];
     Step step = access(is_uniform(id)              ? Kind::load_one
                        : varies(value.operands[0]) ? Kind::gather
-                       : in_rows_                  ? Kind::load_rows
                                                    : Kind::load,
                        value);
     step.out = new_place(value.type, varies(id));
@@ -228,7 +252,6 @@ class Translator {
     const bool is_scattered = varies(value.operands[0]) || (adds && in_rows_);
     Step step = access(!in_lane_loop_ ? (adds ? Kind::accumulate_one : Kind::store_one)
                        : is_scattered ? (adds ? Kind::accumulate_at : Kind::scatter)
-                       : in_rows_     ? Kind::store_rows
                                       : (adds ? Kind::accumulate : Kind::store),
                        value);
     if (is_scattered) step.a = lanes_of(value.operands[0]);
@@ -367,8 +390,8 @@ class Translator {
       if (next == arguments[k]) continue;
       if (is_masked) {
         const Place x = number_or_lanes(next);
-        const Loop loop = find_loop(isa_, Op::select, type, type, is_uniform(next) ? 2 : 0);
-        add({Kind::vector, 0, 1, places[k], places[0], x, places[k], 0, 0, 0, loop}, type);
+        apply(Op::select, type, type, {places[0], x, places[k]}, is_uniform(next) ? 2 : 0,
+              places[k]);
       } else if (Step& last = program_.steps.back();
                  std::ranges::count(region.body, next) > 0 && last.kind == Kind::vector &&
                  last.out == place(next) && places.size() == 1 &&
@@ -491,14 +514,41 @@ class Translator {
     });
   }
 
+  /// Takes several steps of a plain loop as one block. `row` is the lane loop that ends its body,
+  /// or null if each step is one element.
+  void translate_rows(const Instruction& rows, const Instruction* row, Place length,
+                      std::vector<LaneForm> forms) {
+    const Region& region = kernel_.regions[rows.target];
+    std::swap(forms_, forms);
+    for (const ValueId each : filled_) values_[each].filled = 0;
+    in_lane_loop_ = in_rows_ = true;
+    const Place first_row = new_number();
+    values_[region.arguments[0]] = {.place = first_row, .row_step = new_number(1)};
+    enclose({.kind = Kind::row_blocks,
+             .out = first_row,
+             .a = place(rows.operands[0]),
+             .b = place(rows.operands[1]),
+             .c = length},
+            [&] {
+              translate_all(std::span(region.body).first(region.body.size() - (row != nullptr)));
+              if (row == nullptr) return;
+              const Region& inner = kernel_.regions[row->target];
+              values_[inner.arguments[0]] = {place(row->operands[0]), new_number(1)};
+              translate_all(inner.body);
+            });
+    in_lane_loop_ = in_rows_ = false;
+    std::swap(forms_, forms);
+  }
+
   /// How long the rows of a loop are is seldom known, so it may be translated in both ways.
   void translate_loop(ValueId id) {
     std::optional<std::vector<LaneForm>> forms =
         in_lane_loop_ ? std::nullopt : forms_in_rows(kernel_, forms_, id);
     if (!forms) return translate_control(id);
     const Instruction& rows = kernel_[id];
-    const Region& region = kernel_.regions[rows.target];
-    const Instruction& row = kernel_[region.body.back()];
+    const Instruction& row = kernel_[kernel_.regions[rows.target].body.back()];
+    if (row.code != Code::lane_loop)
+      return translate_rows(rows, nullptr, new_number(1), *std::move(forms));
     const Place length =
         compute(Op::subtract, int64, int64, place(row.operands[1]), place(row.operands[0]));
     const auto when = [&](Op comparison, const auto& fill) {
@@ -507,25 +557,7 @@ class Translator {
               fill);
     };
     when(Op::greater, [&] { translate_control(id); });
-    std::swap(forms_, *forms);
-    for (const ValueId each : filled_) values_[each].filled = 0;
-    in_lane_loop_ = in_rows_ = true;
-    const Place first_row = new_number();
-    values_[region.arguments[0]] = {.place = first_row, .row_step = new_number(1)};
-    values_[kernel_.regions[row.target].arguments[0]] = {place(row.operands[0]), new_number(1)};
-    when(Op::less_equal, [&] {
-      enclose({.kind = Kind::row_blocks,
-               .out = first_row,
-               .a = place(rows.operands[0]),
-               .b = place(rows.operands[1]),
-               .c = length},
-              [&] {
-                translate_all(std::span(region.body).first(region.body.size() - 1));
-                translate_all(kernel_.regions[row.target].body);
-              });
-    });
-    in_lane_loop_ = in_rows_ = false;
-    std::swap(forms_, *forms);
+    when(Op::less_equal, [&] { translate_rows(rows, &row, length, *std::move(forms)); });
   }
 
   void translate_control(ValueId id) {
@@ -564,6 +596,7 @@ class Translator {
 
   const jit::Kernel& kernel_;
   Isa isa_;
+  bool stitches_;
   std::vector<LaneForm> forms_;
   Polynomials polynomials_;
   std::vector<Held> values_;
@@ -580,6 +613,12 @@ class Translator {
 
 }  // namespace
 
-Program translate(const jit::Kernel& kernel, Isa isa) { return Translator(kernel, isa).run(); }
+Program translate(const jit::Kernel& kernel, Isa isa) {
+  if (isa >= Isa::avx2 && compile_mode() != CompileMode::never) {
+    if (std::optional<Program> program = Translator(kernel, isa, true).run())
+      return *std::move(program);
+  }
+  return *Translator(kernel, isa, false).run();
+}
 
 }  // namespace ingot::cpu::quick

@@ -1,6 +1,7 @@
 // The quick path, with a plan and without one, gives the bits that compiled code gives.
 #include <array>
 #include <random>
+#include <ranges>
 
 #include "dsl/ops/apply.h"
 #include "jit/support/types.h"
@@ -37,6 +38,8 @@ std::vector<std::byte> bytes_of(const Array& x) {
 /// Only the bits of a NaN may differ. A later sum's order follows from the strides, so those must
 /// agree too.
 void check_same_bits(const std::function<Arrays()>& build, bool together = true) {
+  // A program that is made under `auto` is stitched, and stays so under `never`.
+  if (setting("INGOT_TEST_STITCHED", 0) != 0) evaluated(CompileMode::automatic, together, build);
   const Arrays want = evaluated(CompileMode::wait, true, build);
   const Arrays got = evaluated(CompileMode::never, together, build);
   for (std::size_t k = 0; k < got.size(); ++k) {
@@ -99,6 +102,41 @@ DEVICE_TEST("every op has the same bits on both paths") {
     ig::reset_stats();
     check_same_bits(build);
     CHECK(ig::stats().interpreted > ig::stats().unplanned);
+  }
+}
+
+DEVICE_TEST("long runs of ops have the same bits at every length") {
+  if (!has_quick_path()) return;
+  const Miniature planned(0);
+  for (const ig::DType type :
+       {ig::float32, ig::float64, ig::int32, ig::uint32, ig::int64, ig::uint64}) {
+    for (const int length : {3, 4, 7, 8, 13, 16, 31, 1029}) {
+      INFO(length, " of ", type);
+      const Array a = sample(length, type, 1, true);
+      const Array b = sample(length, type, 2, true);
+      const Array flags = sample(length, ig::bool_, 3);
+      check_same_bits([&] {
+        // There are more of these than registers, and each is needed until the end.
+        Arrays live = {a + b, a - b, -a * b, ig::minimum(a, b), ig::maximum(b, 2), ig::abs(b)};
+        for (std::size_t k = 0; k < 12; ++k) live.push_back(live[k] - live[k + 5]);
+        if (!ig::jit::is_float(type)) live.push_back(((a >> 3) ^ (~b << 2)) | (a & b));
+        Array total = a;
+        for (const Array& x : std::views::reverse(live))
+          total = ig::select((x < total) != flags, x + 1, total - x);
+        return Arrays{total, (live[6] >= live[7] || flags) && !(live[8] == b), live[9] <= a};
+      });
+    }
+  }
+}
+
+DEVICE_TEST("the thin borders of a stencil have the same bits on both paths") {
+  if (!has_quick_path()) return;
+  for (const ig::Shape& shape : {ig::Shape{300, 70}, {700, 21}, {40, 30, 21}}) {
+    const Array x = sample(shape, ig::float64, 1, true);
+    const Miniature planned(0);
+    check_same_bits([&] {
+      return Arrays{ig::roll(x, 1, {.axis = 0}) * 2 + ig::roll(x, -1, {.axis = -1}) - x};
+    });
   }
 }
 
