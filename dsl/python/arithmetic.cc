@@ -2,6 +2,7 @@
 
 #include "dsl/python/plain.h"
 #include "dsl/python/recipes.h"
+#include "dsl/python/spares.h"
 #include "jit/passes/contractions.h"
 #include "runtime/observe/counters.h"
 #include "runtime/support/float_mode.h"
@@ -69,7 +70,7 @@ class Application {
     if (operands_[0].shape.empty() && other.empty()) return true;
     shape = operands_[0].shape;
     if (operands_[0].size() > most_on_the_spot || jit::element_count(other) > most_on_the_spot ||
-        !jit::broadcast_into(shape, other))
+        (!other.empty() && !is_same_shape(shape, other) && !jit::broadcast_into(shape, other)))
       return false;
     const std::int64_t size = jit::element_count(shape);
     return size > 0 && size <= most_on_the_spot;
@@ -159,7 +160,7 @@ bool update_on_the_spot(Op op, PyObject* target, PyObject* value) {
   if (jit::element_count(own_object(target).shape()) > most_on_the_spot) return false;
   Application work(op, operands);
   Local own;
-  if (!work.run(&own) || work.type != own.type || !std::ranges::equal(work.shape, own.shape))
+  if (!work.run(&own) || work.type != own.type || !is_same_shape(work.shape, own.shape))
     return false;
   const Strides strides = jit::row_major_strides(own.shape);
   copy_elements(work.look.loops(), own, {work.elements, own.type, own.shape, strides.begin()});
@@ -265,7 +266,7 @@ nb::object zeros_on_the_spot(PyObject* shape) {
   runtime::Device& device = runtime::Device::of(default_device());
   if (device.immediate() == nullptr) return {};
   static constexpr std::array<double, most_on_the_spot> zeros = {};
-  nb::object result = new_array(dsl::wrap(stored(device, float64, extents, zeros.data())));
+  nb::object result = new_array(stored(device, float64, extents, zeros.data()));
   own_object(result.ptr()).is_scalar = false;
   return result;
 }
@@ -277,6 +278,11 @@ void end_long_chain(const Array& result) {
   if (node.depth >= long_chain && node.bytes_beneath <= few_bytes &&
       node.size() <= most_on_the_spot && dsl::acts_at_once(result))
     eval(result);
+}
+
+Array settled_if_small(Array chosen) {
+  if (chosen.size() <= most_on_the_spot && dsl::acts_at_once(chosen)) dsl::settle(chosen);
+  return chosen;
 }
 
 nb::object copy_on_the_spot(PyObject* x) {

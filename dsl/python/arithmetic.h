@@ -29,6 +29,8 @@ nb::object zeros_on_the_spot(PyObject* shape);
 /// Evaluates the result of an op if it ends a long chain of small ones, so that the next can be
 /// done on the spot.
 void end_long_chain(const Array& result);
+/// Finding a mask's elements has evaluated it. If they are few, what follows is then on the spot.
+Array settled_if_small(Array chosen);
 /// A row-major copy of an array, or of a short list of scalars.
 nb::object copy_on_the_spot(PyObject* x);
 

@@ -18,6 +18,7 @@
 #include "dsl/ops/apply.h"
 #include "dsl/ops/at_once.h"
 #include "dsl/python/arithmetic.h"
+#include "dsl/python/deferred.h"
 #include "dsl/python/elements.h"
 #include "dsl/python/values.h"
 #include "jit/support/fail.h"
@@ -69,6 +70,12 @@ PyObject* operate(const dynamic::Operator& infix, PyObject* a, PyObject* b, bool
   return guarded<PyObject*>(nullptr, [&]() -> PyObject* {
     in_place = in_place && !object_of(a).is_scalar;
     const std::array operands = {a, b};
+    if (infix.op && (is_deferred(a) || is_deferred(b))) {
+      nb::object result = defer_op(*infix.op, operands, in_place, [&](std::span<const Value> x) {
+        return in_place ? apply_in_place(infix, x[0], x[1]) : apply_infix(infix, x[0], x[1]);
+      });
+      if (result.is_valid()) return result.release().ptr();
+    }
     if (in_place && infix.op && update_on_the_spot(*infix.op, a, b)) return Py_NewRef(a);
     // An integer scalar repeats a list.
     if (!in_place && (infix.op != jit::Op::multiply || (!is_list(a) && !is_list(b)))) {
@@ -109,10 +116,17 @@ PyObject* operate(const dynamic::Operator& infix, PyObject* a, PyObject* b, bool
 }
 
 /// An elementwise function of one array.
-nb::object unary(nb::handle x, const auto& function) {
-  Converter converter;
-  converter.evaluate_if_shared();
-  return converter.result(function(converter.convert(x)), true);
+PyObject* unary(jit::Op op, PyObject* x, const auto& function) {
+  return guarded<PyObject*>(nullptr, [&] {
+    nb::object result = is_deferred(x)
+                            ? defer_op(op, {&x, 1}, false,
+                                       [&](std::span<const Value> all) { return function(all[0]); })
+                            : apply_on_the_spot(op, {&x, 1});
+    if (result.is_valid()) return result.release().ptr();
+    Converter converter;
+    converter.evaluate_if_shared();
+    return converter.result(function(converter.convert(x)), true).release().ptr();
+  });
 }
 
 template <bool in_place, char... letters>
@@ -130,25 +144,13 @@ PyObject* power(PyObject* a, PyObject* b, PyObject* modulus) {
 template <char letter>
 PyObject* prefix(PyObject* x) {
   static const dynamic::Operator& row = *dynamic::find_prefix(symbol<letter>);
-  return guarded<PyObject*>(nullptr, [&] {
-    if (nb::object result = apply_on_the_spot(*row.op, {&x, 1}); result.is_valid())
-      return result.release().ptr();
-    return unary(x, [](const Value& value) { return apply_prefix(row, value); }).release().ptr();
-  });
+  return unary(*row.op, x, [](const Value& value) { return apply_prefix(row, value); });
 }
 
 PyObject* absolute(PyObject* x) {
-  return guarded<PyObject*>(nullptr, [&] {
-    if (nb::object result = apply_on_the_spot(jit::Op::abs, {&x, 1}); result.is_valid())
-      return result.release().ptr();
-    return unary(x,
-                 [](const Value& value) {
-                   return dynamic::checked("abs", [&] {
-                     return dsl::apply_operator(jit::Op::abs, std::array{value.operand()});
-                   });
-                 })
-        .release()
-        .ptr();
+  return unary(jit::Op::abs, x, [](const Value& value) {
+    return dynamic::checked(
+        "abs", [&] { return dsl::apply_operator(jit::Op::abs, std::array{value.operand()}); });
   });
 }
 
@@ -357,6 +359,7 @@ void bind_array(nb::module_& module) {
   using namespace nb::literals;
   nb::class_<Object> array(
       module, "Array", nb::type_slots(slots), nb::is_final(), nb::is_weak_referenceable(),
+      nb::pooled(),
       "An array that is computed when it is first read. It has views as NumPy's does.");
   type_of_arrays = array.ptr();
   const nb::object model = nb::inst_alloc(array);

@@ -237,7 +237,7 @@ bool write_on_the_spot(Object& base, PyObject* key, PyObject* value) {
 
   const bool may_overlap = is_related(value, base);
   // `a[k] += b` ends by assigning the view that it has already written through.
-  if (may_overlap && given.first == target.first && std::ranges::equal(given.shape, target.shape) &&
+  if (may_overlap && given.first == target.first && is_same_shape(given.shape, target.shape) &&
       std::equal(target.strides, target.strides + target.shape.size(), given.strides))
     return true;
   if (given.type != whole.type || may_overlap) {

@@ -9,6 +9,7 @@
 #include "dsl/ops/at_once.h"
 #include "dsl/ops/update.h"
 #include "dsl/python/arithmetic.h"
+#include "dsl/python/deferred.h"
 #include "dsl/python/plain.h"
 #include "dsl/python/values.h"
 #include "dsl/registry/registry.h"
@@ -142,6 +143,13 @@ const Binding*& binding_in(PyObject* self) {
 /// Null unless the operands need no conversion.
 nb::object apply_plainly(jit::Op op, Objects objects) {
   if (nb::object result = apply_on_the_spot(op, objects); result.is_valid()) return result;
+  if (std::ranges::any_of(objects, is_deferred)) {
+    return defer_op(op, objects, false, [&](std::span<const Value> x) {
+      return dsl::apply(
+          op, std::span<const Operand>(std::array{x.front().operand(), x.back().operand()})
+                  .first(x.size()));
+    });
+  }
   const PlainOperand first(objects.front());
   if (!first) return {};
   if (objects.size() == 1) return to_python(dsl::apply(op, std::span(&*first, 1)));

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "dsl/core/promotion.h"
+#include "dsl/python/spares.h"
 #include "jit/support/types.h"
-#include "runtime/observe/counters.h"
 
 namespace ingot::python {
 namespace {
@@ -148,6 +148,8 @@ void copy_elements(runtime::Immediate& loops, const Local& to, const Local& from
     return void(bytes == sizeof(double) ? std::memcpy(to.first, from.first, sizeof(double))
                                         : std::memcpy(to.first, from.first, bytes));
   }
+  if (is_same_shape(to.shape, from.shape) && to.is_dense() && from.is_dense())
+    return void(std::memcpy(to.first, from.first, to.size() * bytes));
   const DType part = jit::part_type(to.type);
   const Strides targets = broadcast_parts(to, to.shape);
   const Strides sources = broadcast_parts(from, to.shape);
@@ -161,17 +163,7 @@ nb::object new_result(runtime::Device& device, DType type, jit::Extents shape,
                       const void* elements) {
   if (shape.empty() && !jit::is_complex(type))
     return new_scalar(device, type, bits_at(elements, type));
-  return new_array(dsl::wrap(stored(device, type, shape, elements)));
-}
-
-dsl::NodeRef stored(runtime::Device& device, DType type, jit::Extents shape, const void* elements) {
-  const std::int64_t bytes = jit::element_count(shape) * jit::bytes_of(type);
-  runtime::Ref<runtime::Buffer> buffer = device.pool().allocate(bytes);
-  std::memcpy(buffer->memory(), elements, bytes);
-  runtime::counters.bytes_written.add(bytes);
-  return dsl::Node::evaluated(
-      device, type, shape,
-      runtime::Placement::filling(std::move(buffer), jit::row_major_strides(shape)));
+  return new_array(stored(device, type, shape, elements));
 }
 
 }  // namespace ingot::python

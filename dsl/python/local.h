@@ -13,6 +13,11 @@ namespace ingot::python {
 /// An operation on up to so many elements costs less to do than to record.
 inline constexpr std::int64_t most_on_the_spot = 512;
 
+/// The standard algorithm would call `memcmp`, which takes longer than these few comparisons.
+inline bool is_same_shape(jit::Extents a, jit::Extents b) {
+  return std::ranges::equal(a, b, [](std::int64_t x, std::int64_t y) { return x == y; });
+}
+
 struct Local {
   std::byte* first;
   DType type;
@@ -86,7 +91,7 @@ class Look {
     if (device_ == nullptr && device.immediate() != nullptr) device_ = &device;
     return device_ == &device;
   }
-  std::byte* readable(const dsl::Node& node) {
+  [[gnu::always_inline]] std::byte* readable(const dsl::Node& node) {
     if (!is_locked_) {
       if (std::byte* const memory = dsl::private_memory(node)) return memory;
       runtime::graph_lock().lock();
@@ -133,9 +138,7 @@ inline std::uint64_t bits_at(const void* element, DType type) {
   }
   return type == bool_ ? bits != 0 : bits;
 }
-/// A node with a copy of these dense elements.
-dsl::NodeRef stored(runtime::Device& device, DType type, jit::Extents shape, const void* elements);
-/// The same as an array, or as a scalar if they have no axes.
+/// An array with a copy of these dense elements, or a scalar if they have no axes.
 nb::object new_result(runtime::Device& device, DType type, jit::Extents shape,
                       const void* elements);
 

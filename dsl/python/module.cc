@@ -15,6 +15,7 @@
 #include "dsl/dynamic/callable.h"
 #include "dsl/io/npz.h"
 #include "dsl/ops/fast_math.h"
+#include "dsl/python/spares.h"
 #include "dsl/python/values.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
@@ -66,11 +67,13 @@ PyObject* evaluate(PyObject* /*module*/, PyObject* const* objects, Py_ssize_t co
       return Py_NewRef(objects[0]);
     }
     std::vector<Array> arrays;
+    arrays.reserve(count);
     for (const nb::handle object : std::span(objects, count)) {
-      const nb::object leaves = is_array(object)
-                                    ? nb::make_tuple(object)
-                                    : nb::module_::import_("ingot._trees").attr("leaves")(object);
-      for (const nb::handle leaf : leaves) {
+      if (is_array(object)) {
+        arrays.push_back(object_of(object).peek());
+        continue;
+      }
+      for (const nb::handle leaf : nb::module_::import_("ingot._trees").attr("leaves")(object)) {
         if (is_array(leaf)) arrays.push_back(object_of(leaf).peek());
       }
     }
@@ -156,17 +159,24 @@ void bind_counters(nb::module_& module) {
   module.def(
       "reset_stats",
       [] {
+        drop_spares();
         reset_stats();
         numpy_calls = 0;
       },
       "Starts the counts again.");
   module.def("note_numpy_call", [] { ++numpy_calls; });
   module.def("add_library_folder", runtime::add_library_folder);
-  module.def("trim", on_device<trim>, "device"_a = nb::none(),
-             "Gives a device's cached memory back to the system.");
+  module.def(
+      "trim",
+      [](nb::handle device) {
+        drop_spares();
+        trim(device_of(device));
+      },
+      "device"_a = nb::none(), "Gives a device's cached memory back to the system.");
   module.def(
       "set_memory_limit",
       [](std::optional<std::size_t> bytes, nb::handle device) {
+        drop_spares();
         set_memory_limit(bytes, device_of(device));
       },
       "limit"_a.none(), "device"_a = nb::none(),

@@ -8,6 +8,8 @@
 #include "dsl/core/placing.h"
 #include "dsl/core/recording.h"
 #include "dsl/ops/update.h"
+#include "dsl/python/deferred.h"
+#include "dsl/python/spares.h"
 #include "jit/support/fail.h"
 #include "runtime/device/transfer.h"
 #include "runtime/graph/loans.h"
@@ -105,7 +107,10 @@ Object::Object(Object& view, All /*tag*/)
 }
 
 Object::~Object() {
-  if (cell_ == nullptr) return;
+  if (cell_ == nullptr) {
+    if (window_ == nullptr) offer_spare(value);
+    return;
+  }
   if (cell_->owner == this) cell_->owner = nullptr;
   cell_->forget(*this);
   Memo* const other = cell_->memos().size() == 1 ? cell_->memos()[0] : nullptr;
@@ -120,7 +125,17 @@ void Object::leave_if_last() {
   window_->part = Window::Part::whole;
 }
 
+// Another thread may come between.
+void Object::try_to_take_chosen() {
+  const Array everywhere = value;
+  const std::shared_ptr<Deferral::Mask> mask = deferral_->mask;
+  Array chosen = chosen_from(everywhere, *mask);
+  if (deferral_ != nullptr && &node_of(value) == &node_of(everywhere))
+    defer(std::move(chosen), nullptr);
+}
+
 Cell& Object::cell() {
+  take_chosen();
   if (cell_ != nullptr) return *cell_;
   // Elements that coincide are read-only. Each may as well have an address of its own.
   if (window_ && !runtime::has_distinct_elements(window_->shape, window_->strides))
@@ -139,6 +154,7 @@ Memory Object::memory() {
 }
 
 Array Object::peek() {
+  take_chosen();
   if (cell_ == nullptr) return value;
   if (memory() != Memory::own) {
     read_lent_memory |= is_writable || memory() == Memory::shared;
@@ -162,6 +178,7 @@ Array Object::peek() {
 Array Object::operand() { return memory() == Memory::shared ? copy_of_lent(peek()) : peek(); }
 
 Window Object::window() {
+  take_chosen();
   if (window_ != nullptr) return *window_;
   return {value.shape(), jit::row_major_strides(node_of(value).shape())};
 }
@@ -214,6 +231,7 @@ void Object::take_place_of(Object& view) {
 }
 
 void Object::set_writable(bool allowed) {
+  take_chosen();
   was_writable_ |= is_writable;
   if (allowed && !was_writable_) fail<ArgumentError>("the array cannot be made writable; copy it");
   is_writable = allowed;
@@ -242,6 +260,7 @@ void Object::check_writable() const {
 
 bool Object::try_update(const Change& change, const Window* part) {
   check_writable();
+  take_chosen();
   if (cell_ != nullptr && (cell_.use_count() == 1 || cell_->link != nullptr)) std::ignore = peek();
   if (cell_ != nullptr || part != nullptr) {
     cell().take_back();

@@ -9,6 +9,8 @@
 
 namespace ingot::python {
 
+class Deferral;
+
 class Object : Cell::Memo {
  public:
   /// The result of an operation. One of rank 0 stands for a scalar of NumPy's.
@@ -42,13 +44,26 @@ class Object : Cell::Memo {
 
   /// The value that it is all or a part of, if that is in memory of Ingot's own. Otherwise null.
   [[nodiscard]] const Array* whole_value() const {
-    return cell_ == nullptr ? &value : cell_->own_value();
+    return cell_ != nullptr ? cell_->own_value() : deferral_ == nullptr ? &value : nullptr;
   }
-  [[nodiscard]] jit::Extents shape() const {
-    return cell_ == nullptr ? dsl::node_of(value).shape() : jit::Extents(window_->shape);
+  [[nodiscard]] jit::Extents shape() {
+    take_chosen();
+    return held_shape();
   }
   [[nodiscard]] bool has_views() const { return cell_ != nullptr && cell_.use_count() > 1; }
-  [[nodiscard]] int rank() const { return static_cast<int>(shape().size()); }
+  [[nodiscard]] int rank() const {
+    return deferral_ != nullptr ? 1 : static_cast<int>(held_shape().size());
+  }
+
+  /// Null unless it is a choice by a mask that has been put off: see "deferred.h".
+  [[nodiscard]] const Deferral* deferral() const { return deferral_.get(); }
+  /// What it then has for each element of the mask.
+  [[nodiscard]] const Array& everywhere() const { return value; }
+  /// Of one that is new, or deferred already.
+  void defer(Array everywhere, std::shared_ptr<const Deferral> deferral) {
+    value = std::move(everywhere);
+    deferral_ = std::move(deferral);
+  }
 
   /// Where its elements lie in the buffer of that value, whose evaluated node this is, from the
   /// first of that. False unless the value lies as NumPy's would.
@@ -70,7 +85,7 @@ class Object : Cell::Memo {
   /// Whether those strides are its window's.
   [[nodiscard]] bool lies_by(jit::Extents strides) const {
     return window_ != nullptr ? std::ranges::equal(window_->strides, strides)
-                              : std::ranges::equal(jit::row_major_strides(shape()), strides);
+                              : std::ranges::equal(jit::row_major_strides(held_shape()), strides);
   }
   /// That value, once no view holds what it has read of it.
   [[nodiscard]] Array& release_views() { return cell_ == nullptr ? value : cell_->release_views(); }
@@ -126,6 +141,14 @@ class Object : Cell::Memo {
   [[nodiscard]] Array lend_out();
 
  private:
+  [[nodiscard]] jit::Extents held_shape() const {
+    return cell_ == nullptr ? dsl::node_of(value).shape() : jit::Extents(window_->shape);
+  }
+  /// Ends a deferral, if there is one.
+  void take_chosen() {
+    while (deferral_ != nullptr) try_to_take_chosen();
+  }
+  void try_to_take_chosen();
   Cell& cell();
   /// The last view of a cell needs only its own elements, and lets the rest go.
   void leave_if_last();
@@ -133,6 +156,8 @@ class Object : Cell::Memo {
   std::shared_ptr<Cell> cell_;
   /// Null for a row-major one at offset 0.
   std::unique_ptr<Window> window_;
+  /// It has no cell and no window meanwhile.
+  std::shared_ptr<const Deferral> deferral_;
   bool is_turned_ = false;
   bool was_writable_ = false;
   std::uint32_t born_in_;

@@ -101,6 +101,15 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
   std::optional<runtime::IeeeMode> mode;
   if (rounds_) mode.emplace();
   const auto size = static_cast<int>(jit::element_count(shape));
+  const auto serves = [&](const Local& x) {
+    return x.shape.empty() || (x.size() == size && x.is_dense());
+  };
+  if (is_direct_ && serves(operands.front()) && serves(operands.back())) {
+    const unsigned uniforms = operands.front().shape.empty() | operands.back().shape.empty() << 1;
+    (*steps_[0].loop)(memory.data(), {operands.front().first, operands.back().first},
+                      uniforms & ((1U << operands.size()) - 1), size);
+    return memory.data();
+  }
   std::byte* next = memory.data();
   const auto fresh = [&] {
     return std::exchange(next, next + (size * widest + line - 1) / line * line);
@@ -115,13 +124,13 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
   for (std::size_t k = 0; k < operands.size(); ++k) {
     const Local& x = operands[k];
     const DType part = jit::part_type(x.type);
-    const std::int64_t own_size = x.size();
-    const bool serves = own_size == 1 || (part == x.type && own_size == size && x.is_dense());
+    const bool is_one = x.size() == 1;
+    const bool stays = is_one || (part == x.type && serves(x));
+    const Strides strides = stays ? Strides() : broadcast_parts(x, shape);
     for (int p = 0; p < (part == x.type ? 1 : 2); ++p) {
       std::byte* const first = x.first + p * jit::bytes_of(part);
-      Value& value = values[2 * k + p] = {serves ? first : fresh(), own_size == 1};
-      if (!serves)
-        loops.move(part, shape, {value.first}, {first, broadcast_parts(x, shape).begin()});
+      const Value& value = values[2 * k + p] = {stays ? first : fresh(), is_one};
+      if (!stays) loops.move(part, shape, {value.first}, {first, strides.begin()});
     }
   }
   for (Value* value = &values[first_step]; const Step& step : steps_) {
@@ -144,6 +153,10 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
     return only.first;
   for (std::int64_t p = 0, count = size; p < parts; ++p) {
     const Value& value = values[result_[p]];
+    if (size == 1 && part == float64) {
+      std::memcpy(next + p * sizeof(double), value.first, sizeof(double));
+      continue;
+    }
     const std::int64_t step = value.is_uniform ? 0 : 1;
     loops.move(part, {&count, 1}, {next + p * jit::bytes_of(part), &parts}, {value.first, &step});
   }

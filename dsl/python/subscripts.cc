@@ -8,6 +8,7 @@
 #include "dsl/dynamic/convert.h"
 #include "dsl/dynamic/subscripts.h"
 #include "dsl/ops/indexing.h"
+#include "dsl/python/deferred.h"
 #include "dsl/python/elements.h"
 #include "dsl/python/local.h"
 #include "dsl/python/values.h"
@@ -118,12 +119,6 @@ Array apart(Array element) {
                element.device());
 }
 
-/// Finding a mask's elements has evaluated it. If they are few, what follows is then on the spot.
-Array settled_if_small(Array chosen) {
-  if (chosen.size() <= most_on_the_spot && dsl::acts_at_once(chosen)) dsl::settle(chosen);
-  return chosen;
-}
-
 /// A view at a position that cannot be read. Its key is applied again for each read and write.
 nb::object view_at_unknown(nb::handle self, nb::handle given, Array value) {
   const auto key = std::make_shared<const Key>(given, value);
@@ -168,6 +163,7 @@ nb::object read(nb::handle self, nb::handle given) {
     }
     if (nb::object result = read_plainly(base, plain.indices()); result.is_valid()) return result;
   }
+  if (nb::object result = defer_read(base, given.ptr()); result.is_valid()) return result;
   const Array x = base.peek();
   if (const PlainOperand mask(given.ptr());
       mask && (*mask).array() != nullptr && (*mask).array()->ndim() > 0 &&
@@ -209,7 +205,7 @@ bool write_plainly(Object& base, nb::handle given, nb::handle value) {
 
 void write(nb::handle self, nb::handle given, nb::handle value) {
   Object& base = object_of(self);
-  if (write_plainly(base, given, value)) return;
+  if (write_plainly(base, given, value) || write_deferred(base, given.ptr(), value.ptr())) return;
   Converter converter;
   const Array model = base.peek();
   converter.note(model);

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <limits>
 
+#include "backends/reference/scalar.h"
 #include "dsl/ops/apply.h"
 #include "jit/support/types.h"
 #include "tests/support/devices.h"
-#include "backends/reference/scalar.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;

@@ -1,7 +1,9 @@
 """The quick path as Python sees it: the modes, single elements, and the end of a process."""
 
 import concurrent.futures
+import copy
 import os
+import pathlib
 import subprocess
 import sys
 
@@ -248,3 +250,47 @@ def test_a_small_part_of_an_update_takes_one_launch():
     x[1:, 1:] = ig.asarray(np.arange(99.0)) * 2
     assert int(ig.argmax(abs(x[3]) + 1) + 1) == 100
     assert ig.stats()["launches"] == 1
+
+
+@pytest.mark.parametrize(("mode", "maps_code"), [("auto", True), ("never", False)])
+def test_a_first_run_is_stitched_unless_the_mode_forbids_code(mode, maps_code):
+    if "avx2" not in pathlib.Path("/proc/cpuinfo").read_text():
+        pytest.skip("stitching needs AVX2")
+    program = """
+import pathlib
+import ingot as ig
+
+def code():
+    lines = pathlib.Path("/proc/self/maps").read_text().splitlines()
+    return [line for line in lines if "x" in line.split()[1] and len(line.split()) == 5]
+
+x = ig.eval(ig.ones((300, 200)))
+before = code()
+total = ig.sum(x.T * 2 + 1).item()
+print(total, code() != before, ig.stats()["compiles"])
+"""
+    done = run(program, INGOT_COMPILE=mode, INGOT_CACHE_DIR="off")
+    assert done.stdout == f"180000.0 {maps_code} 0\n"
+
+
+def test_small_results_reuse_only_what_nothing_can_see():
+    a = ig.asarray(np.arange(6.0))
+    kept = []
+    for k in range(20):
+        x = a + k
+        kept.append([x[1:], np.asarray(x), ig.concat([x, x]), x, copy.copy(x)][k % 5])
+        del x
+        assert (a * 0 - 1).tolist() == [-1] * 6
+    assert [float(x[-1]) for x in kept] == [5 + k for k in range(20)]
+    ig.reset_stats()
+    for _ in range(100):
+        assert ((a - 1) * 2)[0] == -2
+    assert ig.stats()["allocations"] < 5
+
+
+def test_a_view_of_a_running_sum_is_not_copied_from_it():
+    x = ig.eval(ig.ones(3000))
+    ig.reset_stats()
+    y = ig.eval(ig.cumsum(x[::-1])[::-1])
+    assert ig.stats()["bytes_written"] < 1.5 * x.nbytes
+    assert y.tolist() == list(range(3000, 0, -1))
