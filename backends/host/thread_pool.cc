@@ -32,7 +32,9 @@ namespace ingot::host {
 namespace {
 
 /// A thread waits this long for the next launch before it sleeps, since waking takes about as long.
-constexpr std::chrono::microseconds patience{100};
+/// While launches keep coming soon after it has gone to sleep, it waits longer, up to the second.
+constexpr std::chrono::microseconds least_patience{100};
+constexpr std::chrono::microseconds most_patience{1000};
 
 /// Whether this thread is one of the pool's, or is counted among its callers.
 constinit thread_local bool is_counted = false;
@@ -119,7 +121,8 @@ class alignas(128) Worker {
 
   /// An offer that was taken back wakes it too: launches are coming, so it should spin.
   std::uintptr_t await_offer() {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const auto start = std::chrono::steady_clock::now();
+    const auto deadline = start + patience_;
     for (int spins = 1; spins % 64 != 0 || std::chrono::steady_clock::now() < deadline; ++spins) {
       if (const std::uintptr_t offered = job_) return offered;
       _mm_pause();
@@ -128,11 +131,14 @@ class alignas(128) Worker {
     is_asleep_ = true;
     wake_.wait(lock, [&] { return job_ != 0 || !is_asleep_; });
     is_asleep_ = false;
+    patience_ =
+        std::chrono::steady_clock::now() - start < most_patience ? most_patience : least_patience;
     return job_;
   }
 
   std::atomic<std::uintptr_t> job_ = 0;
   std::atomic<bool> is_asleep_ = false;
+  std::chrono::microseconds patience_ = least_patience;
   std::mutex mutex_;
   std::condition_variable wake_;
 };

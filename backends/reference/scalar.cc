@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstring>
 #include <optional>
-#include <optional>
 
 #include "backends/reference/philox.h"
 #include "jit/support/fail.h"

@@ -162,6 +162,17 @@ Walk::Pointer flatten(Device& device, Extent extent, LongWork& work, const Fill&
   }
 }
 
+/// What to store for a root. A view of most of an array that a kernel of its own would store anyway
+/// is better left as a view of that, than copied from it.
+Node& stored_for(Node& root) {
+  Node* bottom = &root;
+  while (bottom->placement() == nullptr && bottom->is_view()) bottom = bottom->operands()[0];
+  const bool is_stored = bottom->placement() == nullptr && (bottom->kind() == jit::NodeKind::scan ||
+                                                            bottom->kind() == jit::NodeKind::sweep);
+  return is_stored && root.size() <= bottom->size() && bottom->size() <= 2 * root.size() ? *bottom
+                                                                                         : root;
+}
+
 void evaluate_on(Device& device, std::span<Node* const> roots, Extent extent) {
   LongWork work(std::defer_lock);
   const std::scoped_lock lock(graph_lock());
@@ -169,7 +180,7 @@ void evaluate_on(Device& device, std::span<Node* const> roots, Extent extent) {
     for (Node* root : roots) {
       if (root->is_view()) settle_view(*root);
       if (&root->device() != &device || root->placement() != nullptr) continue;
-      const jit::NodeId id = empty.add(*root);
+      const jit::NodeId id = empty.add(extent == Extent::any ? stored_for(*root) : *root);
       extent == Extent::one_piece ? empty.store_state(id, kind_bit(*root)) : empty.store(id);
     }
     return empty.result_ids();

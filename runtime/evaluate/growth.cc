@@ -40,6 +40,10 @@ constexpr std::int64_t carried_allowance = 256 << 20;
 /// proportion to the making; and when a graph could next have `cut_nodes`.
 constinit thread_local std::int64_t next_look = 0;
 constinit thread_local std::int64_t next_census = cut_nodes;
+/// When it may next look for no better reason than a graph's estimated weight; and what the last
+/// graph that it looked at really weighed.
+constinit thread_local std::int64_t next_weighing = 0;
+constinit thread_local float last_weight = 0;
 /// How many nodes in a row have left the cut to a later one.
 constinit thread_local int deferrals = 0;
 /// This thread tries no cut as large as one for which there was no memory.
@@ -137,6 +141,11 @@ Pieces choose_cut(Node& node) {
   next_look = nodes_made + (!cut.empty() ? 0
                             : is_slight  ? std::max(count / 4, slight_pause)
                                          : count / 4);
+  // The estimate counts a buffer once for each path to it, and so grows while the weight does not.
+  const float weight = node.bytes_beneath.load();
+  const bool is_steady = weight <= std::exchange(last_weight, weight) && weight > 0 &&
+                         weight <= loop_allowance && cut.empty();
+  next_weighing = is_steady ? nodes_made + 2 * count : 0;
   next_census = nodes_made + cut_nodes - (cut.empty() ? count : 0);
   return cut;
 }
@@ -199,9 +208,9 @@ void consider_cut(Node& node) {
   if (is_one_of_many_unread(node)) return read_summary(node);
   watch_if_short_of_room(node);
   const int depth = node.depth.load(std::memory_order_relaxed);
-  const bool may_be_due = depth >= cut_depth ||
-                          (depth >= census_depth && nodes_made >= next_census) ||
-                          is_heavier(node, loop_allowance);
+  const bool may_be_due =
+      depth >= cut_depth || (depth >= census_depth && nodes_made >= next_census) ||
+      is_heavier(node, nodes_made < next_weighing ? most_pinned : loop_allowance);
   if (!may_be_due || node.bytes() >= refused_bytes) return;
   if (nodes_made < next_look && depth < most_depth && !is_heavier(node, most_pinned)) return;
 

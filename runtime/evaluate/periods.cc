@@ -43,7 +43,9 @@ Stream::Stream(const Walk& walk, std::span<const NodeId> results) : walk_(walk) 
     const Node& node = *walk.visits()[id].node;
     if (does_work(node)) order.emplace_back(node.serial() - base, id);
   }
-  std::ranges::sort(order);
+  // They are in a few long runs, on which the unstable sort is at its worst.
+  std::ranges::stable_sort(order);
+  steps_.reserve(order.size());
   std::uint64_t seen = 0;
   for (const auto [serial, id] : order) {
     Step& step = steps_.emplace_back(Step{id});
