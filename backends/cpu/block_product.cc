@@ -1,6 +1,7 @@
 // The right factor is copied into panels a few vectors wide, which the second cache then holds. Six
 // rows of the left factor stay in the first, and meet each panel in turn. Their totals are a tile
-// of registers: 6 by 4 vectors with AVX-512, and 6 by 2 with fewer registers.
+// of registers: 6 by 4 vectors with AVX-512, and 6 by 2 with fewer registers. Weights that are used
+// again and again come in such panels already.
 #include "backends/cpu/block_product.h"
 
 #include <fmt/format.h>
@@ -247,25 +248,49 @@ class Multiplier {
       __builtin_prefetch(static_cast<const T*>(p_.left) + row * p_.left_row + k);
   }
 
-  /// The next block of terms is fetched a run at a time while this one is multiplied. So copying it
-  /// does not wait for memory, and weights need no packed copy of their own.
+  /// What is needed next is fetched a run at a time while this block is multiplied, so that it does
+  /// not wait for memory.
   [[gnu::always_inline]] void prefetch_right(std::int64_t run) {
-    const bool by_rows = p_.right_column == 1;
-    const T* const first =
-        right() + p_.terms * p_.right_term + run * (by_rows ? p_.right_term : p_.right_column);
-    const std::int64_t length = by_rows ? p_.columns : p_.terms;
+    const T* const first = ahead_.first + run * ahead_.step;
 #pragma clang loop unroll(disable)
-    for (std::int64_t k = 0; k < length; k += line / size) __builtin_prefetch(first + k, 0, 2);
+    for (std::int64_t k = 0; k < ahead_.length; k += line / size)
+      __builtin_prefetch(first + k, 0, 2);
+  }
+
+  /// A factor that lies in panels comes from further away than the left one, so each panel meets
+  /// all the rows before the next is read.
+  [[gnu::always_inline]] void by_panels() {
+    constexpr std::int64_t width = Kind::panel * lanes;
+    const std::int64_t block = p_.terms * width;
+    const std::int64_t runs = (p_.rows + tile_rows - 1) / tile_rows *
+                              ((p_.terms + steps_for_a_run - 1) / steps_for_a_run);
+    const std::int64_t length =
+        ((block + runs - 1) / runs + line / size - 1) / (line / size) * (line / size);
+    for (std::int64_t panel = 0; panel < panels_; ++panel) {
+      const T* const own = right() + panel * p_.right_panel;
+      ahead_ = {panel + 1 < panels_ ? own + p_.right_panel : right() + block, length, length};
+      fetched_ = 0;
+      to_fetch_ = (block + length - 1) / length;
+      for (std::int64_t row = 0; row < p_.rows; row += tile_rows) {
+        any_height(p_.rows - row, width, static_cast<T*>(p_.out) + row * p_.out_row + panel * width,
+                   static_cast<const T*>(p_.left) + row * p_.left_row, own, width);
+      }
+    }
   }
 
   [[gnu::always_inline]] void all() {
+    if (p_.right_panel != 0) return by_panels();
     const bool is_scratch = p_.spare == p_.right;
     const bool stays = is_scratch || (p_.right_column == 1 && p_.columns % lanes == 0 &&
                                       p_.terms * std::abs(p_.right_term) * size <= first_cache);
     if (is_scratch) clear_margin();
     if (!stays) p_.right_column == 1 ? pack_rows() : pack_columns();
-    if (!stays && p_.rows <= most_rows_to_prefetch && p_.terms >= 256)
+    if (!stays && p_.rows <= most_rows_to_prefetch && p_.terms >= 256) {
+      const T* const next = right() + p_.terms * p_.right_term;
+      ahead_ = p_.right_column == 1 ? Runs{next, p_.right_term, p_.columns}
+                                    : Runs{next, p_.right_column, p_.terms};
       to_fetch_ = p_.right_column == 1 ? p_.terms : p_.columns;
+    }
     const bool looks_ahead = p_.left_term == 1 && std::abs(p_.left_row) > p_.terms + line / size;
     for (std::int64_t row = 0; row < p_.rows; row += tile_rows) {
       const T* const left = static_cast<const T*>(p_.left) + row * p_.left_row;
@@ -285,6 +310,11 @@ class Multiplier {
   const std::int64_t panels_;
   const std::int64_t narrow_;
   const std::int64_t wide_panels_;
+  struct Runs {
+    const T* first;
+    std::int64_t step;
+    std::int64_t length;
+  } ahead_ = {};
   std::int64_t fetched_ = 0;
   std::int64_t to_fetch_ = 0;
 };

@@ -27,6 +27,7 @@ struct BlockProduct {
   std::int64_t right_column;
   std::int64_t adds;
   std::int64_t rounds_products;
+  std::int64_t right_panel;
 };
 
 /// It takes the bytes of a `BlockProduct`.

@@ -161,11 +161,13 @@ Array padded_channels(const Array& x, const Sliding& sliding, bool channels_last
 }
 
 /// The kernel with the axes (group, within * input, output).
-Array kernel_columns(const Array& weights, std::int64_t groups) {
+Array kernel_columns(const Array& weights, std::int64_t groups, std::int64_t rows) {
   const std::int64_t outputs = weights.shape()[0] / groups;
   const Array in_groups =
       reshape(weights, joined({groups, outputs}, dsl::node_of(weights).shape().subspan(1)));
-  if (const std::optional<Array> packed = dsl::packed_once(moveaxis(in_groups, {2, 1}, {-2, -1})))
+  const Array turned = moveaxis(in_groups, {2, 1}, {-2, -1});
+  const bool has_panels = groups == 1 && dsl::suits_panels(turned, rows);
+  if (const auto packed = has_panels ? dsl::in_panels(turned) : dsl::packed_once(turned))
     return reshape(*packed, {groups, -1, outputs});
   return matrix_transpose(reshape(copy(moveaxis(weights, 1, -1)), {groups, outputs, -1}));
 }
@@ -194,8 +196,9 @@ Array multiply_channels(std::string_view caller, const Array& x, const Array& we
   const std::int64_t outputs = weights.shape()[0];
   const Shape shape = {sliding.groups, rows.shape()[1], outputs / sliding.groups};
   jit::check_shape(caller, shape);
-  const Array product = dsl::call_library(
-      jit::Procedure::matmul, {rows, kernel_columns(weights, sliding.groups)}, x.dtype(), shape);
+  const Array product = dsl::call_library(jit::Procedure::matmul,
+                                          {rows, kernel_columns(weights, sliding.groups, shape[1])},
+                                          x.dtype(), shape);
   // With few places, the windows are smaller than the kernel that would have to be turned.
   if (dsl::History::follows(x) && weights.shape()[1] > jit::thin_product &&
       shape[1] > least_places_to_turn * shape[2]) {

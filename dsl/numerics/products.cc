@@ -8,6 +8,7 @@
 
 #include "dsl/ops/accumulation.h"
 #include "dsl/ops/matrices.h"
+#include "dsl/ops/packing.h"
 #include "dsl/ops/primitives.h"
 #include "runtime/graph/views.h"
 
@@ -33,7 +34,9 @@ Array product(const Array& a, const Array& b, const Shape& batch) {
       return reshape(product(reshape(a, tall), b, {}), shape);
   }
   const Array left = broadcast_to(a, dsl::joined(batch, {rows, terms}));
-  const Array right = broadcast_to(b, dsl::joined(batch, {terms, columns}));
+  const bool packs = batch.empty() && dsl::suits_panels(b, rows);
+  const Array right =
+      broadcast_to(packs ? dsl::in_panels(b).value_or(b) : b, dsl::joined(batch, {terms, columns}));
   // A generated product needs room for one more axis.
   if (shape.size() == max_rank) {
     return reshape(product(reshape(left, {-1, rows, terms}), reshape(right, {-1, terms, columns}),

@@ -6,6 +6,8 @@
 #include <mutex>
 
 #include "dsl/core/node.h"
+#include "jit/kernel/block_product.h"
+#include "jit/passes/contractions.h"
 #include "jit/support/shape.h"
 #include "runtime/device/budget.h"
 #include "runtime/evaluate/evaluate.h"
@@ -21,6 +23,10 @@ bool describes(const runtime::Packed* packed, const Node& node) {
   return packed != nullptr && packed->offset == node.placement()->offset &&
          packed->type == node.type() && packed->shape == Shape(node.shape()) &&
          packed->strides == node.placement()->strides;
+}
+
+std::int64_t panel_width(const Node& node) {
+  return jit::panel_bytes(node.device().plans_for()->vector_bytes) / node.element_bytes();
 }
 
 }  // namespace
@@ -66,6 +72,33 @@ std::optional<Array> packed_once(const Array& view) {
     storage.packed->copy =
         std::make_shared<runtime::Mirrors>(node_of(copy).placement()->storage->site);
   return copy;
+}
+
+// With many rows, or a factor that nearly fits the first cache, there is little copying to save.
+bool suits_panels(const Array& weights, std::int64_t rows) {
+  constexpr std::int64_t most_rows = 256;
+  constexpr std::int64_t least_bytes = 128 << 10;
+  const Node& node = node_of(weights);
+  const jit::Target* const target = node.device().plans_for();
+  if (node.bytes() < least_bytes || node.placement() == nullptr || node.is_guarded() ||
+      node.rank() == max_rank || rows > most_rows ||
+      (node.type() != float32 && node.type() != float64) || target == nullptr ||
+      !target->block_products)
+    return false;
+  const std::int64_t columns = node.shape().back();
+  return columns % panel_width(node) == 0 && columns >= jit::least_panels * panel_width(node) &&
+         jit::ProductSize{rows, columns, node.size() / columns}.suits_tiles(node.type(), *target);
+}
+
+std::optional<Array> in_panels(const Array& weights) {
+  Shape shape = node_of(weights).shape();
+  const std::int64_t columns = shape[-1];
+  const std::int64_t width = panel_width(node_of(weights));
+  shape[-1] = columns / width;
+  shape.push_back(width);
+  const std::optional<Array> panels = packed_once(moveaxis(reshape(weights, shape), -2, 0));
+  if (!panels) return std::nullopt;
+  return reshape(moveaxis(*panels, 0, -2), {-1, columns});
 }
 
 }  // namespace ingot::dsl

@@ -36,12 +36,20 @@ struct BlockProduct {
   Value adds;
   /// Whether to multiply and then add, with two roundings.
   bool rounds_products = false;
+  /// Set if `right` lies in panels, each with `panel_bytes` of every row: how far apart they start.
+  /// Its strides are then those within one, and it is read where it is.
+  Value panel_stride = {};
 };
+
+/// The bytes of a row that the instruction multiplies at a time, on vectors of this size.
+constexpr int panel_bytes(int vector_bytes) { return vector_bytes * (vector_bytes == 64 ? 4 : 2); }
+/// A factor with fewer panels is never packed ahead of its use.
+inline constexpr int least_panels = 4;
 
 /// The instruction's operands are the addresses of `out`, `left`, `right` and `spare`; the rows,
 /// the columns and the terms; the row stride of `out`; the strides of `left` and of `right`;
-/// `adds`; and `rounds_products`.
-inline constexpr int product_operands = 14;
+/// `adds`; `rounds_products`; and the stride of the panels, or 0.
+inline constexpr int product_operands = 15;
 
 void add_product_instruction(RegionId region, const BlockProduct& product);
 

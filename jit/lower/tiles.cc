@@ -1,6 +1,7 @@
 #include "jit/lower/tiles.h"
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <ranges>
 
@@ -131,9 +132,8 @@ std::pair<double, Size> TileLowering::cost_along(const Span& span,
   return {cost, run};
 }
 
-// The blocks of factors have their side as their rows here, whether they are left or right.
-std::optional<Matrix> TileLowering::in_memory(const Factor& factor, const Span& side,
-                                              const Span& terms, bool is_left) {
+/// The buffer and the address of a factor's elements, if it is only a view of what is in memory.
+std::optional<std::pair<int, Index>> TileLowering::site_of(const Factor& factor) {
   if (!fused_.target.block_products) return std::nullopt;
   Use use = {factor.node, factor.index};
   while (!fused_.loads(cluster_, use.node)) {
@@ -142,7 +142,15 @@ std::optional<Matrix> TileLowering::in_memory(const Factor& factor, const Span& 
       return std::nullopt;
     use = {node.operands[0], operand_index(algebra_, fused_.graph, node, 0, use.index)};
   }
-  const Index address = buffers_.address(use.node, use.index);
+  return std::pair(buffers_.buffer(use.node, Access::read), buffers_.address(use.node, use.index));
+}
+
+// The blocks of factors have their side as their rows here, whether they are left or right.
+std::optional<Matrix> TileLowering::in_memory(const Factor& factor, const Span& side,
+                                              const Span& terms, bool is_left) {
+  const auto site = site_of(factor);
+  if (!site) return std::nullopt;
+  const auto [buffer, address] = *site;
   if (!algebra_.is_linear_in(address, factor.side) || !algebra_.is_linear_in(address, factor.term))
     return std::nullopt;
   const Size side_stride = algebra_.factor(address, factor.side);
@@ -150,14 +158,47 @@ std::optional<Matrix> TileLowering::in_memory(const Factor& factor, const Span& 
   if (is_left ? std::abs(term_stride.value()) > near_terms
               : !side_stride.is(1) && !term_stride.is(1))
     return std::nullopt;
-  IndexAlgebra::Substitution origin = {{factor.side, algebra_.constant(0)},
-                                       {factor.term, algebra_.constant(0)}};
-  Matrix block = {buffers_.buffer(use.node, Access::read),
-                  addressing_.value(algebra_.substitute(address, origin)),
-                  addressing_.extent(side_stride), addressing_.extent(term_stride)};
+  Matrix block = {buffer, origin_of(factor, address), addressing_.extent(side_stride),
+                  addressing_.extent(term_stride)};
   block.start =
       block.start + side.bounds.begin * block.row_stride + terms.bounds.begin * block.column_stride;
   return block;
+}
+
+Value TileLowering::origin_of(const Factor& factor, Index address) {
+  IndexAlgebra::Substitution origin = {{factor.side, algebra_.constant(0)},
+                                       {factor.term, algebra_.constant(0)}};
+  return addressing_.value(algebra_.substitute(address, origin));
+}
+
+/// Gives the step its right factor, if that lies in whole panels and the tile starts at one.
+bool TileLowering::finds_panels(const Factor& factor, const Span& columns, const Span& terms,
+                                BlockProduct& step) {
+  const auto site = step.type == uint32 ? std::nullopt : site_of(factor);
+  if (!site) return false;
+  const auto [buffer, address] = *site;
+  const std::int64_t width = panel_bytes(fused_.target.vector_bytes) / bytes_of(step.type);
+  const Size extent = algebra_.range(factor.side).high + 1;
+  if (run_length(algebra_, {&address, 1}, factor.side) != width || extent % width != 0 ||
+      columns.most % width != 0)
+    return false;
+  const Index panel = algebra_.variable(extent / width);
+  const Index within = algebra_.variable(width);
+  IndexAlgebra::Substitution divided = {{factor.side, algebra_.add(within, panel, width)}};
+  const Index parts = algebra_.substitute(address, divided);
+  const auto is_linear = [&](Index variable) { return algebra_.is_linear_in(parts, variable); };
+  if (!std::ranges::all_of(std::array{panel, within, factor.term}, is_linear) ||
+      !algebra_.factor(parts, within).is(1) || algebra_.factor(parts, factor.term) != width ||
+      algebra_.factor(parts, panel) == 0)
+    return false;
+  const Value row = addressing_.number(width);
+  step.panel_stride = addressing_.extent(algebra_.factor(parts, panel));
+  step.right = {buffer,
+                origin_of(factor, address) + terms.bounds.begin * row +
+                    apply(Op::quotient, columns.bounds.begin, row) * step.panel_stride,
+                row, like(row, 1)};
+  step.spare = step.out.buffer;
+  return true;
 }
 
 Value TileLowering::element_of(const Factor& factor, DType type, IndexAlgebra::Substitution& at) {
@@ -256,6 +297,7 @@ void TileLowering::multiply(RegionId parent, const TiledProduct& product, const 
                        .adds = builder_.counter(loop) > steps.begin,
                        .rounds_products = attributes.rounds_products};
   if (whole) step.left.start = terms.bounds.begin;
+  if (finds_panels(product.right, columns, terms, step)) return add_product_instruction(loop, step);
   const auto [right, is_packed] = block(product.right, columns, false);
   step.right = {right.buffer, right.start, right.column_stride, right.row_stride};
   if (!fused_.target.block_products) {

@@ -55,6 +55,10 @@ class TileLowering {
   int scratch(char use, DType type, std::int64_t size);
   [[nodiscard]] std::int64_t pitch_for(std::int64_t length) const;
 
+  std::optional<std::pair<int, Index>> site_of(const Factor& factor);
+  Value origin_of(const Factor& factor, Index address);
+  bool finds_panels(const Factor& factor, const Span& columns, const Span& terms,
+                    BlockProduct& step);
   std::optional<Matrix> in_memory(const Factor& factor, const Span& side, const Span& terms,
                                   bool is_left);
   Value element_of(const Factor& factor, DType type, IndexAlgebra::Substitution& at);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "jit/kernel/block_product.h"
+
 namespace ingot::jit {
 namespace {
 
@@ -71,12 +73,15 @@ Tiles for_processor(const Fused& fused, const Tiling& tiling) {
                             tiling.columns.estimate() * tiling.products[0].terms.estimate() <
                         static_cast<double>(2 * fused.target.grain * lanes);
   const std::int64_t choices = is_small ? 1 : std::min<std::int64_t>(2 * processors, 64);
+  // Weights that have been packed are read where they are only by tiles of whole panels.
+  const std::int64_t panel = panel_bytes(fused.target.vector_bytes) / bytes_of(first.type);
+  const std::int64_t unit = columns % panel == 0 && columns >= least_panels * panel ? panel : lanes;
   double least = HUGE_VAL;
   for (std::int64_t down = 0; down < choices; ++down) {
     for (std::int64_t across = 0; across < (tiling.has_whole_rows() ? 1 : choices); ++across) {
       const std::int64_t height = part_of(rows, ceil_divide(rows, best.most_rows) + down, row_unit);
       const std::int64_t width =
-          part_of(columns, ceil_divide(columns, best.most_columns) + across, lanes);
+          part_of(columns, ceil_divide(columns, best.most_columns) + across, unit);
       const std::int64_t count =
           tiling.batches.value() * ceil_divide(rows, height) * ceil_divide(columns, width);
       const auto [h, w] =

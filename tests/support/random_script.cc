@@ -4,10 +4,10 @@
 #include <array>
 #include <numeric>
 
+#include "backends/reference/scalar.h"
 #include "jit/support/op.h"
 #include "jit/support/types.h"
 #include "tests/support/draft.h"
-#include "backends/reference/scalar.h"
 
 namespace ingot::testing {
 namespace {

@@ -1,8 +1,8 @@
 // A GPU's math library is the vendor's, so results are close to the interpreter's but not the same.
 #include <string>
 
-#include "tests/support/devices.h"
 #include "backends/reference/scalar.h"
+#include "tests/support/devices.h"
 #include "tests/support/values.h"
 
 using namespace ingot::testing;

@@ -125,6 +125,36 @@ DEVICE_TEST("a kernel that is used again is packed once, until it changes") {
   CHECK(ig::memory_report().spare_bytes == 0);
 }
 
+DEVICE_TEST("a matrix that is used again is packed once, and gives the same bits") {
+  if (!is_processor()) return;
+  for (const ig::DType type : {ig::float32, ig::float64}) {
+    for (const bool is_turned : {false, true}) {
+      // Sevenths make the order of a sum show.
+      Array stored = sample(is_turned ? ig::Shape{320, 601} : ig::Shape{601, 320}, type, 2) / 7;
+      const Array bias = sample(320, type, 3);
+      ig::eval(stored, bias);
+      const auto layer = [&](const Array& x) {
+        return ig::maximum(ig::matmul(x, is_turned ? ig::matrix_transpose(stored) : stored) + bias,
+                           0);
+      };
+      for (const int rows : {5, 16, 131}) {
+        const Array x = sample({rows, 601}, type, 1);
+        const Array first = layer(x);
+        ig::eval(first);
+        for (int use = 0; use < 3; ++use) CHECK_SAME(layer(x), first);
+        ig::reset_stats();
+        ig::eval(layer(x));
+        CHECK(ig::stats().launches == 1);
+        CHECK(ig::memory_report().spare_bytes >= stored.bytes());
+        CHECK_SAME(ig::compile(layer)({x})[0], first);
+        stored.set(rows, 1);
+        ig::eval(stored);
+        CHECK(ig::memory_report().spare_bytes == 0);
+      }
+    }
+  }
+}
+
 DEVICE_TEST("a layer is one launch, and narrow weights stay narrow") {
   if (!is_processor()) return;
   const Array x = sample({100, 200}, ig::float32, 1);
