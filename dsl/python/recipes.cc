@@ -99,7 +99,7 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
       memory = {};
   static_assert(memory.size() >= 3 * most_in_one_step * widest);
   std::optional<runtime::IeeeMode> mode;
-  if (rounds_) mode.emplace();
+  if (rounds_ && !runtime::IeeeMode::is_in_force()) mode.emplace();
   const auto size = static_cast<int>(jit::element_count(shape));
   const auto serves = [&](const Local& x) {
     return x.shape.empty() || (x.size() == size && x.is_dense());

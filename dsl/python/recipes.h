@@ -46,8 +46,9 @@ class Recipe {
   [[nodiscard]] bool is_direct() const { return is_direct_; }
   /// The bits of the result for real operands of no axes.
   [[nodiscard]] std::uint64_t on_numbers(const void* first, const void* second) const {
+    // Python has no use for the flags that the mode would also restore.
     std::optional<runtime::IeeeMode> mode;
-    if (rounds_) mode.emplace();
+    if (rounds_ && !runtime::IeeeMode::is_in_force()) mode.emplace();
     std::uint64_t element = 0;
     (*steps_[0].loop)(&element, {first, second}, (1U << steps_[0].arity) - 1, 1);
     return bits_at(&element, type_);

@@ -17,9 +17,15 @@ struct Cut {
 };
 
 /// At the outermost axis that has a boundary, so that borders are runs of whole rows.
-std::optional<Cut> choose_cut(const IndexAlgebra& algebra, const Cluster& cluster,
-                              const Domain& domain) {
+/// The parts of a record stay together: their loop is unrolled, which settles its boundaries, and
+/// boxes would each pass over all the memory.
+std::optional<Cut> choose_cut(const Fused& fused, const Cluster& cluster, const Domain& domain) {
+  const IndexAlgebra& algebra = fused.fusion.algebra;
   for (const int axis : cluster.order) {
+    const Size extent = cluster.shape[axis];
+    if (fused.target.is_simd() && axis == cluster.order.back() && cluster.shape.size() > 1 &&
+        extent.is_constant() && extent.value() <= most_unrolled)
+      continue;
     const List<Index>& variables = algebra.variables(domain.nest.index[axis]);
     for (const auto [index, value] : domain.survey.boundaries) {
       const Sum& sum = algebra.sum(index);
@@ -49,7 +55,7 @@ std::vector<Domain> peel(const Fused& fused, const Cluster& cluster) {
   std::vector<Domain> domains = {Domain(fused, cluster, whole)};
   for (std::size_t k = 0;
        can_peel(fused, cluster) && k < domains.size() && domains.size() < most_boxes;) {
-    const std::optional<Cut> cut = choose_cut(fused.fusion.algebra, cluster, domains[k]);
+    const std::optional<Cut> cut = choose_cut(fused, cluster, domains[k]);
     if (!cut || domains[k].size() * thin_fraction < element_count(cluster.shape).value()) {
       ++k;
       continue;

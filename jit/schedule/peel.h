@@ -14,6 +14,9 @@
 
 namespace ingot::jit {
 
+/// Inner loops with at most this many elements in all, such as colour channels, are unrolled.
+inline constexpr std::int64_t most_unrolled = 4;
+
 /// Domains that cover the cluster once, the largest first.
 std::vector<Domain> peel(const Fused& fused, const Cluster& cluster);
 

@@ -11,8 +11,6 @@ namespace {
 
 using Mode = Loop::Mode;
 
-/// Inner loops with at most this many elements in all, such as colour channels, are unrolled.
-constexpr std::int64_t most_unrolled = 4;
 constexpr std::int64_t most_unrolled_reduction = 32;
 
 /// A stride from which each element costs a cache line or a memory transaction of its own.

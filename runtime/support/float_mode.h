@@ -18,6 +18,8 @@ class IeeeMode {
     if (_mm_getcsr() != saved_) _mm_setcsr(saved_);
   }
 
+  static bool is_in_force() { return (_mm_getcsr() & ~flags) == standard; }
+
  private:
   static constexpr unsigned standard = 0x1f80;
   static constexpr unsigned flags = 0x3f;

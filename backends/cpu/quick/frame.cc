@@ -68,7 +68,7 @@ void aim_where_possible(std::vector<Step>& steps, const std::vector<Life>& lives
     // A stitched run counts as one step, whose result is that of its last.
     const int last = step.kind == Kind::stitched ? k + step.length : k;
     const bool computes = k > run_end && (step.kind == Kind::vector || step.kind == Kind::gather ||
-                                          step.kind == Kind::stitched);
+                                          step.kind == Kind::look || step.kind == Kind::stitched);
     run_end = std::max(run_end, last);
     const Place out = steps[last].out;
     const Life life = lives[out];
@@ -81,7 +81,10 @@ void aim_where_possible(std::vector<Step>& steps, const std::vector<Life>& lives
       for (const int owner : open) ++aimed[owner].length;
     }
     if (step.is_control()) open.push_back(static_cast<int>(aimed.size()));
+    const bool follows_aim =
+        !aimed.empty() && aimed.back().kind == Kind::aim && aimed.back().out == step.out;
     aimed.push_back(step);
+    if (step.kind == Kind::look && follows_aim) aimed.back().kind = Kind::look_aimed;
   }
   steps = std::move(aimed);
 }

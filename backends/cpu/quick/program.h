@@ -48,9 +48,10 @@ struct Step {
     load_one,
     look_one,  ///< The same, but it makes `out` the memory itself.
     load,
-    look,     ///< A load that makes `out` the memory itself, if that is dense.
-    aim,      ///< Makes `out` that memory too, so that the next step writes there.
-    address,  ///< Puts the address itself in the number `out`.
+    look,        ///< A load that makes `out` the memory itself, if that is dense.
+    aim,         ///< Makes `out` that memory too, so that the next step writes there.
+    look_aimed,  ///< A `look` that copies, if it has to, to where that has pointed `out`.
+    address,     ///< Puts the address itself in the number `out`.
     store_one,
     store,            ///< Stores `c`, whose own step is `stride`.
     store_records,    ///< `loop`, to memory that `aim` has found.

@@ -173,6 +173,7 @@ void Machine::run(const Step* step, const Step* end, int count) {
       case Kind::window: at_[s.out] = at_[s.a] + integer(s.b) * s.element_bytes; break;
       case Kind::load_one: s.moves->copy(at_[s.out], 1, first_element(s), 1, 1); break;
       case Kind::aim: aim(s, count); break;
+      case Kind::look_aimed: lies_densely(s) ? void(aim(s, count)) : load(s, count); break;
       case Kind::look:
         if (aim(s, count)) break;
         [[fallthrough]];

@@ -155,6 +155,18 @@ DEVICE_TEST("a matrix that is used again is packed once, and gives the same bits
   }
 }
 
+DEVICE_TEST("a large kernel on a small image has the same bits once it is in panels") {
+  if (!is_processor()) return;
+  const Array x = sample({40, 7, 7}, ig::float32, 1);
+  const Array weights = sample({256, 40, 3, 3}, ig::float32, 2) / 7;
+  ig::eval(weights);
+  const auto apply = [&] { return ig::correlate(x, weights, {.padding = 1, .channels = true}); };
+  const Array first = apply();
+  ig::eval(first);
+  for (int use = 0; use < 4; ++use) CHECK_SAME(apply(), first);
+  CHECK(ig::memory_report().spare_bytes >= weights.bytes());
+}
+
 DEVICE_TEST("a layer is one launch, and narrow weights stay narrow") {
   if (!is_processor()) return;
   const Array x = sample({100, 200}, ig::float32, 1);

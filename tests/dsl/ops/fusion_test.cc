@@ -212,3 +212,15 @@ DEVICE_TEST("results larger than the cache are right, whatever their rows") {
   for (int k = 0; k < 4099 * 4111; ++k) wrong += wide[k] != k || narrow[k] != k % 256;
   CHECK(wrong == 0);
 }
+
+DEVICE_TEST("channels that are joined along a short last axis are one launch") {
+  const Array x = sample({60, 50, 3}, ig::float32, 1);
+  const Array y = sample({60, 50}, ig::float32, 2);
+  const Array joined = ig::concat(
+      {x(ig::ellipsis, Slice{1, 3}) * 2, ig::expand_dims(y, -1), x(ig::ellipsis, Slice{0, 1})},
+      {.axis = -1});
+  if (fuses()) CHECK(launches_for({joined}) == 1);
+  CHECK_SAME(joined(ig::ellipsis, Slice{0, 2}), x(ig::ellipsis, Slice{1, 3}) * 2);
+  CHECK_SAME(joined(ig::ellipsis, 2), y);
+  CHECK_SAME(joined(ig::ellipsis, 3), x(ig::ellipsis, 0));
+}
