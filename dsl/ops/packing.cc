@@ -10,7 +10,9 @@
 #include "jit/passes/contractions.h"
 #include "jit/support/shape.h"
 #include "runtime/device/budget.h"
+#include "runtime/device/host_memory.h"
 #include "runtime/evaluate/evaluate.h"
+#include "runtime/observe/counters.h"
 #include "runtime/support/graph_lock.h"
 
 namespace ingot::dsl {
@@ -23,6 +25,16 @@ bool describes(const runtime::Packed* packed, const Node& node) {
   return packed != nullptr && packed->offset == node.placement()->offset &&
          packed->type == node.type() && packed->shape == Shape(node.shape()) &&
          packed->strides == node.placement()->strides;
+}
+
+/// A copy that was soon dropped for want of memory would only be made again. Without a limit,
+/// arrays may have half of the machine's memory.
+bool has_room_to_spare(const Node& node) {
+  constexpr std::int64_t margin = 4;
+  const auto machine = static_cast<std::int64_t>(runtime::host_memory_bytes());
+  return margin * node.bytes() <= node.device().pool().room() &&
+         (!node.device().is_host() ||
+          runtime::counters.live_bytes.get() + node.bytes() <= machine / 2);
 }
 
 std::int64_t panel_width(const Node& node) {
@@ -59,6 +71,7 @@ std::optional<Array> packed_once(const Array& view) {
   if (++known.requests < least_requests && !is_traced) return std::nullopt;
   known.requests = 0;
   lock.unlock();
+  if (!has_room_to_spare(node)) return std::nullopt;
 
   Array copy;
   try {

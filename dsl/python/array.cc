@@ -92,6 +92,7 @@ PyObject* operate(const dynamic::Operator& infix, PyObject* a, PyObject* b, bool
         return to_python(std::move(result)).release().ptr();
       }
     }
+    if (in_place) end_deferrals();
     if (in_place && update_at_once(infix, object_of(a), b)) return Py_NewRef(a);
     if (nb::object result = in_place ? nb::object() : left_to_other(infix, a, b); result.is_valid())
       return result.release().ptr();
@@ -390,14 +391,19 @@ void bind_array(nb::module_& module) {
           "mT", [](Object& self) { return view_of(self, matrix_transpose); },
           "A view with the last two axes swapped.")
       .def_prop_ro(
-          "ndim", [](Object& self) { return self.peek().ndim(); }, "The number of axes.")
+          "ndim", [](Object& self) { return self.deferral() != nullptr ? 1 : self.peek().ndim(); },
+          "The number of axes.")
       .def_prop_ro(
           "size", [](Object& self) { return self.peek().size(); }, "The number of elements.")
       .def_prop_ro(
           "nbytes", [](Object& self) { return self.peek().bytes(); },
           "The elements times their size.")
       .def_prop_ro(
-          "dtype", [](Object& self) { return self.peek().dtype(); }, "The type of the elements.")
+          "dtype",
+          [](Object& self) {
+            return (self.deferral() != nullptr ? self.everywhere() : self.peek()).dtype();
+          },
+          "The type of the elements.")
       .def_prop_ro(
           "device", [](Object& self) { return self.peek().device(); },
           "Where the array is computed and kept.")

@@ -8,6 +8,7 @@
 #include "dsl/python/local.h"
 #include "dsl/python/values.h"
 #include "jit/support/types.h"
+#include "runtime/graph/loans.h"
 
 namespace ingot::python {
 namespace {
@@ -23,12 +24,36 @@ constexpr int most_cost = 40;
 constexpr int complex_factor = 6;
 
 /// Each keeps a whole array alive for what may be a few of its elements.
-constexpr std::size_t most_deferred = 8;
+constexpr std::size_t most_deferred = 4;
 
 /// Oldest first.
 std::vector<const Deferral*>& deferrals() {
   static auto* const all = new std::vector<const Deferral*>;
   return *all;
+}
+
+/// Takes the elements of all but the newest so many. One that has no room for them stays as it is,
+/// so that the error comes from its own use.
+void end_all_but(std::size_t newest) {
+  std::vector<nb::object> arrays;
+  for (std::size_t k = 0; k + newest < deferrals().size(); ++k) {
+    // The callbacks of its weak references may be running.
+    if (const nb::handle array = deferrals()[k]->array; Py_REFCNT(array.ptr()) > 0)
+      arrays.push_back(nb::borrow(array));
+  }
+  for (const nb::object& array : arrays) {
+    try {
+      std::ignore = object_of(array).peek();
+    } catch (const MemoryError&) {
+      continue;
+    }
+  }
+}
+
+/// Not if the program may go on to change memory that the mask reads, or is short of memory.
+bool may_wait(const Array& mask) {
+  const std::scoped_lock lock(runtime::graph_lock());
+  return !runtime::has_snapshots() && node_of(mask).device().pool().room() == INT64_MAX;
 }
 
 /// A condition that is written twice is recorded twice. This needs the graph lock.
@@ -87,8 +112,7 @@ nb::object deferred(nb::object array, const Array& everywhere, std::shared_ptr<D
   if (!array.is_valid()) array = to_python(everywhere);
   own_object(array.ptr())
       .defer(everywhere, std::make_shared<Deferral>(array, std::move(mask), cost));
-  while (deferrals().size() > most_deferred)
-    std::ignore = object_of(nb::borrow(deferrals().front()->array)).peek();
+  end_all_but(most_deferred);
   return array;
 }
 
@@ -124,10 +148,21 @@ Array chosen_from(const Array& everywhere, Deferral::Mask& mask) {
       dsl::look_up(reshape(everywhere, everywhere.size()), Array(*mask.positions)));
 }
 
+void end_deferrals() {
+  if (!deferrals().empty()) end_all_but(0);
+}
+
 nb::object defer_read(Object& base, PyObject* key) {
-  std::optional<Array> mask = whole_mask(base, key);
-  if (!mask || mask->size() <= most_on_the_spot || is_sparse(own_object(key))) return {};
-  return deferred({}, base.operand(), std::make_shared<Deferral::Mask>(Deferral::Mask{*mask}), 0);
+  const std::optional<Array> given = whole_mask(base, key);
+  if (!given || given->size() <= most_on_the_spot) return {};
+  const bool waits = !is_sparse(own_object(key)) && may_wait(*given);
+  const Array everywhere = base.operand();
+  std::shared_ptr<Deferral::Mask> mask = deferrals().empty() ? nullptr : deferrals().back()->mask;
+  if (mask == nullptr || !is_same_mask(mask->value, *given)) {
+    mask = std::make_shared<Deferral::Mask>(Deferral::Mask{*given});
+    end_deferrals();
+  }
+  return waits && !mask->positions ? deferred({}, everywhere, std::move(mask), 0) : nb::object();
 }
 
 nb::object defer_op(jit::Op op, Objects operands, bool in_place,
@@ -149,10 +184,10 @@ nb::object defer_op(jit::Op op, Objects operands, bool in_place,
     is_complex |= jit::is_complex(x.everywhere().dtype());
   }
   cost += own_cost * (is_complex ? complex_factor : 1);
-  if (cost > most_cost) return {};
+  if (cost > most_cost || mask->positions || !may_wait(mask->value)) return {};
   Converter converter(mask->value.device());
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    if (const Array* const array = values[k].get<Array>()) {
+    if (const auto* const array = values[k].get<Array>()) {
       converter.note(*array);
     } else {
       if (!is_plain_scalar(operands[k])) return {};
@@ -160,7 +195,13 @@ nb::object defer_op(jit::Op op, Objects operands, bool in_place,
     }
   }
   converter.finish();
-  const Array result = *compute(values).get<Array>();
+  Array result;
+  try {
+    result = *compute(values).get<Array>();
+  } catch (const Error&) {
+    // The ordinary way will say it with the right shapes.
+    return {};
+  }
   // Recording may let another thread take the target's elements, and change them.
   const bool is_overtaken =
       in_place && (!is_deferred(operands[0]) || &node_of(own_object(operands[0]).everywhere()) !=

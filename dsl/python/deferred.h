@@ -7,7 +7,9 @@
 //
 // So the Python array holds the mask, and its value for every element of that, whether chosen or
 // not. Cheap arithmetic on such arrays gives another. Anything else takes the chosen elements.
-// Everything here needs the GIL.
+//
+// That keeps a whole array alive, so it lasts only until a choice by another mask or any other
+// write, and only a few arrays wait at a time. Everything here needs the GIL.
 #pragma once
 
 #include <functional>
@@ -43,6 +45,9 @@ Array chosen_from(const Array& everywhere, Deferral::Mask& mask);
 inline bool is_deferred(PyObject* object) {
   return is_array(object) && own_object(object).deferral() != nullptr;
 }
+
+/// Comes before a write, which would otherwise have to leave them the old values.
+void end_deferrals();
 
 // Each of these gives null, or false, if it is better done in the ordinary way.
 

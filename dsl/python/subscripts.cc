@@ -205,7 +205,9 @@ bool write_plainly(Object& base, nb::handle given, nb::handle value) {
 
 void write(nb::handle self, nb::handle given, nb::handle value) {
   Object& base = object_of(self);
-  if (write_plainly(base, given, value) || write_deferred(base, given.ptr(), value.ptr())) return;
+  if (write_deferred(base, given.ptr(), value.ptr())) return;
+  end_deferrals();
+  if (write_plainly(base, given, value)) return;
   Converter converter;
   const Array model = base.peek();
   converter.note(model);

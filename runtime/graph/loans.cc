@@ -171,6 +171,11 @@ void check_destination(const Node& node) {
   }
 }
 
+bool has_snapshots() {
+  prune_registry();
+  return !registry().empty();
+}
+
 std::vector<std::shared_ptr<Storage>> snapshots_of(const Footprint& written) {
   prune_registry();
 

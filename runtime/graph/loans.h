@@ -37,6 +37,9 @@ void check_destination(const Node& node);
 /// The snapshots that still share some of this memory.
 std::vector<std::shared_ptr<Storage>> snapshots_of(const Footprint& written);
 
+/// Whether any pending expression still reads lent memory where it lies.
+bool has_snapshots();
+
 /// Gives a snapshot a buffer of its own. It drops the lock to copy, and to wait for evaluations.
 void preserve(Storage& storage);
 

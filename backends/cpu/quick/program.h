@@ -123,7 +123,7 @@ struct Program {
   int parameters = 0;
   Place group = 0;
   /// Null unless it has stitched steps.
-  std::shared_ptr<const std::uint8_t> code;
+  std::shared_ptr<std::uint8_t> code;
 };
 
 /// It is stitched if the instruction set, the compile mode and the system allow: see "stitch.h".

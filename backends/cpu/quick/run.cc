@@ -1,7 +1,6 @@
 // Runs a program. Its frame lies on the stack, as the spills of compiled code do.
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstring>
 
 #include "backends/cpu/quick/program.h"
@@ -195,7 +194,7 @@ void Machine::run(const Step* step, const Step* end, int count) {
         s.moves->accumulate_at(element(s, 0), at_[s.c], integers(s.a), count);
         break;
       case Kind::stitched:
-        std::bit_cast<Stitched>(program_.code.get() + s.number)(at_, count);
+        reinterpret_cast<Stitched>(program_.code.get() + s.number)(at_, count);
         step += s.length;
         break;
       case Kind::fault: report_fault(s, count); break;

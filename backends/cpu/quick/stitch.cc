@@ -108,7 +108,7 @@ VectorCode code_of(Steps run, const std::vector<Need>& needs) {
 }
 
 /// Null if the system refuses.
-std::shared_ptr<const std::uint8_t> executable_copy(std::span<const std::uint8_t> code) {
+std::shared_ptr<std::uint8_t> executable_copy(std::span<const std::uint8_t> code) {
   void* const pages =
       mmap(nullptr, code.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return nullptr;

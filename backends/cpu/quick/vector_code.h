@@ -42,7 +42,7 @@ class VectorCode {
   Value add(Emit emit, Value first, Value second, Value last);
 
   /// Appends a `Stitched` function.
-  void assemble(Assembler& assembler) const;
+  void assemble(Assembler& x) const;
 
  private:
   struct Instruction {
@@ -60,7 +60,7 @@ class VectorCode {
   class Body;
 
   Value append(Instruction instruction);
-  void set_up(Assembler& assembler, const Instruction& invariant) const;
+  void set_up(Assembler& x, const Instruction& invariant) const;
 
   int lane_bytes_;
   std::vector<Instruction> instructions_;

@@ -167,6 +167,17 @@ DEVICE_TEST("a large kernel on a small image has the same bits once it is in pan
   CHECK(ig::memory_report().spare_bytes >= weights.bytes());
 }
 
+DEVICE_TEST("weights are not packed near a memory limit") {
+  if (!is_processor()) return;
+  const Array x = sample({8, 256}, ig::float32, 1);
+  const Array weights = sample({256, 256}, ig::float32, 2);
+  ig::eval(x, weights);
+  ig::set_memory_limit(ig::memory_report().live_bytes + 2 * weights.bytes());
+  for (int use = 0; use < 5; ++use) ig::eval(ig::matmul(x, weights));
+  CHECK(ig::memory_report().spare_bytes == 0);
+  ig::set_memory_limit(std::nullopt);
+}
+
 DEVICE_TEST("a layer is one launch, and narrow weights stay narrow") {
   if (!is_processor()) return;
   const Array x = sample({100, 200}, ig::float32, 1);

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -52,7 +53,7 @@ def check(program):
         "v = x[1:, ::2]; v[v > 0] = v[v > 0] * 3",
         "x.T[b.T] = y.T[b.T] + 1",
         "b[x > 0] = y[x > 0] < 1",
-        "c = x[b]; x[:] = 0; y[b] = c",
+        "c = x[b]; r = (c.ndim, c.dtype.itemsize); y[b] = c",
     ],
 )
 def test_elements_that_go_back_need_no_positions(program):
@@ -67,6 +68,8 @@ def test_elements_that_go_back_need_no_positions(program):
         "c = x[b]; d = c; c *= 2; x[b] = d",
         "c = x[b] + 1; b[0] = True; x[0] = 5",
         "c = x[b]; b[:] = b[::-1].copy(); x[b] = c",
+        "c = x[b]; x[:] = 0; y[b] = c",
+        "c = np.stack([x[b] + k for k in range(9)])",
         "y[b[::-1]] = x[b] * 2",
         "y.T[b.T] = x[b]",
         "c = x[b] + y[b[::-1]]",
@@ -117,3 +120,42 @@ def test_transforms_can_capture_a_choice_and_pass_through_one():
 
     slope = np.where(np.asarray(x) > 0, 0.5 / np.sqrt(np.abs(np.asarray(x))), 1)
     np.testing.assert_allclose(np.asarray(ig.grad(total)(x)), slope)
+
+
+def test_an_error_has_the_shape_of_the_choice():
+    names = names_for(ig)
+    with pytest.raises(TypeError, match=f"{int(names['b'].sum())},"):
+        names["x"][names["b"]] & 2.0
+
+
+def test_borrowed_memory_may_change_once_a_mask_has_read_it():
+    memory, chosen = np.empty(1000), []
+    borrowed = ig.borrow(memory)
+    for count in (1, 2, 3):
+        memory[:] = np.arange(1000) < count
+        chosen.append(ig.arange(1000)[borrowed > 0])
+    assert [x.tolist() for x in chosen] == [[0], [0, 1], [0, 1, 2]]
+
+
+def test_a_choice_may_be_made_while_another_is_destroyed():
+    x, made = ig.arange(1000.0), []
+    first = x[x > 5]
+    weakref.finalize(first, lambda: made.append(x[x > 7]))
+    del first
+    assert len(made[0]) == 992
+
+
+def test_filtering_many_arrays_does_not_keep_them():
+    values = np.arange(200_000.0)
+    ig.reset_stats()
+    before, kept = ig.stats()["peak_bytes"], []
+    for _ in range(10):
+        x = ig.array(values)
+        kept.append(x[x < 5])
+    assert ig.stats()["peak_bytes"] - before < 3 * values.nbytes
+    ig.reset_stats()
+    for k in range(10):
+        kept.append(x[x < 5])
+        x[100 + k] = 9
+    assert ig.stats()["bytes_written"] < 3 * values.nbytes
+    assert all(each.tolist() == [0, 1, 2, 3, 4] for each in kept)
