@@ -119,6 +119,14 @@ bool is_part_of_more(const Walk& walk) {
   return shared > std::max(all / 16, 8);
 }
 
+/// A large one makes every estimate heavy, and only a close look puts that right.
+bool reads_only_small_arrays(const Walk& walk) {
+  return std::ranges::all_of(walk.visits(), [](const Walk::Visit& visit) {
+    const Placement* const placement = visit.node->placement();
+    return placement == nullptr || static_cast<float>(placement->storage->bytes) <= loop_allowance;
+  });
+}
+
 /// What to evaluate, which is nothing if a close look shows no need.
 Pieces choose_cut(Node& node) {
   const std::scoped_lock lock(graph_lock());
@@ -144,7 +152,7 @@ Pieces choose_cut(Node& node) {
   // The estimate counts a buffer once for each path to it, and so grows while the weight does not.
   const float weight = node.bytes_beneath.load();
   const bool is_steady = weight <= std::exchange(last_weight, weight) && weight > 0 &&
-                         weight <= loop_allowance && cut.empty();
+                         weight <= loop_allowance && cut.empty() && reads_only_small_arrays(*walk);
   next_weighing = is_steady ? nodes_made + 2 * count : 0;
   next_census = nodes_made + cut_nodes - (cut.empty() ? count : 0);
   return cut;
