@@ -27,8 +27,8 @@
 //   %5: float32[512, 1000] = divide(%3, %4)
 //
 // If a large array has fewer rows than `Target::busy_groups`, whole rows would leave the device
-// idle. The maximum and the sum are then stored, and there are three kernels. A GPU needs hundreds
-// of rows to avoid that. Very long rows have also been divided by "jit/passes/split.h".
+// idle. The maximum and the sum are then stored, and there are three kernels. A GPU needs about a
+// thousand rows. Very long rows have also been divided by "jit/passes/split.h".
 #pragma once
 
 #include <optional>
