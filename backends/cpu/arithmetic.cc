@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "backends/cpu/division.h"
 #include "jit/kernel/kernel.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
@@ -90,17 +91,6 @@ Llvm on_floats(Ir& ir, Op op, std::span<const Llvm> x) {
     case Op::greater_equal: return compare(LLVMRealOGE, x[1]);
     default: fail<InternalError>("internal error: x86 has no {} for floats", info(op).name);
   }
-}
-
-/// SIMD units divide only floats. A float with twice the bits truncates to the exact quotient.
-Llvm quotient(Ir& ir, DType type, Llvm a, Llvm b) {
-  if (Ir::lanes_of(a) == 0 || jit::bytes_of(type) == 8) {
-    return ir.binary(jit::is_signed(type) ? LLVMSDiv : LLVMUDiv, a, b);
-  }
-  const DType wide = jit::bytes_of(type) == 4 ? float64 : float32;
-  const DType whole = type == uint32 ? uint32 : int32;
-  Llvm exact = ir.binary(LLVMFDiv, convert(ir, a, type, wide), convert(ir, b, type, wide));
-  return convert(ir, convert(ir, exact, wide, whole), whole, type);
 }
 
 Llvm on_integers(Ir& ir, Op op, DType type, std::span<const Llvm> x) {

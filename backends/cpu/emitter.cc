@@ -153,7 +153,7 @@ class Emitter {
         case Code::repeat:
         case Code::when: emit_control(id); break;
         case Code::result:
-          values_.define(id, ir_.get(carried_[kernel_[value.operands[0]].target][value.immediate]));
+          values_.define(id, get_carried(value.operands[0], value.immediate));
           break;
         case Code::lane_reduce: values_.define(id, reduce_lanes(value)); break;
         case Code::lane_scan: values_.define(id, scan_lanes(value)); break;
@@ -173,19 +173,32 @@ class Emitter {
     return values_.is_varying(control) ? values_.vector(id) : values_[id];
   }
 
+  /// Whether a region's variable holds its bools as bytes. See `Ir::to_bytes`.
+  [[nodiscard]] bool holds_bytes(ValueId control, std::size_t k) const {
+    return lanes_ > vector_bytes(isa_) && values_.is_varying(control) &&
+           kernel_[kernel_.regions[kernel_[control].target].yields[k]].type == bool_;
+  }
+  Llvm to_held(ValueId control, std::size_t k, Llvm value) {
+    return holds_bytes(control, k) ? ir_.to_bytes(value) : value;
+  }
+  Llvm get_carried(ValueId control, std::size_t k) {
+    Llvm held = ir_.get(carried_[kernel_[control].target][k]);
+    return holds_bytes(control, k) ? ir_.to_bools(held) : held;
+  }
+
   /// Runs a region once. Lanes outside `taking_part`, if it is given, keep their carried values.
   void emit_step(ValueId control, Llvm taking_part = nullptr) {
     const Region& region = kernel_.regions[kernel_[control].target];
     const std::vector<Llvm>& places = carried_[kernel_[control].target];
     const auto arguments = std::span(region.arguments).last(places.size());
     for (std::size_t k = 0; k < places.size(); ++k)
-      values_.define(arguments[k], ir_.get(places[k]));
+      values_.define(arguments[k], get_carried(control, k));
     emit_body(region);
     for (std::size_t k = 0; k < places.size(); ++k) {
       if (region.yields[k] == arguments[k]) continue;
       Llvm next = as_carried(control, region.yields[k]);
-      ir_.set(places[k],
-              taking_part == nullptr ? next : ir_.select(taking_part, next, values_[arguments[k]]));
+      if (taking_part != nullptr) next = ir_.select(taking_part, next, values_[arguments[k]]);
+      ir_.set(places[k], to_held(control, k, next));
     }
   }
 
@@ -202,7 +215,7 @@ class Emitter {
   void emit_conditional(ValueId id) {
     const Instruction& control = kernel_[id];
     const bool varies = values_.is_varying(id);
-    const auto condition = [&] { return ir_.get(carried_[control.target][0]); };
+    const auto condition = [&] { return get_carried(id, 0); };
     const auto is_needed = [&] {
       return varies ? ir_.any(among_active(condition())) : condition();
     };
@@ -299,9 +312,9 @@ class Emitter {
   void emit_control(ValueId id) {
     const Instruction& control = kernel_[id];
     const Region& region = kernel_.regions[control.target];
-    carried_[control.target].clear();
+    std::vector<Llvm>& places = carried_[control.target] = {};
     for (const ValueId initial : std::span(control.operands).last(region.yields.size())) {
-      carried_[control.target].push_back(ir_.variable(as_carried(id, initial)));
+      places.push_back(ir_.variable(to_held(id, places.size(), as_carried(id, initial))));
     }
     if (control.code == Code::lane_loop) return emit_lane_loop(id);
     if (control.code != Code::loop) return emit_conditional(id);

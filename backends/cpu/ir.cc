@@ -75,7 +75,14 @@ Llvm Ir::cast(LLVMOpcode opcode, Llvm value, LLVMTypeRef to) {
   return LLVMBuildCast(builder(), opcode, value, to, "");
 }
 
+Llvm Ir::to_bytes(Llvm bools) { return cast(LLVMSExt, bools, type(int8, lanes_of(bools))); }
+
+Llvm Ir::to_bools(Llvm bytes) {
+  return compare(LLVMIntSLT, bytes, LLVMConstNull(LLVMTypeOf(bytes)));
+}
+
 Llvm Ir::splat(Llvm scalar, int lanes) {
+  if (LLVMTypeOf(scalar) == type(bool_)) return to_bools(splat(to_bytes(scalar), lanes));
   Llvm empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), lanes));
   return shuffle(LLVMBuildInsertElement(builder(), empty, scalar, index(0), ""), nullptr, lanes,
                  [](int) { return 0; });

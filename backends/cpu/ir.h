@@ -53,6 +53,10 @@ class Ir {
   Llvm compare(LLVMIntPredicate predicate, Llvm a, Llvm b);
   Llvm select(Llvm condition, Llvm a, Llvm b);
   Llvm cast(LLVMOpcode opcode, Llvm value, LLVMTypeRef to);
+  /// Without mask registers, LLVM passes a long vector of bools between blocks one by one. It
+  /// passes these bytes whole.
+  Llvm to_bytes(Llvm bools);
+  Llvm to_bools(Llvm bytes);
   Llvm splat(Llvm scalar, int lanes);
   Llvm extract(Llvm vector, Llvm lane);
   /// Element `k` of the result is element `source(k)` of `a` followed by `b`, which may be null.

@@ -257,10 +257,15 @@ Llvm Memory::address(ValueId id) { return ir_.cast(LLVMPtrToInt, pointer(id, 0),
 // shuffle both picks a channel and widens it.
 Llvm Memory::load_widened(ValueId id) {
   const auto found = span_numbers_.find(id);
-  if (found == span_numbers_.end() || values_.active != nullptr ||
-      !jit::is_integer(kernel_[id].type))
-    return nullptr;
+  if (found == span_numbers_.end() || values_.active != nullptr) return nullptr;
   const Span& span = spans_[found->second];
+  if (kernel_[id].type == bool_ && span.step == 1 && isa_ < Isa::avx512) {
+    Llvm bytes = ir_.load(ir_.type(uint8, lanes_), span_start(span), 1);
+    Llvm wide = ir_.cast(LLVMZExt, bytes, ir_.type(int32, lanes_));
+    return ir_.intrinsic("llvm.umin", {LLVMTypeOf(wide)},
+                         {wide, ir_.splat(ir_.constant(int32, 1), lanes_)});
+  }
+  if (!jit::is_integer(kernel_[id].type)) return nullptr;
   const int size = bytes_of(type_of(id));
   const int pitch = span.step * size;
   const int length = (lanes_ - 1) * pitch + span.width * size;

@@ -84,7 +84,7 @@ Division divide_integers(Value a, Value b, const Target& target) {
   const Value remainder = a - quotient * divisor;
   if (!with_sign) return {select(unsafe, 0, quotient), remainder};
   const Value rounded_up = (remainder != 0) & ((remainder ^ b) < 0);
-  return {select(unsafe, a * b, select(rounded_up, quotient - 1, quotient)),
+  return {select(unsafe, (0 - a) & b, select(rounded_up, quotient - 1, quotient)),
           select(rounded_up, remainder + b, remainder)};
 }
 
