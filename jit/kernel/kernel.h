@@ -143,6 +143,7 @@ struct Kernel {
   const Instruction& operator[](ValueId id) const { return values[id]; }
 };
 
+constexpr bool is_access(Code code) { return code >= Code::load && code <= Code::accumulate; }
 constexpr bool has_region(Code code) { return code >= Code::loop && code <= Code::when; }
 constexpr bool is_counted(Code code) { return code == Code::loop || code == Code::lane_loop; }
 

@@ -20,7 +20,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// What the first kernel of a process takes beyond a later one.
-constexpr auto warming_time = 14ms;
+constexpr auto warming_time = 5ms;
 /// What interpreting an instruction takes, in nanoseconds: on vectors, and on one lane.
 constexpr double vector_time = 0.6;
 constexpr double scalar_time = 2;
@@ -59,7 +59,7 @@ double avoidable_share(const jit::Kernel& kernel) {
     for (const jit::ValueId id : region.body) {
       const jit::Instruction& value = kernel[id];
       if (value.code == jit::Code::product) fixed += block_product;
-      const bool is_access = value.code >= jit::Code::load && value.code <= jit::Code::accumulate;
+      const bool is_access = jit::is_access(value.code);
       if (region.rare || (!is_access && value.code != jit::Code::apply)) continue;
       const jit::LaneForm& form = forms[is_access ? value.operands[0] : id];
       if (form.is_uniform() && kernel.lanes > 1) continue;
@@ -91,7 +91,7 @@ bool TieredKernel::is_interpreted() const {
 }
 
 TieredKernel::Nanoseconds TieredKernel::compile_time() const {
-  return 3ms + static_cast<double>(length()) * 80us;
+  return 3ms + static_cast<double>(length()) * 80us + (is_compiler_warm ? 0ms : warming_time);
 }
 
 TieredKernel::Nanoseconds TieredKernel::quick_time(double work) const {
@@ -99,8 +99,7 @@ TieredKernel::Nanoseconds TieredKernel::quick_time(double work) const {
 }
 
 bool TieredKernel::is_worth_waiting(Nanoseconds run) const {
-  return !has_failed_ &&
-         run * avoidable_ > compile_time() + (is_compiler_warm ? 0ms : warming_time);
+  return !has_failed_ && run * avoidable_ > compile_time();
 }
 
 bool TieredKernel::is_due(double work) const {

@@ -12,9 +12,12 @@ namespace {
 using Kind = Step::Kind;
 
 constexpr int line = 64;
-/// Half of a first cache. The rest is for the memory that streams through.
-constexpr int register_bytes = 20 << 10;
-constexpr int widest_block = 512;
+/// Most blocks fit the first cache. A long kernel does better with the second than with short
+/// blocks.
+constexpr int register_bytes = 64 << 10;
+constexpr int longest_register = 4 << 10;
+/// For a loop that has no use for registers.
+constexpr int longest_block = 1 << 20;
 
 /// The first and the last step at which a place holds something.
 struct Life {
@@ -30,7 +33,7 @@ std::vector<Life> find_lives(const std::vector<Step>& steps, std::size_t places)
     while (!open.empty() && open.back() + steps[open.back()].length < k) open.pop_back();
     const Step& step = steps[k];
     if (step.is_control()) open.push_back(k);
-    for (const Place place : {step.a, step.b, step.c, step.out}) {
+    for (const Place place : step.places()) {
       Life& life = lives[place];
       if (life.first < 0) life.first = k;
       const auto region = std::ranges::upper_bound(open, life.first);
@@ -114,22 +117,47 @@ std::vector<std::int32_t> share_registers(const std::vector<Need>& needs,
   return starts;
 }
 
+/// What is known to stay in the launch's memory needs no register.
+void spare_registers(const std::vector<Step>& steps, std::vector<Need>& needs) {
+  for (const Step& step : steps) {
+    if (step.is_dense && step.kind >= Kind::look && step.kind <= Kind::look_aimed)
+      needs[step.out] = {Need::Kind::address};
+  }
+}
+
 /// In a `repeat`, all the lanes of a block wait for the slowest.
-int choose_block(const Program& program, int bytes_for_lane) {
+int choose_block(const Program& program, const std::vector<Need>& needs, int bytes_for_lane) {
   const int least = std::max(program.lanes, line);
   if (std::ranges::count(program.steps, Kind::repeat, &Step::kind) > 0) return least;
+  int widest = 1;
+  for (const auto [kind, amount] : needs) {
+    if (kind == Need::Kind::lanes) widest = std::max(widest, amount);
+  }
   return std::clamp(register_bytes / std::max(bytes_for_lane, 1) / least * least, least,
-                    widest_block);
+                    longest_register / widest);
+}
+
+bool uses_registers(std::span<const Step> steps, const std::vector<Need>& needs) {
+  return std::ranges::any_of(steps, [&](const Step& step) {
+    if (step.kind == Kind::window && needs[step.out].kind == Need::Kind::cycle) return false;
+    return std::ranges::any_of(step.places(),
+                               [&](Place place) { return needs[place].kind == Need::Kind::lanes; });
+  });
 }
 
 }  // namespace
 
-void lay_out(Program& program, const std::vector<Need>& needs) {
+void lay_out(Program& program, std::vector<Need>& needs) {
   const std::vector<Life> lives = find_lives(program.steps, needs.size());
-  const std::vector<std::int32_t> starts = share_registers(needs, lives);
   look_where_possible(program.steps, lives);
   aim_where_possible(program.steps, lives);
-  program.block = choose_block(program, starts.back());
+  spare_registers(program.steps, needs);
+  const std::vector<std::int32_t> starts = share_registers(needs, lives);
+  program.block = choose_block(program, needs, starts.back());
+  for (Step& step : program.steps) {
+    if (step.kind == Kind::blocks)
+      step.number = uses_registers(step.body(), needs) ? program.block : longest_block;
+  }
 
   const auto whole_lines = [](std::int64_t bytes) {
     return static_cast<std::int32_t>(jit::ceil_divide(bytes, line) * line);

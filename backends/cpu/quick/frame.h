@@ -11,7 +11,9 @@ namespace ingot::cpu::quick {
 /// What a place needs in the frame.
 struct Need {
   enum class Kind : std::uint8_t {
-    nothing,  ///< It is given an address from elsewhere.
+    nothing,  ///< Only stitched code sees it, in the processor's registers.
+    address,  ///< It is given an address from elsewhere.
+    cycle,    ///< The same, of a register with the kernel's lanes, which a block goes round.
     number,   ///< `amount` says which of the program's.
     lanes,    ///< A register, with `amount` bytes for each lane.
   };
@@ -22,6 +24,6 @@ struct Need {
 
 /// Sets the program's block, homes and frame. Where it is safe, it also spares a load or a store
 /// its copy: see `Step::Kind::look` and `Step::Kind::aim`.
-void lay_out(Program& program, const std::vector<Need>& needs);
+void lay_out(Program& program, std::vector<Need>& needs);
 
 }  // namespace ingot::cpu::quick

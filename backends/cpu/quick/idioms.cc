@@ -44,14 +44,11 @@ bool is_plain(const Kernel& kernel, const std::vector<LaneForm>& forms, ValueId 
 /// reached by that one instruction.
 bool has_lone_steps(const Kernel& kernel, const std::vector<LaneForm>& forms, ValueId loop) {
   const std::vector<ValueId>& body = kernel.regions[kernel[loop].target].body;
-  const auto is_access = [](const Instruction& value) {
-    return value.code >= Code::load && value.code <= Code::accumulate;
-  };
   return std::ranges::all_of(body, [&](ValueId id) {
     const auto shares_buffer = [&](const Instruction& other) {
-      return is_access(other) && other.target == kernel[id].target;
+      return is_access(other.code) && other.target == kernel[id].target;
     };
-    const bool writes = is_access(kernel[id]) && kernel[id].code != Code::load;
+    const bool writes = is_access(kernel[id].code) && kernel[id].code != Code::load;
     const auto inside = std::span(kernel.values).first(body.back() + 1).subspan(loop);
     return is_plain(kernel, forms, id, loop, true) &&
            (!writes || std::ranges::count_if(inside, shares_buffer) == 1);
@@ -122,6 +119,37 @@ std::optional<std::vector<LaneForm>> forms_in_rows(const Kernel& kernel,
       !are_plain(row.body, true) || std::ranges::any_of(row.body, writes_what_is_read))
     return std::nullopt;
   return jit::analyse_lanes(kernel, loop);
+}
+
+std::vector<RunningTotal> find_running_totals(const Kernel& kernel,
+                                              const std::vector<LaneForm>& forms) {
+  if (std::ranges::count(kernel.values, Code::lane_scan, &Instruction::code) == 0) return {};
+  const std::vector<int> uses = count_uses(kernel);
+  std::vector<RunningTotal> found;
+  for (const Instruction& loop : kernel.values) {
+    if (loop.code != Code::lane_loop) continue;
+    const Region& region = kernel.regions[loop.target];
+    for (std::size_t k = 0; k < region.yields.size(); ++k) {
+      const ValueId carried = region.arguments[1 + k];
+      const Instruction& next = kernel[region.yields[k]];
+      if (next.code != Code::apply || next.operands.size() != 2 || next.operands[0] != carried ||
+          kernel[next.operands[1]].code != Code::lane_last ||
+          !forms[loop.operands[2 + k]].is_uniform())
+        continue;
+      const ValueId last = next.operands[1];
+      const ValueId scan = kernel[last].operands[0];
+      const auto totals = std::ranges::find_if(region.body, [&](ValueId id) {
+        return is_apply(kernel[id], next.op) &&
+               std::ranges::equal(kernel[id].operands, std::array{carried, scan});
+      });
+      if (kernel[scan].code == Code::lane_scan && kernel[scan].op == next.op &&
+          totals != region.body.end() && uses[scan] == 2 && uses[carried] == 2 && uses[last] == 1 &&
+          uses[region.yields[k]] == 1)
+        found.push_back(
+            {kernel[scan].operands[0], carried, *totals, {scan, last, region.yields[k]}});
+    }
+  }
+  return found;
 }
 
 Polynomials find_polynomials(const Kernel& kernel, const std::vector<LaneForm>& forms) {

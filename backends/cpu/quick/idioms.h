@@ -1,6 +1,7 @@
 // The shapes of kernel IR that a program runs in fewer calls than they have instructions or steps.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -36,5 +37,22 @@ struct Polynomials {
 };
 
 Polynomials find_polynomials(const jit::Kernel& kernel, const std::vector<jit::LaneForm>& forms);
+
+/// The steps of a scan along a lane loop, which take one call for a whole block:
+///
+///   %4 = add scan over lanes %3       `terms` is %3, and `carried` is %2
+///   %5 = last lane of %4
+///   %6 = add %2, %4                   `totals`
+///   yield add %2, %5
+struct RunningTotal {
+  jit::ValueId terms;
+  jit::ValueId carried;
+  jit::ValueId totals;
+  /// The other three, which nothing else uses.
+  std::array<jit::ValueId, 3> inner;
+};
+
+std::vector<RunningTotal> find_running_totals(const jit::Kernel& kernel,
+                                              const std::vector<jit::LaneForm>& forms);
 
 }  // namespace ingot::cpu::quick

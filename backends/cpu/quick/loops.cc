@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backends/cpu/arithmetic.h"
+#include "backends/cpu/quick/division.h"
 #include "backends/cpu/quick/lanes.h"
 #include "jit/kernel/kernel.h"
 
@@ -13,19 +14,6 @@ namespace {
 
 using jit::Op;
 using Bool = std::uint8_t;
-
-/// A lane whose result is not used may hold any divisor.
-template <class T>
-[[gnu::always_inline]] inline T quotient_of(T a, T b) {
-  if constexpr (sizeof(T) == 8) {
-    return b == 0 ? 0 : std::is_signed_v<T> && b == T(-1) ? T(0 - Wrapping<T>(a)) : a / b;
-  } else {
-    using Wide = std::conditional_t<sizeof(T) == 4, double, float>;
-    using Whole = std::conditional_t<sizeof(T) == 4, T, std::int32_t>;
-    const Wide exact = Wide(a) / Wide(b == 0 ? 1 : b);
-    return T(Whole(std::min(exact, Wide(std::numeric_limits<T>::max()))));
-  }
-}
 
 template <Op op, class T, class First>
 [[gnu::always_inline]] inline auto compute(First a, T b, T c) {
@@ -85,6 +73,12 @@ template <Op op, class T, Uniforms uniforms>
   if constexpr (uniforms == all_uniform<op>) {
     put(out, 0, compute<op>(x, y, z));
   } else {
+    if constexpr (op == Op::quotient && sizeof(T) == 8) {
+      if (divide_small_words<T>(
+              out, [=](std::int64_t k) { return uniforms & 1 ? x : get<T>(a, k); },
+              [=](std::int64_t k) { return uniforms & 2 ? y : get<T>(b, k); }, count))
+        return;
+    }
     for_each_lane<T>(count, [=](std::int64_t k) {
       put(out, k,
           compute<op>(uniforms & 1 ? x : get<First>(a, k),
@@ -224,6 +218,36 @@ void scan(void* out, const void* a, const void* /*b*/, const void* /*c*/, int co
   scan_in_place<op, T>(out, run, count);
 }
 
+template <Op op, class T>
+void running_total(void* out, const void* a, const void* b, const void* c, int count) {
+  const auto lanes = static_cast<int>(get<std::int64_t>(b, 0));
+  T total = get<T>(c, 0);
+  int done = 0;
+  const auto add_on = [&](const void* scanned, int length) __attribute__((always_inline)) {
+    const T last = get<T>(scanned, length - 1);
+    for (int k = 0; k < length; ++k)
+      put(out, done + k, compute<op>(total, get<T>(scanned, k), T()));
+    total = compute<op>(total, last, T());
+    done += length;
+  };
+  const auto take_whole = [&]<int width>() {
+    while (lanes == width && done + width <= count) {
+      std::array<T, width> x;
+      std::memcpy(&x, static_cast<const T*>(a) + done, sizeof x);
+      scan_unrolled<op, width>(x.data());
+      add_on(&x, width);
+    }
+  };
+  take_whole.template operator()<8>();
+  take_whole.template operator()<16>();
+  while (done < count) {
+    const int length = std::min(lanes, count - done);
+    scan<op, T>(static_cast<T*>(out) + done, static_cast<const T*>(a) + done, b, c, length);
+    add_on(static_cast<T*>(out) + done, length);
+  }
+  for (int k = 0; k < lanes; ++k) put(const_cast<void*>(c), k, total);
+}
+
 template <class T, int parts>
 [[gnu::always_inline]] inline void interleave(void* __restrict out, const void* a, const void* b,
                                               const void* c, int count) {
@@ -308,14 +332,16 @@ template <Op op, class T, int count>
 template <Op op, class T>
 [[gnu::always_inline]] inline void total(void* out, const void* a, const void* b, const void* /*c*/,
                                          int count) {
-  constexpr int usual = 32;
   void* const spare = const_cast<void*>(b);
-  for (; count != usual && count > 1; a = spare) {
+  for (;; a = spare) {
+    // The usual counts need no loop.
+    if (count == 32) return put(out, 0, halved<op, T, 32>(a));
+    if (count == 16) return put(out, 0, halved<op, T, 16>(a));
+    if (count == 1) return put(out, 0, get<T>(a, 0));
     count /= 2;
     for (int k = 0; k < count; ++k)
       put(spare, k, compute<op>(get<T>(a, k), get<T>(a, count + k), T()));
   }
-  put(out, 0, count == usual ? halved<op, T, usual>(a) : get<T>(a, 0));
 }
 
 /// Calls `visitor` with an op that can combine a total with a term, and the type to do that in.
@@ -359,6 +385,11 @@ Loop find_truth(Isa isa) { return loop_of<Op::astype, Bool>(isa, 0); }
 
 Loop find_scan(Op op, DType type) {
   return visit_combination(op, type, []<Op known, class T>() -> Loop { return scan<known, T>; });
+}
+
+Loop find_running_total(Op op, DType type) {
+  return visit_combination(op, type,
+                           []<Op known, class T>() -> Loop { return running_total<known, T>; });
 }
 
 Loop find_interleaving(Isa isa, DType type, int parts) {

@@ -28,6 +28,9 @@ Loop find_ramp(Isa isa, DType type);
 Loop find_truth(Isa isa);
 /// `Code::lane_scan` of `a`.
 Loop find_scan(jit::Op op, DType type);
+/// See `RunningTotal`. `a` has the terms, `b` is the kernel's lanes as a uniform int64, and each of
+/// so many lanes of `c` has the total so far, which it brings up to date.
+Loop find_running_total(jit::Op op, DType type);
 /// Takes an element of each of 2 or 3 operands in turn.
 Loop find_interleaving(Isa isa, DType type, int parts);
 /// Combines each element `k` of `a` into total `k % b` of `out`, where `b` is a uniform int64. Null

@@ -2,7 +2,7 @@
 //
 // Calling a loop costs as much as a few vectors do, so a lane loop takes a block of several hundred
 // counts at each step, and each value is a register of that many elements. All the registers
-// together stay in the first cache. What depends on a carried value still goes one vector of lanes
+// together stay in the cache. What depends on a carried value still goes one vector of lanes
 // at a time, so a sum has the order that it has in compiled code:
 //
 //   for %9 in 0 .. n on lanes, %8 = 0:        for each block of 0 .. n:
@@ -14,6 +14,7 @@
 // and only if there are gaps between the rows.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -66,7 +67,7 @@ struct Step {
 
     // Control. The body is the `length` steps that follow, and `out` is the counter.
     loop,        ///< Counts from `a` up to `b`.
-    blocks,      ///< The same, a block at a time.
+    blocks,      ///< The same, `number` counts at a time.
     row_blocks,  ///< The same, for as many rows of `c` counts as fill a block.
     vectors,     ///< Counts through the lanes in use, a kernel's lanes at a time.
     stitched,    ///< Calls the program's code from byte `number` on, in place of its body.
@@ -97,7 +98,15 @@ struct Step {
   std::optional<jit::Op> op = {};
   DType from = bool_;
   DType to = bool_;
+  /// If it can be stitched: the bytes of its run's lanes, or 0 if it has only bools and takes any.
+  std::optional<std::uint8_t> lane_bytes = {};
+  /// Whether it takes part in carrying values through a whole block, as only stitched code can.
+  bool carries = false;
+  /// Whether its elements in memory are known to lie side by side.
+  bool is_dense = false;
 
+  [[nodiscard]] std::array<Place, 4> places() const { return {a, b, c, out}; }
+  [[nodiscard]] std::span<const Step> body() const { return {this + 1, this + 1 + length}; }
   [[nodiscard]] bool is_control() const { return kind >= Kind::loop && kind <= Kind::repeat; }
   [[nodiscard]] bool writes_memory() const {
     return kind >= Kind::store_one && kind <= Kind::accumulate_at && kind != Kind::gather;
@@ -110,8 +119,10 @@ inline constexpr int short_row = 64;
 struct Program {
   std::vector<Step> steps;
   int lanes = 1;
-  /// How many counts a lane loop takes at a time.
+  /// How many lanes a register has.
   int block = 1;
+  /// Whether its inputs are too large for the cache.
+  bool prefetches = false;
   /// What a frame starts with. The first of these numbers is 0, and the parameters follow it.
   std::vector<std::uint64_t> numbers;
   /// Where in a frame each place starts out.

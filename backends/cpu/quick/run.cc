@@ -70,8 +70,8 @@ class Machine {
     constexpr int line = 64;
     const bool is_dense = lies_densely(step);
     std::byte* const first = at_[step.out] = is_dense ? first_element(step) : home(step.out);
-    const bool is_full = count + std::max(columns_, 1) > program_.block;
-    const int bytes = is_dense && is_full ? count * step.element_bytes : 0;
+    const bool is_full = count <= program_.block && count + std::max(columns_, 1) > program_.block;
+    const int bytes = program_.prefetches && is_dense && is_full ? count * step.element_bytes : 0;
     for (int k = 0; k < bytes; k += line) __builtin_prefetch(first + bytes + k);
     return is_dense;
   }
@@ -100,7 +100,7 @@ void Machine::control(const Step& step, int count) {
   };
   switch (step.kind) {
     case Kind::loop: return in_steps(integer(step.a), integer(step.b), 1);
-    case Kind::blocks: return in_steps(integer(step.a), integer(step.b), program_.block);
+    case Kind::blocks: return in_steps(integer(step.a), integer(step.b), step.number);
     case Kind::row_blocks: {
       columns_ = static_cast<int>(integer(step.c));
       const std::int64_t end = integer(step.b);

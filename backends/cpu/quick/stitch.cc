@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <set>
 
 #include "backends/cpu/quick/vector_ops.h"
 #include "jit/support/types.h"
@@ -16,59 +15,50 @@ namespace {
 using Kind = Step::Kind;
 using Steps = std::span<const Step>;
 
-/// The bytes of a step's lanes, or 0 if it has only bools, which can take any.
-int lane_bytes_of(const Step& step) { return step.from == bool_ ? 0 : jit::bytes_of(step.from); }
-
-std::array<Place, 4> places_of(const Step& step) { return {step.a, step.b, step.c, step.out}; }
-
 /// Steps that are held back, so that others can pass in front of them.
 class Run {
  public:
   explicit Run(std::vector<Step>& program) : program_(program) {}
 
   [[nodiscard]] bool can_take(const Step& step) const {
-    if (!has_vector_code(step)) return false;
+    if (!step.lane_bytes) return false;
     // Alone, a precompiled loop takes many more bools at a time.
-    if (lane_bytes_of(step) == 0) return reads_result(step);
-    return steps_.empty() || lane_bytes_of(step) == lane_bytes_of(steps_[0]);
+    if (step.lane_bytes == 0) return reads_result(step);
+    return steps_.empty() || step.lane_bytes == steps_[0].lane_bytes;
   }
 
-  void take(const Step& step) {
-    steps_.push_back(step);
-    results_.insert(step.out);
-    for (const Place place : places_of(step)) used_.insert(place);
-  }
+  void take(const Step& step) { steps_.push_back(step); }
 
   [[nodiscard]] bool lets_pass(const Step& step) const {
     return !step.is_control() && !step.writes_memory() && step.kind != Kind::fault &&
-           !reads_result(step) && !used_.contains(step.out);
+           !reads_result(step) && std::ranges::none_of(steps_, [&](const Step& held) {
+             return std::ranges::count(held.places(), step.out) > 0;
+           });
   }
 
   void end() {
-    if (steps_.size() > 1)
+    if (steps_.size() > 1 || (!steps_.empty() && steps_[0].carries))
       program_.push_back({.kind = Kind::stitched, .length = static_cast<int>(steps_.size())});
     program_.insert(program_.end(), steps_.begin(), steps_.end());
     steps_.clear();
-    results_.clear();
-    used_.clear();
   }
 
  private:
   [[nodiscard]] bool reads_result(const Step& step) const {
-    return results_.contains(step.a) || results_.contains(step.b) || results_.contains(step.c);
+    return std::ranges::any_of(steps_, [&](const Step& held) {
+      return held.out == step.a || held.out == step.b || held.out == step.c;
+    });
   }
 
   std::vector<Step>& program_;
   std::vector<Step> steps_;
-  std::set<Place> results_;
-  std::set<Place> used_;
 };
 
 void gather(Steps steps, std::vector<Step>& program) {
   Run run(program);
   for (; !steps.empty(); steps = steps.subspan(1 + steps[0].length)) {
     const Step& step = steps[0];
-    const bool starts_another = has_vector_code(step) && lane_bytes_of(step) != 0;
+    const bool starts_another = step.lane_bytes > 0;
     if (!run.can_take(step) && (starts_another || !run.lets_pass(step))) run.end();
     if (run.can_take(step)) {
       run.take(step);
@@ -76,7 +66,7 @@ void gather(Steps steps, std::vector<Step>& program) {
     }
     const std::size_t position = program.size();
     program.push_back(step);
-    gather(steps.subspan(1, step.length), program);
+    gather(step.body(), program);
     program[position].length = static_cast<int>(program.size() - position - 1);
   }
   run.end();
@@ -84,14 +74,17 @@ void gather(Steps steps, std::vector<Step>& program) {
 
 /// A result is stored as soon as it is known. But the last may lie on an operand in memory, and by
 /// then every operand has been read.
-VectorCode code_of(Steps run, const std::vector<Need>& needs) {
-  VectorCode code(lane_bytes_of(run[0]));
+VectorCode code_of(Steps run, const std::vector<Need>& needs, int lanes) {
+  VectorCode code(*run[0].lane_bytes, lanes);
+  const auto memory = [&](Place place, DType type) {
+    return VectorCode::Memory{place, jit::bytes_of(type), needs[place].kind == Need::Kind::cycle};
+  };
   std::map<Place, VectorCode::Value> values;
   const auto value_of = [&](Place place, DType type) {
     const auto [found, is_new] = values.try_emplace(place);
     if (is_new) {
-      found->second = needs[place].kind == Need::Kind::number ? code.uniform(place, type == bool_)
-                                                              : code.load(place, type == bool_);
+      found->second = needs[place].kind == Need::Kind::number ? code.uniform(memory(place, type))
+                                                              : code.load(memory(place, type));
     }
     return found->second;
   };
@@ -99,10 +92,10 @@ VectorCode code_of(Steps run, const std::vector<Need>& needs) {
     std::array<VectorCode::Value, 3> operands = {};
     for (int k = 0; k < info(*step.op).arity; ++k)
       operands[k] =
-          value_of(places_of(step)[k], k == 0 && step.op == jit::Op::select ? bool_ : step.from);
+          value_of(step.places()[k], k == 0 && step.op == jit::Op::select ? bool_ : step.from);
     values[step.out] = add_op(code, step, operands);
     if (needs[step.out].kind != Need::Kind::nothing)
-      code.store(step.out, step.to == bool_, values[step.out]);
+      code.store(memory(step.out, step.to), values[step.out]);
   }
   return code;
 }
@@ -132,13 +125,13 @@ void gather_runs(Program& program, std::vector<Need>& needs) {
   std::vector<int> uses(needs.size());
   const auto count = [&](Steps steps, int each) {
     for (const Step& step : steps) {
-      for (const Place place : places_of(step)) uses[place] += each;
+      for (const Place place : step.places()) uses[place] += each;
     }
   };
   count(program.steps, 1);
   for (const Step& step : program.steps) {
     if (step.kind != Kind::stitched) continue;
-    const Steps run(&step + 1, step.length);
+    const Steps run = step.body();
     count(run, -1);
     for (const Step& inner : run) {
       if (uses[inner.out] == 0) needs[inner.out] = {Need::Kind::nothing};
@@ -154,7 +147,7 @@ bool assemble_runs(Program& program, const std::vector<Need>& needs) {
   for (Step& step : program.steps) {
     if (step.kind != Kind::stitched) continue;
     step.number = static_cast<std::int64_t>(assembler.getSize());
-    code_of({&step + 1, static_cast<std::size_t>(step.length)}, needs).assemble(assembler);
+    code_of(step.body(), needs, program.lanes).assemble(assembler);
   }
   if (assembler.getSize() == 0) return true;
   assembler.ready();

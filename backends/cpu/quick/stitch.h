@@ -8,7 +8,9 @@
 //   r2 = the address of b1[%9]          stitched, for each vector:
 //   r3 = add r1, r2                       load r0, multiply, load r2, add, store r3
 //
-// All else, such as loops, addresses and reductions, is still interpreted.
+// A run may end with the steps that a lane loop carries, as in a sum or a search for a maximum. Its
+// loop then goes round the carried registers: element k meets lane `k % lanes` of each. All else,
+// such as loops and addresses, is still interpreted.
 #pragma once
 
 #include "backends/cpu/quick/frame.h"

@@ -8,20 +8,23 @@ namespace ingot::cpu::quick {
 namespace {
 
 using namespace Xbyak::util;  // NOLINT(google-build-using-namespace): the registers
-using Xbyak::Xmm;
 using Xbyak::Ymm;
 
 constexpr int registers = 16;
 constexpr int vector_bytes = 32;
 /// A value takes up to so many registers, whose instructions hide each other's latency.
 constexpr int most_parts = 2;
+/// Cycles stay in the last registers, if that leaves room for so many other values.
+constexpr int least_slots = 4;
 
-// The function's arguments, and its counter.
+// The function's arguments, its counter, and what is left of that after whole periods.
 constexpr Xbyak::Reg64 table = rdi;
 constexpr Xbyak::Reg64 count = rsi;
 constexpr Xbyak::Reg64 done = rdx;
+constexpr Xbyak::Reg64 phase = r10;
 
 Xbyak::Address entry(Place place) { return ptr[table + sizeof(void*) * place]; }
+Ymm held_in(int vector) { return Ymm(registers - 1 - vector); }
 
 }  // namespace
 
@@ -30,13 +33,21 @@ Xbyak::Address entry(Place place) { return ptr[table + sizeof(void*) * place]; }
 /// invariants.
 class VectorCode::Body {
  public:
-  Body(const VectorCode& code, Assembler& assembler, int parts, bool is_one_element)
+  struct Form {
+    int parts;
+    bool is_one_element = false;
+    /// The cycles that are in registers. The step then starts at this vector of a period.
+    std::span<const Memory> held = {};
+    int first = 0;
+  };
+
+  Body(const VectorCode& code, Assembler& assembler, const Form& form)
       : code_(code),
         x_(assembler),
-        parts_(parts),
-        is_one_element_(is_one_element),
+        form_(form),
+        moves_(assembler, code.lane_bytes_, form.is_one_element),
         values_(code.instructions_.size()),
-        slots_(registers / parts, none) {
+        slots_((registers - form.held.size() * code.period_vectors()) / form.parts, none) {
     for (Value id = 0; id < std::ssize(values_); ++id) {
       if (instruction(id).is_invariant()) values_[id].home = stack_vectors_++;
     }
@@ -67,7 +78,7 @@ class VectorCode::Body {
 
   [[nodiscard]] const Instruction& instruction(Value id) const { return code_.instructions_[id]; }
   [[nodiscard]] Ymm register_of(Value id, int part) const {
-    return Ymm(id == none ? 0 : values_[id].slot * parts_ + part);
+    return Ymm(id == none ? 0 : values_[id].slot * form_.parts + part);
   }
   [[nodiscard]] Xbyak::Address home_of(Value id, int part) const {
     const std::size_t vector = values_[id].home + (instruction(id).is_invariant() ? 0 : part);
@@ -80,8 +91,8 @@ class VectorCode::Body {
 
   void spill(Value id) {
     if (values_[id].home < 0) {
-      values_[id].home = std::exchange(stack_vectors_, stack_vectors_ + parts_);
-      for (int part = 0; part < parts_; ++part)
+      values_[id].home = std::exchange(stack_vectors_, stack_vectors_ + form_.parts);
+      for (int part = 0; part < form_.parts; ++part)
         x_.vmovaps(home_of(id, part), register_of(id, part));
     }
     leave_slot(id);
@@ -100,7 +111,8 @@ class VectorCode::Body {
   void fetch(Value id) {
     if (id == none || values_[id].slot >= 0) return;
     take_slot(id);
-    for (int part = 0; part < parts_; ++part) x_.vmovaps(register_of(id, part), home_of(id, part));
+    for (int part = 0; part < form_.parts; ++part)
+      x_.vmovaps(register_of(id, part), home_of(id, part));
   }
 
   void emit(Value id) {
@@ -110,23 +122,17 @@ class VectorCode::Body {
     fetch(second);
     if (first != none && values_[first].uses.size() == 1) {
       values_[id].slot = values_[first].slot;
-    } else if (each.kind != Kind::store) {
+    } else if (each.kind != Kind::store || moves_.needs_spare(each.memory.bytes)) {
       take_slot(id);
     }
-    if (each.kind != Kind::compute) x_.mov(rax, entry(each.place));
-    for (int part = 0; part < parts_; ++part) {
-      const Ymm out = register_of(each.kind == Kind::store ? first : id, part);
-      if (each.kind == Kind::compute) {
-        const auto with = [&](const Xbyak::Operand& third) {
-          each.emit(x_, {out, register_of(first, part), register_of(second, part), third});
-        };
-        last == none || values_[last].slot >= 0 ? with(register_of(last, part))
+    for (int part = 0; part < form_.parts; ++part) {
+      const auto with = [&](const Xbyak::Operand& third) {
+        each.emit(x_, {register_of(id, part), register_of(first, part), register_of(second, part),
+                       third});
+      };
+      each.kind != Kind::compute                ? move(id, part)
+      : last == none || values_[last].slot >= 0 ? with(register_of(last, part))
                                                 : with(home_of(last, part));
-      } else if (each.is_bool) {
-        each.kind == Kind::load ? load_bools(out, part) : store_bools(out, part);
-      } else {
-        move_lanes(out, part, each.kind == Kind::load);
-      }
     }
     for (const Value operand : each.operands) {
       if (operand == none) continue;
@@ -137,49 +143,29 @@ class VectorCode::Body {
     if (values_[id].uses.empty()) leave_slot(id);
   }
 
-  [[nodiscard]] bool is_wide() const { return code_.lane_bytes_ == sizeof(double); }
-  [[nodiscard]] Xbyak::RegExp element(int bytes, int part) const {
-    return rax + done * bytes +
-           static_cast<std::size_t>(part * vector_bytes / code_.lane_bytes_ * bytes);
-  }
-
-  void move_lanes(const Ymm& lanes, int part, bool is_load) {
-    const Xbyak::Address memory = ptr[element(code_.lane_bytes_, part)];
-    const Xmm low(lanes.getIdx());
-    if (!is_one_element_) return is_load ? x_.vmovups(lanes, memory) : x_.vmovups(memory, lanes);
-    if (is_wide()) return is_load ? x_.vmovsd(low, memory) : x_.vmovsd(memory, low);
-    is_load ? x_.vmovss(low, memory) : x_.vmovss(memory, low);
-  }
-
-  /// As 0 or 1.
-  void load_bools(const Ymm& lanes, int part) {
-    if (!is_one_element_) {
-      const Xbyak::Address memory = ptr[element(1, part)];
-      return is_wide() ? x_.vpmovzxbq(lanes, memory) : x_.vpmovzxbd(lanes, memory);
+  /// A load or a store.
+  void move(Value id, int part) {
+    const auto& [place, bytes, is_cycle] = instruction(id).memory;
+    const Value stored = instruction(id).operands[0];
+    const Ymm lanes = register_of(stored != none ? stored : id, part);
+    const int vector = form_.first + part;
+    if (const auto cycle = std::ranges::find(form_.held, place, &Memory::place);
+        cycle != form_.held.end()) {
+      const Ymm own =
+          held_in(static_cast<int>(cycle - form_.held.begin()) * code_.period_vectors() + vector);
+      return stored != none ? x_.vmovaps(own, lanes) : x_.vmovaps(lanes, own);
     }
-    x_.movzx(ecx, byte[element(1, part)]);
-    x_.vmovd(Xmm(lanes.getIdx()), ecx);
-  }
-
-  // A multiplication spreads four of the lanes' sign bits over four bytes.
-  void store_bools(const Ymm& lanes, int part) {
-    is_wide() ? x_.vmovmskpd(r8d, lanes) : x_.vmovmskps(r8d, lanes);
-    const std::size_t bytes = is_one_element_ ? 1 : vector_bytes / code_.lane_bytes_;
-    for (std::size_t first = 0; first < bytes; first += 4) {
-      if (first > 0) x_.shr(r8d, 4);
-      x_.mov(ecx, r8d);
-      x_.and_(ecx, 0xf);
-      x_.imul(ecx, ecx, 0x00204081);
-      x_.and_(ecx, 0x01010101);
-      const Xbyak::Address memory = ptr[element(1, part) + first];
-      is_one_element_ ? x_.mov(memory, cl) : x_.mov(memory, ecx);
-    }
+    if (part == 0) x_.mov(rax, entry(place));
+    const std::size_t skipped = vector * vector_bytes / code_.lane_bytes_ * bytes;
+    const Xbyak::Address memory = ptr[rax + (is_cycle ? phase : done) * bytes + skipped];
+    if (stored == none) return moves_.load(lanes, memory, bytes);
+    moves_.store(memory, bytes, lanes, moves_.needs_spare(bytes) ? register_of(id, part) : lanes);
   }
 
   const VectorCode& code_;
   Assembler& x_;
-  int parts_;
-  bool is_one_element_;
+  Form form_;
+  LaneMoves moves_;
   std::vector<State> values_;
   std::vector<Value> slots_;
   int stack_vectors_ = 0;
@@ -194,22 +180,16 @@ VectorCode::Value VectorCode::add(Emit emit, Value first, Value second, Value la
   return append({Instruction::Kind::compute, {first, second, last}, std::move(emit)});
 }
 
-VectorCode::Value VectorCode::load(Place place, bool is_bool) {
-  const Value loaded =
-      append({.kind = Instruction::Kind::load, .place = place, .is_bool = is_bool});
-  if (!is_bool) return loaded;
-  const auto exceeds = [is_wide = lane_bytes_ == sizeof(double)](Assembler& x, const Operands& on) {
-    is_wide ? x.vpcmpgtq(on.out, on.first, on.last) : x.vpcmpgtd(on.out, on.first, on.last);
-  };
-  return add(exceeds, loaded, none, constant(0));
+VectorCode::Value VectorCode::load(const Memory& memory) {
+  return append({.kind = Instruction::Kind::load, .memory = memory});
 }
 
-void VectorCode::store(Place place, bool is_bool, Value value) {
-  append({Instruction::Kind::store, {value, none, none}, {}, place, is_bool});
+void VectorCode::store(const Memory& memory, Value value) {
+  append({Instruction::Kind::store, {value, none, none}, {}, memory});
 }
 
-VectorCode::Value VectorCode::uniform(Place place, bool is_bool) {
-  return append({.kind = Instruction::Kind::uniform, .place = place, .is_bool = is_bool});
+VectorCode::Value VectorCode::uniform(const Memory& memory) {
+  return append({.kind = Instruction::Kind::uniform, .memory = memory});
 }
 
 VectorCode::Value VectorCode::constant(std::uint64_t bits) {
@@ -222,19 +202,43 @@ VectorCode::Value VectorCode::constant(std::uint64_t bits) {
 
 /// Fills ymm0 with it.
 void VectorCode::set_up(Assembler& x, const Instruction& invariant) const {
-  const auto fill = [&](const Xbyak::Operand& from) {
-    lane_bytes_ == sizeof(double) ? x.vpbroadcastq(ymm0, from) : x.vpbroadcastd(ymm0, from);
+  const auto fill = [&](const Xbyak::Operand& from, int bytes) {
+    bytes == sizeof(double) ? x.vpbroadcastq(ymm0, from) : x.vpbroadcastd(ymm0, from);
   };
   if (invariant.kind == Instruction::Kind::constant) {
     x.mov(rax, invariant.bits);
   } else {
-    x.mov(rax, entry(invariant.place));
-    if (!invariant.is_bool) return fill(ptr[rax]);
+    x.mov(rax, entry(invariant.memory.place));
+    if (invariant.memory.bytes > 1) return fill(ptr[rax], invariant.memory.bytes);
     x.movzx(eax, byte[rax]);
     x.neg(rax);
   }
   x.vmovq(xmm0, rax);
-  fill(xmm0);
+  fill(xmm0, lane_bytes_);
+}
+
+int VectorCode::period_vectors() const { return period_ * lane_bytes_ / vector_bytes; }
+
+std::vector<VectorCode::Memory> VectorCode::cycles() const {
+  std::vector<Memory> all;
+  for (const Instruction& each : instructions_) {
+    if (each.memory.is_cycle && std::ranges::count(all, each.memory.place, &Memory::place) == 0)
+      all.push_back(each.memory);
+  }
+  return all;
+}
+
+void VectorCode::move_cycles(Assembler& x, std::span<const Memory> held, bool is_load) const {
+  const LaneMoves moves(x, lane_bytes_, false);
+  for (int next = 0; const Memory& cycle : held) {
+    x.mov(rax, entry(cycle.place));
+    for (int vector = 0; vector < period_vectors(); ++vector) {
+      const std::size_t skipped = vector * vector_bytes / lane_bytes_ * cycle.bytes;
+      const Ymm own = held_in(next++);
+      is_load ? moves.load(own, ptr[rax + skipped], cycle.bytes)
+              : moves.store(ptr[rax + skipped], cycle.bytes, own, own);
+    }
+  }
 }
 
 // There are three loops, each of which takes what it can: several vectors at a step, then one, and
@@ -245,27 +249,43 @@ void VectorCode::assemble(Assembler& x) const {
   x.sub(rsp, INT32_MAX);
   const std::size_t stack_size_at = x.getSize() - sizeof(std::int32_t);
   x.and_(rsp, -vector_bytes);
+  LaneMoves::set_up(x);
   for (std::size_t home = 0; const Instruction& each : instructions_) {
     if (!each.is_invariant()) continue;
     set_up(x, each);
     x.vmovaps(ptr[rsp + vector_bytes * home++], ymm0);
   }
   x.xor_(done, done);
+
+  const std::vector<Memory> all = cycles();
   const int lanes = vector_bytes / lane_bytes_;
   int stack_vectors = 0;
-  for (const int step : {most_parts * lanes, lanes, 1}) {
+  const auto loop = [&](int step, Body::Form form) {
     Xbyak::Label body;
     Xbyak::Label test;
     x.jmp(test, Assembler::T_NEAR);
     x.L(body);
-    stack_vectors =
-        std::max(stack_vectors, Body(*this, x, std::max(step / lanes, 1), step == 1).emit());
+    if (all.size() > form.held.size()) {
+      x.mov(phase, done);
+      x.and_(phase, period_ - 1);
+    }
+    for (; form.first * lanes < step; form.first += form.parts)
+      stack_vectors = std::max(stack_vectors, Body(*this, x, form).emit());
     x.add(done, step);
     x.L(test);
     x.lea(rax, ptr[done + step]);
     x.cmp(rax, count);
     x.jle(body);
-  }
+  };
+  const int parts = std::min(
+      (registers - static_cast<int>(all.size()) * period_vectors()) / least_slots, most_parts);
+  const std::span held(all.data(), parts > 0 ? all.size() : 0);
+  move_cycles(x, held, true);
+  held.empty() ? loop(most_parts * lanes, {.parts = most_parts})
+               : loop(period_, {.parts = parts, .held = held});
+  move_cycles(x, held, false);
+  loop(lanes, {.parts = 1});
+  loop(1, {.parts = 1, .is_one_element = true});
   x.vzeroupper();
   x.leave();
   x.ret();

@@ -3,16 +3,13 @@
 // this gives registers to.
 #pragma once
 
-#include <xbyak/xbyak.h>
-
 #include <functional>
 #include <vector>
 
+#include "backends/cpu/quick/lane_moves.h"
 #include "backends/cpu/quick/program.h"
 
 namespace ingot::cpu::quick {
-
-using Assembler = Xbyak::CodeGenerator;
 
 class VectorCode {
  public:
@@ -29,14 +26,22 @@ class VectorCode {
   };
   using Emit = std::function<void(Assembler&, const Operands&)>;
 
-  /// Every lane has so many bytes, which are 4 or 8.
-  explicit VectorCode(int lane_bytes) : lane_bytes_(lane_bytes) {}
+  /// The elements that a place points to. See `LaneMoves` for their sizes.
+  struct Memory {
+    Place place = 0;
+    int bytes = 0;
+    /// Whether there are only as many as a period, which the loop goes round.
+    bool is_cycle = false;
+  };
 
-  // A bool is a byte in its place, and a lane of all zeros or all ones as a value.
-  Value load(Place place, bool is_bool);
-  void store(Place place, bool is_bool, Value value);
-  /// The number that a place holds, in every lane.
-  Value uniform(Place place, bool is_bool);
+  /// Every lane has so many bytes, which are 4 or 8. The period is a power of two, and if it is
+  /// used, it fills at least two vectors.
+  VectorCode(int lane_bytes, int period) : lane_bytes_(lane_bytes), period_(period) { constant(0); }
+
+  Value load(const Memory& memory);
+  void store(const Memory& memory, Value value);
+  /// Its first element, in every lane.
+  Value uniform(const Memory& memory);
   Value constant(std::uint64_t bits);
 
   Value add(Emit emit, Value first, Value second, Value last);
@@ -51,8 +56,7 @@ class VectorCode {
     Kind kind;
     std::array<Value, 3> operands = {none, none, none};
     Emit emit = {};
-    Place place = 0;
-    bool is_bool = false;
+    Memory memory = {};
     std::uint64_t bits = 0;
 
     [[nodiscard]] bool is_invariant() const { return kind >= Kind::uniform; }
@@ -61,8 +65,12 @@ class VectorCode {
 
   Value append(Instruction instruction);
   void set_up(Assembler& x, const Instruction& invariant) const;
+  [[nodiscard]] int period_vectors() const;
+  [[nodiscard]] std::vector<Memory> cycles() const;
+  void move_cycles(Assembler& x, std::span<const Memory> held, bool is_load) const;
 
   int lane_bytes_;
+  int period_;
   std::vector<Instruction> instructions_;
 };
 

@@ -1,5 +1,6 @@
 #include "backends/cpu/quick/vector_ops.h"
 
+#include <bit>
 #include <optional>
 
 #include "jit/support/types.h"
@@ -44,9 +45,7 @@ class Ops {
       case Op::bitwise_or: return either(a, b);
       case Op::bitwise_xor: return differ(a, b);
       case Op::bitwise_invert: return invert(a);
-      case Op::convert:
-        if (type_ == int32 && to == float32) return to_float(a);
-        return type_ == float32 && to == int32 ? std::optional(to_integer(a)) : std::nullopt;
+      case Op::convert: return convert(a, to);
       default:
         if (type_ == bool_) return std::nullopt;
         return jit::is_float(type_) ? on_floats(op, a, b, c) : on_integers(op, a, b);
@@ -54,6 +53,31 @@ class Ops {
   }
 
  private:
+  /// Only to a type of the same size, or from a bool.
+  std::optional<Value> convert(Value a, DType to) {
+    if (type_ == bool_) {
+      return both(a, to == float32   ? code_.constant(std::bit_cast<std::uint32_t>(1.0F))
+                     : to == float64 ? number(1)
+                                     : code_.constant(1));
+    }
+    if (type_ == int32 && to == float32) return to_float(a);
+    if (type_ == float32 && to == int32) return to_integer(a);
+    if (type_ != int64 || to != float64) return std::nullopt;
+    // See `int64_to_float64` in "backends/cpu/arithmetic.cc".
+    const Value low = differ(both(a, code_.constant(UINT32_MAX)), number(0x1p52));
+    const Value high = differ(shift_right(a, code_.constant(32)), number(0x1p84 + 0x1p63));
+    return float_add(float_subtract(high, number(0x1p84 + 0x1p63 + 0x1p52)), low);
+  }
+
+  Value multiply(Value a, Value b) {
+    if (!is_wide_) return multiply_low(a, b);
+    const Value half = code_.constant(32);
+    const Value first = multiply_low(shift_right(a, half), b);
+    const Value crossed = integer_add(first, multiply_low(shift_right(b, half), a));
+    const Value high = shift_left(crossed, half);
+    return integer_add(high, multiply_low(a, b));
+  }
+
   std::optional<Value> on_floats(Op op, Value a, Value b, Value c) {
     switch (op) {
       case Op::add: return float_add(a, b);
@@ -92,7 +116,7 @@ class Ops {
     switch (op) {
       case Op::add: return integer_add(a, b);
       case Op::subtract: return integer_subtract(a, b);
-      case Op::multiply: return is_wide_ ? std::nullopt : std::optional(multiply_low(a, b));
+      case Op::multiply: return multiply(a, b);
       case Op::negative: return integer_subtract(code_.constant(0), a);
       case Op::shift_left: return shift_left(a, b);
       case Op::shift_right: {
@@ -113,6 +137,7 @@ class Ops {
   }
 
   [[nodiscard]] std::uint64_t sign_bit() const { return std::uint64_t{1} << (is_wide_ ? 63 : 31); }
+  Value number(double x) { return code_.constant(std::bit_cast<std::uint64_t>(x)); }
   Value sign() { return code_.constant(sign_bit()); }
   Value all_but_sign() { return code_.constant(sign_bit() - 1); }
   Value invert(Value a) { return differ(a, code_.constant(UINT64_MAX)); }
@@ -167,8 +192,9 @@ class Ops {
   INGOT_UNARY(floor, vroundps, vroundpd, 9)
   INGOT_UNARY(ceil, vroundps, vroundpd, 10)
   INGOT_UNARY(trunc, vroundps, vroundpd, 11)
-  // These are only for lanes of 4 bytes.
+  // It takes the low 4 bytes of each lane.
   INGOT_BINARY(multiply_low, vpmulld, vpmuludq)
+  // These are only for lanes of 4 bytes.
   INGOT_UNARY(to_float, vcvtdq2ps, vcvtdq2pd)
   INGOT_UNARY(to_integer, vcvttps2dq, vcvttpd2dq)
 
@@ -179,10 +205,13 @@ class Ops {
 
 }  // namespace
 
-bool has_vector_code(const Step& step) {
-  if (!step.op || (step.from != bool_ && jit::bytes_of(step.from) < 4)) return false;
-  VectorCode trial(sizeof(double));
-  return Ops(trial, step.from).apply(*step.op, step.to, none, none, none).has_value();
+std::optional<std::uint8_t> stitched_lane_bytes(const Step& step) {
+  const auto fits = [](DType type) { return type == bool_ || jit::bytes_of(type) >= 4; };
+  if (!step.op || !fits(step.from) || !fits(step.to)) return std::nullopt;
+  VectorCode trial(sizeof(double), 1);
+  if (!Ops(trial, step.from).apply(*step.op, step.to, none, none, none)) return std::nullopt;
+  const DType widest = step.from != bool_ ? step.from : step.to;
+  return widest == bool_ ? 0 : jit::bytes_of(widest);
 }
 
 Value add_op(VectorCode& code, const Step& step, const std::array<Value, 3>& operands) {

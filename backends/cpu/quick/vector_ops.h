@@ -6,8 +6,8 @@
 
 namespace ingot::cpu::quick {
 
-/// Whether the step is such an op, on bools or on numbers that all have 4 bytes or all have 8.
-bool has_vector_code(const Step& step);
+/// See `Step::lane_bytes`.
+std::optional<std::uint8_t> stitched_lane_bytes(const Step& step);
 
 VectorCode::Value add_op(VectorCode& code, const Step& step,
                          const std::array<VectorCode::Value, 3>& operands);

@@ -129,6 +129,61 @@ DEVICE_TEST("long runs of ops have the same bits at every length") {
   }
 }
 
+DEVICE_TEST("what a loop carries has the same bits at every length") {
+  if (!has_quick_path()) return;
+  const Miniature planned(0);
+  for (const ig::DType type : {ig::float32, ig::float64, ig::int32, ig::int64, ig::uint8}) {
+    for (const int length : {9, 16, 21, 47, 64, 1029, 5000}) {
+      INFO(length, " of ", type);
+      const Array a = sample({3, length}, type, 1, length % 2 == 1);
+      const Array b = sample({3, length}, type, 2);
+      // Together they need more totals than there are registers.
+      const auto build = [&] {
+        return Arrays{ig::sum(a * b, {.axis = 1}),
+                      ig::argmax(a - b, {.axis = 1}),
+                      ig::nanmax(a, {.axis = 1}),
+                      ig::all(a != b, {.axis = 1}),
+                      ig::min(a + b, {.axis = 1}),
+                      ig::count_nonzero(a < b, {.axis = 1}),
+                      ig::cumsum(a + b, {.axis = 1}),
+                      ig::cumprod(b, {.axis = 1}),
+                      ig::mean(ig::astype(a, ig::int64) * 3 * (a > b), {.axis = 1})};
+      };
+      check_same_bits(build);
+      for (std::size_t k = 0; k < 9; ++k) check_same_bits([&] { return Arrays{build()[k]}; });
+    }
+  }
+}
+
+DEVICE_TEST("integers divide exactly on both paths, at every size of number") {
+  if (!has_quick_path()) return;
+  std::vector<std::int64_t> numbers;
+  for (int bits = 0; bits < 64; ++bits) {
+    for (const std::uint64_t near : {-2, -1, 0, 1, 5}) {
+      const std::uint64_t number = (std::uint64_t{1} << bits) + near;
+      numbers.insert(numbers.end(),
+                     {static_cast<std::int64_t>(number), static_cast<std::int64_t>(-number)});
+    }
+  }
+  for (const ig::DType type :
+       {ig::int8, ig::uint8, ig::int16, ig::uint16, ig::int32, ig::uint32, ig::int64, ig::uint64}) {
+    INFO(type);
+    // The multiples of a divisor, and their neighbours, are where an estimate would slip.
+    const auto build = [&](ig::Device device) {
+      const Array x =
+          ig::astype(itemsize(type) == 1 ? ig::arange(256) : ig::array(numbers), type).to(device);
+      const Array column = ig::expand_dims(x, 1);
+      return Arrays{ig::floor_divide(x, column), ig::floor_divide(column, x),
+                    ig::floor_divide(x * column, column), (x * column - 1) % column};
+    };
+    const Arrays want = build(ig::Device("reference"));
+    for (const CompileMode mode : {CompileMode::wait, CompileMode::never}) {
+      const Arrays got = evaluated(mode, false, [&] { return build(ig::default_device()); });
+      for (std::size_t k = 0; k < got.size(); ++k) CHECK_SAME(got[k], want[k]);
+    }
+  }
+}
+
 DEVICE_TEST("the thin borders of a stencil have the same bits on both paths") {
   if (!has_quick_path()) return;
   for (const ig::Shape& shape : {ig::Shape{300, 70}, {700, 21}, {40, 30, 21}}) {
