@@ -132,7 +132,10 @@ Array setdiff1d(const Array& x1, const Array& x2) {
 }
 
 Array setxor1d(const Array& x1, const Array& x2) {
-  return sort(concat({setdiff1d(x1, x2), setdiff1d(x2, x1)}));
+  const Array both = sorted_elements(concat({distinct(x1), distinct(x2)}));
+  const Array edge = ones(std::min<std::int64_t>(both.size(), 1), bool_, both.device());
+  const Array differs = concat({edge, both(Slice{1, {}}) != both(Slice{0, -1}), edge});
+  return both(differs(Slice{1, {}}) && differs(Slice{0, -1}));
 }
 
 Array bincount(const Array& x, const BincountOptions& options) {

@@ -1,5 +1,7 @@
 #include "dsl/python/arithmetic.h"
 
+#include <ingot/views.h>
+
 #include "dsl/python/plain.h"
 #include "dsl/python/recipes.h"
 #include "dsl/python/spares.h"
@@ -14,6 +16,8 @@ using jit::Op;
 
 /// Whether the library goes by the value of a number that it is given, so that no recipe covers it.
 bool looks_at_numbers(Op op) { return op == Op::pow || info(op).rule == jit::TypeRule::logical; }
+
+bool is_turned(PyObject* x) { return is_array(x) && own_object(x).is_turned(); }
 
 /// The work of one op, as far as its dense result.
 class Application {
@@ -83,7 +87,7 @@ class Application {
 };
 
 /// The commonest case, in the fewest steps: scalars or Python's numbers, and one loop.
-nb::object apply_to_numbers(Op op, PyObject* a, PyObject* b) {
+[[gnu::flatten]] nb::object apply_to_numbers(Op op, PyObject* a, PyObject* b) {
   const dsl::Node* const left = number_in(a);
   const dsl::Node* const right = number_in(b);
   const dsl::Node* const model = left != nullptr ? left : right;
@@ -150,9 +154,15 @@ nb::object apply_on_the_spot(Op op, Objects operands) {
       number.is_valid())
     return number;
   Application work(op, operands);
+  work.look.turns = is_turned(operands.front()) || is_turned(operands.back());
   if (!work.run()) return {};
   work.look.end();
-  return new_result(work.look.device(), work.type, work.shape, work.elements);
+  if (!work.look.turns) return new_result(work.look.device(), work.type, work.shape, work.elements);
+  const Array turned =
+      matrix_transpose(stored(work.look.device(), work.type, work.shape, work.elements));
+  nb::object result = new_array(turned);
+  own_object(result.ptr()).lay_out({turned.shape(), {1, work.shape[1]}});
+  return result;
 }
 
 bool update_on_the_spot(Op op, PyObject* target, PyObject* value) {
@@ -171,6 +181,8 @@ bool update_on_the_spot(Op op, PyObject* target, PyObject* value) {
 nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* axis) {
   Look look;
   Given operand;
+  // The position of an extreme among all the elements counts them row by row.
+  look.turns = is_turned(x) && (axis != Py_None || (op != Op::argmin && op != Op::argmax));
   if (!is_array(x) || !dsl::may_act_at_once() || !look.at_strong(x, operand) ||
       operand.size() > most_on_the_spot || operand.size() == 0)
     return {};
@@ -186,7 +198,8 @@ nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* ax
   const std::int64_t given =
       PyLong_CheckExact(axis) ? PyLong_AsLongLongAndOverflow(axis, &overflow) : rank;
   if (overflow != 0 || given < -rank || given >= rank) return {};
-  return reduced(look, op, operand, static_cast<int>(given < 0 ? given + rank : given));
+  const auto own = static_cast<int>(given < 0 ? given + rank : given);
+  return reduced(look, op, operand, look.turns ? 1 - own : own);
 }
 
 // It is the contraction or the sum that "jit/passes/products.h" would write.

@@ -53,7 +53,7 @@ void end_all_but(std::size_t newest) {
 /// Not if the program may go on to change memory that the mask reads, or is short of memory.
 bool may_wait(const Array& mask) {
   const std::scoped_lock lock(runtime::graph_lock());
-  return !runtime::has_snapshots() && node_of(mask).device().pool().room() == INT64_MAX;
+  return !runtime::has_snapshots() && !node_of(mask).device().pool().has_limit();
 }
 
 /// A condition that is written twice is recorded twice. This needs the graph lock.

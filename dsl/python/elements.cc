@@ -16,7 +16,7 @@ using dsl::node_of;
 /// A larger array is better left shared, with a record of what each update has overwritten.
 constexpr std::int64_t most_copied = 16 << 20;
 
-bool read_integer(PyObject* given, std::int64_t& number) {
+[[gnu::always_inline]] inline bool read_integer(PyObject* given, std::int64_t& number) {
   if (is_array(given)) return known_integer(given, number);
   if (!PyLong_CheckExact(given)) return false;
   int overflow = 0;
@@ -25,10 +25,29 @@ bool read_integer(PyObject* given, std::int64_t& number) {
 }
 
 /// A position within an axis, which it gives as counted from the start.
-bool read_position(PyObject* given, std::int64_t extent, std::int64_t& position) {
+[[gnu::always_inline]] inline bool read_position(PyObject* given, std::int64_t extent,
+                                                 std::int64_t& position) {
   if (!read_integer(given, position) || position < -extent || position >= extent) return false;
   if (position < 0) position += extent;
   return true;
+}
+
+[[gnu::always_inline]] inline std::span<PyObject* const> entries_of(PyObject* const& key) {
+  if (!PyTuple_CheckExact(key)) return {&key, 1};
+  return {PySequence_Fast_ITEMS(key), static_cast<std::size_t>(PyTuple_GET_SIZE(key))};
+}
+
+/// Null unless the key is a position for each axis.
+[[gnu::always_inline]] inline std::byte* find_element(PyObject* key, const Local& whole) {
+  const std::span<PyObject* const> entries = entries_of(key);
+  if (entries.size() != whole.shape.size()) return nullptr;
+  std::int64_t offset = 0;
+  for (std::size_t axis = 0; axis < entries.size(); ++axis) {
+    std::int64_t position = 0;
+    if (!read_position(entries[axis], whole.shape[axis], position)) return nullptr;
+    offset += position * whole.strides[axis];
+  }
+  return whole.first + offset * jit::bytes_of(whole.type);
 }
 
 /// What a key chooses from elements that lie by these strides. It leaves every mistake to the
@@ -36,10 +55,7 @@ bool read_position(PyObject* given, std::int64_t extent, std::int64_t& position)
 class Choice {
  public:
   bool make(PyObject* key, jit::Extents shape, const std::int64_t* strides) {
-    const std::span<PyObject* const> entries =
-        PyTuple_CheckExact(key)
-            ? std::span<PyObject* const>(PySequence_Fast_ITEMS(key), PyTuple_GET_SIZE(key))
-            : std::span<PyObject* const>(&key, 1);
+    const std::span<PyObject* const> entries = entries_of(key);
     if (entries.empty() || entries.size() + shape.size() > max_rank) return false;
     std::size_t axis = 0;
     for (PyObject* const entry : entries) {
@@ -168,6 +184,25 @@ bool write_rows(Object& base, PyObject* key, PyObject* value) {
   return true;
 }
 
+/// The commonest write, in the fewest steps: to one element, of a number that has its type.
+[[gnu::always_inline]] inline bool write_number(const Local& whole, PyObject* key, PyObject* value,
+                                                const runtime::Device& device) {
+  const Node* const number = number_in(value);
+  const bool is_float = whole.type == float64 && PyFloat_CheckExact(value);
+  if (!is_float &&
+      (number == nullptr || number->type() != whole.type || &number->device() != &device))
+    return false;
+  std::byte* const element = find_element(key, whole);
+  if (element == nullptr) return false;
+  const auto bits = is_float ? std::bit_cast<std::int64_t>(PyFloat_AS_DOUBLE(value))
+                             : number->attribute_words()[0];
+  const int bytes = jit::bytes_of(whole.type);
+  bytes == sizeof bits ? std::memcpy(element, &bits, sizeof bits)
+                       : std::memcpy(element, &bits, bytes);
+  runtime::counters.bytes_written.add(bytes);
+  return true;
+}
+
 /// NumPy would have copied it already, and after that each write is on the spot.
 void copy_if_owed(Object& base) {
   const Array* const whole = base.whole_value();
@@ -191,17 +226,16 @@ nb::object read_on_the_spot(Object& base, PyObject* key) {
   if (PyList_CheckExact(key)) return read_rows(base, key);
   Look look;
   Local whole;
-  Choice choice;
   if (base.is_scalar || !dsl::may_act_at_once() || !look.at(base, whole)) return {};
-  const bool is_all = PyTuple_CheckExact(key) && PyTuple_GET_SIZE(key) == 0 && whole.shape.empty();
-  if (!is_all && !choice.make(key, whole.shape, whole.strides)) return {};
-  if (!choice.window.shape.empty()) {
+  const std::byte* const element = find_element(key, whole);
+  if (element == nullptr) {
+    Choice choice;
+    if (!choice.make(key, whole.shape, whole.strides)) return {};
     look.end();
     return base.is_evaluated() && base.lies_by({whole.strides, whole.shape.size()})
                ? new_array(base, choice.window)
                : nb::object();
   }
-  const std::byte* const element = whole.first + choice.window.offset * jit::bytes_of(whole.type);
   std::array<std::uint64_t, 2> bits;
   jit::is_complex(whole.type) ? void(std::memcpy(bits.data(), element, jit::bytes_of(whole.type)))
                               : void(bits[0] = bits_at(element, whole.type));
@@ -214,11 +248,11 @@ bool write_on_the_spot(Object& base, PyObject* key, PyObject* value) {
   if (PyList_CheckExact(key)) return write_rows(base, key, value);
   Look look;
   Local whole;
+  if (!dsl::may_act_at_once() || !look.at_own(base, whole)) return false;
+  if (write_number(whole, key, value, look.device())) return true;
   Choice choice;
   Given given;
-  if (!dsl::may_act_at_once() || !look.at_own(base, whole) ||
-      !choice.make(key, whole.shape, whole.strides))
-    return false;
+  if (!choice.make(key, whole.shape, whole.strides)) return false;
   const Local target = choice.within(whole);
   const std::int64_t size = target.size();
   if (size == 0 || size > dsl::most_written_at_once) return false;
@@ -228,12 +262,6 @@ bool write_on_the_spot(Object& base, PyObject* key, PyObject* value) {
   if (is_weak(value) ? !convert_weak(value, whole.type, given) : !look.at_strong(value, given))
     return false;
   if (!broadcasts_to(given.shape, target.shape)) return false;
-  if (target.shape.empty() && given.type == whole.type &&
-      jit::bytes_of(whole.type) == sizeof(double)) {
-    std::memmove(target.first, given.first, sizeof(double));
-    runtime::counters.bytes_written.add(sizeof(double));
-    return true;
-  }
 
   const bool may_overlap = is_related(value, base);
   // `a[k] += b` ends by assigning the view that it has already written through.

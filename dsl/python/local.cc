@@ -31,7 +31,7 @@ bool is_unused(PyObject* object) {
 }  // namespace
 
 // A program that works element by element makes and drops many, so the last few are used again.
-nb::object new_scalar(runtime::Device& device, DType type, std::uint64_t bits) {
+[[gnu::flatten]] nb::object new_scalar(runtime::Device& device, DType type, std::uint64_t bits) {
   // They last as long as the process.
   static constinit std::array<PyObject*, 16> recent = {};
   static constinit std::size_t next = 0;
@@ -47,7 +47,7 @@ nb::object new_scalar(runtime::Device& device, DType type, std::uint64_t bits) {
   return made;
 }
 
-bool Look::at_own(Object& x, Local& found) {
+[[gnu::flatten]] bool Look::at_own(Object& x, Local& found) {
   const Array* const whole = x.is_writable && !x.is_scalar ? x.whole_value() : nullptr;
   if (whole == nullptr || dsl::node_of(*whole).placement() == nullptr) return false;
   const Array& value = x.release_views();
@@ -55,12 +55,22 @@ bool Look::at_own(Object& x, Local& found) {
          at(x, found);
 }
 
+bool Look::at_turned(const Object& x, Given& found) {
+  if (x.rank() != 2 || !x.is_turned() || !at(x, found)) return false;
+  auto* const turned = reinterpret_cast<std::int64_t*>(found.room.data());
+  std::ranges::copy(std::array{found.shape[1], found.shape[0], found.strides[1], found.strides[0]},
+                    turned);
+  found.shape = {turned, 2};
+  found.strides = turned + 2;
+  return found.strides[0] != 0 && found.strides[1] != 0 && found.is_nested();
+}
+
 bool Look::at_other(PyObject* object, Given& found) {
   if (PyFloat_Check(object)) {
     hold(found, float64, std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(object)));
     return std::string_view(Py_TYPE(object)->tp_name) == "numpy.float64";
   }
-  if (!PyList_CheckExact(object) && !PyTuple_CheckExact(object)) return false;
+  if (turns || (!PyList_CheckExact(object) && !PyTuple_CheckExact(object))) return false;
   const std::span items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
   if (items.empty() || items.size() > Given::most_items) return false;
   // Integers beside floats are rounded once, as they would be if the list were converted.
@@ -101,6 +111,8 @@ bool convert_weak(PyObject* number, DType strong, Given& found) {
       return whole < 0 ? whole >= jit::lowest(strong)
                        : std::cmp_less_equal(whole, jit::highest(strong));
     }
+    if (strong == float64)
+      return hold(found, strong, std::bit_cast<std::uint64_t>(static_cast<double>(whole))), true;
     value = whole;
   } else if (PyBool_Check(number)) {
     value = number == Py_True;

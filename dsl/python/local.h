@@ -48,6 +48,9 @@ class Look {
   Look& operator=(const Look&) = delete;
   ~Look() { end(); }
 
+  /// Whether `at_strong` takes only scalars and transposed matrices, which it turns back.
+  bool turns = false;
+
   void end() {
     if (std::exchange(is_locked_, false)) runtime::graph_lock().unlock();
   }
@@ -83,6 +86,7 @@ class Look {
   bool at_strong(PyObject* object, Given& found) {
     if (!is_array(object)) return at_other(object, found);
     const Object& x = own_object(object);
+    if (turns && x.rank() > 0) return at_turned(x, found);
     return !x.is_turned() && at(x, found) && found.is_nested();
   }
 
@@ -99,6 +103,7 @@ class Look {
     }
     return dsl::plain_memory(node);
   }
+  bool at_turned(const Object& x, Given& found);
   bool at_other(PyObject* object, Given& found);
 
   runtime::Device* device_ = nullptr;

@@ -9,6 +9,28 @@
 
 namespace ingot::python {
 
+namespace {
+
+using Pair = std::array<double, 2>;
+
+/// Gives the real and the imaginary parts of complex128 elements a run each. False if they do not
+/// lie in rows of the shape's own.
+bool split_parts(const Local& x, jit::Extents shape, double* __restrict re, double* __restrict im) {
+  if (x.type != complex128 || shape.size() > 2 || !is_same_shape(x.shape, shape)) return false;
+  const auto* row = reinterpret_cast<const Pair*>(x.first);
+  const std::int64_t step = x.strides[shape.size() - 1];
+  for (std::int64_t rows = shape.size() == 2 ? shape[0] : 1; rows > 0;
+       --rows, row += x.strides[0]) {
+    for (std::int64_t k = 0; k < shape.back(); ++k) {
+      *re++ = row[k * step][0];
+      *im++ = row[k * step][1];
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
 /// Turns the graph of one call into steps. It needs the graph lock.
 class Recipe::Recorder {
  public:
@@ -118,6 +140,8 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
   struct Value {
     std::byte* first;
     bool is_uniform;
+
+    [[nodiscard]] double* doubles() const { return reinterpret_cast<double*>(first); }
   };
   std::array<Value, first_step + most_steps> values;
 
@@ -126,12 +150,15 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
     const DType part = jit::part_type(x.type);
     const bool is_one = x.size() == 1;
     const bool stays = is_one || (part == x.type && serves(x));
-    const Strides strides = stays ? Strides() : broadcast_parts(x, shape);
-    for (int p = 0; p < (part == x.type ? 1 : 2); ++p) {
-      std::byte* const first = x.first + p * jit::bytes_of(part);
-      const Value& value = values[2 * k + p] = {stays ? first : fresh(), is_one};
-      if (!stays) loops.move(part, shape, {value.first}, {first, strides.begin()});
-    }
+    const int parts = part == x.type ? 1 : 2;
+    Value* const own = &values[2 * k];
+    for (int p = 0; p < parts; ++p)
+      own[p] = {stays ? x.first + p * jit::bytes_of(part) : fresh(), is_one};
+    if (stays || (parts == 2 && split_parts(x, shape, own[0].doubles(), own[1].doubles())))
+      continue;
+    const Strides strides = broadcast_parts(x, shape);
+    for (int p = 0; p < parts; ++p)
+      loops.move(part, shape, {own[p].first}, {x.first + p * jit::bytes_of(part), strides.begin()});
   }
   for (Value* value = &values[first_step]; const Step& step : steps_) {
     std::array<const void*, 3> x = {};
@@ -151,12 +178,14 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
   if (const Value& only = values[result_[0]];
       parts == 1 && result_[0] >= first_step && (!only.is_uniform || size == 1))
     return only.first;
+  if (const auto [re, im] = std::pair(values[result_[0]], values[result_[1]]);
+      type_ == complex128 && (size == 1 || (!re.is_uniform && !im.is_uniform))) {
+    auto* const __restrict pairs = reinterpret_cast<Pair*>(next);
+    for (int k = 0; k < size; ++k) pairs[k] = {re.doubles()[k], im.doubles()[k]};
+    return next;
+  }
   for (std::int64_t p = 0, count = size; p < parts; ++p) {
     const Value& value = values[result_[p]];
-    if (size == 1 && part == float64) {
-      std::memcpy(next + p * sizeof(double), value.first, sizeof(double));
-      continue;
-    }
     const std::int64_t step = value.is_uniform ? 0 : 1;
     loops.move(part, {&count, 1}, {next + p * jit::bytes_of(part), &parts}, {value.first, &step});
   }

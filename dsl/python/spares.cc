@@ -19,13 +19,12 @@ Spares& spares() {
   return *all;
 }
 
-/// Whether it is just as `stored` would make it.
+/// Of a node in private memory: whether it is just as `stored` would make it.
 bool is_as_new(const dsl::Node& node) {
   const runtime::Placement& placement = *node.placement();
   const runtime::Storage& storage = *placement.storage;
-  return storage.bytes == node.bytes() && !placement.is_view && storage.mirrors == nullptr &&
-         storage.packed == nullptr && storage.state_kinds == 0 && !storage.was_counted &&
-         storage.site.buffer->origin() == BufferOrigin::allocated &&
+  return storage.bytes == node.bytes() && !placement.is_view && storage.state_kinds == 0 &&
+         !storage.was_counted && storage.site.buffer->origin() == BufferOrigin::allocated &&
          jit::is_row_major(node.shape(), placement.strides);
 }
 
@@ -36,7 +35,7 @@ void offer_spare(Array& value) {
   dsl::Node& node = dsl::node_of(value);
   if (node.kind() != jit::NodeKind::input || node.size() > most_on_the_spot ||
       node.device().immediate() == nullptr || dsl::private_memory(node) == nullptr ||
-      !is_as_new(node) || !dsl::may_act_at_once() || node.device().pool().room() != INT64_MAX)
+      !is_as_new(node) || !dsl::may_act_at_once() || node.device().pool().has_limit())
     return;
   auto& [nodes, oldest] = spares();
   auto* place = std::ranges::find(nodes, nullptr, &dsl::NodeRef::get);

@@ -19,7 +19,8 @@ constexpr std::int64_t least_tile_scratch = 20 << 10;
 constexpr std::int64_t least_written_work = std::int64_t{64} * 64 * 64;
 constexpr std::int64_t least_written_extent = 16;
 /// With fewer rows or terms, the mirror image costs more than it saves.
-constexpr std::int64_t least_halved = 512;
+constexpr std::int64_t least_halved_rows = 144;
+constexpr std::int64_t least_halved_terms = 512;
 constexpr int part_terms = 2048;
 /// The elements of the smallest tile that is worth a group.
 constexpr std::int64_t least_tile = std::int64_t{64} * 64;
@@ -73,7 +74,8 @@ class Contractor {
     const Size terms = graph_[a].shape.back();
     if (is_float(type)) {
       const bool halves = target_.block_products && is_own_transpose(graph_.graph(), a, b) &&
-                          graph_[b].shape.back() >= least_halved && terms >= least_halved;
+                          graph_[b].shape.back() >= least_halved_rows &&
+                          terms >= least_halved_terms;
       return halves ? mirrored(a, b) : in_parts(a, b);
     }
     const auto is_short = [&](NodeId id) {

@@ -124,6 +124,7 @@ class BufferPool {
 
   /// How many more bytes the limit allows.
   [[nodiscard]] std::int64_t room();
+  [[nodiscard]] bool has_limit() { return room() != INT64_MAX; }
 
   /// Drops the spare copies, and returns all cached memory to the device.
   void trim();

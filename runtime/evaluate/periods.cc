@@ -129,8 +129,10 @@ std::uint64_t Stream::hash(int begin, int end) const {
 }
 
 std::uint64_t Stream::exact_hash(int begin, int end) const {
-  std::uint64_t total = hash(begin, end);
+  std::uint64_t all = hash(begin, end);
   for (int k = begin; k < end; ++k) {
+    // Each step starts afresh, so that the processor can work on several at once.
+    std::uint64_t total = k - begin;
     for (const std::int64_t word : walk_.visits()[steps_[k].id].node->attribute_words())
       total = mix(total, word);
     for (const std::int64_t id : walk_.operands(steps_[k].id)) {
@@ -141,8 +143,9 @@ std::uint64_t Stream::exact_hash(int begin, int end) const {
       if (!operand.is_view()) continue;
       for (const std::int64_t word : operand.attribute_words()) total = mix(total, word);
     }
+    all = mix(all, total);
   }
-  return total;
+  return all;
 }
 
 /// Those that end at these places, where they may, and one more if any steps are left.

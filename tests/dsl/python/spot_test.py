@@ -152,3 +152,56 @@ def test_loops_over_elements_launch_next_to_nothing():
     for name in ("edit_distance", "table_checksum", "back_substitution", "convolution_by_pixels"):
         textbook.run(ig, name)
     assert ig.stats()["launches"] < 20
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float64", "complex128"])
+def test_transposed_matrices_keep_their_order_and_their_sums(dtype):
+    a, b = values(1, dtype, (12, 20)), values(2, dtype, (12, 20))
+    programs = [
+        lambda x, y: x.T * y.T,
+        lambda x, y: 3 - x.T[::2, 1:],
+        lambda x, y: x.T + y.T[0],
+        lambda x, y: (x.T - y.T).sum(),
+        lambda x, y: (-x.T).sum(axis=0),
+        lambda x, y: (x.T * x[0, 0]).sum(axis=-1),
+        lambda x, y: ig.argmax(abs(x.T)),
+        lambda x, y: ig.argmin(abs(x.T), axis=0),
+    ]
+    for k, program in enumerate(programs):
+        assert_alike(lambda program=program: program(ig.asarray(a), ig.asarray(b)), k)
+    ig.set_compile_mode("auto")
+    x, y = ig.asarray(a), ig.asarray(b)
+    ig.reset_stats()
+    product = x.T * y.T
+    ig.eval(product)
+    assert ig.stats()["launches"] == 0
+    assert product.strides == (a.T * b.T).strides
+    product.T[2, 3] = 7
+    assert product[3, 2] == 7
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int64", "float32", "float64"])
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_few_searches_take_no_launch(dtype, side):
+    table, wanted = np.sort(values(1, dtype, 300)), values(2, dtype, (3, 5))
+    if dtype.startswith("float"):
+        table[-3:] = wanted[0, 0] = np.nan
+    wanted[1] = table[[0, 7, 150, 296, -1]]
+    x, y = ig.asarray(table), ig.asarray(wanted)
+    ig.reset_stats()
+    for part, chosen in [(np.s_[:], np.s_[:]), (np.s_[::3], (1, 2)), (np.s_[:1], np.s_[:0])]:
+        found = ig.searchsorted(x[part], y[chosen], side=side)
+        np.testing.assert_array_equal(found, np.searchsorted(table[part], wanted[chosen], side))
+    assert ig.stats()["launches"] == ig.stats()["unplanned"]
+    assert_alike(lambda: ig.searchsorted(ig.asarray(values(3, dtype, 50)), y, side=side))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint32", "int64"])
+def test_many_integers_are_found_in_a_set_of_any_span(dtype):
+    limits = np.iinfo(dtype)
+    wanted = np.random.default_rng(1).integers(-50, 50, 2000).astype(dtype)
+    wanted[:2] = limits.min, limits.max
+    for table in [[3, 3, 40, -7], [limits.max], [limits.min, limits.max], [2**63 - 1, 2**63 - 4]]:
+        for invert in [False, True]:
+            found = ig.isin(ig.asarray(wanted), ig.asarray(table), invert=invert)
+            np.testing.assert_array_equal(found, np.isin(wanted, table, invert=invert))
