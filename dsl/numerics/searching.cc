@@ -35,8 +35,15 @@ Array as_array(std::string_view caller, const Operand& x, const Operand& beside)
   const Operand both[] = {x, beside};
   runtime::Device& device = dsl::common_device(caller, both);
   if (x.array() != nullptr) return *x.array();
-  // A narrow float would round an integer to one of its neighbours.
   const DType type = dsl::promote(both);
+  if (jit::is_integer(x.scalar().dtype()) && jit::is_integer(type)) {
+    // It is only compared, so it need not fit the type beside it.
+    const double number = dsl::to_double(x.scalar());
+    if (number < static_cast<double>(jit::lowest(type)) ||
+        number > static_cast<double>(jit::highest(type)))
+      return dsl::wrap(dsl::convert(caller, x, x.scalar().dtype(), device));
+  }
+  // A narrow float would round an integer to one of its neighbours.
   const bool rounds = jit::is_integer(x.scalar().dtype()) && jit::is_float(type) && type != float64;
   const DType wide = std::abs(dsl::to_double(x.scalar())) <= 0x1p24 ? float32 : float64;
   return dsl::wrap(dsl::convert(caller, x, rounds ? wide : type, device));

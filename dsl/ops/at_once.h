@@ -50,10 +50,10 @@ inline std::byte* private_memory(const Node& node) {
     return nullptr;
   std::atomic_thread_fence(std::memory_order_acquire);
   const runtime::Storage& storage = *placement->storage;
-  const bool is_private =
-      storage.mirrors == nullptr && storage.packed == nullptr && storage.snapshot == nullptr &&
-      storage.site.buffer->references() == 1 &&
-      (!placement->is_view || runtime::has_distinct_elements(node.shape(), placement->strides));
+  const bool is_private = storage.mirrors == nullptr && storage.packed == nullptr &&
+                          storage.snapshot == nullptr && storage.site.buffer->references() == 1 &&
+                          (jit::is_row_major(node.shape(), placement->strides) ||
+                           runtime::has_distinct_elements(node.shape(), placement->strides));
   return is_private ? plain_memory(node) : nullptr;
 }
 

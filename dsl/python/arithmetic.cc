@@ -22,7 +22,8 @@ bool is_turned(PyObject* x) { return is_array(x) && own_object(x).is_turned(); }
 /// The work of one op, as far as its dense result.
 class Application {
  public:
-  Application(Op op, Objects objects) : op_(op), objects_(objects) {}
+  Application(Op op, Objects objects, bool turns = false)
+      : look(turns), op_(op), objects_(objects) {}
 
   /// If `target` is given, it is where the first operand's own elements are put.
   bool run(Local* target = nullptr) {
@@ -153,11 +154,11 @@ nb::object apply_on_the_spot(Op op, Objects operands) {
   if (nb::object number = apply_to_numbers(op, operands.front(), operands.back());
       number.is_valid())
     return number;
-  Application work(op, operands);
-  work.look.turns = is_turned(operands.front()) || is_turned(operands.back());
+  Application work(op, operands, is_turned(operands.front()) || is_turned(operands.back()));
   if (!work.run()) return {};
   work.look.end();
-  if (!work.look.turns) return new_result(work.look.device(), work.type, work.shape, work.elements);
+  if (!work.look.turns())
+    return new_result(work.look.device(), work.type, work.shape, work.elements);
   const Array turned =
       matrix_transpose(stored(work.look.device(), work.type, work.shape, work.elements));
   nb::object result = new_array(turned);
@@ -179,10 +180,9 @@ bool update_on_the_spot(Op op, PyObject* target, PyObject* value) {
 }
 
 nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* axis) {
-  Look look;
-  Given operand;
   // The position of an extreme among all the elements counts them row by row.
-  look.turns = is_turned(x) && (axis != Py_None || (op != Op::argmin && op != Op::argmax));
+  Look look(is_turned(x) && (axis != Py_None || (op != Op::argmin && op != Op::argmax)));
+  Given operand;
   if (!is_array(x) || !dsl::may_act_at_once() || !look.at_strong(x, operand) ||
       operand.size() > most_on_the_spot || operand.size() == 0)
     return {};
@@ -199,7 +199,7 @@ nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* ax
       PyLong_CheckExact(axis) ? PyLong_AsLongLongAndOverflow(axis, &overflow) : rank;
   if (overflow != 0 || given < -rank || given >= rank) return {};
   const auto own = static_cast<int>(given < 0 ? given + rank : given);
-  return reduced(look, op, operand, look.turns ? 1 - own : own);
+  return reduced(look, op, operand, look.turns() ? 1 - own : own);
 }
 
 // It is the contraction or the sum that "jit/passes/products.h" would write.
@@ -301,6 +301,8 @@ Array settled_if_small(Array chosen) {
 nb::object copy_on_the_spot(PyObject* x) {
   Look look;
   Given source;
+  // NumPy's copy of a broadcast has the axes that repeat innermost.
+  if (is_array(x) && own_object(x).repeats_elements()) return {};
   if (!dsl::may_act_at_once() || !find_operands(look, {&x, 1}, &source) || source.shape.empty() ||
       source.size() == 0 || source.size() > most_on_the_spot)
     return {};

@@ -296,7 +296,8 @@ nb::object copied(nb::handle self, const nb::args& /*memo*/) {
   nb::object copy = to_python(x);
   object_of(copy).is_scalar = source.is_scalar;
   object_of(copy).may_share_its_source = true;
-  if (source.is_turned()) object_of(copy).lay_out(dense_window(x.shape(), source.window().order()));
+  if (source.is_turned() || source.repeats_elements())
+    object_of(copy).lay_out(dense_window(x.shape(), source.window().order()));
   return copy;
 }
 

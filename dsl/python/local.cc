@@ -10,8 +10,6 @@
 namespace ingot::python {
 namespace {
 
-constexpr std::int64_t one_step = 1;
-
 std::byte* room_of(Given& given) { return reinterpret_cast<std::byte*>(given.room.data()); }
 
 void hold(Given& given, DType type, std::uint64_t bits) {
@@ -57,11 +55,9 @@ bool is_unused(PyObject* object) {
 
 bool Look::at_turned(const Object& x, Given& found) {
   if (x.rank() != 2 || !x.is_turned() || !at(x, found)) return false;
-  auto* const turned = reinterpret_cast<std::int64_t*>(found.room.data());
-  std::ranges::copy(std::array{found.shape[1], found.shape[0], found.strides[1], found.strides[0]},
-                    turned);
-  found.shape = {turned, 2};
-  found.strides = turned + 2;
+  found.axes = {found.shape[1], found.shape[0], found.strides[1], found.strides[0]};
+  found.shape = {found.axes.data(), 2};
+  found.strides = &found.axes[2];
   return found.strides[0] != 0 && found.strides[1] != 0 && found.is_nested();
 }
 
@@ -70,7 +66,7 @@ bool Look::at_other(PyObject* object, Given& found) {
     hold(found, float64, std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(object)));
     return std::string_view(Py_TYPE(object)->tp_name) == "numpy.float64";
   }
-  if (turns || (!PyList_CheckExact(object) && !PyTuple_CheckExact(object))) return false;
+  if (turns_ || (!PyList_CheckExact(object) && !PyTuple_CheckExact(object))) return false;
   const std::span items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
   if (items.empty() || items.size() > Given::most_items) return false;
   // Integers beside floats are rounded once, as they would be if the list were converted.
@@ -90,9 +86,9 @@ bool Look::at_other(PyObject* object, Given& found) {
       found.room[k] = std::bit_cast<std::uint64_t>(
           static_cast<double>(static_cast<std::int64_t>(found.room[k])));
   }
-  found.extent = std::ssize(items);
+  found.axes = {std::ssize(items), 1};
   static_cast<Local&>(found) = {
-      room_of(found), is_whole ? int64 : float64, {&found.extent, 1}, &one_step};
+      room_of(found), is_whole ? int64 : float64, {found.axes.data(), 1}, &found.axes[1]};
   return true;
 }
 

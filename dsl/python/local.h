@@ -36,20 +36,21 @@ struct Given : Local {
   static constexpr int most_items = 16;
 
   std::array<std::uint64_t, most_items> room;
-  std::int64_t extent;
+  /// For a shape and strides that are no array's own.
+  std::array<std::int64_t, 4> axes;
 };
 
 /// One look at some arrays, all on one device. While it lasts nothing may evaluate or call Python,
 /// and no other thread can overwrite what it has found.
 class Look {
  public:
-  Look() = default;
+  /// If it `turns`, `at_strong` takes only scalars and transposed matrices, and turns those back.
+  explicit Look(bool turns = false) : turns_(turns) {}
   Look(const Look&) = delete;
   Look& operator=(const Look&) = delete;
   ~Look() { end(); }
 
-  /// Whether `at_strong` takes only scalars and transposed matrices, which it turns back.
-  bool turns = false;
+  [[nodiscard]] bool turns() const { return turns_; }
 
   void end() {
     if (std::exchange(is_locked_, false)) runtime::graph_lock().unlock();
@@ -86,7 +87,7 @@ class Look {
   bool at_strong(PyObject* object, Given& found) {
     if (!is_array(object)) return at_other(object, found);
     const Object& x = own_object(object);
-    if (turns && x.rank() > 0) return at_turned(x, found);
+    if (turns_ && x.rank() > 0) return at_turned(x, found);
     return !x.is_turned() && at(x, found) && found.is_nested();
   }
 
@@ -108,6 +109,7 @@ class Look {
 
   runtime::Device* device_ = nullptr;
   bool is_locked_ = false;
+  bool turns_;
 
   friend bool find_operands(Look& look, std::span<PyObject* const> objects, Given* found);
 };

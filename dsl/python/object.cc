@@ -119,7 +119,7 @@ Object::~Object() {
 }
 
 void Object::leave_if_last() {
-  if (cell_.use_count() > 1 || position < 0 || cell_->link != nullptr) return;
+  if (cell_.use_count() > 1 || position < 0 || cell_->link != nullptr || repeats_elements()) return;
   cell_->forget(*this);
   cell_.reset();
   window_->part = Window::Part::whole;
@@ -137,9 +137,6 @@ void Object::try_to_take_chosen() {
 Cell& Object::cell() {
   take_chosen();
   if (cell_ != nullptr) return *cell_;
-  // Elements that coincide are read-only. Each may as well have an address of its own.
-  if (window_ && !runtime::has_distinct_elements(window_->shape, window_->strides))
-    *window_ = dense_window(window_->shape, window_->order());
   lay_out(window());
   cell_ = std::make_shared<Cell>(value, *window_);
   cell_->owner = this;

@@ -109,6 +109,10 @@ class Object : Cell::Memo {
   [[nodiscard]] bool may_overlap(Object& other);
   /// Whether its axes lie in any order but row-major.
   [[nodiscard]] bool is_turned() const { return is_turned_; }
+  /// Whether some of its elements may be the same one, as a broadcast's are.
+  [[nodiscard]] bool repeats_elements() const {
+    return window_ != nullptr && !runtime::has_distinct_elements(window_->shape, window_->strides);
+  }
   /// Whether it is known to be row-major, at offset 0.
   [[nodiscard]] bool is_plain() const { return window_ == nullptr; }
   /// The array whose views it is among, which may be itself. Null if that one is gone.
@@ -150,7 +154,8 @@ class Object : Cell::Memo {
   }
   void try_to_take_chosen();
   Cell& cell();
-  /// The last view of a cell needs only its own elements, and lets the rest go.
+  /// The last view of a cell needs only its own elements, and lets the rest go. One that repeats
+  /// elements stays, since it could not be the base of other views.
   void leave_if_last();
 
   std::shared_ptr<Cell> cell_;

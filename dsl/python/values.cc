@@ -151,14 +151,10 @@ nb::object Converter::result(const Value& value, bool is_elementwise) const {
   nb::object object = to_python(value);
   const auto operands = std::span(objects_).first(count_);
   if (!is_elementwise || std::ranges::none_of(operands, &Object::is_turned)) return object;
-  std::optional<Shape> order;
-  for (Object* operand : operands) {
-    const Window window = operand->window();
-    if (window.shape != array->shape()) continue;
-    if (!operand->is_turned() || order.value_or(window.order()) != window.order()) return object;
-    order = window.order();
-  }
-  if (order) object_of(object).lay_out(dense_window(array->shape(), *order));
+  std::vector<Window> windows;
+  for (Object* operand : operands) windows.push_back(operand->window());
+  if (const Shape order = common_order(windows, array->ndim()); !std::ranges::is_sorted(order))
+    object_of(object).lay_out(dense_window(array->shape(), order));
   return object;
 }
 

@@ -54,6 +54,31 @@ std::optional<Window> Window::find(const Array& result) const {
   return Window{result.shape(), placement->strides, placement->offset, part};
 }
 
+Shape common_order(std::span<const Window> operands, int rank) {
+  const auto step_along = [&](const Window& x, std::int64_t axis) {
+    const std::int64_t own = axis + x.shape.size() - rank;
+    return own >= 0 && x.shape[own] > 1 ? std::abs(x.strides[own]) : 0;
+  };
+  Shape order;
+  for (int axis = 0; axis < rank; ++axis) order.push_back(axis);
+  for (int axis = rank - 2; axis >= 0; --axis) {
+    int place = axis;
+    for (int inner = axis + 1; inner < rank; ++inner) {
+      bool is_passed = false;
+      bool is_barred = false;
+      for (const Window& x : operands) {
+        const std::int64_t own = step_along(x, axis);
+        const std::int64_t other = step_along(x, order[inner]);
+        if (own != 0 && other != 0) (own < other ? is_passed : is_barred) = true;
+      }
+      if (is_barred) break;
+      if (is_passed) place = inner;
+    }
+    std::rotate(order.begin() + axis, order.begin() + axis + 1, order.begin() + place + 1);
+  }
+  return order;
+}
+
 Window dense_window(const Shape& shape, const Shape& order) {
   Window window = {shape, shape};
   std::int64_t stride = 1;

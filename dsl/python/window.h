@@ -41,6 +41,10 @@ struct Window {
 /// With no gaps, and its axes in this order.
 Window dense_window(const Shape& shape, const Shape& order);
 
+/// The order of an elementwise result of this rank, by NumPy's rule. An axis moves inside another
+/// if some operands step along both, and all of those take the shorter steps along it.
+Shape common_order(std::span<const Window> operands, int rank);
+
 // In these, `held` has the elements of `outer`, which include those of `inner`. Neither is empty.
 
 /// Nothing if an axis of `inner` runs across several of `outer`.

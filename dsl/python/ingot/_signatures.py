@@ -56,7 +56,7 @@ _TABLE = {
     "imag real": "val:x",
     "indices": "dimensions dtype sparse",
     "interp": "x xp fp left right period",
-    "intersect1d setdiff1d union1d": "ar1:x1 ar2:x2 assume_unique return_indices",
+    "intersect1d setdiff1d setxor1d union1d": "ar1:x1 ar2:x2 assume_unique return_indices",
     "isin": "element:x1 test_elements:x2 assume_unique invert kind",
     "linalg.cholesky linalg.det linalg.eig linalg.eigvals linalg.inv linalg.slogdet": "a:x",
     "linalg.eigh linalg.eigvalsh": "a:x UPLO",

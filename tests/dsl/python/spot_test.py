@@ -205,3 +205,10 @@ def test_many_integers_are_found_in_a_set_of_any_span(dtype):
         for invert in [False, True]:
             found = ig.isin(ig.asarray(wanted), ig.asarray(table), invert=invert)
             np.testing.assert_array_equal(found, np.isin(wanted, table, invert=invert))
+
+
+def test_a_number_is_sought_even_if_it_does_not_fit_the_type():
+    table = ig.asarray([0, 3, 255], dtype=ig.uint8)
+    assert [int(ig.searchsorted(table, number)) for number in (-1, 3, 256)] == [0, 1, 3]
+    assert not ig.isin(table, -1).any()
+    assert ig.setxor1d(table, table[1:], assume_unique=False).tolist() == [0]

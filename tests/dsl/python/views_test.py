@@ -44,6 +44,10 @@ def other_shape(draw, size):
     return (*shape, size)
 
 
+def windows(xp, x, length):
+    return xp.lib.stride_tricks.sliding_window_view(x, length, axis=0)
+
+
 def derive(draw, a):
     """A function of a namespace and an array like `a`, which gives a view or a copy."""
     key, shape = basic_key(draw, a.shape), other_shape(draw, a.size)
@@ -54,7 +58,7 @@ def derive(draw, a):
         lambda xp, x: xp.permute_dims(x, axes),
         lambda xp, x: xp.expand_dims(x, 0),
         lambda xp, x: xp.squeeze(x),
-        lambda xp, x: xp.broadcast_to(x, (1, *x.shape)),
+        lambda xp, x: xp.broadcast_to(x, (1 + (a.size < 50), *x.shape)),
         lambda _, x: x.real,
         lambda _, x: x.imag if a.dtype.kind == "c" else x.real,
         lambda _, x: x + 1,
@@ -62,6 +66,8 @@ def derive(draw, a):
     ]
     if a.ndim > 0:
         ways.append(lambda xp, x: xp.flip(x, axis=axes[0]))
+    if 0 < a.size < 50 and a.ndim > 0:
+        ways.append(lambda xp, x: windows(xp, x, (a.shape[0] + 1) // 2))
     if a.ndim > 1 and a.size > 0:
         ways.append(lambda xp, x: xp.linalg.diagonal(x, offset=axes[0] - 1))
         ways.append(lambda xp, x: xp.unstack(x, axis=axes[0])[-1])
@@ -98,8 +104,7 @@ def test_random_programs_of_views_and_writes(seed):
     start = np.array(start * draw.choice([1, 1, 1 + 2j]), order=draw.choice("CCF"))
     memory = start.copy("K")
     make = draw.choice([ig.asarray] * 3 + [ig.borrow, lambda a: ig.asarray(a, copy=False)])
-    # The interpreter has nothing to compile, so most programs run there.
-    ig.set_default_device("cpu" if seed % 5 == 0 else "reference")
+    ig.set_default_device("cpu" if seed % 2 == 0 else "reference")
     try:
         pairs, exported = [(start, make(memory))], []
         for _ in range(30):
@@ -130,6 +135,45 @@ def test_random_programs_of_views_and_writes(seed):
             np.testing.assert_array_equal(memory, start)
     finally:
         ig.set_default_device("cpu")
+
+
+@pytest.mark.parametrize("is_pending", [False, True])
+@pytest.mark.parametrize("seed", range(40))
+def test_views_of_repeating_elements_that_have_outlived_their_source(seed, is_pending):
+    draw = random.Random(seed)
+    repeat = draw.choice(
+        [lambda xp, x: xp.broadcast_to(x, (3, 4, 5)), lambda xp, x: windows(xp, x, 3)]
+    )
+    start = np.arange(20.0).reshape(4, 5) * draw.choice([1, 1 + 2j])
+    want = repeat(np, start)
+    got = repeat(ig, ig.asarray(start) + 0 * ig.arange(5) if is_pending else ig.asarray(start))
+    for _ in range(3):
+        way = derive(draw, want)
+        want, got = way(np, want), way(ig, got)
+        np.testing.assert_array_equal(got + 0, want)
+        assert want.ndim == 0 or got.flags.writeable == want.flags.writeable
+        if want.ndim == 0:
+            break
+
+
+@pytest.mark.parametrize("make", [ig.asarray, ig.borrow, lambda a: ig.asarray(a, copy=False)])
+def test_a_copy_of_repeating_elements_has_each_by_itself(make):
+    start = np.arange(6.0)
+    for repeat in [lambda xp, x: xp.broadcast_to(x, (2, 6)), lambda xp, x: windows(xp, x, 3)]:
+        for source in [repeat(ig, make(start)), make(repeat(np, start))]:
+            want, got = copy.copy(repeat(np, start)), copy.copy(source)
+            want[1], got[1] = 9, 9
+            np.testing.assert_array_equal(np.array(got), want)
+
+
+def test_results_lie_as_numpys_do_beside_broadcasts():
+    def results(xp, x):
+        spread = xp.broadcast_to(x.T, (2, 4, 3))
+        return [spread + 1, copy.copy(spread), x.T * x[:, 0], x.T[:, None] - x.T, x.T + spread + 0]
+
+    start = np.arange(12.0).reshape(3, 4)
+    for want, got in zip(results(np, start), results(ig, ig.asarray(start)), strict=True):
+        assert got.strides == want.strides
 
 
 def chained_at_scalars(xp, a):
