@@ -4,8 +4,11 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -63,22 +66,41 @@ std::string plain_name(const char* symbol) {
   return std::string(name.substr(0, name.find('(')));
 }
 
+struct Search {
+  Origin origin;
+  /// Where Ingot's sources were, if it was built with their lines. Its own frame comes first.
+  std::optional<std::string_view> root = {};
+
+  /// With only tables of lines a function's name lacks its scope, so its file has to tell.
+  bool is_ours(std::string_view file) {
+    if (constexpr std::string_view own = "dsl/core/origin.cc"; file.ends_with(own))
+      root = file.substr(0, file.size() - own.size());
+    if (file.find("include/ingot/") != std::string_view::npos) return true;
+    if (!root) return false;
+    if (file.starts_with(*root)) file.remove_prefix(root->size());
+    if (file.starts_with("./")) file.remove_prefix(2);
+    return std::ranges::any_of(std::array{"jit/", "runtime/", "dsl/", "backends/"},
+                               [&](const char* part) { return file.starts_with(part); });
+  }
+};
+
 /// Goes outward until it meets a frame that is neither Ingot's nor the standard library's.
 int visit_frame(void* data, std::uintptr_t address, const char* file, int line,
                 const char* function) {
-  Origin& origin = *static_cast<Origin*>(data);
+  Search& search = *static_cast<Search*>(data);
+  Origin& origin = search.origin;
+  const std::string_view path = file != nullptr ? file : "";
   const char* const symbol = function != nullptr ? function : symbol_at(address);
   std::string_view scope = symbol != nullptr ? symbol : "";
   const bool is_mangled = scope.starts_with("_Z");
   if (is_mangled)
     scope.remove_prefix(std::min(scope.find_first_not_of("_ZNKRO0123456789"), scope.size()));
-  if (is_mangled && scope.starts_with('S')) return 0;
+  if (is_mangled ? scope.starts_with('S') : path.find("/include/c++/") != std::string_view::npos)
+    return 0;
   const Dl_info module = module_at(address);
   const bool is_ours =
       symbol != nullptr
-          ? scope.starts_with("ingot") ||
-                (file != nullptr &&
-                 std::string_view(file).find("include/ingot/") != std::string_view::npos)
+          ? search.is_ours(path) || scope.starts_with("ingot")
           : module.dli_fbase == module_at(reinterpret_cast<std::uintptr_t>(ignore)).dli_fbase;
   if (is_ours) {
     origin.function = symbol != nullptr ? plain_name(symbol) : "";
@@ -101,14 +123,15 @@ PlaceScope::~PlaceScope() { innermost = outer_; }
 
 Origin current_origin() {
   std::string recorded;
-  Origin origin;
+  Search search;
+  Origin& origin = search.origin;
   for (const PlaceScope* each = innermost; each != nullptr && origin.place.empty();
        each = each->outer_) {
     std::string& place = each->teller_ == PlaceScope::Teller::recording ? recorded : origin.place;
     if (place.empty()) place = each->place_();
   }
   if (origin.place.empty() && interpreter_place != nullptr) origin.place = interpreter_place();
-  if (origin.place.empty()) backtrace_full(symbols(), 0, visit_frame, ignore, &origin);
+  if (origin.place.empty()) backtrace_full(symbols(), 0, visit_frame, ignore, &search);
   if (origin.place.empty()) origin = {.place = "a program with no symbols"};
   if (!recorded.empty()) origin.place = std::move(recorded);
   return origin;

@@ -37,7 +37,8 @@ std::string_view trimmed(std::string_view text) {
 
 bool is_among(std::string_view text, Words words) {
   return std::ranges::any_of(words, [&](std::string_view word) {
-    return word.size() == text.size() && strncasecmp(word.begin(), text.begin(), word.size()) == 0;
+    return word.size() == text.size() &&
+           (word.empty() || strncasecmp(word.begin(), text.begin(), word.size()) == 0);
   });
 }
 

@@ -153,4 +153,8 @@ int run(std::vector<const char*> arguments) {
 }  // namespace
 }  // namespace ingot::lift
 
+/// Clang's library keeps a few strings to the end, and a sanitizer's build runs this tool too.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() { return "leak:libclang-cpp"; }
+
 int main(int argc, char** argv) { return ingot::lift::run({argv, argv + argc}); }

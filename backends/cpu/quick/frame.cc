@@ -12,9 +12,8 @@ namespace {
 using Kind = Step::Kind;
 
 constexpr int line = 64;
-/// Most blocks fit the first cache. A long kernel does better with the second than with short
-/// blocks.
-constexpr int register_bytes = 64 << 10;
+/// Half of a first cache. The rest is for the memory that streams through.
+constexpr int register_bytes = 20 << 10;
 constexpr int longest_register = 4 << 10;
 /// For a loop that has no use for registers.
 constexpr int longest_block = 1 << 20;

@@ -2,7 +2,7 @@
 //
 // Calling a loop costs as much as a few vectors do, so a lane loop takes a block of several hundred
 // counts at each step, and each value is a register of that many elements. All the registers
-// together stay in the cache. What depends on a carried value still goes one vector of lanes
+// together stay in the first cache. What depends on a carried value still goes one vector of lanes
 // at a time, so a sum has the order that it has in compiled code:
 //
 //   for %9 in 0 .. n on lanes, %8 = 0:        for each block of 0 .. n:
