@@ -295,8 +295,7 @@ void Object::update_scattered(const Change& choose, const Change& change) {
 
 Array Object::lend_out() {
   if (peek().size() == 0) return peek();
-  if (cell_ == nullptr && !keeps_gaps && !window().is_dense())
-    lay_out(dense_window(value.shape(), window().order()));
+  if (cell_ == nullptr && !keeps_gaps && !window().is_dense()) lay_out(window().with_least_gaps());
   cell();
   const std::shared_ptr<Cell> cell = cell_;
   cell->lend_out();

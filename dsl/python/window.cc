@@ -37,6 +37,21 @@ Window Window::span() const {
   return {reach.size(), 1, reach.begin};
 }
 
+Window Window::with_least_gaps() const {
+  Window least = {shape, strides};
+  // The strides with which the next axis would leave no gap: here, and in the result.
+  std::int64_t own = 1;
+  std::int64_t next = 1;
+  for (const Shape axes = order(); const std::int64_t axis : std::views::reverse(axes)) {
+    if (shape[axis] == 1) continue;
+    next += std::abs(strides[axis]) != own;
+    least.strides[axis] = strides[axis] < 0 ? -next : next;
+    own = std::abs(strides[axis]) * shape[axis];
+    next *= shape[axis];
+  }
+  return least;
+}
+
 Window Window::part_at(const dsl::Selection& chosen) const {
   const bool is_empty = jit::element_count(chosen.shape) == 0;
   return {chosen.shape, chosen.view.strides_on(strides),

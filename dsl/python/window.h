@@ -28,6 +28,10 @@ struct Window {
   /// One axis, from its lowest address to its highest.
   [[nodiscard]] Window span() const;
 
+  /// One with gaps in the same places, and so the same reshapes that are views, but with the
+  /// smallest gaps. Its elements must be distinct.
+  [[nodiscard]] Window with_least_gaps() const;
+
   /// That of a view of its elements.
   [[nodiscard]] Window part_at(const dsl::Selection& chosen) const;
 

@@ -166,6 +166,17 @@ def test_a_copy_of_repeating_elements_has_each_by_itself(make):
             np.testing.assert_array_equal(np.array(got), want)
 
 
+@pytest.mark.parametrize("key", [np.s_[:, :3], np.s_[::-2, ::3], np.s_[:, 1]])
+def test_lending_a_slice_of_a_temporary_does_not_make_its_copies_views(key):
+    want = np.arange(48.0).reshape(6, 8)[key]
+    got = ig.arange(48.0).reshape(6, 8)[key]
+    lent = np.from_dlpack(got, copy=False)
+    for x in want, got:
+        x.ravel()[:] = -1
+        x.reshape(-1)[0] = -2
+    np.testing.assert_array_equal(lent, want)
+
+
 def test_results_lie_as_numpys_do_beside_broadcasts():
     def results(xp, x):
         spread = xp.broadcast_to(x.T, (2, 4, 3))
