@@ -99,7 +99,8 @@ nb::object base_of(Object& x);
 /// A view whose place no window can describe. `read` takes it from the base's value, and `write`
 /// gives that value with the view's replaced.
 nb::object linked_view(nb::handle base, Array value, std::function<Array(const Array& whole)> read,
-                       std::function<Array(const Array& whole, const Array& next)> write);
+                       std::function<Array(const Array& whole, const Array& next)> write,
+                       bool is_same_memory = false);
 
 PyObject* iterate(PyObject* self);
 /// With this, C code such as that of pandas takes an array for a sequence, and not for a number.

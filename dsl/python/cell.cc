@@ -159,6 +159,12 @@ void Cell::lend_out() {
   memory_ = Memory::shared;
 }
 
+void Cell::join_loan(Array lent, Memory memory) {
+  release_views() = std::move(lent);
+  memory_ = memory;
+  link.reset();
+}
+
 void Cell::take_back() {
   if (!owner_ || !is_alone(held_)) return;
   held_ = *std::exchange(owner_, std::nullopt);

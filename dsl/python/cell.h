@@ -22,13 +22,16 @@ using Change = std::function<Array(const Array& old)>;
 
 class Object;
 
-/// The place of elements that no window can describe, because a traced value chooses them.
+/// The place of elements that no window can describe, because a traced value chooses them or they
+/// are read as another type.
 struct Link {
   Object& base;
   std::function<Array(const Array& whole)> read;
   std::function<void(const Array& next)> write;
   /// The base's value when the elements were last read.
   Array seen;
+  /// Whether they are all the base's elements, and have its window.
+  bool is_same_memory = false;
 };
 
 class Cell {
@@ -81,7 +84,9 @@ class Cell {
 
   /// Puts the elements in memory that nothing else reads, for another library to share.
   void lend_out();
-  /// Undoes that, if the other library has let go.
+  /// Ends a link whose base has been lent out, and holds these elements in that memory.
+  void join_loan(Array lent, Memory memory);
+  /// Undoes a loan, if the other library has let go.
   void take_back();
 
   /// Where views keep what they have read. All are emptied when it goes out of date, so that no

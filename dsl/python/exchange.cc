@@ -159,9 +159,10 @@ nb::object export_dlpack(Object& self, nb::handle stream, Pair max_version, Pair
   const bool shares = can_share && copies != true;
   const Array x = shares ? self.lend_out()
                          : dsl::dense_copy(moves ? self.peek().to(Device("cpu")) : self.peek());
-  // The parts of complex numbers are computed, and so are a copy.
+  // A broadcast that is read as another type is computed, and so is a copy.
   const bool is_own_memory = shares && (dsl::node_of(x).is_guarded() || x.size() == 0);
-  if (copies == false && !is_own_memory) refuse_buffer("the parts of complex numbers need a copy");
+  if (copies == false && !is_own_memory)
+    refuse_buffer("these elements are computed, and need a copy");
   DLManagedTensorVersioned* const managed = dsl::export_tensor(x, consumers_stream(x, stream));
   managed->flags = !is_own_memory ? dlpack::is_copied : self.is_writable ? 0 : dlpack::read_only;
   if (is_versioned) return capsule_of(managed);

@@ -49,6 +49,15 @@ Array copy_of_lent(const Array& x) {
        placement.offset - span.offset, placement.strides}));
 }
 
+/// The memory of an evaluated array, or of those parts of it, as another type of that size.
+Array retyped(const Array& x, DType type, Window::Part part) {
+  const runtime::Placement& placement = *node_of(x).placement();
+  const Window window =
+      Window{x.shape(), placement.strides, placement.offset, part}.without_parts();
+  return dsl::wrap(dsl::Node::evaluated(node_of(x).device(), type, window.shape,
+                                        {placement.storage, window.offset, window.strides, true}));
+}
+
 }  // namespace
 
 Tracing::Tracing() : outer_(trace_number) {
@@ -122,7 +131,7 @@ void Object::leave_if_last() {
   if (cell_.use_count() > 1 || position < 0 || cell_->link != nullptr || repeats_elements()) return;
   cell_->forget(*this);
   cell_.reset();
-  window_->part = Window::Part::whole;
+  *window_ = window_->without_parts();
 }
 
 // Another thread may come between.
@@ -209,6 +218,10 @@ void Object::link(Link link) {
   born_in_ = link.base.born_in_;
   is_writable = link.base.is_writable;
   is_scalar = false;
+  if (link.is_same_memory) {
+    link.base.keeps_gaps = true;
+    lay_out(link.base.window().without_parts());
+  }
   cell().link = std::make_unique<Link>(std::move(link));
 }
 
@@ -298,8 +311,18 @@ Array Object::lend_out() {
   if (cell_ == nullptr && !keeps_gaps && !window().is_dense()) lay_out(window().with_least_gaps());
   cell();
   const std::shared_ptr<Cell> cell = cell_;
+  if (cell->link != nullptr) {
+    const DType type = peek().dtype();
+    const Array lent = cell->link->is_same_memory ? cell->link->base.lend_out() : peek();
+    if (!node_of(lent).is_guarded()) return peek();
+    // Another thread may have done so meanwhile.
+    if (cell->link != nullptr)
+      cell->join_loan(retyped(lent, type, Window::Part::whole), cell->link->base.memory());
+  }
   cell->lend_out();
-  return cell->read(*window_);
+  const Array elements = cell->read_elements(*window_);
+  const bool is_whole = window_->part == Window::Part::whole;
+  return is_whole ? elements : retyped(elements, jit::part_type(elements.dtype()), window_->part);
 }
 
 }  // namespace ingot::python

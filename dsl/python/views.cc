@@ -89,13 +89,15 @@ nb::object part_of(nb::handle object, Window::Part part) {
 }
 
 nb::object linked_view(nb::handle base, Array value, std::function<Array(const Array& whole)> read,
-                       std::function<Array(const Array& whole, const Array& next)> write) {
+                       std::function<Array(const Array& whole, const Array& next)> write,
+                       bool is_same_memory) {
   nb::object view = to_python(std::move(value));
   const auto write_through = [write = std::move(write),
                               owner = nb::borrow(base)](const Array& next) {
     object_of(owner).update([&](const Array& old) { return write(old, next); });
   };
-  object_of(view).link({object_of(base), std::move(read), write_through, object_of(base).peek()});
+  object_of(view).link(
+      {object_of(base), std::move(read), write_through, object_of(base).peek(), is_same_memory});
   return view;
 }
 
@@ -108,11 +110,10 @@ void set_shape(nb::handle object, nb::handle shape) {
 
 nb::object strides_of(Object& x) {
   x.keeps_gaps = true;
-  const Window window = x.window();
-  const std::int64_t parts = window.part == Window::Part::whole ? 1 : 2;
+  const Window window = x.window().without_parts();
   nb::list strides;
   for (const std::int64_t stride : window.strides)
-    strides.append(stride * parts * jit::bytes_of(x.peek().dtype()));
+    strides.append(stride * jit::bytes_of(x.peek().dtype()));
   return nb::tuple(strides);
 }
 
@@ -138,9 +139,10 @@ void bind_views(nb::module_& module) {
       return reshape(bitcast(dsl::as_value(whole), type), shape);
     };
     if (object_of(x).is_scalar) return to_python(read(array_of(x)));
-    return linked_view(x, read(array_of(x)), read, [](const Array& whole, const Array& next) {
+    const auto write = [](const Array& whole, const Array& next) {
       return reshape(bitcast(next, whole.dtype()), whole.shape());
-    });
+    };
+    return linked_view(x, read(array_of(x)), read, write, !object_of(x).repeats_elements());
   });
   module.def("update", [](Object& x, nb::handle change) {
     x.update([&](const Array& old) {

@@ -52,6 +52,13 @@ Window Window::with_least_gaps() const {
   return least;
 }
 
+Window Window::without_parts() const {
+  if (part == Part::whole) return *this;
+  Window reals = {shape, strides, 2 * offset + (part == Part::imag)};
+  for (std::int64_t& stride : reals.strides) stride *= 2;
+  return reals;
+}
+
 Window Window::part_at(const dsl::Selection& chosen) const {
   const bool is_empty = jit::element_count(chosen.shape) == 0;
   return {chosen.shape, chosen.view.strides_on(strides),

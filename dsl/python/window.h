@@ -32,6 +32,9 @@ struct Window {
   /// smallest gaps. Its elements must be distinct.
   [[nodiscard]] Window with_least_gaps() const;
 
+  /// The same places, counted in real numbers if it is of the parts of complex ones.
+  [[nodiscard]] Window without_parts() const;
+
   /// That of a view of its elements.
   [[nodiscard]] Window part_at(const dsl::Selection& chosen) const;
 

@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from ingot import _core
+from ingot import _core, _strides
 from ingot._core import Array, Outcome
 
 Function = Callable[..., Any]
@@ -25,6 +25,8 @@ _WRITERS = {"at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "
 _SAVERS = {"save", "savetxt", "savez", "savez_compressed"}
 # These show memory that is not an array's.
 _SHARERS = {"as_array", "frombuffer"}
+# Where NumPy keeps those that Ingot has at its top.
+_ELSEWHERE = {"sliding_window_view": "lib.stride_tricks.sliding_window_view"}
 # These make functions of arrays.
 _MAKERS = {"frompyfunc", "vectorize"}
 
@@ -112,6 +114,8 @@ def compute(name: str, function: Function, args: Sequence[Any], kwargs: Mapping[
             *_mapped(convert, args), **{k: _mapped(convert, x) for k, x in kwargs.items()}
         )
 
+    if last == "as_strided":
+        _strides.check_reach(*args, **kwargs)
     result = run(call.outward)
     call.write_back()
     parts = result if isinstance(result, tuple | list) else [result]
@@ -167,7 +171,7 @@ def numpys(name: str) -> Any:
     if name.rpartition(".")[2].startswith("_"):
         raise AttributeError(f"ingot has no attribute {name!r}")
     try:
-        theirs = operator.attrgetter(name)(importlib.import_module("numpy"))
+        theirs = operator.attrgetter(_ELSEWHERE.get(name, name))(importlib.import_module("numpy"))
     except ImportError:
         raise AttributeError(
             f"ingot has no attribute {name!r}. If NumPy has, install it, and Ingot will call it"

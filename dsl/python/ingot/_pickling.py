@@ -24,6 +24,8 @@ def reduce_array(x: Array, protocol: int) -> Any:
     """From protocol 5 the elements are lent as a buffer, which may travel out of band."""
     if is_scalar(x):
         return operator.getitem, (x.reshape(()), ())
+    if x.flags.f_contiguous and not x.flags.c_contiguous:
+        return operator.attrgetter("T"), (x.T,)
     if protocol < 5:
         return x.__reduce__()
     flat = (x.__copy__() if is_lent(x) else x).to_device("cpu").reshape(-1)

@@ -3,6 +3,7 @@
 import copy
 import operator
 import os
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -175,6 +176,41 @@ def test_lending_a_slice_of_a_temporary_does_not_make_its_copies_views(key):
         x.ravel()[:] = -1
         x.reshape(-1)[0] = -2
     np.testing.assert_array_equal(lent, want)
+
+
+ALIASING = """
+x = np.arange(6.0); x.view('i8').view('u1')[:8] = 1
+a = np.arange(6.0); v = a.view('i8'); b = v.view('u1'); a[0] = 5; x = v + b[6]
+a = np.arange(6.0); v = a[::-2].view('u8').view('f8'); numpy.from_dlpack(v)[0] = 9; x = a
+x = np.arange(6.0); x[::2].view('i8').ravel()[:] = 0
+x = np.arange(6.0).reshape(2, 3).T.view('i8').ravel('K')
+x = np.arange(4.0) * 2j; v = x.imag.view('i8'); numpy.from_dlpack(v)[1] = 0; v[2] = 0
+z = np.arange(4.0) * (1 + 2j); x = as_strided(z.imag, (3, 2), z.imag.strides * 2)
+x = np.arange(4.0) * (1 + 2j); as_strided(x.imag)[1:] = 9
+a = np.arange(48.0).reshape(-1, 4); a = a[:, 0]; x = as_strided(a, (2, 2), (32, 32))
+a = np.arange(8.0); x = as_strided(a[2:4], (3,), (16,))
+x = (np.arange(4.0) + 1j).real; x.ravel()[0] = 9
+x = pickle.loads(pickle.dumps(np.arange(6).reshape(2, 3).T)).ravel('K')
+x = np.lib.stride_tricks.sliding_window_view(np.arange(4), 2, writeable=True)
+"""
+
+
+@pytest.mark.parametrize("program", ALIASING.strip().splitlines())
+def test_other_types_and_strides_share_memory_as_in_numpy(program):
+    def run(xp):
+        names = {"np": xp, "numpy": np, "pickle": pickle}
+        names["as_strided"] = xp.lib.stride_tricks.as_strided
+        exec(program, names)
+        return np.array(names["x"])
+
+    np.testing.assert_array_equal(run(ig), run(np), strict=True)
+
+
+@pytest.mark.parametrize("key", [np.s_[:2], np.s_[::2]])
+def test_strides_cannot_reach_the_elements_of_a_base_that_is_gone(key):
+    part = ig.arange(8.0)[key]
+    with pytest.raises(ValueError, match="beyond the array's elements"):
+        ig.lib.stride_tricks.as_strided(part, (4,), (8,))
 
 
 def test_results_lie_as_numpys_do_beside_broadcasts():
