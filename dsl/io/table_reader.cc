@@ -20,12 +20,33 @@ namespace {
 using Row = Cells::Row;
 using Kind = Cell::Kind;
 
+/// With a letter in place of all that is inside quotes, if any delimiter makes those a cell's.
+std::string without_quoted(std::string_view text) {
+  const auto is_edge = [&](std::size_t at) {
+    return at >= text.size() ||
+           std::string_view("\t;|,\r\n").find(text[at]) != std::string_view::npos;
+  };
+  std::string plain(text);
+  for (std::size_t open = text.find('"'); open != std::string_view::npos;) {
+    std::size_t close = open;
+    if (is_edge(open - 1)) {
+      for (close = text.find('"', open + 1); close < text.size() - 1 && text[close + 1] == '"';)
+        close = text.find('"', close + 2);
+      if (close == std::string_view::npos) break;
+      if (is_edge(close + 1)) std::fill(&plain[open + 1], &plain[close], 'x');
+    }
+    open = text.find('"', close + 1);
+  }
+  return plain;
+}
+
 /// The first of these that divides most of the rows. A comma may be a decimal one, so it is last.
 char guess_delimiter(std::string_view text) {
   constexpr std::size_t sample_bytes = 1 << 20;
+  const std::string sample = without_quoted(text.substr(0, sample_bytes));
   char best = ',';
   for (double most = 0; const char each : {'\t', ';', '|', ','}) {
-    const Cells cells(text.substr(0, sample_bytes), each);
+    const Cells cells(sample, each);
     const auto divided =
         std::ranges::count_if(cells.rows, [](const Row& row) { return row.size > 1; });
     const double share = static_cast<double>(divided) / static_cast<double>(cells.rows.size() + 1);

@@ -72,6 +72,12 @@ TEST_CASE("names stay text, and numbers come back exactly") {
   CHECK(ig::load_table(scratch.path("t.csv")).names == names);
 }
 
+TEST_CASE("a delimiter inside quotes is no delimiter, however few the rows") {
+  const ig::Columns table = read("sun,\"wind; \"\"gusts\"\"\"\n1,2\n");
+  REQUIRE(table.names == Names{"sun", "wind; \"gusts\""});
+  CHECK_SAME(table["sun"], ig::array<std::int64_t>({1}));
+}
+
 TEST_CASE("years above other numbers are a header") {
   const ingot::test::Scratch folder;
   CHECK(ingot::load_table(folder.write("a.csv", "name,2020,2021\nx,1,2\ny,3,4\n"))["2021"].size() ==
