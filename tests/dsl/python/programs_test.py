@@ -113,7 +113,8 @@ class Writer:
         body = [self.statement(depth) for _ in range(self.draw.randint(1, 4))]
         return "\n".join(
             [
-                "inner, turned, kept, s, log, grown = a[1:-1, 1:-1], b.T, a * 1, u[0], [], u[:1] * 1",
+                "inner, turned, kept = a[1:-1, 1:-1], b.T, a * 1",
+                "s, log, grown = u[0], [], u[:1] * 1",
                 "for k in range(steps):",
                 "    i, j = k % n, 3 * k % m",
                 *(f"    {line}" for line in body),

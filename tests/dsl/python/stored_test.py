@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole. That release ran this file to write the folder `stored`."""
+"""What release 0.1.0 stored opens whole. That release ran this file to write `stored`."""
 
 import pickle
 from pathlib import Path
