@@ -171,6 +171,13 @@ class _Methods:
             return _core.reinterpreted(self, wanted)
         return _by_numpy(self, "view", dtype)  # type: ignore[no-any-return]
 
+    def conj(self: Any, *args: Any, **options: Any) -> Array:
+        """The complex conjugates. As in NumPy, a real array is its own."""
+        is_own = self.dtype.kind != "c" and not args and not options
+        return self if is_own else ig.conj(self, *args, **options)
+
+    conjugate = conj
+
     def fill(self: Any, value: Any) -> None:
         """Sets every element."""
         self[...] = ig.asarray(value, self.dtype, self.device).reshape(())
@@ -244,7 +251,7 @@ def _by_numpy(x: Array, method: str, *args: object, **options: object) -> Any:
 
 # These take the array as their first argument, and so serve as they are.
 _FUNCTIONS = {
-    ig: "all any argmax argmin argsort clip conj conjugate cumprod cumsum dot max mean min nonzero "
+    ig: "all any argmax argmin argsort clip cumprod cumsum dot max mean min nonzero "
     "prod ravel repeat round searchsorted squeeze std sum swapaxes take var",
     _spellings: "argpartition choose diagonal trace",
     _editing: "put",

@@ -199,16 +199,17 @@ def _joined(call: _Call, dtype: Any, casting: str = "same_kind") -> Any:
     return call(arrays=[ig.asarray(x).astype(dtype, casting=casting) for x in call.own["arrays"]])
 
 
-def _sparse_grid(call: _Call, sparse: bool = False, copy: bool = True) -> Any:
-    if not sparse:
+def _grid(call: _Call, sparse: bool = False, copy: bool = True) -> Any:
+    if copy and not sparse:
         return call()
     places = list(range(len(call.args)))
     if call.own.get("indexing", "xy") == "xy":
         places[:2] = places[:2][::-1]
     shapes = ([-1 if axis == place else 1 for axis in range(len(places))] for place in places)
-    return tuple(
+    lines = tuple(
         ig.reshape(x, shape, copy=copy or None) for x, shape in zip(call.args, shapes, strict=True)
     )
+    return lines if sparse else tuple(ig.broadcast_arrays(*lines))
 
 
 def _with_step(call: _Call, retstep: bool) -> Any:
@@ -236,7 +237,7 @@ _WAYS: dict[str, Callable[..., Any]] = {
     "copy empty_like full_like ones_like zeros_like": _laid_out_like,
     "ravel reshape": _reshaped,
     "column_stack concat dstack hstack stack vstack": _joined,
-    "meshgrid": _sparse_grid,
+    "meshgrid": _grid,
     "linspace": _with_step,
     "nan_to_num": _in_place,
     "linalg.svd": _singular_values,

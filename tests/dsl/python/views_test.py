@@ -189,6 +189,8 @@ z = np.arange(4.0) * (1 + 2j); x = as_strided(z.imag, (3, 2), z.imag.strides * 2
 x = np.arange(4.0) * (1 + 2j); as_strided(x.imag)[1:] = 9
 a = np.arange(48.0).reshape(-1, 4); a = a[:, 0]; x = as_strided(a, (2, 2), (32, 32))
 a = np.arange(8.0); x = as_strided(a[2:4], (3,), (16,))
+a = np.arange(3.0); x = np.meshgrid(a, a[:2], copy=False)[1]; a[1] = 7
+x = np.arange(3.0); x.conj()[0] = 5; x = x + (x * 1j).conjugate()
 x = (np.arange(4.0) + 1j).real; x.ravel()[0] = 9
 x = pickle.loads(pickle.dumps(np.arange(6).reshape(2, 3).T)).ravel('K')
 x = np.lib.stride_tricks.sliding_window_view(np.arange(4), 2, writeable=True)
