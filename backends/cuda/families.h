@@ -9,6 +9,7 @@ using Bound = std::shared_ptr<runtime::CompiledKernel>;
 
 // Each does what it can ahead of the launches. Its library must be there.
 Bound multiplication(Libraries& owner, const jit::LibraryCall& call);
+Bound sparse_multiplication(Libraries& owner, const jit::LibraryCall& call);
 Bound fourier_transform(Libraries& owner, const jit::LibraryCall& call);
 Bound factorisation(Libraries& owner, const jit::LibraryCall& call);
 
@@ -19,5 +20,6 @@ std::string_view obstacle_to_factorising(const jit::LibraryCall& call);
 void check_blas(int status);
 void check_fft(int status);
 void check_solver(int status);
+void check_sparse(int status);
 
 }  // namespace ingot::cuda

@@ -17,6 +17,9 @@ constinit runtime::OptionalLibrary for_products = {
     "large matrix products run as generated kernels, which are much slower"};
 constinit runtime::OptionalLibrary for_transforms = {
     "cufft", "cuFFT", [] { return cufft() != nullptr; }, "Fourier transforms are much slower"};
+constinit runtime::OptionalLibrary for_sparse_products = {
+    "cusparse", "cuSPARSE", [] { return cusparse() != nullptr; },
+    "products of sparse matrices with very uneven rows run as generated kernels"};
 // cuSOLVER links cuBLAS, whose batched routines the factorisations call too.
 constinit runtime::OptionalLibrary for_factorisations = {
     "cusolver", "cuSOLVER",
@@ -28,6 +31,7 @@ constinit runtime::OptionalLibrary for_factorisations = {
 /// Null for a procedure that none of them has.
 runtime::OptionalLibrary* library_of(Procedure procedure) {
   if (procedure == Procedure::matmul) return &for_products;
+  if (procedure == Procedure::sparse_matmul) return &for_sparse_products;
   if (is_fourier(procedure)) return &for_transforms;
   const bool is_general = procedure == Procedure::eig || procedure == Procedure::eigvals;
   return is_sorting(procedure) || is_general || procedure == Procedure::lu ? nullptr
@@ -46,7 +50,7 @@ std::string_view obstacle(const jit::LibraryCall& call) {
 /// A product that has become a call has no other way to run.
 bool runs_on_device(const jit::LibraryCall& call) {
   runtime::OptionalLibrary* const library = library_of(call.procedure);
-  return library == &for_products ||
+  return is_product(call.procedure) ||
          (library != nullptr && obstacle(call).empty() && library->request());
 }
 
@@ -60,6 +64,7 @@ void check(int status, int out_of_memory, std::string_view library) {
 void check_blas(int status) { check(status, cublas_out_of_memory, "cuBLAS"); }
 void check_fft(int status) { check(status, cufft_out_of_memory, "cuFFT"); }
 void check_solver(int status) { check(status, cusolver_out_of_memory, "cuSOLVER"); }
+void check_sparse(int status) { check(status, cusparse_out_of_memory, "cuSPARSE"); }
 
 std::string library_for(Procedure procedure) {
   runtime::OptionalLibrary* const library = library_of(procedure);
@@ -83,13 +88,14 @@ std::vector<DType> tensor_core_types(int architecture) {
 }
 
 std::string library_status() {
-  return fmt::format("{}, {}, {}", for_products.status(), for_transforms.status(),
-                     for_factorisations.status());
+  return fmt::format("{}, {}, {}, {}", for_products.status(), for_transforms.status(),
+                     for_factorisations.status(), for_sparse_products.status());
 }
 
 std::shared_ptr<runtime::CompiledKernel> Libraries::bind(const jit::LibraryCall& call) {
   if (!runs_on_device(call)) return host::bind_staged(call, device);
   if (call.procedure == Procedure::matmul) return multiplication(*this, call);
+  if (call.procedure == Procedure::sparse_matmul) return sparse_multiplication(*this, call);
   return is_fourier(call.procedure) ? fourier_transform(*this, call) : factorisation(*this, call);
 }
 
@@ -114,6 +120,16 @@ Libraries::Solver Libraries::solver() {
   check_solver(cusolver()->create_eigh_options(&made.for_eigh));
   check_solver(cusolver()->create_svd_options(&made.for_svd));
   return solver_ = made;
+}
+
+SparseHandle Libraries::sparse() {
+  const std::scoped_lock lock(mutex);
+  if (sparse_ != nullptr) return sparse_;
+  const Context::Scope scope(context);
+  SparseHandle made = nullptr;
+  check_sparse(cusparse()->create(&made));
+  check_sparse(cusparse()->set_stream(made, context.stream()));
+  return sparse_ = made;
 }
 
 }  // namespace ingot::cuda

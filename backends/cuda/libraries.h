@@ -1,5 +1,4 @@
-// Library calls on a GPU: cuBLAS, cuFFT and cuSOLVER where they are installed, and the rest on the
-// host.
+// Library calls on a GPU: NVIDIA's libraries where they are installed, and the rest on the host.
 #pragma once
 
 #include <mutex>
@@ -15,7 +14,7 @@ std::string library_for(jit::Procedure procedure);
 std::string library_for_call(const jit::LibraryCall& call);
 std::vector<DType> tensor_core_types(int architecture);
 
-/// Which of the three are there, in words. It loads them.
+/// Which of the libraries are there, in words. It loads them.
 std::string library_status();
 
 /// What the calls of one device share.
@@ -35,6 +34,7 @@ class Libraries {
   /// Each is made when it is first asked for, and queues its work on the device's stream.
   BlasHandle blas();
   Solver solver();
+  SparseHandle sparse();
 
   runtime::KernelDevice& device;
   const Context& context;
@@ -44,6 +44,7 @@ class Libraries {
  private:
   BlasHandle blas_ = nullptr;
   Solver solver_;
+  SparseHandle sparse_ = nullptr;
 };
 
 }  // namespace ingot::cuda

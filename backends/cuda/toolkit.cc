@@ -54,6 +54,11 @@ Cusolver::Cusolver() {
   INGOT_CUSOLVER_TYPED_FUNCTIONS(INGOT_BIND_TYPED)
 }
 
+Cusparse::Cusparse() {
+  const backends::SharedLibrary library = open("cusparse", {11, 12, 12});
+  INGOT_CUSPARSE_FUNCTIONS(INGOT_BIND)
+}
+
 const Cublas* cublas() {
   static const Cublas* const loaded = backends::load_if_present<Cublas>();
   return loaded;
@@ -66,6 +71,11 @@ const Cufft* cufft() {
 
 const Cusolver* cusolver() {
   static const Cusolver* const loaded = backends::load_if_present<Cusolver>();
+  return loaded;
+}
+
+const Cusparse* cusparse() {
+  static const Cusparse* const loaded = backends::load_if_present<Cusparse>();
   return loaded;
 }
 

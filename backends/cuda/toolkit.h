@@ -1,5 +1,5 @@
-// The functions of cuBLAS, cuFFT and cuSOLVER that Ingot calls, found at run time. Each returns 0
-// for success.
+// The functions of cuBLAS, cuFFT, cuSOLVER and cuSPARSE that Ingot calls, found at run time. Each
+// returns 0 for success.
 #pragma once
 
 #include <ingot/dtype.h>
@@ -18,6 +18,9 @@ std::string in_toolkit(const std::string& library);
 using BlasHandle = struct OpaqueBlas*;
 using SolverHandle = struct OpaqueSolver*;
 using JacobiOptions = struct OpaqueJacobi*;
+using SparseHandle = struct OpaqueSparse*;
+/// Of a sparse matrix or a dense vector.
+using Descriptor = struct OpaqueDescriptor*;
 
 /// The values of `cudaDataType`, `cublasComputeType_t` and `cublasFillMode_t`.
 enum class DataType : int {
@@ -108,6 +111,22 @@ enum class Fill : int { lower = 0 };
   ROW(set_stream,     cufftSetStream,         int, Stream)                                     \
   ROW(execute,        cufftXtExec,            int, void*, void*, int)                          \
   ROW(destroy,        cufftDestroy,           int)
+
+#define INGOT_CUSPARSE_FUNCTIONS(ROW)                                                             \
+  ROW(create,         cusparseCreate,          SparseHandle*)                                     \
+  ROW(set_stream,     cusparseSetStream,       SparseHandle, Stream)                              \
+  ROW(create_matrix,  cusparseCreateCsr,       Descriptor*, std::int64_t, std::int64_t,           \
+                                               std::int64_t, void*, void*, void*, int, int, int,  \
+                                               DataType)                                          \
+  ROW(create_vector,  cusparseCreateDnVec,     Descriptor*, std::int64_t, void*, DataType)        \
+  ROW(destroy_matrix, cusparseDestroySpMat,    Descriptor)                                        \
+  ROW(destroy_vector, cusparseDestroyDnVec,    Descriptor)                                        \
+  ROW(product_size,   cusparseSpMV_bufferSize, SparseHandle, int, const void*, Descriptor,        \
+                                               Descriptor, const void*, Descriptor, DataType,     \
+                                               int, std::size_t*)                                 \
+  ROW(product,        cusparseSpMV,            SparseHandle, int, const void*, Descriptor,        \
+                                               Descriptor, const void*, Descriptor, DataType,     \
+                                               int, void*)
 // clang-format on
 
 /// The values of `cufftType`.
@@ -122,6 +141,10 @@ enum class FftType : int {
 inline constexpr int cufft_out_of_memory = 2;
 inline constexpr int cublas_out_of_memory = 3;
 inline constexpr int cusolver_out_of_memory = 2;
+inline constexpr int cusparse_out_of_memory = 2;
+inline constexpr int cusparse_int32 = 2;
+/// The one for compressed rows that gives the same bits at each run.
+inline constexpr int cusparse_repeatable_algorithm = 3;
 inline constexpr int cublas_default_algorithm = -1;
 /// The math mode in which the parts of a long sum are not rounded to the result's type.
 inline constexpr int cublas_full_precision_sums = 16;
@@ -152,6 +175,10 @@ struct Cusolver {
   INGOT_CUSOLVER_FUNCTIONS(INGOT_ROW)
   INGOT_CUSOLVER_TYPED_FUNCTIONS(INGOT_TYPED_ROW)
 };
+struct Cusparse {
+  Cusparse();
+  INGOT_CUSPARSE_FUNCTIONS(INGOT_ROW)
+};
 #undef INGOT_ROW
 #undef INGOT_TYPED_ROW
 
@@ -159,5 +186,6 @@ struct Cusolver {
 const Cublas* cublas();
 const Cufft* cufft();
 const Cusolver* cusolver();
+const Cusparse* cusparse();
 
 }  // namespace ingot::cuda

@@ -87,6 +87,7 @@ class StagedCall final : public runtime::CompiledKernel {
 
 std::string library_for(Procedure procedure) {
   if (procedure == Procedure::matmul) return has_blas() ? "BLAS" : "";
+  if (procedure == Procedure::sparse_matmul) return "";
   if (is_sorting(procedure)) return "Highway";
   if (is_fourier(procedure)) return has_fftw() ? "FFTW" : "KISS FFT";
   return "LAPACK";
@@ -97,9 +98,7 @@ std::string through_host(Procedure procedure) {
 }
 
 std::string staged_library_for(Procedure procedure) {
-  const bool is_generated =
-      procedure == Procedure::matmul || is_sorting(procedure) || is_fourier(procedure);
-  return is_generated ? "" : through_host(procedure);
+  return has_substitute(procedure) ? "" : through_host(procedure);
 }
 
 std::shared_ptr<runtime::CompiledKernel> bind(const jit::LibraryCall& call) {

@@ -8,12 +8,15 @@
 #include <ingot/sparse.h>
 
 #include "dsl/core/history.h"
+#include "dsl/core/recording.h"
 #include "dsl/ops/accumulation.h"
 #include "dsl/ops/indexing.h"
 #include "dsl/ops/known.h"
 #include "dsl/ops/matrices.h"
 #include "dsl/ops/positions.h"
+#include "dsl/ops/primitives.h"
 #include "dsl/ragged/segments.h"
+#include "jit/target/target.h"
 
 namespace ingot::sparse {
 namespace {
@@ -82,12 +85,39 @@ Csr compress(const Array& data, const Array& rows, const Array& columns, const S
 }
 
 /// The product of each stored value and the row of `x` that it meets.
-Array terms_of(std::string_view caller, const Csr& a, const Array& x, const Array& positions) {
-  dsl::check_same_device(caller, dsl::node_of(a.data()), dsl::node_of(x));
+Array terms_of(const Csr& a, const Array& x, const Array& positions) {
   const DType type = result_type(a.data().dtype(), x.dtype());
   const Array met = dsl::look_up_along(x, dsl::with_trailing_axes(positions, x.ndim() - 1), 0);
   return dsl::with_trailing_axes(dsl::widened(astype(a.data(), type)), x.ndim() - 1) *
          dsl::widened(astype(met, type));
+}
+
+/// Kernels give each row the same lanes, so a few long rows leave most of a GPU idle. A library
+/// divides the entries evenly, which then repays the copy of the indices that keeps it in bounds.
+/// It has no derivative and no rule for batches, and cuSPARSE 12 is wrong for a single row or
+/// column.
+bool suits_library(const Csr& a, const Array& x, DType type) {
+  const auto is_transformed = [](const Array& y) {
+    return dsl::History::follows(y) || dsl::Recording::has(dsl::node_of(y));
+  };
+  const auto counts = [](std::int64_t n) { return n > 1 && n < INT32_MAX; };
+  const jit::Target* const target = dsl::node_of(x).device().plans_for();
+  return target != nullptr && target->is_gpu() && rows_of(a).owners.size() > 0 && x.ndim() == 1 &&
+         (type == float32 || type == float64) && counts(a.data().size()) &&
+         std::ranges::all_of(a.shape(), counts) && !is_transformed(x) &&
+         std::ranges::none_of(a.parts(), is_transformed) &&
+         !target->library_for(jit::Procedure::sparse_matmul).empty();
+}
+
+Array multiply_by_library(const Csr& a, const Array& x, DType type) {
+  const std::int64_t entries = a.data().size();
+  const Array inner = astype(clip(a.indptr()(Slice{1, -1}), 0, entries), int32);
+  const Array offsets = concat({zeros(1, int32, x.device()), dsl::scan(Op::maximum, inner, 0),
+                                full(1, entries, int32, x.device())});
+  return dsl::call_library(
+      jit::Procedure::sparse_matmul,
+      {astype(a.data(), type), astype(columns_of(a), int32), offsets, astype(x, type)}, type,
+      a.shape()[0]);
 }
 
 }  // namespace
@@ -181,15 +211,18 @@ Array matmul(const Csr& a, const Array& x) {
   if (x.ndim() < 1 || x.ndim() > 2 || x.shape()[0] != a.shape()[1])
     fail<ShapeError>("sparse.matmul: a matrix of shape {} does not multiply shape {}",
                      to_string(a.shape()), to_string(x.shape()));
-  return astype(rows_of(a).reduce(Op::add, terms_of("sparse.matmul", a, x, columns_of(a)), 0),
-                result_type(a.data().dtype(), x.dtype()));
+  dsl::check_same_device("sparse.matmul", dsl::node_of(a.data()), dsl::node_of(x));
+  const DType type = result_type(a.data().dtype(), x.dtype());
+  if (suits_library(a, x, type)) return multiply_by_library(a, x, type);
+  return astype(rows_of(a).reduce(Op::add, terms_of(a, x, columns_of(a)), 0), type);
 }
 
 Array rmatmul(const Array& x, const Csr& a) {
   if (x.ndim() < 1 || x.ndim() > 2 || x.shape()[-1] != a.shape()[0])
     fail<ShapeError>("sparse.rmatmul: shape {} does not multiply a matrix of shape {}",
                      to_string(x.shape()), to_string(a.shape()));
-  const Array terms = terms_of("sparse.rmatmul", a, permute_dims(x), row_indices(a));
+  dsl::check_same_device("sparse.rmatmul", dsl::node_of(a.data()), dsl::node_of(x));
+  const Array terms = terms_of(a, permute_dims(x), row_indices(a));
   const Array empty =
       zeros(dsl::joined(a.shape()[1], dsl::batch_of(x, 1)), terms.dtype(), x.device());
   const Array totals =

@@ -113,7 +113,8 @@ bool fits(const Graph& graph, const GraphNode& node) {
     case NodeKind::library:
       return node.size() > 0 && std::ranges::all_of(node.operands, [&](NodeId id) {
                return graph[id].size() > 0 &&
-                      (graph[id].type == first().type || node.subplan() != nullptr);
+                      (graph[id].type == first().type || node.subplan() != nullptr ||
+                       node.procedure() == Procedure::sparse_matmul);
              });
     case NodeKind::contraction: return contraction_fits(graph, node);
     case NodeKind::concat: return concat_fits(graph, node);

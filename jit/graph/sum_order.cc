@@ -128,12 +128,18 @@ int axes_in_row(std::span<const Size> extents) {
   return std::max(count, 1);
 }
 
-bool has_segments_on_lanes(const Graph& graph, const GraphNode& node, const Target& target) {
-  constexpr int least_usual_length = 48;
-  if (node.kind != NodeKind::segment || (!target.is_simd() && !target.is_gpu())) return false;
+int segment_lanes(const Graph& graph, const GraphNode& node, const Target& target) {
+  if (node.kind != NodeKind::segment || target.is_lone()) return 1;
   const int axis = node.axis();
-  return element_count(std::span(node.shape).subspan(axis + 1)) == 1 &&
-         graph[node.operands[0]].shape[axis] >= least_usual_length * node.shape[axis];
+  if (element_count(std::span(node.shape).subspan(axis + 1)) != 1) return 1;
+  const auto is_usually = [&](std::int64_t length) {
+    return graph[node.operands[0]].shape[axis] >= length * node.shape[axis];
+  };
+  if (target.is_simd()) return is_usually(48) ? 16 : 1;
+  for (int lanes = warp; lanes >= target.least_group_size; lanes /= 2) {
+    if (is_usually(lanes + lanes / 2)) return lanes;
+  }
+  return 1;
 }
 
 }  // namespace ingot::jit

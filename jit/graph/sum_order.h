@@ -67,9 +67,8 @@ std::int64_t sum_block(Number extent, int width) {
   return block;
 }
 
-/// Whether the lanes share the elements of each segment, and how many lanes there are then.
-/// Otherwise a segment's elements are taken in order.
-bool has_segments_on_lanes(const Graph& graph, const GraphNode& node, const Target& target);
-inline int segment_lanes(const Target& target) { return target.is_gpu() ? warp : 16; }
+/// The lanes that share the elements of each segment. With 1, its elements are taken in order. On a
+/// GPU a few lanes take even a short segment, so that a warp reads neighbouring elements.
+int segment_lanes(const Graph& graph, const GraphNode& node, const Target& target);
 
 }  // namespace ingot::jit

@@ -391,7 +391,7 @@ class Lowering {
                            .end = (*end)[0],
                            .extent = extent,
                            .usual_length = extent.estimate() / node.shape[node.axis()].estimate(),
-                           .on_lanes = has_segments_on_lanes(graph_, node, fused_.target)});
+                           .on_lanes = segment_lanes(graph_, node, fused_.target) > 1});
     const std::optional<Parts> element = ask(node, 0, index, loops.positions);
     if (!element) return std::nullopt;
     return Parts{reductions_.reduce(loops, node.op, (*element)[0])};

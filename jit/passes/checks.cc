@@ -37,8 +37,7 @@ void for_each_source(const Graph& graph, NodeId root, const auto& visit) {
 
 bool needs_sound_operands(const GraphNode& node) {
   if (node.kind != NodeKind::library) return node.kind == NodeKind::assign;
-  const Procedure procedure = node.procedure();
-  return procedure != Procedure::matmul && !is_sorting(procedure) && !is_fourier(procedure);
+  return !has_substitute(node.procedure());
 }
 
 }  // namespace

@@ -21,6 +21,9 @@ constexpr double long_element = 128;
 /// With more code than this, four copies of it would take too long to compile.
 constexpr int long_code = 440;
 constexpr std::int64_t jammed_rows = 4;
+/// A reduction of rows this long, with fewer instructions for each term, waits on memory.
+constexpr std::int64_t streamed_row = 512;
+constexpr double light_term = 12;
 
 /// Which loop gets the lanes: 0 for the innermost, 1 for the next, or none of them.
 constexpr int no_loop = -1;
@@ -37,6 +40,7 @@ class Scheduler {
         element_work_(cluster.work / element_count(cluster.shape).estimate()),
         in_strips_(in_strips),
         private_bins_(elements_for_private_bins(fused, cluster)),
+        segment_lanes_(segment_lanes(fused.graph, first_, fused.target)),
         domains_(peel(fused, cluster)) {
     for (Domain& domain : domains_) {
       if (in_strips) mark_rows(domain);
@@ -60,7 +64,7 @@ class Scheduler {
       if (can_jam()) all.push_back(jammed());
       return all;
     }
-    if (has_reductions() && !scans()) all.push_back(with_lanes_on(no_loop));
+    if (has_reductions() && !scans()) all.push_back(with_lanes_in_reductions());
     const auto loops = order && order->width > 1 ? 0 : std::ssize(domains_[0].nest.loops);
     for (int depth = innermost + 1; depth < std::min<std::int64_t>(loops, 3); ++depth)
       all.push_back(with_lanes_on(depth));
@@ -132,11 +136,8 @@ class Scheduler {
   /// So they go within a long segment, or along the axes after it, or nowhere.
   [[nodiscard]] Schedule for_segments() const {
     const Size after = element_count(std::span(first_.shape).subspan(first_.axis() + 1));
-    const bool is_across = simd_ ? likely(after) > most_unrolled : !segments_on_lanes();
-    return with_lanes_on(is_across && !segments_on_lanes() ? 0 : no_loop);
-  }
-  [[nodiscard]] bool segments_on_lanes() const {
-    return has_segments_on_lanes(fused_.graph, first_, fused_.target);
+    const bool is_across = segment_lanes_ == 1 && (!simd_ || likely(after) > most_unrolled);
+    return with_lanes_on(is_across ? 0 : no_loop);
   }
 
   /// A group takes whole rows, so that its lanes share even a short reduction of one.
@@ -147,9 +148,8 @@ class Scheduler {
     return schedule;
   }
 
-  /// Makes a few rows of the largest box its innermost loop, which is then unrolled.
-  Schedule jammed() {
-    const int rows = static_cast<int>(domains_[0].nest.loops.size()) - 2;
+  /// Splits a loop of the largest box into runs of a few rows. The rest become a box of their own.
+  void take_rows_together(int rows) {
     const Size extent = domains_[0].nest.loops[rows].extent;
     if (extent % jammed_rows != 0) {
       domains_.push_back(domains_[0]);
@@ -157,6 +157,36 @@ class Scheduler {
       domains_[0].narrow(rows, 0, extent - extent % jammed_rows);
     }
     domains_[0].split(rows, jammed_rows);
+  }
+
+  /// Whether it does little but wait for long rows of one large array. A processor's prefetcher
+  /// fetches several rows at once much faster than one after another.
+  [[nodiscard]] bool streams_rows() const {
+    const Domain& domain = domains_[0];
+    const auto is_large_read = [&](const Use& read) {
+      return fused_.graph[read.node].bytes().value() / 4 >= fused_.target.least_strip_bytes();
+    };
+    const auto streams = std::ranges::count_if(cluster_.reads, is_large_read);
+    return simd_ && !in_strips_ && !cluster_.diverges && streams > 0 && streams <= 2 &&
+           first_.kind != NodeKind::scatter && domain.survey.reductions.size() == 1 &&
+           longest_ >= streamed_row && element_work_ < light_term * static_cast<double>(longest_) &&
+           !domain.nest.loops.empty() && domain.nest.loops.back().extent.is_constant() &&
+           domain.nest.loops.back().extent.value() >=
+               jammed_rows * fused_.target.busy_groups() / 2 &&
+           divisible_loops(domain) == std::ssize(domain.nest.loops);
+  }
+
+  [[nodiscard]] Schedule with_lanes_in_reductions() const {
+    if (!streams_rows()) return with_lanes_on(no_loop);
+    Scheduler together = *this;
+    together.take_rows_together(static_cast<int>(domains_[0].nest.loops.size()) - 1);
+    return together.with_lanes_on(no_loop);
+  }
+
+  /// Makes a few rows of the largest box its innermost loop, which is then unrolled.
+  Schedule jammed() {
+    const int rows = static_cast<int>(domains_[0].nest.loops.size()) - 2;
+    take_rows_together(rows);
     std::swap(domains_[0].nest.loops[rows + 1], domains_[0].nest.loops[rows + 2]);
     jammed_ = true;
     return with_lanes_on(0);
@@ -321,7 +351,7 @@ class Scheduler {
 
   [[nodiscard]] int choose_lanes(const Domain& domain, int lane) const {
     const std::vector<Loop>& loops = domain.nest.loops;
-    if (segments_on_lanes()) return segment_lanes(fused_.target);
+    if (segment_lanes_ > 1) return segment_lanes_;
     if (lane < 0 && !has_reductions()) return 1;
     const bool reduces_on_lanes = lane < 0 || divisible_loops(domain) <= lane;
     const std::int64_t extent =
@@ -424,6 +454,7 @@ class Scheduler {
   bool in_strips_;
   /// If not 0, the elements that a group adds into bins of its own.
   std::int64_t private_bins_;
+  int segment_lanes_;
   std::vector<Domain> domains_;
   /// The length of the longest reduction.
   std::int64_t longest_ = 0;

@@ -9,10 +9,10 @@
 namespace ingot::jit {
 
 std::string_view to_string(Procedure procedure) {
-  constexpr std::string_view names[] = {"matmul",   "sort",  "argsort",  "fft",     "ifft",
-                                        "rfft",     "irfft", "cholesky", "solve",   "det",
-                                        "lu",       "qr",    "svd",      "svdvals", "eigh",
-                                        "eigvalsh", "eig",   "eigvals",  "loop"};
+  constexpr std::string_view names[] = {
+      "matmul",  "sparse_matmul", "sort",     "argsort", "fft",     "ifft", "rfft",
+      "irfft",   "cholesky",      "solve",    "det",     "lu",      "qr",   "svd",
+      "svdvals", "eigh",          "eigvalsh", "eig",     "eigvals", "loop"};
   return names[static_cast<int>(procedure)];
 }
 

@@ -22,6 +22,10 @@ enum class Procedure : std::uint8_t {
   /// The option is "the right operand is transposed", as it always is for int8, which gives int32.
   /// 16-bit floats are summed in float32, and give that or their own type.
   matmul,
+  /// A matrix in compressed rows times a vector. The operands are lists: the values, their columns
+  /// and the rows' offsets, both sound and of int32, and the vector. Only the library of a GPU has
+  /// it.
+  sparse_matmul,
   // Stable, with NaN the greatest, for real types of 16 bits or more. The option is "descending".
   sort,
   argsort,  ///< Gives as many of the first positions as the result has room for.
@@ -51,13 +55,20 @@ class Subplan;
 std::string_view to_string(Procedure procedure);
 constexpr bool is_sorting(Procedure p) { return p == Procedure::sort || p == Procedure::argsort; }
 constexpr bool is_fourier(Procedure p) { return p >= Procedure::fft && p <= Procedure::irfft; }
+constexpr bool is_product(Procedure p) { return p <= Procedure::sparse_matmul; }
+/// Whether kernels can do without a library for it.
+constexpr bool has_substitute(Procedure p) {
+  return is_product(p) || is_sorting(p) || is_fourier(p);
+}
 /// Whether some values of its operands are an error.
 constexpr bool may_refuse(Procedure p) {
-  return p != Procedure::matmul && p != Procedure::determinant && p != Procedure::qr &&
-         p != Procedure::lu && !is_sorting(p) && !is_fourier(p);
+  return !has_substitute(p) && p != Procedure::determinant && p != Procedure::qr &&
+         p != Procedure::lu;
 }
 /// How many axes of an operand one problem takes.
-constexpr int core_rank(Procedure p) { return is_sorting(p) || is_fourier(p) ? 1 : 2; }
+constexpr int core_rank(Procedure p) {
+  return p == Procedure::sparse_matmul || is_sorting(p) || is_fourier(p) ? 1 : 2;
+}
 
 /// Elements of a buffer.
 template <class Number>

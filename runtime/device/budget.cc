@@ -28,6 +28,7 @@ double library_work(const jit::Graph& graph, const GraphNode& call, bool has_fas
   const jit::Procedure procedure = call.procedure();
   if (procedure == jit::Procedure::matmul) return size_of(call) * first.shape.back().estimate();
   const double elements = size_of(first) + size_of(call);
+  if (procedure == jit::Procedure::sparse_matmul) return elements;
   if (jit::core_rank(procedure) == 2) {
     const double side = std::min(first.shape.end()[-2], first.shape.back()).estimate();
     return elements * side * (procedure >= jit::Procedure::svd ? 10 : 1);
@@ -37,7 +38,7 @@ double library_work(const jit::Graph& graph, const GraphNode& call, bool has_fas
 }
 
 double library_bytes(const jit::Graph& graph, const GraphNode& call) {
-  if (call.procedure() == jit::Procedure::matmul) return 0;
+  if (is_product(call.procedure())) return 0;
   if (is_fourier(call.procedure())) return transform_bytes * length_of_rows(graph, call);
   double bytes = call.bytes().estimate();
   for (const jit::NodeId id : call.operands) bytes += graph[id].bytes().estimate();

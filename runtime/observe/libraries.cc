@@ -17,7 +17,8 @@ namespace {
 using Names = std::vector<std::string>;
 
 std::shared_ptr<const Names> checked(std::string_view origin, const Names& names) {
-  constexpr std::string_view known[] = {"blas", "fftw", "cublas", "cufft", "cusolver", "clblast"};
+  constexpr std::string_view known[] = {"blas",     "fftw",     "cublas", "cufft",
+                                        "cusolver", "cusparse", "clblast"};
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) > 0) continue;
     fail<ArgumentError>("{}: '{}' is none of {}", origin, name, fmt::join(known, ", "));

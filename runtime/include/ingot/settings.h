@@ -53,9 +53,9 @@ void set_trace_file(const std::optional<std::string>& path);
 /// Names x86 kernels for `perf`, in /tmp/perf-PID.map. By default INGOT_PERF_MAP, which is 0 or 1.
 void set_perf_map(bool enabled);
 
-/// Keeps Ingot from loading any of "blas", "fftw", "cublas", "cufft", "cusolver" and "clblast".
-/// Plans that exist keep theirs. By default INGOT_DISABLED_LIBRARIES, with commas between the
-/// names.
+/// Keeps Ingot from loading any of "blas", "fftw", "cublas", "cufft", "cusolver", "cusparse" and
+/// "clblast". Plans that exist keep theirs. By default INGOT_DISABLED_LIBRARIES, with commas
+/// between the names.
 void set_disabled_libraries(const std::vector<std::string>& names);
 
 enum class LogLevel : std::uint8_t { info, warning };

@@ -22,7 +22,7 @@ expect 0 'div\.rn\.f32' $ingot dump --target cuda --stage asm 'sqrt(a) / a' 'a=f
 
 stand_in=(env "LD_LIBRARY_PATH=$PWD/tests/backends/cuda/stand_in" "$ingot")
 expect 0 '^cuda:0 .*stand-in.*sm_90.*8\.0 GiB' "${stand_in[@]}" devices
-expect 0 '^cuda:0 .*cuBLAS found, cuFFT disabled, cuSOLVER found' \
+expect 0 '^cuda:0 .*cuBLAS found, cuFFT disabled, cuSOLVER found, cuSPARSE found' \
   env INGOT_DISABLED_LIBRARIES=cufft "${stand_in[@]}" devices
 expect 0 '^cuda:1 .*through PTX' "${stand_in[@]}" devices
 expect 0 '\[0 2 4\]' "${stand_in[@]}" run --device cuda 'arange(3) * 2'

@@ -11,11 +11,12 @@
 #include "backends/cuda/toolkit.h"
 
 #if __has_include( \
-    <cuda.h>) && __has_include(<nvrtc.h>) && __has_include(<cublas_v2.h>) && __has_include(<cufftXt.h>) && __has_include(<cusolverDn.h>)
+    <cuda.h>) && __has_include(<nvrtc.h>) && __has_include(<cublas_v2.h>) && __has_include(<cufftXt.h>) && __has_include(<cusolverDn.h>) && __has_include(<cusparse.h>)
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cufftXt.h>
 #include <cusolverDn.h>
+#include <cusparse.h>
 #include <nvrtc.h>
 
 using namespace ingot::cuda;
@@ -87,6 +88,12 @@ TEST_CASE("functions and constants are declared as in NVIDIA's headers") {
   INGOT_CUBLAS_TYPED_FUNCTIONS(CHECK_TYPED_ROW)
   INGOT_CUSOLVER_FUNCTIONS(CHECK_ROW)
   INGOT_CUSOLVER_TYPED_FUNCTIONS(CHECK_TYPED_ROW)
+  INGOT_CUSPARSE_FUNCTIONS(CHECK_ROW)
+  CHECK(same(cusparse_out_of_memory, CUSPARSE_STATUS_ALLOC_FAILED));
+  CHECK(same(cusparse_int32, CUSPARSE_INDEX_32I));
+  CHECK(same(cusparse_repeatable_algorithm, CUSPARSE_SPMV_CSR_ALG2));
+  CHECK(same(0, CUSPARSE_INDEX_BASE_ZERO));
+  CHECK(same(0, CUSPARSE_OPERATION_NON_TRANSPOSE));
   CHECK(same(DataType::int8, CUDA_R_8I));
   CHECK(same(DataType::int32, CUDA_R_32I));
   CHECK(same(DataType::float16, CUDA_R_16F));

@@ -90,3 +90,29 @@ TEST_CASE("LAPACK takes over from an iteration that does not converge") {
   REQUIRE(warnings.size() == 1);
   CHECK(warnings[0].starts_with("eigh: cuSOLVER did not converge"));
 }
+
+TEST_CASE("cuSPARSE takes a matrix with uneven rows, and never sees an index out of range") {
+  const ig::DeviceScope scope(ig::Device("cuda"));
+  const Array rows = ig::arange(40)(ig::Slice{}, ig::newaxis);
+  const Array even = ig::astype(ig::arange(600) % 40 == rows, ig::float32);
+  const ig::sparse::Csr uneven = ig::sparse::from_dense(ig::select(rows == 7, 1, even));
+  const Array x = ig::ones(600, ig::float32);
+  const Array wanted = ig::astype(ig::select(ig::ravel(rows) == 7, 600, 15), ig::float32);
+  {
+    const Failing failing("cusparseSpMV=2");
+    CHECK_SAME(ig::sparse::matmul(ig::sparse::from_dense(even), x), ig::full(40, 15, ig::float32));
+    CHECK_REFUSED(ig::eval(ig::sparse::matmul(uneven, x)), MemoryError, "cuSPARSE found no memory");
+    const Warnings warnings;
+    ig::set_disabled_libraries({"cusparse"});
+    CHECK_SAME(ig::sparse::matmul(uneven, x), wanted);
+    ig::set_disabled_libraries({});
+    REQUIRE(warnings.size() == 1);
+    CHECK(warnings[0].starts_with("cuSPARSE disabled"));
+  }
+  CHECK_SAME(ig::sparse::matmul(uneven, x), wanted);
+
+  std::vector<Array> parts = uneven.parts();
+  parts[1] = parts[1] * 1000 - 5000;
+  parts[2] = ig::flip(parts[2]) * 3 - 100;
+  CHECK(ig::sum(ig::sparse::matmul(ig::sparse::Csr(parts), x)).item<float>() == 600 + 39 * 15);
+}

@@ -255,6 +255,22 @@ DEVICE_TEST("float sums have the same bits with any number of threads") {
   ig::set_threads(before);
 }
 
+DEVICE_TEST("rows that a kernel takes together have the bits of rows taken alone") {
+  if (!is_processor()) return;
+  const Array x = sample({2051, 1027}, ig::float32, 1);
+  const Array weights = sample(1027, ig::float32, 2);
+  const auto reductions = [&](const Array& rows) {
+    return std::array{ig::matmul(rows, weights), ig::max(rows, {.axis = 1}),
+                      ig::argmin(rows, {.axis = 1})};
+  };
+  const auto whole = reductions(x);
+  for (const Array& each : whole) ig::eval(each);
+  for (const Slice few : {Slice{0, 70}, Slice{-70, {}}}) {
+    const auto alone = reductions(x(few));
+    for (std::size_t k = 0; k < whole.size(); ++k) CHECK_SAME(whole[k](few), alone[k]);
+  }
+}
+
 DEVICE_TEST("an extreme puts -0 below 0, wherever each lies") {
   for (const ig::DType type : {ig::float32, ig::float64}) {
     for (const int length : {3, 70}) {

@@ -138,3 +138,33 @@ DEVICE_TEST("a sparse matrix acts as its dense one does") {
   same(ig::sparse::to_dense(ig::sparse::add(a, ig::sparse::multiply(a, column))),
        dense + dense * column);
 }
+
+DEVICE_TEST("a sparse matrix times a vector is right for rows of any length") {
+  for (const int usual : {3, 7, 13, 30, 60}) {
+    for (const bool is_uneven : {false, true}) {
+      INFO(usual, " entries in a row, uneven: ", is_uneven);
+      const ig::DType type = usual % 2 == 0 ? ig::float64 : ig::float32;
+      // Some rows are empty, and columns repeat.
+      std::vector<int> offsets = {0};
+      std::vector<int> columns;
+      for (int row = 0; row < 37; ++row) {
+        const int length = is_uneven && row == 20 ? 1100 : row % 3 * usual;
+        for (int k = 0; k < length; ++k) columns.push_back(k * 50 / length);
+        offsets.push_back(static_cast<int>(columns.size()));
+      }
+      const Array data = whole(offsets.back() + 1, type, 1)(Slice{1, {}});
+      const auto a = ig::sparse::csr(data, ig::array(columns), ig::array(offsets), {37, 50});
+      const Array dense = ig::sparse::to_dense(a);
+      const Array x = whole(51, type, 2)(Slice{1, {}});
+      CHECK_SAME(ig::sparse::matmul(a, x), ig::matmul(dense, x));
+      if (usual != 7) continue;
+      const auto product = [&](const Array& v) { return ig::sparse::matmul(a, v); };
+      const auto prepared = ig::compile(product);
+      const auto again = [&](const Array& v) { return prepared({v})[0]; };
+      CHECK_SAME(again(x), ig::matmul(dense, x));
+      CHECK_SAME(ig::grad([&](const Array& v) { return ig::sum(again(v)); })(x),
+                 ig::sum(dense, {0}));
+      CHECK_SAME(ig::vmap(again)(ig::stack({x, -x}))(1), ig::matmul(dense, -x));
+    }
+  }
+}

@@ -39,6 +39,7 @@ PARTS: dict[str, Callable[[Trial], Section]] = {
     "exchange": device_tests.exchange,
     "memcheck": lambda trial: device_tests.sanitized(trial, "memcheck"),
     "others": lambda trial: speed.beside_peers(trial, trial.workloads or speed.OTHERS),
+    "sparse": speed.sparse,
     "racecheck": lambda trial: device_tests.sanitized(trial, "racecheck"),
     "opencl": device_tests.on_opencl,
     "scaling": speed.scaling,

@@ -18,7 +18,7 @@ from typing import Any
 from trial import CORES, TOP, Section, Trial
 from workload import SUITE, choose
 
-__all__ = ["OTHERS", "SUITE", "beside_peers", "scaling"]
+__all__ = ["OTHERS", "SUITE", "beside_peers", "scaling", "sparse"]
 
 OTHERS = ["awkward", "held-out", "library"]
 # Each library's share of the cores, by how long it takes to get ready.
@@ -174,6 +174,19 @@ def beside_peers(trial: Trial, groups: list[str]) -> Section:
     if faults := _faults(columns):
         text += f"### Faults\n\n{faults}"
     return Section(text, sum("fault" in found for found in ours.values()), summary)
+
+
+def sparse(trial: Trial) -> Section:
+    """Shows where cuSPARSE, which CuPy always calls, is better than the generated kernels."""
+    worker = str(TOP / "python/sparse_worker.py")
+    command = [sys.executable, "-B", worker, trial.device, str(trial.scale)]
+    ways = {"As installed": "", "Without cuSPARSE": "cusparse"}
+    endings = {
+        way: trial.run(command, trial.python_variables() | {"INGOT_DISABLED_LIBRARIES": disabled})
+        for way, disabled in ways.items()
+    }
+    text = "".join(f"### {way}, in microseconds\n\n{end.output}\n" for way, end in endings.items())
+    return Section(text, sum(end.status != 0 for end in endings.values()))
 
 
 def scaling(trial: Trial) -> Section:
