@@ -119,8 +119,9 @@ void Body::print_memory(ValueId id) {
     define(id, element(id) + (value.type == bool_ ? " != 0" : ""));
   } else if (value.code == Code::fault && is_held) {
     line("failed{} |= {};", id, operand(value, 0));
-    line("const {} bad{} = {} ? {} : {};", prelude_.type(int64), id, operand(value, 0),
-         operand(value, 1), literal(prelude_, int64, no_index));
+    const ValueId index = reported_index(id);
+    line("const {} bad{} = {} ? {} : {};", prelude_.type(kernel_[index].type), id,
+         operand(value, 0), names_[index], no_index(id));
     line("worst{0} = bad{0} > worst{0} ? bad{0} : worst{0};", id);
   } else if (value.code == Code::fault) {
     print_effect(

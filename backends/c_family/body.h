@@ -26,8 +26,10 @@ class Body {
   using Region = jit::Region;
   using ValueId = jit::ValueId;
 
-  /// Less than any index that a fault could report.
-  static constexpr std::uint64_t no_index = std::uint64_t{1} << 63;
+  /// The index that a fault reports, from before it was widened: a vector holds more of those.
+  [[nodiscard]] ValueId reported_index(ValueId fault) const;
+  /// A literal that is no more than any such index.
+  std::string no_index(ValueId fault);
 
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {

@@ -162,6 +162,19 @@ void Body::print_totals(const Instruction& loop, bool is_plain) {
   }
 }
 
+jit::ValueId Body::reported_index(ValueId fault) const {
+  const ValueId wide = kernel_[fault].operands[1];
+  const Instruction& value = kernel_[wide];
+  const bool is_widened = value.code == Code::apply && value.op == Op::convert &&
+                          kernel_[value.operands[0]].type == int32;
+  return is_widened ? value.operands[0] : wide;
+}
+
+std::string Body::no_index(ValueId fault) {
+  const DType type = kernel_[reported_index(fault)].type;
+  return literal(prelude_, type, std::uint64_t{1} << (jit::bits_of(type) - 1));
+}
+
 /// The counts of the loop are independent, which a lone work-item's compiler cannot see. The pragma
 /// also lets it regroup a reduction. A report of a bad index would stop it, so that waits.
 void Body::print_alone(ValueId id) {
@@ -179,7 +192,8 @@ void Body::print_alone(ValueId id) {
     return print_counts(loop, operand(loop, 0));
   for (const ValueId fault : faults) {
     line("int failed{} = 0;", fault);
-    line("{} worst{} = {};", prelude_.type(int64), fault, literal(prelude_, int64, no_index));
+    line("{} worst{} = {};", prelude_.type(kernel_[reported_index(fault)].type), fault,
+         no_index(fault));
   }
   held_back_ = faults;
   if (region.totals > 0) {
