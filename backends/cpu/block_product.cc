@@ -298,6 +298,7 @@ class Multiplier {
       for (std::int64_t panel = 0, first = 0; panel < panels_; first += width_of(panel++)) {
         for (std::int64_t next = panel; looks_ahead && next < tile_rows; next += panels_)
           prefetch_row(row + tile_rows + next);
+        if (p_.is_upper_only != 0 && first + width_of(panel) <= row) continue;
         any_height(p_.rows - row, width_of(panel), out + first, left,
                    stays ? right() + first : spare() + first * p_.terms,
                    stays ? p_.right_term : width_of(panel));

@@ -28,6 +28,7 @@ struct BlockProduct {
   std::int64_t adds;
   std::int64_t rounds_products;
   std::int64_t right_panel;
+  std::int64_t is_upper_only;
 };
 
 /// It takes the bytes of a `BlockProduct`.

@@ -56,7 +56,7 @@ class Shares {
       const std::int64_t end = boundary(share + 1);
       std::atomic<std::int64_t>& next = shares_[share].next;
       for (std::int64_t begin = next.load(std::memory_order_relaxed); begin < end;) {
-        const std::int64_t stop = begin + (end - begin + 1) / 2;
+        const std::int64_t stop = begin + std::min((end - begin + 1) / 2, job_.longest_claim);
         if (!next.compare_exchange_weak(begin, stop, std::memory_order_relaxed)) continue;
         job_.run(job_.context, begin, stop);
         begin = stop;
@@ -233,10 +233,15 @@ void run_parallel(const Job& job, int threads) {
   job.run(job.context, 0, job.count);
 }
 
-void run_in_slices(const Job& job, int threads, double work) {
+void run_in_slices(Job job, int threads, double work) {
   // Some tens of milliseconds on each thread.
   constexpr double slice_work = 0x1p27;
+  // Groups may differ in their work, so no thread claims much more than a millisecond of them.
+  constexpr double claim_work = 0x1p22;
   threads = std::max(threads, 1);
+  if (work > claim_work)
+    job.longest_claim =
+        static_cast<std::int64_t>(claim_work / work * static_cast<double>(job.count) + 1);
   if (work <= slice_work * threads || !runtime::is_polled()) return run_parallel(job, threads);
   struct Slice {
     const Job& whole;
@@ -250,7 +255,8 @@ void run_in_slices(const Job& job, int threads, double work) {
       threads * static_cast<std::int64_t>(slice_work / work * static_cast<double>(job.count) + 1);
   for (Slice slice = {job, 0}; slice.first < job.count; slice.first += length) {
     if (slice.first > 0) runtime::poll();
-    run_parallel({run, &slice, std::min(length, job.count - slice.first)}, threads);
+    run_parallel({run, &slice, std::min(length, job.count - slice.first), job.longest_claim},
+                 threads);
   }
 }
 

@@ -14,6 +14,8 @@ struct Job {
   void (*run)(const void* context, std::int64_t begin, std::int64_t end);
   const void* context;
   std::int64_t count;
+  /// The most groups that a thread claims at a time.
+  std::int64_t longest_claim = INT64_MAX;
 };
 
 /// Runs a job on up to `threads` threads, the caller's among them, in IEEE mode. It gets those that
@@ -21,7 +23,7 @@ struct Job {
 void run_parallel(const Job& job, int threads);
 
 /// The same for a job of so many instructions. A long one runs in slices, between which it polls.
-void run_in_slices(const Job& job, int threads, double work);
+void run_in_slices(Job job, int threads, double work);
 
 /// How many of `threads` so many instructions repay.
 inline int useful_threads(std::int64_t work, int threads) {

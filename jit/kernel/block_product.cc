@@ -11,14 +11,15 @@ void add_product_instruction(RegionId region, const BlockProduct& product) {
   const auto address = [&](const Matrix& block) {
     return builder.address(block.buffer, block.start);
   };
+  const auto or_zero = [&](Value x) { return x ? convert(x, int64) : like(product.rows, 0); };
   builder.product(
       region, product.type,
       {address(product.out), address(product.left), address(product.right),
        builder.address(product.spare, like(product.rows, 0)), product.rows, product.columns,
        product.terms, product.out.row_stride, product.left.row_stride, product.left.column_stride,
        product.right.row_stride, product.right.column_stride, convert(product.adds, int64),
-       like(product.rows, product.rounds_products),
-       product.panel_stride.builder != nullptr ? product.panel_stride : like(product.rows, 0)});
+       like(product.rows, product.rounds_products), or_zero(product.panel_stride),
+       or_zero(product.is_upper_only)});
 }
 
 // A lane's rows and columns lie far apart, so that neighbouring lanes read neighbouring elements.
@@ -26,7 +27,8 @@ void add_product_instruction(RegionId region, const BlockProduct& product) {
 void add_product_loops(RegionId region, const BlockProduct& product, int side, int lanes,
                        double terms) {
   Builder& builder = *product.rows.builder;
-  const auto& [type, out, left, right, spare, rows, columns, count, adds, rounds, panels] = product;
+  const auto& [type, out, left, right, spare, rows, columns, count, adds, rounds, panels, upper] =
+      product;
   const int across = side / lane_tile;
   const Value zero = like(rows, 0);
   builder.effect(region, Code::barrier, 0, {zero});

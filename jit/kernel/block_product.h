@@ -39,6 +39,8 @@ struct BlockProduct {
   /// Set if `right` lies in panels, each with `panel_bytes` of every row: how far apart they start.
   /// Its strides are then those within one, and it is read where it is.
   Value panel_stride = {};
+  /// If it is set and true, only the totals on and above the block's diagonal need be computed.
+  Value is_upper_only = {};
 };
 
 /// The bytes of a row that the instruction multiplies at a time, on vectors of this size.
@@ -48,8 +50,8 @@ inline constexpr int least_panels = 4;
 
 /// The instruction's operands are the addresses of `out`, `left`, `right` and `spare`; the rows,
 /// the columns and the terms; the row stride of `out`; the strides of `left` and of `right`;
-/// `adds`; `rounds_products`; and the stride of the panels, or 0.
-inline constexpr int product_operands = 15;
+/// `adds`; `rounds_products`; the stride of the panels, or 0; and `is_upper_only`.
+inline constexpr int product_operands = 16;
 
 void add_product_instruction(RegionId region, const BlockProduct& product);
 

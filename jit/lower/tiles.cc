@@ -296,6 +296,7 @@ void TileLowering::multiply(RegionId parent, const TiledProduct& product, const 
                        .terms = length_of(terms.bounds),
                        .adds = builder_.counter(loop) > steps.begin,
                        .rounds_products = attributes.rounds_products};
+  if (attributes.is_symmetric) step.is_upper_only = columns.bounds.begin == rows_.bounds.begin;
   if (whole) step.left.start = terms.bounds.begin;
   if (finds_panels(product.right, columns, terms, step)) return add_product_instruction(loop, step);
   const auto [right, is_packed] = block(product.right, columns, false);

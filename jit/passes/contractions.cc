@@ -25,8 +25,16 @@ constexpr int part_terms = 2048;
 /// The elements of the smallest tile that is worth a group.
 constexpr std::int64_t least_tile = std::int64_t{64} * 64;
 
-/// Whether the right operand is the left one with its last two axes exchanged.
+NodeId without_conjugates(const Graph& graph, NodeId real) {
+  while (graph[real].kind == NodeKind::map && graph[real].op == Op::conj)
+    real = graph[real].operands[0];
+  return real;
+}
+
+/// Whether the right operand is the left one with its last two axes exchanged. They are real.
 bool is_own_transpose(const Graph& graph, NodeId a, NodeId b) {
+  a = without_conjugates(graph, a);
+  b = without_conjugates(graph, b);
   const auto is_turned = [](const Sizes& left, Sizes right) {
     std::swap(right.end()[-1], right.end()[-2]);
     return same(left, right);
@@ -39,7 +47,8 @@ bool is_own_transpose(const Graph& graph, NodeId a, NodeId b) {
                      Sizes(right.strides.begin(), right.strides.end()));
   }
   const auto turns = [&](const GraphNode& node, NodeId source) {
-    if (node.kind != NodeKind::view || node.operands[0] != source) return false;
+    if (node.kind != NodeKind::view || without_conjugates(graph, node.operands[0]) != source)
+      return false;
     Shape axes = ViewOf<Size>::whole(node.rank()).axes;
     std::swap(axes.end()[-1], axes.end()[-2]);
     return node.view().axes == axes &&

@@ -11,6 +11,8 @@ namespace {
 constexpr std::int64_t block_terms = 256;
 /// Rows come in multiples of what the registers hold.
 constexpr std::int64_t row_unit = 6;
+/// The side of a square tile is a multiple of that, and of a few lanes.
+constexpr std::int64_t square_unit = 12;
 /// The totals of a tile share the second cache with a block of the right factor.
 constexpr std::int64_t tile_bytes = 528 << 10;
 constexpr std::int64_t least_rows = 96;
@@ -60,15 +62,20 @@ Tiles for_processor(const Fused& fused, const Tiling& tiling) {
   const std::int64_t lanes = fused.target.vector_bytes / bytes_of(first.type);
   const std::int64_t rows = tiling.rows.value();
   const std::int64_t columns = tiling.columns.value();
+  const std::int64_t processors = fused.target.processors;
   if (first.as<ContractionAttributes>().is_symmetric) {
-    best.rows = best.columns = rows < 1536 || best.most_columns < 192 ? 96 : 192;
+    // About half of the tiles have work, and each processor should get a few of those.
+    const auto across = static_cast<std::int64_t>(std::ceil(std::sqrt(4.0 * processors)));
+    const std::int64_t most =
+        std::min(best.most_rows, best.most_columns) / square_unit * square_unit;
+    const std::int64_t side = part_of(rows, std::max(across, ceil_divide(rows, most)), square_unit);
+    best.rows = best.columns = std::min(std::max(side, least_rows), most);
     return best;
   }
 
   // In the time of a multiply-add of one vector.
   constexpr double row_cost = 1.5;
   constexpr double column_cost = 16;
-  const std::int64_t processors = fused.target.processors;
   const bool is_small = tiling.batches.estimate() * tiling.rows.estimate() *
                             tiling.columns.estimate() * tiling.products[0].terms.estimate() <
                         static_cast<double>(2 * fused.target.grain * lanes);

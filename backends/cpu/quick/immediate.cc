@@ -32,7 +32,8 @@ bool Immediate::multiply(DType type, std::array<std::int64_t, 3> rows_columns_te
                                 .right_column = 1,
                                 .adds = 0,
                                 .rounds_products = 0,
-                                .right_panel = 0};
+                                .right_panel = 0,
+                                .is_upper_only = 0};
   block_function(type, functions_.isa())(&product);
   if (totals != out) move(type, std::array{rows, columns}, {out}, {totals, strides.data()});
   return true;

@@ -199,11 +199,13 @@ DEVICE_TEST("a layer is one launch, and narrow weights stay narrow") {
 
 DEVICE_TEST("a matrix times its own transpose is symmetric") {
   if (!is_processor()) return;
-  for (const ig::DType type : {ig::float32, ig::float64}) {
-    const Array a = sample({530, 520}, type, 1);
+  for (const auto& [type, rows] :
+       {std::pair(ig::float32, 530), {ig::float64, 530}, {ig::float32, 149}, {ig::float64, 301}}) {
+    const Array a = sample({rows, 520}, type, 1);
     const Array other = ig::copy(turned(a));
     ig::eval(other);
     CHECK(launches_for({ig::matmul(a, turned(a))}) == 2);
+    CHECK(launches_for({ig::matmul(a, ig::conj(turned(a)))}) == 2);
     CHECK_SAME(ig::matmul(a, turned(a)), ig::matmul(a, other));
   }
 }
