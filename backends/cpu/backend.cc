@@ -69,6 +69,9 @@ class CpuKernel : public runtime::CompiledKernel {
     if (call.lacks_memory) throw std::bad_alloc();
   }
 
+ protected:
+  [[nodiscard]] bool is_plain() const { return scratch_bytes_ == 0 && !is_open_ended_; }
+
  private:
   struct Call {
     const CpuKernel* kernel;
@@ -78,7 +81,7 @@ class CpuKernel : public runtime::CompiledKernel {
     mutable std::atomic<bool> lacks_memory = false;
   };
 
-  /// See `KernelFunction`.
+  /// See `runtime::KernelFunction`.
   virtual void run(const std::uint64_t* words, std::int64_t begin, std::int64_t end,
                    void* scratch) const = 0;
 
@@ -90,6 +93,7 @@ class MachineKernel final : public CpuKernel {
  public:
   MachineKernel(const jit::Kernel& kernel, const std::string& object, const std::string& symbol)
       : CpuKernel(kernel), code_(object, symbol) {
+    if (is_plain()) plain_function_ = code_.function();
     if (!runtime::wants_perf_names()) return;
     runtime::name_for_perf(reinterpret_cast<const void*>(code_.function()),
                            code_size(object, symbol),

@@ -7,17 +7,12 @@
 
 namespace ingot::cpu {
 
-/// Runs the groups from `begin` up to `end`. The arguments are a pointer for each buffer, and then
-/// the parameters, each in a word of its own. See `jit::scratch_offsets` for the scratch.
-using KernelFunction = void (*)(const void* arguments, std::int64_t begin, std::int64_t end,
-                                void* scratch);
-
 /// After so many rounds of open-ended loops a kernel calls `bool poll_symbol()`, and returns if
 /// that is true.
 inline constexpr int rounds_between_polls = 1 << 14;
 inline constexpr const char* poll_symbol = "ingot_should_give_up";
 
-/// Fills in the function of `ir`, which is a `KernelFunction`.
+/// Fills in the function of `ir`, which is a `runtime::KernelFunction`.
 void emit_kernel(Ir& ir, const jit::Kernel& kernel, Isa isa);
 
 }  // namespace ingot::cpu

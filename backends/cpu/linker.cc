@@ -10,6 +10,7 @@
 #include "backends/cpu/arithmetic.h"
 #include "backends/cpu/block_product.h"
 #include "backends/cpu/compiler.h"
+#include "backends/cpu/emitter.h"
 #include "jit/support/fail.h"
 #include "runtime/support/fork.h"
 #include "runtime/support/polling.h"
@@ -67,7 +68,7 @@ void unload(LLVMOrcResourceTrackerRef tracker) {
 
 struct Loaded {
   Owned<LLVMOrcResourceTrackerRef, unload> tracker;
-  KernelFunction function = nullptr;
+  runtime::KernelFunction function = nullptr;
   int users = 0;
 };
 
@@ -91,7 +92,7 @@ Loaded link(LLVMOrcLLJITRef jit, const std::string& object, const std::string& n
       LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), name.c_str())));
   LLVMOrcExecutorAddress address = 0;
   check(LLVMOrcLLJITLookup(jit, &address, name.c_str()));
-  loaded.function = reinterpret_cast<KernelFunction>(address);
+  loaded.function = reinterpret_cast<runtime::KernelFunction>(address);
   return loaded;
 }
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "backends/cpu/emitter.h"
+#include "runtime/execute/kernel_device.h"
 
 namespace ingot::cpu {
 
@@ -16,11 +16,11 @@ class LinkedCode {
   LinkedCode& operator=(const LinkedCode&) = delete;
   ~LinkedCode();
 
-  [[nodiscard]] KernelFunction function() const { return function_; }
+  [[nodiscard]] runtime::KernelFunction function() const { return function_; }
 
  private:
   std::string name_;
-  KernelFunction function_;
+  runtime::KernelFunction function_;
 };
 
 /// The bytes of the one function in an object.

@@ -68,6 +68,7 @@ class Replayer {
   void keep(dsl::Range range);
   /// Copies those that it lacks from the line that starts there. False if there are none.
   bool adopt_ranges(const Replayer& line);
+  void plan_ahead(const dsl::OpenSignature& signature);
   void warm_each(const dsl::OpenSignature& signature);
   /// Keeps the plans that were not warmed to a fixed number.
   void drop_oldest();

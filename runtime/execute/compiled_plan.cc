@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <deque>
 #include <functional>
 
-#include <cstring>
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
 #include "jit/target/subplan.h"
@@ -15,6 +15,7 @@
 #include "runtime/observe/counters.h"
 #include "runtime/observe/events.h"
 #include "runtime/observe/profiler.h"
+#include "runtime/support/float_mode.h"
 #include "runtime/support/polling.h"
 #include "runtime/support/threads.h"
 
@@ -111,6 +112,8 @@ void CompiledPlan::settle() {
     calls_[k] = call.subplan != nullptr ? std::make_shared<SubplanCall>(call) : device_.bind(call);
   }
   histories_.assign(code_->batches.size(), {});
+  is_brief_ = device_.is_host() && calls_.empty() && code_->chains.empty() &&
+              code_->fault_slot < 0 && work_ < 2 * least_thread_work;
   if (device_.is_host()) return;
   weight_ = weight();
   if (!code_->fault_causes.empty()) faults_ = std::make_shared<const FaultTexts>(fault_texts());
@@ -293,6 +296,37 @@ bool CompiledPlan::launch_recording(std::size_t batch_number, const Locate& loca
 }
 
 template <class Locate>
+[[gnu::always_inline]] inline bool CompiledPlan::call_directly(
+    const Locate& locate, std::span<const std::uint64_t> scalars) const {
+  const auto is_plain = [](const PlanCode::Step& step) {
+    return step.kernel->plain_function() != nullptr;
+  };
+  if (!is_brief_ || !std::ranges::all_of(code_->steps, is_plain) || Event::are_wanted() ||
+      Profiler::current() != nullptr || compile_mode() == CompileMode::never)
+    return false;
+  check_stop();
+  if (code_->patience) runs_.fetch_add(1, std::memory_order_relaxed);
+  const IeeeMode mode;
+  std::int64_t written = 0;
+  for (const auto& [kernel, name, launch] : code_->steps) {
+    std::array<std::uint64_t, most_kernel_arguments> words;
+    auto* word = words.begin();
+    for (const int slot : launch.slots) {
+      const auto [memory, byte_offset] = locate(slot);
+      *word++ = reinterpret_cast<std::uintptr_t>(memory) + byte_offset;
+    }
+    for (const auto [scalar, size] : launch.arguments)
+      *word++ = scalar >= 0 ? scalars[scalar] : at(size);
+    kernel->plain_function()(words.data(), 0, at(launch.groups), nullptr);
+    kernel->count_use();
+    written += at(launch.bytes_written);
+  }
+  counters.launches.add(std::ssize(code_->steps));
+  counters.bytes_written.add(written);
+  return true;
+}
+
+template <class Locate>
 std::shared_ptr<const Verdict> CompiledPlan::launch_all(const Locate& locate_value,
                                                         std::span<const std::uint64_t> scalars,
                                                         Manner manner) const {
@@ -436,10 +470,10 @@ void CompiledPlan::run(const Arguments& arguments, Results& results) const {
     if (slot < results.size()) return {results[slot]->storage->site.buffer->memory(), 0};
     return {temporaries[slot - results.size()]->memory(), 0};
   };
-  if (device_.is_host()) {
-    launch_all(locate, arguments.scalars, {.alone = false, .defers = false});
-  } else {
+  if (!device_.is_host()) {
     enqueue(locate, arguments, results);
+  } else if (!call_directly(locate, arguments.scalars)) {
+    launch_all(locate, arguments.scalars, {.alone = false, .defers = false});
   }
   // In this order the pool gives the next run the same addresses.
   while (!temporaries.empty()) temporaries.pop_back();
@@ -450,6 +484,7 @@ void CompiledPlan::replay(const Replay& arguments) const {
     if (slot < arguments.inputs.size()) return arguments.inputs[slot];
     return {arguments.scratch.buffer->memory(), scratch_offsets_[slot - arguments.inputs.size()]};
   };
+  if (call_directly(locate, arguments.scalars)) return;
   launch_all(locate, arguments.scalars, {.alone = arguments.alone, .defers = false});
 }
 

@@ -1,9 +1,9 @@
 // Running a compiled plan.
 #pragma once
 
+#include <ingot/profile.h>
 #include <ingot/settings.h>
 
-#include <ingot/profile.h>
 #include <atomic>
 
 #include "jit/passes/checks.h"
@@ -69,6 +69,11 @@ class CompiledPlan final : public Resizable {
                                             std::span<const std::uint64_t> scalars,
                                             Manner manner) const;
 
+  /// Calls the machine code of a brief plan, which has no use for threads or polls. False if it has
+  /// done nothing, because some code is lacking or the launches are being watched.
+  template <class Locate>
+  bool call_directly(const Locate& locate, std::span<const std::uint64_t> scalars) const;
+
   /// False if the kernels are to be launched one by one.
   template <class Locate>
   bool launch_recording(std::size_t batch_number, const Locate& locate,
@@ -101,6 +106,8 @@ class CompiledPlan final : public Resizable {
   /// Of its kernels in one run, and how often it has run. Only a plan for many shapes counts.
   double work_ = 0;
   mutable std::atomic<std::int64_t> runs_ = 0;
+  /// Whether it is only kernels of the host that check nothing, with too little work to share.
+  bool is_brief_ = false;
 };
 
 }  // namespace ingot::runtime

@@ -29,6 +29,12 @@ struct LaunchArguments {
   std::int64_t first_group = 0;
 };
 
+/// Machine code for the host, which runs the groups from `begin` up to `end`. The arguments are the
+/// address of each buffer, and then the parameters, each in a word of its own. See
+/// `jit::scratch_offsets` for the scratch.
+using KernelFunction = void (*)(const void* arguments, std::int64_t begin, std::int64_t end,
+                                void* scratch);
+
 class CompiledKernel {
  public:
   virtual ~CompiledKernel() = default;
@@ -37,8 +43,16 @@ class CompiledKernel {
   /// Whether a launch would begin on the quick path.
   [[nodiscard]] virtual bool is_interpreted() const { return false; }
 
+  /// Null unless there is machine code that needs no scratch and always ends.
+  [[nodiscard]] KernelFunction plain_function() const {
+    return plain_function_.load(std::memory_order_acquire);
+  }
+
   /// Adds the kernel to the `kernels` statistic, if it is not yet there.
   void count_use();
+
+ protected:
+  mutable std::atomic<KernelFunction> plain_function_ = nullptr;
 
  private:
   std::atomic<std::int64_t> counted_in_ = -1;

@@ -82,7 +82,9 @@ TieredKernel::TieredKernel(KernelDevice& device, jit::Kernel kernel,
       kernel_(std::move(kernel)),
       avoidable_(avoidable_share(kernel_)),
       owned_code_(std::move(code)),
-      code_(owned_code_.get()) {}
+      code_(owned_code_.get()) {
+  if (owned_code_ != nullptr) plain_function_ = owned_code_->plain_function();
+}
 
 TieredKernel::~TieredKernel() { delete quick_.load(); }
 
@@ -119,6 +121,7 @@ void TieredKernel::compile() const {
   const IeeeMode mode;
   owned_code_ = device_.compile_and_keep(kernel_);
   code_.store(owned_code_.get(), std::memory_order_release);
+  plain_function_ = owned_code_->plain_function();
   is_compiler_warm = true;
 }
 
