@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "backends/cpu/emitter.h"
+#include "backends/cpu/instruction_order.h"
 #include "backends/cpu/targets.h"
 #include "jit/support/fail.h"
 
@@ -125,6 +126,7 @@ std::string compile(const jit::Kernel& kernel, const std::string& name, Isa isa,
   Ir ir(name);
   describe_machine(ir.module(), machine.get());
   emit_kernel(ir, kernel, isa);
+  choose_instruction_order(ir, kernel);
   try {
     return finish(ir.module(), machine.get(), kernel_passes, output);
   } catch (const InternalError& error) {
