@@ -27,35 +27,20 @@ Llvm intrinsic(Ir& ir, std::string_view name, std::span<const Llvm> x) {
   return ir.intrinsic(name, {LLVMTypeOf(x[0])}, {x.begin(), x.end()});
 }
 
-Llvm convert(Ir& ir, Llvm x, DType from, DType to) {
-  LLVMTypeRef type = ir.type(to, Ir::lanes_of(x));
-  if (jit::is_float(from) && jit::is_float(to)) return LLVMBuildFPCast(ir.builder(), x, type, "");
-  if (jit::is_float(to)) return ir.cast(jit::is_signed(from) ? LLVMSIToFP : LLVMUIToFP, x, type);
-  if (!jit::is_float(from))
-    return LLVMBuildIntCast2(ir.builder(), x, type, jit::is_signed(from), "");
-  // A lane whose value is unused may be out of range, and its poison must not reach a branch.
-  return LLVMBuildFreeze(ir.builder(),
-                         ir.cast(jit::is_signed(to) ? LLVMFPToSI : LLVMFPToUI, x, type), "");
-}
-
 /// AVX2 converts only 32-bit integers. Both halves convert exactly, so their sum rounds once.
 Llvm int64_to_float64(Ir& ir, Llvm x) {
   const int lanes = Ir::lanes_of(x);
-  const auto all = [&](DType type, std::uint64_t bits) {
-    return ir.splat(ir.constant(type, bits), lanes);
-  };
-  const auto number = [&](double value) {
-    return all(float64, std::bit_cast<std::uint64_t>(value));
-  };
+  const auto all = [&](std::uint64_t bits) { return ir.splat(ir.constant(int64, bits), lanes); };
   // In the low bits of 2^52 or 2^84, a half is already a float. The high one is offset by 2^31.
   const auto in_bits_of = [&](double power, Llvm half) {
-    return ir.cast(LLVMBitCast,
-                   ir.binary(LLVMXor, half, all(int64, std::bit_cast<std::uint64_t>(power))),
+    return ir.cast(LLVMBitCast, ir.binary(LLVMXor, half, all(std::bit_cast<std::uint64_t>(power))),
                    ir.type(float64, lanes));
   };
-  Llvm low = in_bits_of(0x1p52, ir.binary(LLVMAnd, x, all(int64, UINT32_MAX)));
-  Llvm high = in_bits_of(0x1p84 + 0x1p63, ir.binary(LLVMLShr, x, all(int64, 32)));
-  return ir.binary(LLVMFAdd, ir.binary(LLVMFSub, high, number(0x1p84 + 0x1p63 + 0x1p52)), low);
+  Llvm low = in_bits_of(0x1p52, ir.binary(LLVMAnd, x, all(UINT32_MAX)));
+  Llvm high = in_bits_of(0x1p84 + 0x1p63, ir.binary(LLVMLShr, x, all(32)));
+  return ir.binary(LLVMFAdd,
+                   ir.binary(LLVMFSub, high, ir.number(float64, lanes, 0x1p84 + 0x1p63 + 0x1p52)),
+                   low);
 }
 
 Llvm on_floats(Ir& ir, Op op, std::span<const Llvm> x) {
@@ -146,7 +131,7 @@ Llvm emit_op(Ir& ir, Isa isa, Op op, DType from, DType to, std::span<const Llvm>
     case Op::convert:
       if (from == int64 && to == float64 && lanes > 0 && isa < Isa::avx512)
         return int64_to_float64(ir, x);
-      return convert(ir, x, from, to);
+      return ir.convert(x, from, to);
     case Op::bitcast: return ir.cast(LLVMBitCast, x, ir.type(to, lanes));
     case Op::from_half:
       return ir.cast(LLVMFPExt, ir.cast(LLVMBitCast, x, ir.half_type(lanes)), ir.type(to, lanes));

@@ -1,7 +1,6 @@
 #include "backends/cpu/division.h"
 
-#include <bit>
-
+#include "backends/cpu/small_words.h"
 #include "jit/support/types.h"
 
 namespace ingot::cpu {
@@ -17,7 +16,7 @@ class Division {
     };
     Llvm share = ir_.binary(LLVMFDiv, number(float32, UINT16_MAX),
                             cast(LLVMSIToFP, size(b, int32), float32));
-    Llvm factor = cast(LLVMTrunc, truncated(LLVMFPToSI, share, int32), uint16);
+    Llvm factor = cast(LLVMTrunc, ir_.convert(share, float32, int32), uint16);
     Llvm product = ir_.multiply(cast(LLVMZExt, ir_.add(size(a, uint16), all(uint16, 1)), uint32),
                                 cast(LLVMZExt, factor, uint32));
     Llvm high = cast(LLVMTrunc, ir_.binary(LLVMLShr, product, all(uint32, 16)), uint16);
@@ -29,17 +28,15 @@ class Division {
   /// Of 16 or 32 bits.
   Llvm through_floats(Llvm a, Llvm b) {
     const DType wide = jit::bytes_of(type_) == 4 ? float64 : float32;
-    const LLVMOpcode to_float = has_sign() ? LLVMSIToFP : LLVMUIToFP;
-    Llvm near = near_quotient(cast(to_float, a, wide), cast(to_float, b, wide), wide);
-    Llvm whole = truncated(type_ == uint32 ? LLVMFPToUI : LLVMFPToSI, near, int32);
-    return LLVMBuildTruncOrBitCast(ir_.builder(), whole, ir_.type(type_, lanes_), "");
+    const DType whole = type_ == uint32 ? uint32 : int32;
+    Llvm near = near_quotient(ir_.convert(a, type_, wide), ir_.convert(b, type_, wide), wide);
+    return ir_.convert(ir_.convert(near, wide, whole), whole, type_);
   }
 
-  /// Most integers of 64 bits fit a float64 with room to spare, and convert by an addition to one
-  /// whose last bit is worth 1. If any lane does not, they are all divided one by one.
+  /// If any lane is no small word, they are all divided one by one.
   Llvm of_words(Llvm a, Llvm b) {
-    constexpr std::uint64_t limit = std::uint64_t{1} << 49;
-    Llvm shift = number(float64, 0x1.8p52);
+    constexpr std::uint64_t limit = small_word_limit;
+    Llvm shift = number(float64, small_word_shift);
     Llvm shift_bits = cast(LLVMBitCast, shift, type_);
     const auto to_float = [&](Llvm x) {
       return ir_.binary(LLVMFSub, cast(LLVMBitCast, ir_.add(x, shift_bits), float64), shift);
@@ -62,16 +59,9 @@ class Division {
  private:
   [[nodiscard]] bool has_sign() const { return jit::is_signed(type_); }
   Llvm all(DType type, std::uint64_t bits) { return ir_.splat(ir_.constant(type, bits), lanes_); }
-  Llvm number(DType type, double x) {
-    return all(type, type == float32 ? std::bit_cast<std::uint32_t>(static_cast<float>(x))
-                                     : std::bit_cast<std::uint64_t>(x));
-  }
+  Llvm number(DType type, double x) { return ir_.number(type, lanes_, x); }
   Llvm cast(LLVMOpcode opcode, Llvm x, DType to) {
     return ir_.cast(opcode, x, ir_.type(to, lanes_));
-  }
-  /// A lane whose value is unused may be out of range, and its poison must not reach a branch.
-  Llvm truncated(LLVMOpcode opcode, Llvm x, DType to) {
-    return LLVMBuildFreeze(ir_.builder(), cast(opcode, x, to), "");
   }
   Llvm is_negative(Llvm x) { return ir_.compare(LLVMIntSLT, x, all(type_, 0)); }
   Llvm negated(Llvm x) { return ir_.subtract(all(type_, 0), x); }

@@ -75,6 +75,21 @@ Llvm Ir::cast(LLVMOpcode opcode, Llvm value, LLVMTypeRef to) {
   return LLVMBuildCast(builder(), opcode, value, to, "");
 }
 
+Llvm Ir::convert(Llvm x, DType from, DType to) {
+  LLVMTypeRef wanted = type(to, lanes_of(x));
+  if (jit::is_float(from) && jit::is_float(to)) return LLVMBuildFPCast(builder(), x, wanted, "");
+  if (jit::is_float(to)) return cast(jit::is_signed(from) ? LLVMSIToFP : LLVMUIToFP, x, wanted);
+  if (!jit::is_float(from))
+    return LLVMBuildIntCast2(builder(), x, wanted, jit::is_signed(from), "");
+  // A lane whose value is unused may be out of range, and its poison must not reach a branch.
+  return LLVMBuildFreeze(builder(), cast(jit::is_signed(to) ? LLVMFPToSI : LLVMFPToUI, x, wanted),
+                         "");
+}
+
+Llvm Ir::number(DType dtype, int lanes, double value) {
+  return splat(LLVMConstReal(type(dtype), value), lanes);
+}
+
 Llvm Ir::to_bytes(Llvm bools) { return cast(LLVMSExt, bools, type(int8, lanes_of(bools))); }
 
 Llvm Ir::to_bools(Llvm bytes) {

@@ -53,6 +53,10 @@ class Ir {
   Llvm compare(LLVMIntPredicate predicate, Llvm a, Llvm b);
   Llvm select(Llvm condition, Llvm a, Llvm b);
   Llvm cast(LLVMOpcode opcode, Llvm value, LLVMTypeRef to);
+  /// C's conversion, of a scalar or a vector. A float that is out of range gives any value.
+  Llvm convert(Llvm x, DType from, DType to);
+  /// A float in every lane.
+  Llvm number(DType dtype, int lanes, double value);
   /// Without mask registers, LLVM passes a long vector of bools between blocks one by one. It
   /// passes these bytes whole.
   Llvm to_bytes(Llvm bools);

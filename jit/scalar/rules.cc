@@ -72,8 +72,22 @@ Value estimated_quotient(Value a, Value b) {
   return with_sign ? select((a ^ b) < 0, 0 - quotient, quotient) : quotient;
 }
 
+/// For int16 and int32, in floats of twice the bits. `(a + 0.5 * sign(b)) / b` has the floor of
+/// `a / b`, and is further from any integer than it errs. Taking away a half makes that the nearest
+/// integer, which an addition leaves in the low bits. Little of it depends on `a`.
+Division divide_through_floats(Value a, Value b) {
+  const bool is_wide = a.type() == int32;
+  const DType real = is_wide ? float64 : float32;
+  const Value inverse = select(b == 0, 0, 1 / convert(b, real));
+  const Value near = convert(a, real) * inverse + (0.5 * abs(inverse) - 0.5);
+  const Value quotient = convert(as_signed(near + (is_wide ? 0x1.8p52 : 0x1.8p23)), a.type());
+  return {quotient, (a & select(b == 0, 0, like(b, -1))) - quotient * b};
+}
+
 /// Python's `divmod`, with 0 for a zero divisor and no trap at `lowest / -1`.
 Division divide_integers(Value a, Value b, const Target& target) {
+  if (target.is_simd() && (a.type() == int16 || a.type() == int32))
+    return divide_through_floats(a, b);
   const bool with_sign = is_signed(a.type());
   const Value unsafe = with_sign ? (b == 0) | (b == -1) : b == 0;
   const Value divisor = select(unsafe, 1, b);

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "backends/cpu/quick/lanes.h"
+#include "backends/cpu/small_words.h"
 
 namespace ingot::cpu::quick {
 
@@ -31,16 +32,16 @@ template <class T>
   }
 }
 
-/// Of 64 bits. It does nothing, and says so, unless all of them fit a float64 with room to spare.
+/// Of 64 bits. It does nothing, and says so, unless all of them are small words.
 template <class T>
 [[gnu::always_inline]] inline bool divide_small_words(void* out, const auto& a_at, const auto& b_at,
                                                       int count) {
-  constexpr std::uint64_t limit = std::uint64_t{1} << 49;
+  constexpr std::uint64_t limit = small_word_limit;
   constexpr std::uint64_t raise = std::is_signed_v<T> ? limit : 0;
   std::uint64_t bits = 0;
   for (int k = 0; k < count; ++k) bits |= (a_at(k) + raise) | (b_at(k) + raise);
   if (bits >= 2 * limit) return false;
-  constexpr double shift = 0x1.8p52;
+  constexpr double shift = small_word_shift;
   constexpr auto shift_bits = std::bit_cast<std::uint64_t>(shift);
   const auto to_float = [](T x) { return std::bit_cast<double>(x + shift_bits) - shift; };
   for_each_lane<T>(count, [&](std::int64_t k) {
