@@ -9,7 +9,9 @@
 #include "backends/host/panels.h"
 #include "backends/host/thread_pool.h"
 #include "backends/host/tiny_matrices.h"
+#include "backends/host/tridiagonal.h"
 #include "jit/support/fail.h"
+#include "jit/support/types.h"
 
 namespace ingot::host {
 namespace {
@@ -19,7 +21,10 @@ using jit::Procedure;
 bool takes_panels(const jit::LibraryCall& call) {
   constexpr std::array procedures = {Procedure::cholesky, Procedure::solve, Procedure::determinant,
                                      Procedure::lu, Procedure::qr};
-  return std::ranges::count(procedures, call.procedure) > 0 &&
+  const bool is_symmetric =
+      (call.procedure == Procedure::eigh || call.procedure == Procedure::eigvalsh) &&
+      !jit::is_complex(call.operands[0].type);
+  return (is_symmetric || std::ranges::count(procedures, call.procedure) > 0) &&
          suits_panels(call.operands[0].extent(-2), call.operands[0].extent(-1));
 }
 
@@ -251,6 +256,16 @@ class Solver {
     clear_upper_triangle();
     require_finite();
     Matrix<Real> values(1, n_);
+    if constexpr (is_real) {
+      if (panels_) {
+        Matrix<T> vectors(n_, with_vectors ? n_ : 0);
+        Tridiagonal<T> problem(a_.data(), n_, problems_.threads);
+        if (!problem.solve(values.data(), with_vectors ? vectors.data() : nullptr))
+          refuse("did not converge");
+        give(values);
+        return give(vectors);
+      }
+    }
     std::vector<int> integers(std::size_t{5} * n_ + 3);
     std::vector<Real> reals = workspace<Real>(is_real ? 0 : (with_vectors ? 2.0 * n_ + 5 : 1) * n_);
     with_workspace([&](T* work, int size) {

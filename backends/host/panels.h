@@ -20,6 +20,16 @@ inline bool suits_panels(std::int64_t rows, std::int64_t columns) {
   return std::min(rows, columns) >= 256;
 }
 
+/// Calls `visit(first column, count)` for each panel, side by side, with BLAS held to its thread.
+void for_each_panel(int threads, int first, int end, int width, const auto& visit) {
+  runtime::poll();
+  for_each_in_turn(std::max(end - first + width - 1, 0) / width, threads, [&](std::int64_t panel) {
+    const SerialBlas serial;
+    const int j = first + static_cast<int>(panel) * width;
+    visit(j, std::min(width, end - j));
+  });
+}
+
 template <class T>
 class Panels {
  public:
@@ -116,12 +126,7 @@ class Panels {
   [[nodiscard]] int depth(int k) const { return std::min(width_, std::min(m_, n_) - k); }
 
   void for_panels(int first, int end, const auto& visit) const {
-    runtime::poll();
-    for_each_in_turn((end - first + width_ - 1) / width_, threads_, [&](std::int64_t panel) {
-      const SerialBlas serial;
-      const int j = first + static_cast<int>(panel) * width_;
-      visit(j, std::min(width_, end - j));
-    });
+    for_each_panel(threads_, first, end, width_, visit);
   }
 
   void sweep(const auto& factor, const auto& update) const {

@@ -7,10 +7,12 @@
 #include <cmath>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "backends/host/avx2_sort.h"
 #include "backends/host/families.h"
+#include "backends/host/short_rows.h"
 #include "backends/host/thread_pool.h"
 #include "jit/support/fail.h"
 #include "jit/support/types.h"
@@ -148,22 +150,30 @@ class Ordering {
   Key flip_;
 };
 
+/// `for_each_range` of light work, which costs nothing more on one thread.
+void for_elements(std::int64_t count, int threads, auto visit) {
+  const auto visit_all = [=](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t k = begin; k < end; ++k) visit(k);
+  };
+  threads > 1 ? for_each_range(count, 1, threads, visit_all) : visit_all(0, count);
+}
+
+/// Turns the sorted keys of a row, which lie in its result, into values.
 template <class T>
-void sort_row(const T* from, T* to, std::int64_t count, Ordering<T> order, int threads) {
+void finish_row(const T* from, T* to, std::int64_t count, Ordering<T> order, int threads) {
   auto* const keys = reinterpret_cast<Bits<T>*>(to);
-  sort_into(keys, count, threads, [=](std::int64_t k) { return order.key(from[k]); });
   const auto run_of = [&](T value) {
-    const auto [begin, end] = std::equal_range(keys, keys + count, order.key(value));
-    return begin == end ? nullptr : to + (begin - keys);
+    const Bits<T> key = order.key(value);
+    if (key < keys[0] || key > keys[count - 1]) return static_cast<T*>(nullptr);
+    const Bits<T>* const found = std::lower_bound(keys, keys + count, key);
+    return *found == key ? to + (found - keys) : nullptr;
   };
   T* zeros = nullptr;
   T* nans = nullptr;
   if constexpr (std::is_floating_point_v<T>)
     std::tie(zeros, nans) = std::pair(run_of(0), run_of(NAN));
-  for_each_range(count, 1, threads, [=](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t k = begin; k < end; ++k)
-      keys[k] = std::bit_cast<Bits<T>>(order.value(keys[k]));
-  });
+  for_elements(count, threads,
+               [=](std::int64_t k) { keys[k] = std::bit_cast<Bits<T>>(order.value(keys[k])); });
   if (zeros != nullptr) std::copy_if(from, from + count, zeros, [](T x) { return x == 0; });
   if (nans != nullptr) std::copy_if(from, from + count, nans, [](T x) { return std::isnan(x); });
 }
@@ -185,57 +195,96 @@ void select_into(Key* keys, std::int64_t room, std::int64_t wanted, std::int64_t
   sort_here(keys, kept);
 }
 
-/// Calls `visit(begin, end, threads)` on runs of rows, with the threads that each row may use.
-void for_rows(const Problems& problems, auto visit) {
+/// The keys that are held for a row. They are fewer than its length if only its least are wanted.
+std::int64_t room_for(const jit::LibraryCall& call) {
+  return std::min(call.operands[0].extent(-1), 4 * call.result.extent(-1) + 64);
+}
+
+/// Calls `visit(begin, end, threads)` on runs of rows that start at multiples of `step`, with the
+/// threads that each row may use.
+void for_rows(const Problems& problems, std::int64_t step, auto visit) {
   const std::int64_t length = problems.call.operands[0].extent(-1);
   if (problems.count() < problems.threads && length >= long_row)
     return visit(0, problems.count(), problems.threads);
-  for_each_range(problems.count(), work_per_element * static_cast<double>(length), problems.threads,
-                 [&](std::int64_t begin, std::int64_t end) { visit(begin, end, 1); });
+  const double work = work_per_element * static_cast<double>(length * step);
+  for_each_range(jit::ceil_divide(problems.count(), step), work, problems.threads,
+                 [&](std::int64_t begin, std::int64_t end) {
+                   visit(begin * step, std::min(end * step, problems.count()), 1);
+                 });
+}
+
+/// Sorts the keys of some rows, which lie one after another. `keys_of(k)` gives the `key_at` of
+/// each.
+template <class Key>
+void sort_rows(Key* keys, std::int64_t rows, std::int64_t length, int threads,
+               const std::optional<ShortRows>& network, auto keys_of) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    Key* const own = keys + row * length;
+    const auto key_at = keys_of(row);
+    network ? for_elements(length, 1, [=](std::int64_t k) { own[k] = key_at(k); })
+            : sort_into(own, length, threads, key_at);
+  }
+  if (network) network->sort(keys, rows);
 }
 
 template <class T>
-void sort(const Problems& problems) {
+void sort(const Problems& problems, const std::optional<ShortRows>& network) {
   const std::int64_t length = problems.call.operands[0].extent(-1);
-  for_rows(problems, [&](std::int64_t begin, std::int64_t end, int threads) {
-    for (std::int64_t row = begin; row < end; ++row) {
-      sort_row(problems.operand<T>(0, row), problems.result<T>() + row * length, length,
-               Ordering<T>(problems.call.option), threads);
+  const std::int64_t step = network ? ShortRows::together : 1;
+  const Ordering<T> order(problems.call.option);
+  for_rows(problems, step, [&](std::int64_t begin, std::int64_t end, int threads) {
+    for (std::int64_t first = begin; first < end; first += step) {
+      const std::int64_t rows = std::min(step, end - first);
+      T* const to = problems.result<T>() + first * length;
+      const auto keys_of = [&](std::int64_t row) {
+        return [order, from = problems.operand<T>(0, first + row)](std::int64_t k) {
+          return order.key(from[k]);
+        };
+      };
+      sort_rows(reinterpret_cast<Bits<T>*>(to), rows, length, threads, network, keys_of);
+      for (std::int64_t row = 0; row < rows; ++row)
+        finish_row(problems.operand<T>(0, first + row), to + row * length, length, order, threads);
     }
   });
 }
 
 /// The upper half of a `Key` is an element's, and the lower half its position.
 template <class T, class Key>
-void argsort(const Problems& problems) {
+void argsort(const Problems& problems, const std::optional<ShortRows>& network) {
   constexpr int half = 4 * sizeof(Key);
   const std::int64_t length = problems.call.operands[0].extent(-1);
   const std::int64_t wanted = problems.call.result.extent(-1);
-  const std::int64_t room = std::min(length, 4 * wanted + 64);
+  const std::int64_t room = room_for(problems.call);
+  const std::int64_t step = network ? ShortRows::together : 1;
   const Ordering<T> order(problems.call.option);
-  for_rows(problems, [&](std::int64_t begin, std::int64_t end, int threads) {
+  for_rows(problems, step, [&](std::int64_t begin, std::int64_t end, int threads) {
     const bool in_result = sizeof(Key) == sizeof(std::int64_t) && wanted == length;
-    const auto scratch = std::make_unique_for_overwrite<Key[]>(in_result ? 0 : room);
-    for (std::int64_t row = begin; row < end; ++row) {
-      std::int64_t* const positions = problems.result<std::int64_t>() + row * wanted;
+    const auto scratch = std::make_unique_for_overwrite<Key[]>(in_result ? 0 : step * room);
+    for (std::int64_t first = begin; first < end; first += step) {
+      const std::int64_t rows = std::min(step, end - first);
+      std::int64_t* const positions = problems.result<std::int64_t>() + first * wanted;
       Key* const keys = in_result ? reinterpret_cast<Key*>(positions) : scratch.get();
-      const auto key_at = [order, from = problems.operand<T>(0, row)](std::int64_t k) {
-        return Key{order.key(from[k])} << half | static_cast<Key>(k);
+      const auto keys_of = [&](std::int64_t row) {
+        return [order, from = problems.operand<T>(0, first + row)](std::int64_t k) {
+          return Key{order.key(from[k])} << half | static_cast<Key>(k);
+        };
       };
-      room < length ? select_into(keys, room, wanted, length, key_at)
-                    : sort_into(keys, length, threads, key_at);
-      for_each_range(wanted, 1, threads, [=](std::int64_t first, std::int64_t last) {
-        for (std::int64_t k = first; k < last; ++k)
-          positions[k] = static_cast<std::int64_t>(keys[k] << half >> half);
-      });
+      room < length ? select_into(keys, room, wanted, length, keys_of(0))
+                    : sort_rows(keys, rows, length, threads, network, keys_of);
+      for (std::int64_t row = 0; row < rows; ++row) {
+        for_elements(wanted, threads,
+                     [to = positions + row * wanted, from = keys + row * room](std::int64_t k) {
+                       to[k] = static_cast<std::int64_t>(from[k] << half >> half);
+                     });
+      }
     }
   });
 }
 
-}  // namespace
+using Sort = void (*)(const Problems&, const std::optional<ShortRows>&);
 
-Body sorting(const jit::LibraryCall& call) {
-  return jit::visit_type(call.operands[0].type, [&]<class T>(T /*type*/) -> Body {
+Sort sort_for(const jit::LibraryCall& call) {
+  return jit::visit_type(call.operands[0].type, [&]<class T>(T /*type*/) -> Sort {
     if constexpr (std::is_arithmetic_v<T> && sizeof(T) >= 2) {
       if (call.procedure == jit::Procedure::sort) return sort<T>;
       if constexpr (sizeof(T) <= 4) {
@@ -245,6 +294,19 @@ Body sorting(const jit::LibraryCall& call) {
     }
     fail<InternalError>("internal error: a sort of {}", to_string(dtype_of<T>));
   });
+}
+
+}  // namespace
+
+Body sorting(const jit::LibraryCall& call) {
+  const std::int64_t length = call.operands[0].extent(-1);
+  std::optional<ShortRows> network;
+  if (length <= ShortRows::longest && call.operands[0].problems(1) >= ShortRows::fewest &&
+      room_for(call) == length)
+    network.emplace(length);
+  return [run = sort_for(call), network = std::move(network)](const Problems& problems) {
+    run(problems, network);
+  };
 }
 
 }  // namespace ingot::host

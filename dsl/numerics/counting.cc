@@ -21,12 +21,15 @@ namespace {
 
 using dsl::look_up;
 
+Array run_beginnings(const Array& sorted) {
+  if (sorted.size() == 0) return zeros(0, bool_, sorted.device());
+  return concat({ones(1, bool_, sorted.device()), sorted(Slice{1, {}}) != sorted(Slice{0, -1})});
+}
+
 /// The runs of equal elements in a sorted array.
 struct Runs {
   explicit Runs(const Array& sorted)
-      : begins(sorted.size() == 0 ? zeros(0, bool_, sorted.device())
-                                  : concat({ones(1, bool_, sorted.device()),
-                                            sorted(Slice{1, {}}) != sorted(Slice{0, -1})})),
+      : begins(run_beginnings(sorted)),
         starts(dsl::true_positions(begins)),
         values(look_up(sorted, starts)) {}
 
@@ -133,9 +136,8 @@ Array setdiff1d(const Array& x1, const Array& x2) {
 
 Array setxor1d(const Array& x1, const Array& x2) {
   const Array both = sorted_elements(concat({distinct(x1), distinct(x2)}));
-  const Array edge = ones(std::min<std::int64_t>(both.size(), 1), bool_, both.device());
-  const Array differs = concat({edge, both(Slice{1, {}}) != both(Slice{0, -1}), edge});
-  return both(differs(Slice{1, {}}) && differs(Slice{0, -1}));
+  const Array begins = run_beginnings(both);
+  return both(begins && roll(begins, -1));
 }
 
 Array bincount(const Array& x, const BincountOptions& options) {

@@ -3,10 +3,10 @@
 #include <ingot/elementwise.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "dsl/ops/matrices.h"
 #include "dsl/ops/view.h"
+#include "jit/support/sorting_network.h"
 #include "jit/support/types.h"
 
 namespace ingot::dsl {
@@ -29,20 +29,10 @@ std::optional<std::vector<Array>> wires_along(const Array& x, const Shape& axes,
   return wires;
 }
 
-// Batcher's merge exchange, which is algorithm 5.2.2M of Knuth's.
 std::vector<Array> ranked(std::vector<Array> wires) {
-  const std::size_t half = std::bit_ceil(wires.size()) / 2;
-  for (std::size_t bit = half; bit > 0; bit /= 2) {
-    for (std::size_t limit = 2 * half; limit > bit; limit /= 2) {
-      const bool is_first = limit == 2 * half;
-      const std::size_t distance = is_first ? bit : limit - bit;
-      for (std::size_t k = 0; k + distance < wires.size(); ++k) {
-        if (((k & bit) == 0) != is_first) continue;
-        Array& high = wires[k + distance];
-        high = maximum(std::exchange(wires[k], minimum(wires[k], high)), high);
-      }
-    }
-  }
+  jit::for_each_exchange(wires.size(), [&](std::size_t low, std::size_t high) {
+    wires[high] = maximum(std::exchange(wires[low], minimum(wires[low], wires[high])), wires[high]);
+  });
   return wires;
 }
 

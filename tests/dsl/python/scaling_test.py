@@ -89,6 +89,31 @@ def test_large_factorisations(shape, dtype, on_threads):
         ig.eval(ig.linalg.solve(ig.array(positive), ig.array(a)))
 
 
+def symmetric_matrices(side, dtype):
+    a = matrix((side, side), dtype)
+    whole = a + a.T
+    huge = np.sqrt(np.finfo(dtype).max) * 1e6
+    yield from (whole, whole * huge, whole / huge, np.diag(a[0]), np.ones_like(a), np.zeros_like(a))
+    yield np.triu(np.tril(whole, 1), -1)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("side", [256, 257, 322, 419])
+def test_large_symmetric_eigenproblems(side, dtype, on_threads):
+    tolerance = side * np.finfo(dtype).eps
+    for a in symmetric_matrices(side, dtype):
+        lower = np.where(np.tri(side, dtype=bool), a, np.nan)
+        values, vectors, alone = on_threads(
+            lambda x=lower: (ig.linalg.eigh(ig.array(x)), ig.linalg.eigvalsh(ig.array(x))), (1, 3)
+        )
+        wanted = np.linalg.eigvalsh(a.astype(float))
+        bound = tolerance * abs(wanted).max()
+        assert abs(values - wanted).max() <= bound
+        assert abs(alone - wanted).max() <= bound
+        assert abs(a.astype(float) @ vectors - vectors * values).max() <= bound
+        assert abs(vectors.T @ vectors - np.eye(side)).max() <= tolerance
+
+
 def test_independent_launches(on_threads):
     a, b = (ig.array(matrix((n, n), "float64")) for n in (150, 160))
     values = on_threads(lambda: (ig.linalg.svdvals(a), ig.linalg.svdvals(b), ig.sort(a.ravel())))
@@ -101,3 +126,19 @@ def test_sorts_scans_masks_and_histograms(on_threads):
     x = ig.array(matrix((3_000_000,), "float32"))
     places = (abs(x) * 3).astype("int32") % 8
     on_threads(lambda: (ig.argsort(x), ig.cumsum(x), x[x > 0], ig.bincount(places, weights=x)))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint32", "int64", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(16, 1), (17, 2), (300, 19), (45, 100), (33, 511), (16, 512)])
+def test_many_short_rows_sort_stably(shape, dtype, on_threads):
+    a = (matrix(shape, "float64") * 9).round()
+    a = a.astype(dtype) if "float" in dtype else a.astype(int).astype(dtype)
+    if "float" in dtype:
+        a[a == 3], a[a == 4], a[a == 5] = np.nan, np.inf, -np.inf
+    x = ig.array(a)
+    values, order = on_threads(lambda: (ig.sort(x), ig.argsort(x)), (1, 3))
+    assert order.tolist() == np.argsort(a, kind="stable").tolist()
+    assert values.tobytes() == np.take_along_axis(a, order, 1).tobytes()
+    count = (shape[1] + 1) // 2
+    greatest = np.asarray(ig.top_k(x, count).values)
+    np.testing.assert_array_equal(greatest, values[:, ::-1][:, :count])
