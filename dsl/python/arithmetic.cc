@@ -2,8 +2,8 @@
 
 #include <ingot/views.h>
 
+#include "dsl/ops/accumulation.h"
 #include "dsl/python/plain.h"
-#include "dsl/python/recipes.h"
 #include "dsl/python/spares.h"
 #include "jit/passes/contractions.h"
 #include "runtime/observe/counters.h"
@@ -22,8 +22,8 @@ bool is_turned(PyObject* x) { return is_array(x) && own_object(x).is_turned(); }
 /// The work of one op, as far as its dense result.
 class Application {
  public:
-  Application(Op op, Objects objects, bool turns = false)
-      : look(turns), op_(op), objects_(objects) {}
+  Application(Op op, Objects objects, bool turns = false, Recipe::Formula* formula = nullptr)
+      : look(turns), op_(op), formula_(formula), objects_(objects) {}
 
   /// If `target` is given, it is where the first operand's own elements are put.
   bool run(Local* target = nullptr) {
@@ -34,7 +34,8 @@ class Application {
       // A real divisor is not made complex.
       if (op_ == Op::divide && is_weak(objects_[1]) && !PyComplex_Check(objects_[1]))
         operands_[1].type = jit::part_type(operands_[1].type);
-      const Recipe::Key key = {op_, operands_[0].type, operands_[objects_.size() - 1].type};
+      const Recipe::Key key = {op_, operands_[0].type, operands_[objects_.size() - 1].type,
+                               formula_};
       if (const Recipe* const recipe = Recipe::find(look.device(), key)) {
         if (!recipe->is_usable() || (base_ && key.first != *base_)) return false;
         type = recipe->type();
@@ -54,6 +55,7 @@ class Application {
  private:
   /// A square and a root may be written as powers.
   bool choose_op() {
+    if (formula_ != nullptr) return std::ranges::none_of(objects_, is_weak);
     if (objects_.size() == 1 || !looks_at_numbers(op_)) return true;
     if (op_ != Op::pow) return !is_weak(objects_[0]) && !is_weak(objects_[1]);
     if (!is_weak(objects_[1])) return true;
@@ -82,33 +84,24 @@ class Application {
   }
 
   Op op_;
+  Recipe::Formula* formula_;
   Objects objects_;
   std::optional<DType> base_;
   std::array<Given, 2> operands_;
 };
 
-/// The commonest case, in the fewest steps: scalars or Python's numbers, and one loop.
-[[gnu::flatten]] nb::object apply_to_numbers(Op op, PyObject* a, PyObject* b) {
-  const dsl::Node* const left = number_in(a);
-  const dsl::Node* const right = number_in(b);
-  const dsl::Node* const model = left != nullptr ? left : right;
-  if (model == nullptr) return {};
-  Given other;
-  if (left != nullptr && right != nullptr) {
-    if (&left->device() != &right->device()) return {};
-  } else if (PyObject* const number = left != nullptr ? b : a;
-             looks_at_numbers(op) || !is_weak(number) ||
-             !convert_weak(number, model->type(), other)) {
-    return {};
-  }
-  const auto type_of = [&](const dsl::Node* x) { return x != nullptr ? x->type() : other.type; };
-  const auto bits_of = [&](const dsl::Node* x) -> const void* {
-    return x != nullptr ? x->attribute_words().data() : static_cast<void*>(other.first);
-  };
-  const Recipe* const recipe = Recipe::find(model->device(), {op, type_of(left), type_of(right)});
-  if (recipe == nullptr || !recipe->is_direct() || !dsl::may_act_at_once()) return {};
-  return new_scalar(model->device(), recipe->type(),
-                    recipe->on_numbers(bits_of(left), bits_of(right)));
+nb::object applied(Op op, Recipe::Formula* formula, Objects operands) {
+  Application work(op, operands, is_turned(operands.front()) || is_turned(operands.back()),
+                   formula);
+  if (!work.run()) return {};
+  work.look.end();
+  if (!work.look.turns())
+    return new_result(work.look.device(), work.type, work.shape, work.elements);
+  const Array turned =
+      matrix_transpose(stored(work.look.device(), work.type, work.shape, work.elements));
+  nb::object result = new_array(turned);
+  own_object(result.ptr()).lay_out({turned.shape(), {1, work.shape[1]}});
+  return result;
 }
 
 /// For results that are not a recipe's.
@@ -148,22 +141,47 @@ nb::object reduced(Look& look, Op op, const Local& x, int axis) {
   return new_result(look.device(), finds ? int64 : x.type, shape, spare.data());
 }
 
+nb::object small_zeros(runtime::Device& device, DType type, jit::Extents shape) {
+  static constexpr std::array<double, 2 * most_on_the_spot> zeros = {};
+  nb::object result = new_array(stored(device, type, shape, zeros.data()));
+  own_object(result.ptr()).is_scalar = false;
+  return result;
+}
+
 }  // namespace
+
+[[gnu::flatten]] nb::object apply_to_numbers(Op op, PyObject* a, PyObject* b) {
+  const dsl::Node* const left = number_in(a);
+  const dsl::Node* const right = number_in(b);
+  const dsl::Node* const model = left != nullptr ? left : right;
+  if (model == nullptr) return {};
+  Given other;
+  if (left != nullptr && right != nullptr) {
+    if (&left->device() != &right->device()) return {};
+  } else if (PyObject* const number = left != nullptr ? b : a;
+             looks_at_numbers(op) || !is_weak(number) ||
+             !convert_weak(number, model->type(), other)) {
+    return {};
+  }
+  const auto type_of = [&](const dsl::Node* x) { return x != nullptr ? x->type() : other.type; };
+  const auto bits_of = [&](const dsl::Node* x) -> const void* {
+    return x != nullptr ? x->attribute_words().data() : static_cast<void*>(other.first);
+  };
+  const Recipe* const recipe = Recipe::find(model->device(), {op, type_of(left), type_of(right)});
+  if (recipe == nullptr || !recipe->is_direct() || !dsl::may_act_at_once()) return {};
+  return new_scalar(model->device(), recipe->type(),
+                    recipe->on_numbers(bits_of(left), bits_of(right)));
+}
 
 nb::object apply_on_the_spot(Op op, Objects operands) {
   if (nb::object number = apply_to_numbers(op, operands.front(), operands.back());
       number.is_valid())
     return number;
-  Application work(op, operands, is_turned(operands.front()) || is_turned(operands.back()));
-  if (!work.run()) return {};
-  work.look.end();
-  if (!work.look.turns())
-    return new_result(work.look.device(), work.type, work.shape, work.elements);
-  const Array turned =
-      matrix_transpose(stored(work.look.device(), work.type, work.shape, work.elements));
-  nb::object result = new_array(turned);
-  own_object(result.ptr()).lay_out({turned.shape(), {1, work.shape[1]}});
-  return result;
+  return applied(op, nullptr, operands);
+}
+
+nb::object apply_on_the_spot(Recipe::Formula& formula, Objects operands) {
+  return applied(Op::positive, &formula, operands);
 }
 
 bool update_on_the_spot(Op op, PyObject* target, PyObject* value) {
@@ -186,8 +204,21 @@ nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* ax
   if (!is_array(x) || !dsl::may_act_at_once() || !look.at_strong(x, operand) ||
       operand.size() > most_on_the_spot || operand.size() == 0)
     return {};
-  const DType type = operand.type;
   const bool adds = op == Op::add || op == Op::multiply;
+  Strides strides;
+  if (adds && operand.type != dsl::total_type(operand.type)) {
+    const Recipe::Key key = {Op::astype, operand.type, dsl::total_type(operand.type)};
+    const Recipe* const widening = Recipe::find(look.device(), key);
+    if (widening == nullptr) {
+      look.end();
+      Recipe::record(look.device(), key);
+      return reduce_on_the_spot(op, needs_bools, x, axis);
+    }
+    operand.first = widening->run({&operand, 1}, operand.shape);
+    strides = jit::row_major_strides(operand.shape);
+    std::tie(operand.type, operand.strides) = std::pair(key.second, strides.begin());
+  }
+  const DType type = operand.type;
   if (needs_bools ? type != bool_
       : adds      ? !adds_in(op == Op::add ? jit::part_type(type) : type)
                   : jit::is_half(type) || jit::is_complex(type) || type == bool_)
@@ -200,6 +231,13 @@ nb::object reduce_on_the_spot(Op op, bool needs_bools, PyObject* x, PyObject* ax
   if (overflow != 0 || given < -rank || given >= rank) return {};
   const auto own = static_cast<int>(given < 0 ? given + rank : given);
   return reduced(look, op, operand, look.turns() ? 1 - own : own);
+}
+
+nb::object count_on_the_spot(PyObject* x) {
+  if (!is_array(x) || own_object(x).rank() == 0) return {};
+  const nb::object truths = apply_on_the_spot(Op::not_equal, std::array{x, Py_False});
+  return truths.is_valid() ? reduce_on_the_spot(Op::add, false, truths.ptr(), Py_None)
+                           : nb::object();
 }
 
 // It is the contraction or the sum that "jit/passes/products.h" would write.
@@ -278,10 +316,18 @@ nb::object zeros_on_the_spot(PyObject* shape) {
   }
   runtime::Device& device = runtime::Device::of(default_device());
   if (device.immediate() == nullptr) return {};
-  static constexpr std::array<double, most_on_the_spot> zeros = {};
-  nb::object result = new_array(stored(device, float64, extents, zeros.data()));
-  own_object(result.ptr()).is_scalar = false;
-  return result;
+  return small_zeros(device, float64, extents);
+}
+
+nb::object zeros_like_on_the_spot(PyObject* x) {
+  Look look;
+  Given model;
+  if (!is_array(x) || !dsl::may_act_at_once() || own_object(x).repeats_elements() ||
+      !look.at_strong(x, model) || model.size() == 0 || model.size() > most_on_the_spot)
+    return {};
+  const Shape shape = model.shape;
+  look.end();
+  return small_zeros(look.device(), model.type, shape);
 }
 
 void end_long_chain(const Array& result) {

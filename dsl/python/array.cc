@@ -68,6 +68,10 @@ nb::object left_to_other(const dynamic::Operator& infix, PyObject* a, PyObject* 
 /// With `in_place` it writes to the array on the left, unless that is a scalar.
 PyObject* operate(const dynamic::Operator& infix, PyObject* a, PyObject* b, bool in_place) {
   return guarded<PyObject*>(nullptr, [&]() -> PyObject* {
+    if (infix.op && (!in_place || object_of(a).is_scalar)) {
+      if (nb::object number = apply_to_numbers(*infix.op, a, b); number.is_valid())
+        return number.release().ptr();
+    }
     in_place = in_place && !object_of(a).is_scalar;
     const std::array operands = {a, b};
     if (infix.op && (is_deferred(a) || is_deferred(b))) {

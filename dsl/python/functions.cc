@@ -157,8 +157,23 @@ nb::object apply_plainly(jit::Op op, Objects objects) {
   return second ? to_python(dsl::apply(op, std::array{*first, *second})) : nb::object();
 }
 
-Shortcut shortcut_for(std::string_view name) {
+Shortcut formula_for(const dynamic::Callable& function, int arity) {
+  const auto call = [&function](std::span<const Array> operands) {
+    const std::array<Value, 2> values = {operands.front(), operands.back()};
+    const std::array<dynamic::CallArgument, 2> arguments = {
+        {{values.data(), {}}, {&values[1], {}}}};
+    return *function(std::span(arguments).first(operands.size())).get<Array>();
+  };
+  return [formula = Recipe::Formula{arity, call}](Objects objects, PyObject* keyword) mutable {
+    return keyword == nullptr && std::ssize(objects) == formula.arity
+               ? apply_on_the_spot(formula, objects)
+               : nb::object();
+  };
+}
+
+Shortcut shortcut_for(const dynamic::Callable& function, Outcome outcome) {
   using jit::Op;
+  const std::string_view name = function.name();
   const auto ops = jit::public_ops();
   if (const auto row = std::ranges::find(ops, name, &jit::OpInfo::name); row != ops.end()) {
     return [op = row->op, arity = row->arity](Objects objects, PyObject* keyword) {
@@ -178,10 +193,27 @@ Shortcut shortcut_for(std::string_view name) {
                                 objects.size() > 1 ? objects[1] : Py_None);
     };
   }
-  if (name == "linalg.norm" || name == "zeros" || name == "empty") {
-    return [function = name == "linalg.norm" ? norm_on_the_spot : zeros_on_the_spot](
-               Objects objects, PyObject* /*keyword*/) {
-      return objects.size() == 1 ? function(objects[0]) : nb::object();
+  if (outcome == Outcome::elementwise && function.signature() == "x")
+    return formula_for(function, 1);
+  if (outcome == Outcome::elementwise && function.signature() == "x1, x2")
+    return formula_for(function, 2);
+  constexpr std::pair<std::string_view, nb::object (*)(PyObject*)> of_one_argument[] = {
+      {"count_nonzero", count_on_the_spot},
+      {"empty", zeros_on_the_spot},
+      {"linalg.norm", norm_on_the_spot},
+      {"zeros", zeros_on_the_spot}};
+  for (const auto& [own, quick] : of_one_argument) {
+    if (own != name) continue;
+    return [quick](Objects objects, PyObject* /*keyword*/) {
+      return objects.size() == 1 ? quick(objects[0]) : nb::object();
+    };
+  }
+  if (name == "inner" || name == "vdot" || name == "vecdot") {
+    return [](Objects objects, PyObject* keyword) {
+      const auto is_vector = [](PyObject* x) { return is_array(x) && own_object(x).rank() == 1; };
+      return keyword == nullptr && objects.size() == 2 && std::ranges::all_of(objects, is_vector)
+                 ? multiply_on_the_spot(objects)
+                 : nb::object();
     };
   }
   if (name != "dot" && name != "matmul") return {};
@@ -226,7 +258,7 @@ nb::object make_function(std::string_view name, Outcome outcome, nb::object resu
                                     outcome,
                                     std::move(results),
                                     std::move(otherwise),
-                                    shortcut_for(function.name()),
+                                    shortcut_for(function, outcome),
                                     std::string(name),
                                     doc_of(function, name)};
   binding->method = {binding->name.c_str(),
@@ -253,13 +285,14 @@ void bind_functions(nb::module_& module) {
              "otherwise"_a.none());
   module.def("method",
              [](nb::handle function) { return nb::steal(PyInstanceMethod_New(function.ptr())); });
-  module.def(
-      "small_copy",
-      [](nb::handle x) {
-        nb::object copy = copy_on_the_spot(x.ptr());
-        return copy.is_valid() ? copy : nb::none();
-      },
-      "x"_a.none());
+  for (const auto& [name, quick] : {std::pair("small_copy", &copy_on_the_spot),
+                                    std::pair("small_zeros_like", &zeros_like_on_the_spot)}) {
+    const auto or_none = [quick](nb::handle x) {
+      nb::object result = quick(x.ptr());
+      return result.is_valid() ? result : nb::none();
+    };
+    module.def(name, or_none, "x"_a.none());
+  }
   module.def("takes_over", takes_over, "object"_a.none());
   // The module's other functions pickle as their names too.
   nb::module_::import_("copyreg").attr("pickle")(

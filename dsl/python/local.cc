@@ -49,8 +49,10 @@ bool is_unused(PyObject* object) {
   const Array* const whole = x.is_writable && !x.is_scalar ? x.whole_value() : nullptr;
   if (whole == nullptr || dsl::node_of(*whole).placement() == nullptr) return false;
   const Array& value = x.release_views();
-  return !detail::Access::is_marked(value) && dsl::private_memory(dsl::node_of(value)) != nullptr &&
-         at(x, found);
+  if (detail::Access::is_marked(value)) return false;
+  const dsl::Node& node = dsl::node_of(value);
+  found.type = node.type();
+  return is_on(node.device()) && in_memory(x, node, dsl::private_memory(node), found);
 }
 
 bool Look::at_turned(const Object& x, Given& found) {

@@ -11,7 +11,7 @@
 namespace ingot::python {
 
 /// An operation on up to so many elements costs less to do than to record.
-inline constexpr std::int64_t most_on_the_spot = 512;
+inline constexpr std::int64_t most_on_the_spot = 1024;
 
 /// The standard algorithm would call `memcmp`, which takes longer than these few comparisons.
 inline bool is_same_shape(jit::Extents a, jit::Extents b) {
@@ -73,12 +73,7 @@ class Look {
       found.strides = nullptr;
       return node.is_number() && x.rank() == 0;
     }
-    std::int64_t offset = 0;
-    if (!x.find_site(node, found.shape, found.strides, offset)) return false;
-    std::byte* const memory = readable(node);
-    if (memory == nullptr) return false;
-    found.first = memory + offset * jit::bytes_of(node.type());
-    return true;
+    return in_memory(x, node, readable(node), found);
   }
   /// The same for elements that may be overwritten, since nothing but `x` and its views can see
   /// them.
@@ -103,6 +98,13 @@ class Look {
       is_locked_ = true;
     }
     return dsl::plain_memory(node);
+  }
+  [[gnu::always_inline]] static bool in_memory(const Object& x, const dsl::Node& node,
+                                               std::byte* memory, Local& found) {
+    std::int64_t offset = 0;
+    if (memory == nullptr || !x.find_site(node, found.shape, found.strides, offset)) return false;
+    found.first = memory + offset * jit::bytes_of(node.type());
+    return true;
   }
   bool at_turned(const Object& x, Given& found);
   bool at_other(PyObject* object, Given& found);

@@ -92,10 +92,12 @@ void Recipe::record(runtime::Device& device, Key key) {
   const std::array<Array, 2> operands = {array(zero.data(), 1, key.first, device.handle()),
                                          array(zero.data(), 1, key.second, device.handle())};
   const std::array<Operand, 2> both = {operands[0], operands[1]};
+  const int arity = key.formula != nullptr ? key.formula->arity : info(key.op).arity;
   try {
-    const Array result = key.op == jit::Op::astype
-                             ? astype(operands[0], key.second)
-                             : dsl::apply(key.op, std::span(both).first(info(key.op).arity));
+    const Array result =
+        key.formula != nullptr      ? key.formula->call(std::span(operands).first(arity))
+        : key.op == jit::Op::astype ? astype(operands[0], key.second)
+                                    : dsl::apply(key.op, std::span(both).first(arity));
     const std::scoped_lock lock(runtime::graph_lock());
     recipe->is_usable_ = true;
     recipe->type_ = result.dtype();
@@ -105,7 +107,7 @@ void Recipe::record(runtime::Device& device, Key key) {
   }
   if (recipe->is_usable_ && recipe->steps_.size() == 1) {
     const Step& only = recipe->steps_[0];
-    recipe->is_direct_ = only.arity == info(key.op).arity && only.operands[0] == 0 &&
+    recipe->is_direct_ = only.arity == arity && only.operands[0] == 0 &&
                          (only.arity == 1 || only.operands[1] == 2) &&
                          !jit::is_complex(recipe->type_) && !jit::is_complex(key.first) &&
                          !jit::is_complex(key.second);

@@ -1,5 +1,6 @@
-// What the library does for an op on operands of given types, as a list of loops. It is recorded
-// once by calling the library, so promotion and the formulas for complex numbers are not repeated.
+// What the library does for an op, or another elementwise function, on operands of given types, as
+// a list of loops. It is recorded once by calling the library, so promotion and the formulas for
+// complex numbers are not repeated.
 //
 //   multiply(complex128, float32)      r0 = astype<float64>(b)
 //                                      r1 = a.re * r0     r2 = a.im * 0     re = r1 - r2
@@ -8,6 +9,7 @@
 // Everything here needs the GIL.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "dsl/python/local.h"
@@ -16,12 +18,24 @@
 namespace ingot::python {
 
 class Recipe {
+  static constexpr std::size_t types = jit::all_types.size();
+  using ByTypes = std::array<const Recipe*, types * types>;
+
  public:
+  /// An elementwise function of one or two arrays that is no op.
+  struct Formula {
+    int arity;
+    std::function<Array(std::span<const Array>)> call;
+    ByTypes recipes = {};
+  };
+
   /// An op of one operand takes its type twice, but `astype` takes that of its result second.
   struct Key {
     jit::Op op;
     DType first;
     DType second;
+    /// If it is set, the op means nothing.
+    Formula* formula = nullptr;
   };
 
   /// Null until it has been recorded.
@@ -60,7 +74,6 @@ class Recipe {
   /// The values are numbered: two parts for each of two operands, and then the steps.
   static constexpr int first_step = 4;
   static constexpr int most_steps = 80;
-  static constexpr std::size_t types = jit::all_types.size();
 
   /// Without a loop it is a constant.
   struct Step {
@@ -72,9 +85,9 @@ class Recipe {
   class Recorder;
 
   static const Recipe*& first_of(Key key) {
-    static constinit std::array<const Recipe*, std::size(jit::op_table) * types * types> all = {};
-    return all[(static_cast<int>(key.op) * types + static_cast<int>(key.first)) * types +
-               static_cast<int>(key.second)];
+    static constinit std::array<ByTypes, std::size(jit::op_table)> of_ops = {};
+    ByTypes& all = key.formula != nullptr ? key.formula->recipes : of_ops[static_cast<int>(key.op)];
+    return all[static_cast<int>(key.first) * types + static_cast<int>(key.second)];
   }
 
   runtime::Device* device_ = nullptr;

@@ -20,6 +20,8 @@ _asarray = registered("asarray", Outcome.created)
 
 
 def _converted(obj: object, dtype: DType | None, device: Where, copy: bool | None) -> Array:
+    if type(obj) is not Array and hasattr(obj, "__as_ingot__"):
+        obj = obj.__as_ingot__()
     if copy is False:
         obj = _core.borrow(obj, True)
     if isinstance(obj, Array):
@@ -99,9 +101,14 @@ def full_like(
     return result
 
 
+def _zeros_like(x: Array, dtype: DType | None, device: Where) -> Array:
+    small = _core.small_zeros_like(x) if dtype is device is None else None
+    return full_like(x, 0, dtype, device=device) if small is None else small
+
+
 @overrides("zeros_like")
 def zeros_like(x: Array, dtype: DType | None = None, *, device: Where = None) -> Array:
-    return full_like(x, 0, dtype, device=device)
+    return _zeros_like(x, dtype, device)
 
 
 @overrides("ones_like")
@@ -111,7 +118,7 @@ def ones_like(x: Array, dtype: DType | None = None, *, device: Where = None) -> 
 
 @overrides("empty_like")
 def empty_like(x: Array, dtype: DType | None = None, *, device: Where = None) -> Array:
-    return full_like(x, 0, dtype, device=device)
+    return _zeros_like(x, dtype, device)
 
 
 @overrides("eye")

@@ -25,6 +25,13 @@ def lstsq(a: Array, b: Array, rcond: float | None = None) -> tuple[Array, Array,
     return x, residuals[:0] if is_empty else residuals, rank, values
 
 
+@overrides("linalg.matrix_power")
+def matrix_power(x: Array, n: int) -> Array:
+    """As in NumPy, the first power is the array itself."""
+    power = registered("linalg.matrix_power")(x, n)
+    return x if n == 1 and isinstance(x, Array) else power
+
+
 def multi_dot(arrays: Any) -> Array:
     """The product of two or more matrices, from left to right."""
     if len(arrays) < 2:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ingot._core import Array, Outcome, are_related, diagonals, is_row_major, takes_over
+from ingot._core import Array, Outcome, are_related, diagonals, is_row_major, small_copy, takes_over
 from ingot._creation import asarray, together
 from ingot._dtypes import result_type
 from ingot._fallback import numpys
@@ -14,6 +14,8 @@ _where = registered("select", Outcome.elementwise)
 
 @overrides("copy")
 def copy(x: Array) -> Array:
+    if (small := small_copy(x)) is not None:
+        return small
     return registered("copy", Outcome.created)(asarray(x, copy=True))
 
 

@@ -109,7 +109,14 @@ class Flat:
     __hash__ = None  # type: ignore[assignment]
 
     def __array__(self, dtype: object = None, copy: bool | None = None) -> Any:
-        return self.copy().__array__(dtype, copy)
+        return self.__as_ingot__().__array__(dtype, copy)
+
+    def __as_ingot__(self) -> Array:
+        """As in NumPy, a view of a contiguous array, and otherwise a copy that cannot be written."""
+        elements = self.base.ravel()
+        if not self.base.flags.c_contiguous:
+            elements.flags.writeable = False
+        return elements
 
     def copy(self) -> Array:
         return self.base.flatten()
@@ -206,6 +213,13 @@ class _Methods:
     def tofile(self: Any, *args: Any, **options: Any) -> None:
         """Writes the elements to a file. NumPy does it."""
         _by_numpy(self, "tofile", *args, **options)
+
+    def byteswap(self: Any, inplace: bool = False) -> Array:
+        """Reverses the bytes of each element. NumPy does it."""
+        swapped: Array = _by_numpy(self[...], "byteswap")
+        if inplace:
+            self[...] = swapped
+        return self if inplace else swapped
 
     def is_integer(self: Any) -> bool:
         """Whether a scalar is a whole number."""

@@ -14,6 +14,7 @@ from ingot._core import Array, Device, DType, Outcome
 from ingot._registry import native
 from ingot._typing import Axes, DTypeLike, Ints, Operand, Widths
 from ingot._manipulation import diagonal
+from ingot._linalg import matrix_power
 from ingot._linalg import lstsq
 from ingot._errors import LinAlgError
 from ingot._linalg import cond
@@ -114,11 +115,6 @@ def solve(x1: Array, x2: Array) -> Array:
 @native("linalg.inv", Outcome.computed)
 def inv(x: Array) -> Array:
     """The inverse."""
-
-
-@native("linalg.matrix_power", Outcome.computed)
-def matrix_power(x: Array, n: int) -> Array:
-    """The matrix to a whole power. A negative one is a power of the inverse."""
 
 
 @native("linalg.det", Outcome.computed)

@@ -20,7 +20,7 @@ def automatic():
 
 def names_for(module):
     random = np.random.default_rng(1)
-    x, y = random.normal(size=(2, 40, 50))
+    x, y = random.normal(size=(2, 40, 60))
     arrays = {"x": x, "y": y, "n": (x * 9).astype(np.int32), "z": x + 1j * y, "b": y > 0}
     return {"np": module, "copy": copy, "pickle": pickle} | {
         name: module.array(value) for name, value in arrays.items()
@@ -129,20 +129,20 @@ def test_an_error_has_the_shape_of_the_choice():
 
 
 def test_borrowed_memory_may_change_once_a_mask_has_read_it():
-    memory, chosen = np.empty(1000), []
+    memory, chosen = np.empty(2000), []
     borrowed = ig.borrow(memory)
     for count in (1, 2, 3):
-        memory[:] = np.arange(1000) < count
-        chosen.append(ig.arange(1000)[borrowed > 0])
+        memory[:] = np.arange(2000) < count
+        chosen.append(ig.arange(2000)[borrowed > 0])
     assert [x.tolist() for x in chosen] == [[0], [0, 1], [0, 1, 2]]
 
 
 def test_a_choice_may_be_made_while_another_is_destroyed():
-    x, made = ig.arange(1000.0), []
+    x, made = ig.arange(2000.0), []
     first = x[x > 5]
     weakref.finalize(first, lambda: made.append(x[x > 7]))
     del first
-    assert len(made[0]) == 992
+    assert len(made[0]) == 1992
 
 
 def test_filtering_many_arrays_does_not_keep_them():

@@ -112,7 +112,7 @@ def test_threads_that_update_one_array_lose_nothing():
 def test_rows_that_threads_write_survive_a_loan_of_the_array():
     def count(x, k):
         for step in range(40):
-            x[k] = x[k] + ig.cumulative_sum(ig.ones(600))
+            x[k] = x[k] + ig.cumulative_sum(ig.ones(1200))
             if k == 3 and step % 5 == 0:
                 lent = np.from_dlpack(x)
                 time.sleep(0)
@@ -120,7 +120,7 @@ def test_rows_that_threads_write_survive_a_loan_of_the_array():
 
     with ThreadPoolExecutor(4) as pool:
         for _ in range(40):
-            x = ig.zeros((4, 600))
+            x = ig.zeros((4, 1200))
             list(pool.map(count, [x] * 4, range(4)))
             assert x[:, 0].tolist() == [40] * 4
 

@@ -119,7 +119,7 @@ def from_thread():
     thread.join()
 
 ig.set_threads(2)
-x = ig.eval(ig.ones(1000))
+x = ig.eval(ig.ones(2000))
 threads = len(list(pathlib.Path("/proc/self/task").iterdir()))
 while not is_compiling():
     ig.eval(ig.erf(ig.sin(x)) * ig.log(ig.tanh(x)))
@@ -152,12 +152,12 @@ def test_threads_write_their_own_rows():
     def work(k):
         for _ in range(30):
             if k % 2:
-                a[k] += ig.cumulative_sum(ig.ones(600))
+                a[k] += ig.cumulative_sum(ig.ones(1200))
             else:
-                a[k] = a[k] + ig.cumulative_sum(ig.ones(600))
+                a[k] = a[k] + ig.cumulative_sum(ig.ones(1200))
 
     for _ in range(20):
-        a = ig.asarray(np.zeros((4, 600)))
+        a = ig.asarray(np.zeros((4, 1200)))
         with concurrent.futures.ThreadPoolExecutor(4) as pool:
             list(pool.map(work, range(4)))
         assert a[:, 0].tolist() == [30] * 4
@@ -294,3 +294,12 @@ def test_a_view_of_a_running_sum_is_not_copied_from_it():
     y = ig.eval(ig.cumsum(x[::-1])[::-1])
     assert ig.stats()["bytes_written"] < 1.5 * x.nbytes
     assert y.tolist() == list(range(3000, 0, -1))
+
+
+def test_the_registers_of_a_polynomial_go_in_step():
+    text = ig.dump(ig.tanh, ig.array(np.zeros(1 << 20, np.float32)), stage="asm")
+    lines = [k for k, line in enumerate(text.splitlines()) if "vdivps" in line]
+    if not lines:
+        pytest.skip("this processor leaves tanh to libm")
+    assert len(lines) == 4
+    assert lines[-1] - lines[0] < 12

@@ -98,6 +98,51 @@ def test_reductions_and_products(case, dtype):
     assert_alike(lambda: eval(case, {"ig": ig, "a": ig.array(a), "v": ig.array(v)}))
 
 
+FORMULAS = "fmin fmax fmod fabs rint float_power logaddexp2 heaviside sinc deg2rad isposinf"
+
+
+@pytest.mark.parametrize("name", FORMULAS.split())
+def test_elementwise_functions_that_are_no_op(name):
+    function = getattr(ig, name)
+    for seed, dtype in enumerate(TYPES):
+        a, b = values(seed, dtype), values(seed + 99, TYPES[seed - 2])
+        for p, q in [
+            (np.s_[:], np.s_[1]),
+            (np.s_[2, 3], np.s_[:, ::2]),
+            (np.s_[0, 0], np.s_[1, 1]),
+        ]:
+
+            def program(a=a, b=b, p=p, q=q):
+                return function(*(ig.array(a)[p], ig.array(b)[q])[: function.nin])
+
+            assert_alike(program, dtype, p)
+    ig.set_compile_mode("auto")
+    x = ig.array(values(1, "float64")).T
+    ig.reset_stats()
+    got = np.asarray(function(*(x, x)[: function.nin]))
+    assert ig.stats()["launches"] == 0
+    assert np.allclose(got, getattr(np, name)(*(np.asarray(x),) * function.nin), equal_nan=True)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize(
+    "case",
+    [
+        *("a.sum()", "a[:, ::2].sum(0)", "a.T.sum(0)", "a.prod(1)", "ig.count_nonzero(a)"),
+        *("ig.count_nonzero(a.T[1:])", "ig.zeros_like(a[::2])", "ig.zeros_like(a[0, 0])"),
+        *(
+            "ig.copy(a[:, 1:])",
+            "ig.vdot(a[0], a[1])",
+            "ig.inner(a[0], a[1])",
+            "ig.vecdot(a[0], a[1])",
+        ),
+    ],
+)
+def test_counts_copies_and_sums_that_widen(case, dtype):
+    a = values(3, dtype)
+    assert_alike(lambda: eval(case, {"ig": ig, "a": ig.array(a)}))
+
+
 @pytest.mark.parametrize(
     "statement",
     [
@@ -135,7 +180,7 @@ def test_writes(statement):
 def test_a_scalar_that_an_expression_reads_keeps_its_value():
     ig.set_compile_mode("auto")
     x = ig.array(np.arange(40.0))
-    pending = [ig.ones(1000) * x[k] for k in range(40)]
+    pending = [ig.ones(2000) * x[k] for k in range(40)]
     assert [each[999].item() for each in pending] == list(range(40))
 
 

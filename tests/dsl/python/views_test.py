@@ -374,3 +374,22 @@ def test_select_takes_numpys_forms():
         assert xp.select([x < 1, x < 2], xp.stack([x + 5, x * 10])).tolist() == [5, 10, 0]
         mixed = xp.select([x < 1, x < 2], [x, 2], default=7)
         assert (mixed.tolist(), mixed.dtype) == ([0, 2, 7], np.float32)
+
+
+@pytest.mark.parametrize("xp", [np, ig])
+def test_flat_and_a_first_power_show_the_array_itself(xp):
+    a = xp.zeros((2, 2))
+    xp.asarray(a.flat)[1] = 5
+    xp.linalg.matrix_power(a, 1)[1, 1] = 7
+    xp.linalg.matrix_power(a, 2)[0, 0] = 8
+    assert a.tolist() == [[0, 5], [0, 7]]
+    with pytest.raises(ValueError, match="read-only"):
+        xp.asarray(a.T.flat)[0] = 1
+
+
+@pytest.mark.parametrize("xp", [np, ig])
+def test_bytes_are_swapped_in_a_copy_or_in_place(xp):
+    a = xp.asarray([1, 2, 3], xp.int16)
+    assert (a.byteswap().tolist(), a.tolist()) == ([256, 512, 768], [1, 2, 3])
+    a[1:].byteswap(inplace=True)
+    assert a.tolist() == [1, 512, 768]
