@@ -31,6 +31,7 @@ class Application {
     for (;;) {
       if (target != nullptr && !look.at_own(own_object(objects_[0]), *target)) return false;
       if (!find_operands(look, objects_, operands_.data()) || !find_shape()) return false;
+      if (formula_ != nullptr && !keeps_numbers_whole()) return false;
       // A real divisor is not made complex.
       if (op_ == Op::divide && is_weak(objects_[1]) && !PyComplex_Check(objects_[1]))
         operands_[1].type = jit::part_type(operands_[1].type);
@@ -55,8 +56,7 @@ class Application {
  private:
   /// A square and a root may be written as powers.
   bool choose_op() {
-    if (formula_ != nullptr) return std::ranges::none_of(objects_, is_weak);
-    if (objects_.size() == 1 || !looks_at_numbers(op_)) return true;
+    if (formula_ != nullptr || objects_.size() == 1 || !looks_at_numbers(op_)) return true;
     if (op_ != Op::pow) return !is_weak(objects_[0]) && !is_weak(objects_[1]);
     if (!is_weak(objects_[1])) return true;
     Given exponent;
@@ -70,6 +70,14 @@ class Application {
                             (*base_ != bool_ && PyLong_CheckExact(objects_[1]));
     objects_ = objects_.first(1);
     return keeps_type;
+  }
+
+  /// A formula may work in a wider type than its array's, and then takes a number in that type.
+  [[nodiscard]] bool keeps_numbers_whole() const {
+    const auto is_whole = [&](std::size_t k) {
+      return !is_weak(objects_[k]) || operands_[k].type == float64;
+    };
+    return is_whole(0) && is_whole(objects_.size() - 1);
   }
 
   bool find_shape() {

@@ -45,7 +45,6 @@ class Recipe::Recorder {
 
   Parts parts_of(const dsl::Node& node) {
     if (const auto found = known_.find(&node); found != known_.end()) return found->second;
-    recipe_.rounds_ |= jit::kind_of(node.type()) >= jit::Kind::floating;
     return known_[&node] =
                node.is_number()
                    ? add({nullptr, {}, 0, static_cast<std::uint64_t>(node.attribute_words()[0])})
@@ -74,7 +73,6 @@ class Recipe::Recorder {
       recipe_.is_usable_ &= op == jit::Op::real || op == jit::Op::imag;
       return {first[op == jit::Op::imag]};
     }
-    recipe_.rounds_ |= jit::is_float(from);
     Step step = {&recipe_.device_->immediate()->loop(op, from, node.type()), {}, 0, 0};
     for (const dsl::Node* operand : operands) step.operands[step.arity++] = parts_of(*operand)[0];
     return add(step);
@@ -123,7 +121,7 @@ std::byte* Recipe::run(std::span<const Given> operands, jit::Extents shape) cons
       memory = {};
   static_assert(memory.size() >= 3 * most_in_one_step * widest);
   std::optional<runtime::IeeeMode> mode;
-  if (rounds_ && !runtime::IeeeMode::is_in_force()) mode.emplace();
+  if (!runtime::IeeeMode::is_in_force()) mode.emplace();
   const auto size = static_cast<int>(jit::element_count(shape));
   const auto serves = [&](const Local& x) {
     return x.shape.empty() || (x.size() == size && x.is_dense());

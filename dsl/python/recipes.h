@@ -60,9 +60,10 @@ class Recipe {
   [[nodiscard]] bool is_direct() const { return is_direct_; }
   /// The bits of the result for real operands of no axes.
   [[nodiscard]] std::uint64_t on_numbers(const void* first, const void* second) const {
-    // Python has no use for the flags that the mode would also restore.
+    // Even integers may be divided as floats. Python has no use for the flags that the mode would
+    // also restore.
     std::optional<runtime::IeeeMode> mode;
-    if (rounds_ && !runtime::IeeeMode::is_in_force()) mode.emplace();
+    if (!runtime::IeeeMode::is_in_force()) mode.emplace();
     std::uint64_t element = 0;
     (*steps_[0].loop)(&element, {first, second}, (1U << steps_[0].arity) - 1, 1);
     return bits_at(&element, type_);
@@ -100,8 +101,6 @@ class Recipe {
   std::array<std::uint8_t, 2> result_ = {};
   /// Whether it is one loop on the operands as they stand.
   bool is_direct_ = false;
-  /// Whether the floating-point unit's mode matters.
-  bool rounds_ = false;
 };
 
 }  // namespace ingot::python

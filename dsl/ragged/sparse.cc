@@ -94,8 +94,8 @@ Array terms_of(const Csr& a, const Array& x, const Array& positions) {
 
 /// Kernels give each row the same lanes, so a few long rows leave most of a GPU idle. A library
 /// divides the entries evenly, which then repays the copy of the indices that keeps it in bounds.
-/// It has no derivative and no rule for batches, and cuSPARSE 12 is wrong for a single row or
-/// column.
+/// It has no derivative and no rule for batches. cuSPARSE refuses more entries than a matrix has
+/// places, and NVIDIA's own cuOpt avoids this algorithm for a single row or column.
 bool suits_library(const Csr& a, const Array& x, DType type) {
   const auto is_transformed = [](const Array& y) {
     return dsl::History::follows(y) || dsl::Recording::has(dsl::node_of(y));
@@ -103,9 +103,9 @@ bool suits_library(const Csr& a, const Array& x, DType type) {
   const auto counts = [](std::int64_t n) { return n > 1 && n < INT32_MAX; };
   const jit::Target* const target = dsl::node_of(x).device().plans_for();
   return target != nullptr && target->is_gpu() && rows_of(a).owners.size() > 0 && x.ndim() == 1 &&
-         (type == float32 || type == float64) && counts(a.data().size()) &&
-         std::ranges::all_of(a.shape(), counts) && !is_transformed(x) &&
-         std::ranges::none_of(a.parts(), is_transformed) &&
+         (type == float32 || type == float64) && std::ranges::all_of(a.shape(), counts) &&
+         counts(a.data().size()) && a.data().size() / a.shape()[0] < a.shape()[1] &&
+         !is_transformed(x) && std::ranges::none_of(a.parts(), is_transformed) &&
          !target->library_for(jit::Procedure::sparse_matmul).empty();
 }
 

@@ -102,7 +102,7 @@ def full_like(
 
 
 def _zeros_like(x: Array, dtype: DType | None, device: Where) -> Array:
-    small = _core.small_zeros_like(x) if dtype is device is None else None
+    small = _core.small_zeros_like(x) if dtype is None and device is None else None
     return full_like(x, 0, dtype, device=device) if small is None else small
 
 

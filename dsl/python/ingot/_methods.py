@@ -112,7 +112,7 @@ class Flat:
         return self.__as_ingot__().__array__(dtype, copy)
 
     def __as_ingot__(self) -> Array:
-        """As in NumPy, a view of a contiguous array, and otherwise a copy that cannot be written."""
+        """As in NumPy, a view of a contiguous array, and otherwise a read-only copy."""
         elements = self.base.ravel()
         if not self.base.flags.c_contiguous:
             elements.flags.writeable = False
@@ -216,9 +216,11 @@ class _Methods:
 
     def byteswap(self: Any, inplace: bool = False) -> Array:
         """Reverses the bytes of each element. NumPy does it."""
-        swapped: Array = _by_numpy(self[...], "byteswap")
+        swapped: Array = _by_numpy(self, "byteswap")
         if inplace:
             self[...] = swapped
+        elif self.ndim > 1:
+            _core.lie_like(swapped, self, False)
         return self if inplace else swapped
 
     def is_integer(self: Any) -> bool:

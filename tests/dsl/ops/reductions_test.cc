@@ -256,7 +256,7 @@ DEVICE_TEST("float sums have the same bits with any number of threads") {
 }
 
 DEVICE_TEST("rows that a kernel takes together have the bits of rows taken alone") {
-  if (!is_processor()) return;
+  if (!ig::default_device().name().starts_with("cpu")) return;
   const Array x = sample({2051, 1027}, ig::float32, 1);
   const Array weights = sample(1027, ig::float32, 2);
   const auto reductions = [&](const Array& rows) {

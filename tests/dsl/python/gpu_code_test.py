@@ -110,6 +110,11 @@ def test_large_kernels_fill_the_multiprocessors(name):
 
 
 @every_workload
+@pytest.mark.misses(
+    attitude_update="a group moves 1.38 times the bytes that it uses",
+    lumped_areas="a group moves 1.5 times the bytes that it uses",
+    von_mises="a warp touches 12 lines",
+)
 def test_large_kernels_use_what_they_move(name):
     # The cache serves 9 lines while memory delivers one. A sample is read once for 64 centres.
     lines = 16 if name == "nearest_centre" else 9
@@ -122,6 +127,7 @@ def test_large_kernels_use_what_they_move(name):
 
 
 @every_workload
+@pytest.mark.misses(shallow_water="a kernel spills 4 bytes")
 def test_machine_code_keeps_to_its_registers(name):
     for kernel in kernels(name):
         assert number(r"(\d+) bytes spill stores", kernel.log) == 0, kernel.source

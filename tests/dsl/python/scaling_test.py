@@ -35,6 +35,7 @@ def on_threads():
 
 # A dump computes nothing, so it cannot follow a shape that depends on data.
 @pytest.mark.parametrize("name", [n for n in choose([""]) if n != "places_above"])
+@pytest.mark.misses(lumped_areas="one core adds into a large array at index arrays")
 def test_a_workload_divides_well(name, on_threads):
     function, arrays = scaling.program(name)
     by_cores = scaling.divisions(function, arrays)

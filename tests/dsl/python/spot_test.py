@@ -1,5 +1,6 @@
 """Work on the spot, on scalars and small arrays, has the bits that a compiled kernel gives."""
 
+import ctypes
 import operator
 import random
 import sys
@@ -116,6 +117,9 @@ def test_elementwise_functions_that_are_no_op(name):
                 return function(*(ig.array(a)[p], ig.array(b)[q])[: function.nin])
 
             assert_alike(program, dtype, p)
+        for number in (0, 2, 0.1, 2.0, True) if function.nin == 2 else ():
+            assert_alike(lambda a=a, x=number: function(ig.array(a), x), dtype, number)
+            assert_alike(lambda a=a, x=number: function(x, ig.array(a)), dtype, number)
     ig.set_compile_mode("auto")
     x = ig.array(values(1, "float64")).T
     ig.reset_stats()
@@ -175,6 +179,19 @@ def test_writes(statement):
     assert_alike(lambda: program(ig))
     if not isinstance(found := outcome("auto", lambda: program(ig)), type):
         assert found[-1] == program(np).tobytes()
+
+
+@pytest.mark.parametrize("rounding", [0x400, 0x800, 0xC00])
+@pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
+def test_integers_divide_alike_however_the_caller_rounds(dtype, rounding):
+    libm = ctypes.CDLL("libm.so.6")
+    a, b = ig.asarray([6, 7, -8, 5], dtype), ig.asarray([3, 2, 3, 0], dtype)
+    assert libm.fesetround(rounding) == 0
+    try:
+        got = [(a // b).tolist(), (a % b).tolist(), int(a[0] // b[0]), int(a[1] % 2)]
+    finally:
+        libm.fesetround(0)
+    assert got == [[2, 3, -3, 0], [0, 1, 1, 0], 2, 1]
 
 
 def test_a_scalar_that_an_expression_reads_keeps_its_value():

@@ -139,6 +139,12 @@ DEVICE_TEST("a sparse matrix acts as its dense one does") {
        dense + dense * column);
 }
 
+DEVICE_TEST("a sparse matrix may have more entries than places") {
+  const auto a = ig::sparse::csr(ig::ones(602), ig::zeros(602, ig::int32),
+                                 ig::concat({ig::array({0}), 583 + ig::arange(20)}), {20, 20});
+  CHECK_SAME(ig::sparse::matmul(a, ig::ones(20)), ig::concat({ig::array({583.0}), ig::ones(19)}));
+}
+
 DEVICE_TEST("a sparse matrix times a vector is right for rows of any length") {
   for (const int usual : {3, 7, 13, 30, 60}) {
     for (const bool is_uneven : {false, true}) {
@@ -159,7 +165,7 @@ DEVICE_TEST("a sparse matrix times a vector is right for rows of any length") {
       CHECK_SAME(ig::sparse::matmul(a, x), ig::matmul(dense, x));
       if (usual != 7) continue;
       const auto product = [&](const Array& v) { return ig::sparse::matmul(a, v); };
-      const auto prepared = ig::compile(product);
+      auto prepared = ig::compile(product);
       const auto again = [&](const Array& v) { return prepared({v})[0]; };
       CHECK_SAME(again(x), ig::matmul(dense, x));
       CHECK_SAME(ig::grad([&](const Array& v) { return ig::sum(again(v)); })(x),

@@ -73,7 +73,8 @@ int cusparseSetStream(Handle* handle, void* stream) {
 int cusparseCreateCsr(Matrix** made, std::int64_t height, std::int64_t width, std::int64_t count,
                       void* offsets, void* columns, void* values, int offset_type, int column_type,
                       int base, int type) {
-  if (offset_type != 2 || column_type != 2 || base != 0) return invalid_value;
+  if (offset_type != 2 || column_type != 2 || base != 0 || count > height * width)
+    return invalid_value;
   *made = new Matrix{height, width, offsets, columns, {count, values, type}};
   return 0;
 }
