@@ -10,6 +10,7 @@
 #include "jit/passes/narrow.h"
 #include "jit/passes/products.h"
 #include "jit/passes/split.h"
+#include "jit/passes/spread.h"
 #include "jit/passes/transforms.h"
 #include "jit/passes/updates.h"
 #include "jit/plan/launches.h"
@@ -57,6 +58,7 @@ constexpr Pass passes[] = {
     // From here on a node may have `must_store`, which a pass has to keep.
     {"checks", rewrite<complete_checks>},
     {"updates", rewrite<plan_updates>},
+    {"spread", rewrite<spread_small_operands>},
     {"split", rewrite<split_long_axes>},
     {"library_operands", rewrite<place_library_operands>},
     {"copies", rewrite<drop_needless_copies>},

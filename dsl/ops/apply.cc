@@ -40,8 +40,8 @@ void check_kind(const jit::OpInfo& op, DType type) {
   fail<TypeError>("{}: not defined for {}{}", op.name, to_string(type), hint);
 }
 
-/// `x ** k` for the host exponents that are exact operations.
-std::optional<Array> exact_power(const Array& base, const Scalar& exponent, DType type) {
+/// `x ** k` for the host exponents that take one operation, or two that err by under 2 ulp in all.
+std::optional<Array> short_power(const Array& base, const Scalar& exponent, DType type) {
   if (exponent.number().imag() != 0) return std::nullopt;
   const double k = to_double(exponent);
   const bool inexact = !jit::is_integer(type);
@@ -50,6 +50,13 @@ std::optional<Array> exact_power(const Array& base, const Scalar& exponent, DTyp
   if (k == 0) return ones_like(base, type);
   if (k == -1 && inexact) return reciprocal(astype(base, type));
   if (k == 0.5) return sqrt(astype(base, type));
+  if (type != float32 && type != float64) return std::nullopt;
+  if (k == 3) {
+    const Array x = astype(base, type);
+    return square(x) * x;
+  }
+  if (k == 4) return square(square(astype(base, type)));
+  if (k == -2) return square(reciprocal(astype(base, type)));
   return std::nullopt;
 }
 
@@ -73,7 +80,7 @@ std::optional<Array> special_case(Op op, std::span<const Operand> operands, DTyp
   const Array* first = operands[0].array();
   if (first == nullptr || operands.size() != 2) return std::nullopt;
   const Array* second = operands[1].array();
-  if (op == Op::pow && second == nullptr) return exact_power(*first, operands[1].scalar(), type);
+  if (op == Op::pow && second == nullptr) return short_power(*first, operands[1].scalar(), type);
   if (op == Op::divide && jit::is_complex(type) &&
       !jit::is_complex(second != nullptr ? second->dtype() : operands[1].scalar().dtype())) {
     const Array divisor =

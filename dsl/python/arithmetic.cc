@@ -1,5 +1,6 @@
 #include "dsl/python/arithmetic.h"
 
+#include <ingot/elementwise.h>
 #include <ingot/views.h>
 
 #include "dsl/ops/accumulation.h"
@@ -18,6 +19,17 @@ using jit::Op;
 bool looks_at_numbers(Op op) { return op == Op::pow || info(op).rule == jit::TypeRule::logical; }
 
 bool is_turned(PyObject* x) { return is_array(x) && own_object(x).is_turned(); }
+
+/// Null unless the library raises floats to this power by a few other ops.
+Recipe::Formula* power_by_products(double k) {
+  static constexpr std::array<double, 3> exponents = {3, 4, -2};
+  static auto* const formulas = new std::array<Recipe::Formula, exponents.size()>;
+  const auto place = std::ranges::find(exponents, k) - exponents.begin();
+  if (place == exponents.size()) return nullptr;
+  Recipe::Formula& formula = (*formulas)[place];
+  if (!formula.call) formula = {1, [k](std::span<const Array> x) { return pow(x[0], k); }};
+  return &formula;
+}
 
 /// The work of one op, as far as its dense result.
 class Application {
@@ -54,7 +66,7 @@ class Application {
   std::byte* elements;
 
  private:
-  /// A square and a root may be written as powers.
+  /// The library does not use `pow` for some exponents.
   bool choose_op() {
     if (formula_ != nullptr || objects_.size() == 1 || !looks_at_numbers(op_)) return true;
     if (op_ != Op::pow) return !is_weak(objects_[0]) && !is_weak(objects_[1]);
@@ -62,9 +74,14 @@ class Application {
     Given exponent;
     if (!convert_weak(objects_[1], float64, exponent) || exponent.type != float64) return false;
     const auto k = std::bit_cast<double>(exponent.room[0]);
-    if (k != 2 && k != 0.5) return k != 1 && k != 0 && k != -1;
+    Recipe::Formula* const product = power_by_products(k);
+    if (k != 2 && k != 0.5 && product == nullptr) return k != 1 && k != 0 && k != -1;
     if (!is_array(objects_[0]) || own_object(objects_[0]).whole_value() == nullptr) return false;
-    base_ = dsl::node_of(*own_object(objects_[0]).whole_value()).type();
+    const DType base = dsl::node_of(*own_object(objects_[0]).whole_value()).type();
+    if (product != nullptr && base != float32 && base != float64)
+      return jit::kind_of(base) >= jit::Kind::floating || PyLong_CheckExact(objects_[1]);
+    base_ = base;
+    formula_ = product;
     op_ = k == 2 ? Op::square : Op::sqrt;
     const bool keeps_type = jit::kind_of(*base_) >= jit::Kind::floating ||
                             (*base_ != bool_ && PyLong_CheckExact(objects_[1]));

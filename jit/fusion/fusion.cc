@@ -215,6 +215,11 @@ bool Fuser::is_uncut(const Tuple& index) const {
 
 bool Fuser::is_serial(const Cluster& cluster) const {
   const GraphNode& first = graph_[cluster.stored[0]];
+  // Without atomics, the values that may meet at one element are all written by one group.
+  if (first.is_indexed_scatter()) {
+    return target_.is_simd() && target_.processors > 1 &&
+           std::ranges::all_of(first.view().steps, [](Size step) { return step.is(0); });
+  }
   return first.kind == NodeKind::sweep &&
          element_count(cluster.shape).value() < 4 * cluster.shape[first.axis()].value();
 }
@@ -236,8 +241,10 @@ std::optional<Reason> Fuser::reason_to_store(NodeId id) {
         is_read_again(node, indices))
       return Reason::beside_tiles;
     if (node.only_moves()) continue;
+    const bool sweeps = graph_[open.cluster.stored[0]].kind == NodeKind::sweep;
     if (is_serial(open.cluster) && node.size().value() >= target_.grain &&
-        (node.kind == NodeKind::reduce || result_.costs[id] > hidden_by_sweep))
+        (sweeps ? node.kind == NodeKind::reduce || result_.costs[id] > hidden_by_sweep
+                : result_.costs[id] > round_trip_cost))
       return Reason::beside_sweep;
     if (copies > most_copies) return Reason::recomputed;
     if (open.cluster.code + copies * code_size(node) > open.most_code) return Reason::too_much_code;

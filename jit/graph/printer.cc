@@ -123,7 +123,8 @@ std::string_view explain(Reason reason) {
     case Reason::partial_all:
       return "a long reduction runs in blocks, and these are the blocks' results";
     case Reason::segments: return "its segments have loops of their own";
-    case Reason::beside_sweep: return "the sweep that reads it would compute it one by one";
+    case Reason::beside_sweep:
+      return "what reads it runs in order, and would compute it on one thread";
     case Reason::scan: return "each element of a scan needs those before it";
     case Reason::scatter: return "a scatter writes where its indices say, not where it is read";
     case Reason::scattered_into:

@@ -166,10 +166,13 @@ class Scheduler {
     const auto is_large_read = [&](const Use& read) {
       return fused_.graph[read.node].bytes().value() / 4 >= fused_.target.least_strip_bytes();
     };
+    const bool may_stop_early =
+        first_.must_store == Reason::partial_any || first_.must_store == Reason::partial_all;
     const auto streams = std::ranges::count_if(cluster_.reads, is_large_read);
     return simd_ && !in_strips_ && !cluster_.diverges && streams > 0 && streams <= 2 &&
-           first_.kind != NodeKind::scatter && domain.survey.reductions.size() == 1 &&
-           longest_ >= streamed_row && element_work_ < light_term * static_cast<double>(longest_) &&
+           first_.kind != NodeKind::scatter && !may_stop_early &&
+           domain.survey.reductions.size() == 1 && longest_ >= streamed_row &&
+           element_work_ < light_term * static_cast<double>(longest_) &&
            !domain.nest.loops.empty() && domain.nest.loops.back().extent.is_constant() &&
            domain.nest.loops.back().extent.value() >=
                jammed_rows * fused_.target.busy_groups() / 2 &&

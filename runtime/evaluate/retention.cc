@@ -24,6 +24,8 @@ constexpr std::int64_t slight_bytes = 256 << 10;
 constexpr int often = 4;
 /// So many instructions for each element hide behind its load.
 constexpr double cheap = 4;
+/// More take longer than storing it and loading it back.
+constexpr double costly = 40;
 
 /// Of a node and all beneath it, down to what is in memory.
 struct Beneath {
@@ -88,6 +90,7 @@ class Retention {
 
   void run() {
     if (is_probe_) find_other_uses();
+    find_scattered();
     beneath_.reserve(walk_.visits().size());
     for (NodeId id = 0; id < std::ssize(walk_.visits()); ++id) {
       const Node& node = *walk_.visits()[id].node;
@@ -134,6 +137,20 @@ class Retention {
                              (node.is_view() || node.header().op == jit::Op::astype);
       if (node.kind() == NodeKind::reduce || passes_on) continue;
       for (const std::int64_t operand : walk_.operands(id)) has_other_use_[operand] = true;
+    }
+  }
+
+  void find_scattered() {
+    for (NodeId id = 0; id < std::ssize(walk_.visits()); ++id) {
+      const Node& node = *walk_.visits()[id].node;
+      if (node.placement() != nullptr || node.kind() != NodeKind::scatter ||
+          node.header().arity < 3)
+        continue;
+      const jit::Target* const target = node.device().plans_for();
+      const std::int64_t values = node.operands()[1]->size();
+      if (target != nullptr && target->is_simd() && values >= target->grain &&
+          jit::bin_blocks(values, node.size(), *target) == 1)
+        scattered_.push_back(body_of(static_cast<NodeId>(walk_.operands(id)[1])));
     }
   }
 
@@ -184,6 +201,9 @@ class Retention {
     if (is_state) walk_.store_state(body, kind_bit(node));
     if (!does_work(node)) return;
     if (node.passes >= often && node.bytes() <= slight_bytes) return walk_.store(body);
+    if (fits && own.work > costly * static_cast<double>(node.size()) &&
+        std::ranges::count(scattered_, body) > 0)
+      return walk_.store(body);
     const bool is_probed =
         is_probe_ && (!is_cheap || gives_mask_) && (has_other_use_[id] || own.replaces);
     if (takes_a_launch(node) ? !may_fuse_away(node, own)
@@ -207,6 +227,8 @@ class Retention {
   /// In a probe: whether anything but a reduction reads each node. In `sum(a * b).item()`, the
   /// product is held only because C++ keeps it until the statement ends.
   std::vector<bool> has_other_use_;
+  /// The values of the scatters that one thread writes. A plan would store a costly one first.
+  std::vector<NodeId> scattered_;
 };
 
 }  // namespace

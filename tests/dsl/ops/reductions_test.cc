@@ -271,6 +271,29 @@ DEVICE_TEST("rows that a kernel takes together have the bits of rows taken alone
   }
 }
 
+DEVICE_TEST("a sum over short axes has the same bits when its small operands are spread") {
+  if (!ig::default_device().name().starts_with("cpu")) return;
+  for (const ig::Shape& shape : {ig::Shape{700, 11, 13}, {3000, 3, 2, 5}}) {
+    const Array x = sample(shape, ig::float32, 1);
+    const Array across = sample(shape[-1], ig::float32, 2);
+    const Array down = sample({shape[-2], 1}, ig::float32, 3);
+    const Array centres = x.ndim() == 3 ? x(Slice{}, Slice{0, 1}, Slice{0, 1})
+                                        : x(Slice{}, Slice{}, Slice{0, 1}, Slice{0, 1});
+    const ig::Axes axes = x.ndim() == 3 ? ig::Axes({1, 2}) : ig::Axes({1, 2, 3});
+    const auto terms = [&] {
+      return std::array{x * across, x * ((across - centres) * (across - centres) + down),
+                        ig::exp(across - centres) * down};
+    };
+    for (std::size_t k = 0; k < 3; ++k) {
+      const Array stored = terms()[k];
+      ig::eval(stored);
+      CHECK_SAME(ig::sum(terms()[k], {.axis = axes}), ig::sum(stored, {.axis = axes}));
+      CHECK_SAME(ig::sum(terms()[k]), ig::sum(stored));
+    }
+    if (plans_everything()) CHECK(launches_for({ig::sum(x * across, {.axis = axes})}) == 2);
+  }
+}
+
 DEVICE_TEST("an extreme puts -0 below 0, wherever each lies") {
   for (const ig::DType type : {ig::float32, ig::float64}) {
     for (const int length : {3, 70}) {

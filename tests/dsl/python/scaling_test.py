@@ -143,3 +143,20 @@ def test_many_short_rows_sort_stably(shape, dtype, on_threads):
     count = (shape[1] + 1) // 2
     greatest = np.asarray(ig.top_k(x, count).values)
     np.testing.assert_array_equal(greatest, values[:, ::-1][:, :count])
+
+
+def test_costly_values_of_a_scatter_are_computed_once_and_on_all_cores():
+    count = 1 << 18
+    x, places = ig.array(matrix((count,), "float64")), ig.eval(ig.arange(count) // 2)
+
+    def scattered(x, places):
+        return ig.scatter_add(x, places, ig.exp(ig.sin(x)) * ig.tanh(x))
+
+    assert "runs in order" in ig.dump(scattered, x, places, stage="plan", target="x86:8")
+    inner = ig.sin(x)
+    values = ig.exp(inner) * ig.tanh(x)
+    totals = ig.eval(ig.scatter_add(ig.zeros(count), places, values))
+    ig.reset_stats()
+    wanted = np.bincount(np.asarray(places), np.asarray(values), count)
+    assert ig.stats()["launches"] == 0
+    assert np.array_equal(np.asarray(totals), wanted)

@@ -181,6 +181,28 @@ def test_writes(statement):
         assert found[-1] == program(np).tobytes()
 
 
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("exponent", [3, 3.0, 4, -2, -2.0, 5])
+def test_small_powers(exponent, dtype):
+    a = values(4, dtype)
+    assert_alike(lambda: ig.array(a) ** exponent)
+    assert_alike(lambda: ig.array(a)[1, 2] ** exponent)
+    if dtype not in ("float32", "float64"):
+        return
+    limits = np.finfo(dtype)
+    random = np.random.default_rng(1)
+    scales = np.exp2(random.uniform(limits.minexp - limits.nmant, limits.maxexp - 1, 50_000))
+    x = np.r_[random.uniform(-2, 2, 50_000), scales, 0, -0.0, np.inf, -np.inf, np.nan].astype(dtype)
+    got = np.asarray(ig.array(x) ** exponent)
+    with np.errstate(all="ignore"):
+        exact = x.astype(np.longdouble) ** exponent
+        near = exact.astype(dtype)
+        is_plain = np.isfinite(near) & (x != 0)
+        assert (abs(got - exact) / np.spacing(abs(near)))[is_plain].max() < 2
+    np.testing.assert_array_equal(got[~is_plain], near[~is_plain])
+    assert np.signbit(got[:-1]).tolist() == np.signbit(near[:-1]).tolist()
+
+
 @pytest.mark.parametrize("rounding", [0x400, 0x800, 0xC00])
 @pytest.mark.parametrize("dtype", ["int8", "int16", "int32", "int64"])
 def test_integers_divide_alike_however_the_caller_rounds(dtype, rounding):

@@ -1,4 +1,4 @@
-"""Programs of the same kinds as the suite's, written without a look at how they compile."""
+"""Programs of the same kinds as the suite's, to be measured once and never tuned on."""
 
 from typing import Any
 
@@ -9,190 +9,156 @@ xp: Any = np
 FOR_STENCILS = (*COMPILERS, "torch-g++")
 
 
-def _pipes(make: Maker) -> list[Any]:
-    count = make.size(1 << 20)
-    ranges = [(0.01, 3), (0.02, 0.5), (1e-6, 5e-4)]
+def _transistors(make: Maker) -> list[Any]:
+    count = make.size(1 << 21)
+    ranges = [(0, 1.8), (0, 1.8), (0, 0.5)]
+    return [make.fill(count, low=low, high=high) for low, high in ranges]
+
+
+@workload("unseen", _transistors)
+def drain_current(gate: Any, drain: Any, body: Any) -> Any:
+    """The square law gives each transistor its current and its transconductance."""
+    threshold = 0.45 + 0.4 * (xp.sqrt(0.7 + body) - 0.7**0.5)
+    overdrive = gate - threshold
+    gain = 2e-4 * (1.0 + 0.05 * drain)
+    is_on, is_saturated = overdrive > 0.0, drain > overdrive
+    current = xp.where(is_saturated, 0.5 * overdrive**2, (overdrive - 0.5 * drain) * drain)
+    slope = xp.where(is_saturated, overdrive, drain)
+    return xp.where(is_on, gain * current, 0.0), xp.where(is_on, gain * slope, 0.0)
+
+
+def _asteroids(make: Maker) -> list[Any]:
+    count = make.size(1 << 19)
+    ranges = [(2.1, 3.3), (0, 0.3), (0, 2 * np.pi)]
     return [make.fill(count, "float64", low, high) for low, high in ranges]
 
 
-@workload("unseen", _pipes)
-def pipe_friction(speed: Any, bore: Any, roughness: Any) -> Any:
-    """The pressure that water loses in a metre, by Colebrook's equation from Haaland's guess."""
-    reynolds = speed * bore / 1.004e-6
-    relative = roughness / (3.7 * bore)
-    root = -1.8 * xp.log10(relative**1.11 + 6.9 / reynolds)
+@workload("unseen", _asteroids)
+def kepler_positions(semimajor: Any, eccentricity: Any, mean_anomaly: Any) -> Any:
+    """Newton's method on Kepler's equation places each asteroid in the plane of its orbit."""
+    anomaly = mean_anomaly + eccentricity * xp.sin(mean_anomaly)
     for _ in range(3):
-        root = -2.0 * xp.log10(relative + 2.51 * root / reynolds)
-    factor = xp.where(reynolds < 2300.0, 64.0 / reynolds, 1.0 / root**2)
-    return factor * 998.2 * speed**2 / (2.0 * bore)
+        miss = anomaly - eccentricity * xp.sin(anomaly) - mean_anomaly
+        anomaly = anomaly - miss / (1.0 - eccentricity * xp.cos(anomaly))
+    semiminor = semimajor * xp.sqrt(1.0 - eccentricity**2)
+    return semimajor * (xp.cos(anomaly) - eccentricity), semiminor * xp.sin(anomaly)
 
 
-@workload(
-    "unseen", lambda make: [make.fill((make.size(1 << 20), width), low=-1) for width in (4, 3)]
-)
-def attitude_update(attitudes: Any, rates: Any) -> Any:
-    """Turns each quaternion by 10 ms of its gyroscope's rates."""
-    w, x, y, z = (attitudes[:, k] for k in range(4))
-    p, q, r = (0.005 * rates[:, k] for k in range(3))
-    parts = [
-        w - x * p - y * q - z * r,
-        x + w * p + y * r - z * q,
-        y + w * q + z * p - x * r,
-        z + w * r + x * q - y * p,
-    ]
-    turned = xp.stack(parts, axis=1)
-    return turned / xp.sqrt(xp.sum(turned**2, axis=1, keepdims=True))
+def _exposures(make: Maker) -> list[Any]:
+    shape = make.grid(1024, 1280)
+    frames = make.fill((6, *shape), "int16", 200, 4096)
+    return [frames, make.fill(shape, low=90, high=110), make.fill(shape, low=3900, high=4300)]
 
 
-def _scene(make: Maker) -> list[Any]:
-    shape = make.grid(2000, 2000)
-    ranges = [(100, 1200), (200, 3000), (1000, 6000)]
-    bands = [make.fill(shape, "int16", low, high) for low, high in ranges]
-    return [*bands, make.fill(shape, "uint8", 0, 64)]
+@workload("unseen", _exposures)
+def xray_absorbance(frames: Any, dark: Any, flat: Any) -> Any:
+    """The detector's dark and flat fields turn its counts into absorbance, by Beer's law."""
+    passed = (xp.astype(frames, xp.float32) - dark) / (flat - dark)
+    return -xp.log(xp.clip(passed, min=1e-4))
 
 
-@workload("unseen", _scene)
-def vegetation_indices(blue: Any, red: Any, infrared: Any, quality: Any) -> Any:
-    """NDVI and EVI from a satellite's counts, with a fill value where a flag marks cloud."""
-    blue, red, infrared = (xp.astype(band, xp.float32) * 1e-4 for band in (blue, red, infrared))
-    clear = ((quality & 8) == 0) & (blue < 0.11)
-    plain = (infrared - red) / (infrared + red)
-    enhanced = 2.5 * (infrared - red) / (infrared + 6.0 * red - 7.5 * blue + 1.0)
-    return xp.where(clear, plain, -2.0), xp.where(clear, enhanced, -2.0)
+def _cells(make: Maker) -> list[Any]:
+    cells, tones = make.grid(8000, 256)
+    ranges = [(0.01, 0.03), (0.02, 0.08), (0.5, 2), (0.001, 0.005)]
+    circuits = [make.fill((cells, 1), "float64", low, high) for low, high in ranges]
+    return [*circuits, 2 * np.pi * np.logspace(-2, 4, tones)]
 
 
-def _months(make: Maker) -> list[Any]:
-    years = np.arange(120, dtype="float32") / 12
-    return [years, make.fill((120, *make.grid(180, 360)), low=-2, high=3)]
+@workload("unseen", _cells)
+def battery_impedance(series: Any, transfer: Any, capacity: Any, warburg: Any, omega: Any) -> Any:
+    """Randles' circuit gives the size and phase of each cell's impedance at each frequency."""
+    diffusion = warburg / xp.sqrt(omega)
+    branch = transfer + diffusion + -1j * diffusion
+    total = series + 1.0 / (1.0 / branch + 1j * omega * capacity)
+    return xp.sqrt(total.real**2 + total.imag**2), xp.atan2(total.imag, total.real)
 
 
-@workload("unseen", _months)
-def warming_trends(years: Any, anomalies: Any) -> Any:
-    """The slope of a line through each cell's history, and the standard error of that slope."""
-    times = (years - xp.mean(years))[:, None, None]
-    spread = xp.sum(times**2)
-    centred = anomalies - xp.mean(anomalies, axis=0)
-    slopes = xp.sum(times * centred, axis=0) / spread
-    misfit = xp.sum((centred - slopes * times) ** 2, axis=0)
-    return slopes, xp.sqrt(misfit / (years.shape[0] - 2) / spread)
+@workload("unseen", lambda make: [make.fill((make.size(800), 2048, 3), low=-1)])
+def bearing_health(shaking: Any) -> Any:
+    """Each axis of an accelerometer's record yields its RMS, crest factor and kurtosis."""
+    power = (shaking - xp.mean(shaking, axis=1, keepdims=True)) ** 2
+    variance = xp.mean(power, axis=1)
+    crest = xp.sqrt(xp.max(power, axis=1) / variance)
+    return xp.sqrt(variance), crest, xp.mean(power**2, axis=1) / variance**2
 
 
-def _stamps(make: Maker) -> list[Any]:
-    count = make.size(12_000)
-    stamps = make.fill((count, 21, 21), low=90, high=400)
-    return [stamps, make.fill(count, low=95, high=120), np.arange(21, dtype="float32")]
+def _soundings(make: Maker) -> list[Any]:
+    count = make.size(40_000)
+    air = np.linspace(215, 288, 60) + make.fill((count, 60), "float64", -5, 5)
+    thickness = make.fill((count, 60), "float64", 0.002, 0.06)
+    return [air, thickness, make.fill(count, "float64", 275, 305)]
 
 
-@workload("unseen", _stamps)
-def star_moments(stamps: Any, sky: Any, pixels: Any) -> Any:
-    """The flux, centre and width of the light in each cutout of a telescope's picture."""
-    light = xp.clip(stamps - sky[:, None, None], min=0.0)
-    flux = xp.sum(light, axis=(1, 2))
-    column = xp.sum(light * pixels, axis=(1, 2)) / flux
-    row = xp.sum(light * pixels[:, None], axis=(1, 2)) / flux
-    across, down = pixels - column[:, None, None], pixels[:, None] - row[:, None, None]
-    width = xp.sqrt(xp.sum(light * (across**2 + down**2), axis=(1, 2)) / (2.0 * flux))
-    return flux, column, row, width
+@workload("unseen", _soundings)
+def outgoing_longwave(air: Any, thickness: Any, ground: Any) -> Any:
+    """Each grey layer, and the ground, sends to space what the layers above it let through."""
+    depth = 1.66 * xp.cumulative_sum(thickness, axis=1)
+    through_bottom, through_top = xp.exp(-depth), xp.exp(1.66 * thickness - depth)
+    from_air = xp.sum(air**4 * (through_top - through_bottom), axis=1)
+    return 5.670e-8 * (from_air + ground**4 * through_bottom[:, -1])
 
 
-def _basin(make: Maker) -> list[Any]:
-    shape = make.grid(1000, 1200)
-    ranges = [(1.8, 2.2), (-0.3, 0.3), (-0.3, 0.3)]
-    return [make.fill(shape, "float64", low, high) for low, high in ranges]
+@workload("unseen", lambda make: make.each(1, 2000, 2000, low=400, high=430), FOR_STENCILS)
+def hillshade(heights: Any) -> Any:
+    """A sun in the north-west lights ground whose slopes come from Horn's stencil."""
+    west = heights[:-2, :-2] + 2.0 * heights[1:-1, :-2] + heights[2:, :-2]
+    east = heights[:-2, 2:] + 2.0 * heights[1:-1, 2:] + heights[2:, 2:]
+    north = heights[:-2, :-2] + 2.0 * heights[:-2, 1:-1] + heights[:-2, 2:]
+    south = heights[2:, :-2] + 2.0 * heights[2:, 1:-1] + heights[2:, 2:]
+    spacing = 30.0
+    across, down = (east - west) / (8.0 * spacing), (south - north) / (8.0 * spacing)
+    facing = (0.5**0.5 + 0.5 * (across + down)) / xp.sqrt(1.0 + across**2 + down**2)
+    return xp.clip(facing, min=0.0)
 
 
-@workload("unseen", _basin, FOR_STENCILS)
-def shallow_water(depth: Any, eastward: Any, northward: Any) -> Any:
-    """Two steps of Lax and Friedrichs' scheme. The cells on the border keep their values."""
+def _cavity(make: Maker) -> list[Any]:
+    rows, columns = make.grid(1200, 1200)
+    shapes = [(rows, columns), (rows, columns - 1), (rows - 1, columns)]
+    fields = [make.fill(shape, low=-1) for shape in shapes]
+    return [*fields, make.fill((rows - 2, columns - 2), low=1, high=4)]
 
-    def advanced(held: Any, along_x: Any, along_y: Any) -> Any:
-        mean = 0.25 * (held[1:-1, 2:] + held[1:-1, :-2] + held[2:, 1:-1] + held[:-2, 1:-1])
-        outflow = along_x[1:-1, 2:] - along_x[1:-1, :-2] + along_y[2:, 1:-1] - along_y[:-2, 1:-1]
-        return mean - 0.025 * outflow
 
+@workload("unseen", _cavity, FOR_STENCILS)
+def yee_cavity(ez: Any, hx: Any, hy: Any, permittivity: Any) -> Any:
+    """Maxwell's equations advance four steps on Yee's staggered grid, in a dielectric."""
     inside = (slice(1, -1), slice(1, -1))
-    for _ in range(2):
-        pressure, shear = 0.5 * 9.81 * depth**2, eastward * northward / depth
-        new_depth = advanced(depth, eastward, northward)
-        new_eastward = advanced(eastward, eastward**2 / depth + pressure, shear)
-        new_northward = advanced(northward, shear, northward**2 / depth + pressure)
-        depth = xp.updated(depth, inside, new_depth)
-        eastward = xp.updated(eastward, inside, new_eastward)
-        northward = xp.updated(northward, inside, new_northward)
-    return depth, eastward, northward
+    response = 0.5 / permittivity
+    for _ in range(4):
+        hx = hx - 0.5 * (ez[:, 1:] - ez[:, :-1])
+        hy = hy + 0.5 * (ez[1:] - ez[:-1])
+        curl = (hy[1:, 1:-1] - hy[:-1, 1:-1]) - (hx[1:-1, 1:] - hx[1:-1, :-1])
+        ez = xp.updated(ez, inside, ez[inside] + response * curl)
+    return ez, hx, hy
 
 
-def _levels(make: Maker) -> list[Any]:
-    shape = tuple(2 * extent + 1 for extent in make.grid(1024, 1024))
-    return [make.fill(shape, "float64", -1) for _ in "ab"]
+def _catchments(make: Maker) -> list[Any]:
+    count, basins = make.size(1 << 21), 500
+    classes = [make.fill(count, "int32", 0, kinds) for kinds in (20, 4)]
+    # Neighbouring cells drain to the same basin.
+    outlets = np.repeat(make.fill(count // 64 + 1, "int64", 0, basins), 64)[:count]
+    rain, curves = make.fill(count, "float64", 0, 120), make.fill((20, 4), "float64", 40, 98)
+    return [rain, *classes, curves, outlets, np.zeros(basins)]
 
 
-@workload("unseen", _levels, FOR_STENCILS)
-def coarse_residual(guess: Any, source: Any) -> Any:
-    """The residual of Poisson's equation, carried to multigrid's next level by full weighting."""
-    around = guess[:-2, 1:-1] + guess[2:, 1:-1] + guess[1:-1, :-2] + guess[1:-1, 2:]
-    fine = source[1:-1, 1:-1] - (4.0 * guess[1:-1, 1:-1] - around)
-    sides = fine[:-2:2, 1:-1:2] + fine[2::2, 1:-1:2] + fine[1:-1:2, :-2:2] + fine[1:-1:2, 2::2]
-    corners = fine[:-2:2, :-2:2] + fine[:-2:2, 2::2] + fine[2::2, :-2:2] + fine[2::2, 2::2]
-    return (4.0 * fine[1:-1:2, 1:-1:2] + 2.0 * sides + corners) / 16.0
+@workload("unseen", _catchments)
+def storm_runoff(rain: Any, cover: Any, soil: Any, curves: Any, outlets: Any, totals: Any) -> Any:
+    """Each cell's cover and soil select a curve number, and its runoff is added to its basin's."""
+    retention = 25400.0 / curves[cover, soil] - 254.0
+    excess = xp.clip(rain - 0.2 * retention, min=0.0)
+    runoff = excess**2 / (excess + retention)
+    return runoff, xp.scatter_add(totals, outlets, runoff)
 
 
-def _terrain(make: Maker) -> list[Any]:
-    rows, columns = make.grid(700, 800)
-    ground = np.stack([*np.indices((rows, columns)), np.zeros((rows, columns))], axis=2)
-    points = ground.reshape(-1, 3) + make.fill((rows * columns, 3), "float64", -0.3, 0.3)
-    first = np.arange(rows * columns).reshape(rows, columns)[:-1, :-1].reshape(-1, 1)
-    corners = first + np.array([0, 1, columns, 1, columns + 1, columns])
-    return [points, corners.reshape(-1, 3), np.zeros(rows * columns)]
+def _spectra(make: Maker) -> list[Any]:
+    pixels, bands, materials = make.size(20_000), 200, 12
+    shapes = [(pixels, bands), (pixels, materials), (materials, bands)]
+    return [make.fill(shape) for shape in shapes]
 
 
-@workload("unseen", _terrain)
-def lumped_areas(points: Any, triangles: Any, areas: Any) -> Any:
-    """Gives each point of a mesh a third of the area of every triangle that meets there."""
-    origin = points[triangles[:, 0]]
-    u, v = points[triangles[:, 1]] - origin, points[triangles[:, 2]] - origin
-    x = u[:, 1] * v[:, 2] - u[:, 2] * v[:, 1]
-    y = u[:, 2] * v[:, 0] - u[:, 0] * v[:, 2]
-    z = u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
-    thirds = xp.sqrt(x * x + y * y + z * z) / 6.0
-    for corner in range(3):
-        areas = xp.scatter_add(areas, triangles[:, corner], thirds)
-    return areas
-
-
-def _winds(make: Maker) -> list[Any]:
-    rows, columns = make.grid(1200, 1600)
-    down, across = np.arange(rows, dtype="float32")[:, None], np.arange(columns, dtype="float32")
-    northward = 3 * np.sin(across / 90) * np.cos(down / 70)
-    eastward = 2 - 4 * np.cos(across / 90) * np.sin(down / 70)
-    return [make.fill((rows, columns)), northward, eastward, down, across]
-
-
-@workload("unseen", _winds)
-def advect_tracer(tracer: Any, northward: Any, eastward: Any, down: Any, across: Any) -> Any:
-    """A semi-Lagrangian step on a periodic grid: each cell takes the value from upwind of it."""
-    rows, columns = tracer.shape
-    y, x = down - northward, across - eastward
-    whole_y, whole_x = xp.floor(y), xp.floor(x)
-    past_y, past_x = y - whole_y, x - whole_x
-    top, left = xp.astype(whole_y, xp.int64) % rows, xp.astype(whole_x, xp.int64) % columns
-    bottom, right = (top + 1) % rows, (left + 1) % columns
-    upper = (1.0 - past_x) * tracer[top, left] + past_x * tracer[top, right]
-    lower = (1.0 - past_x) * tracer[bottom, left] + past_x * tracer[bottom, right]
-    return (1.0 - past_y) * upper + past_y * lower
-
-
-def _steel(make: Maker) -> list[Any]:
-    stiffness = np.diag([161.6] * 3 + [80.8] * 3)
-    stiffness[:3, :3] += 121.2
-    return [make.fill((make.size(1 << 20), 6), "float64", -1e-3, 1e-3), stiffness]
-
-
-@workload("unseen", _steel)
-def von_mises(strains: Any, stiffness: Any) -> Any:
-    """The equivalent stress and the strain energy at each point, in Voigt's notation."""
-    stresses = strains @ stiffness.T
-    xx, yy, zz = (stresses[:, k] for k in range(3))
-    normal = 0.5 * ((xx - yy) ** 2 + (yy - zz) ** 2 + (zz - xx) ** 2)
-    shear = 3.0 * xp.sum(stresses[:, 3:] ** 2, axis=1)
-    return xp.sqrt(normal + shear), 0.5 * xp.sum(stresses * strains, axis=1)
+@workload("unseen", _spectra)
+def unmix_spectra(measured: Any, amounts: Any, pure: Any) -> Any:
+    """Lee and Seung's rule for Poisson noise improves both factors of a hyperspectral image."""
+    ratio = measured / (amounts @ pure + 1e-9)
+    amounts = amounts * (ratio @ pure.T) / xp.sum(pure, axis=1)
+    ratio = measured / (amounts @ pure + 1e-9)
+    return amounts, pure * (amounts.T @ ratio) / xp.sum(amounts, axis=0)[:, None]

@@ -72,7 +72,7 @@ def workload(
 
 def choose(parts: list[str]) -> list[str]:
     """The workloads that are in one of these groups, or have one of these in their names."""
-    for module in ("suite", "held_out", "unseen", "everyday", "awkward"):
+    for module in ("suite", "held_out", "applied", "unseen", "everyday", "awkward"):
         importlib.import_module(module)
     return [
         name

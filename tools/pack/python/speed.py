@@ -20,7 +20,7 @@ from workload import SUITE, choose
 
 __all__ = ["OTHERS", "SUITE", "beside_peers", "scaling", "sparse"]
 
-OTHERS = ["awkward", "held-out", "unseen", "library"]
+OTHERS = ["awkward", "held-out", "applied", "unseen", "library"]
 # Each library's share of the cores, by how long it takes to get ready.
 SHARES = {"torch": 3 / 8, "jax": 1 / 4, "cupy": 3 / 16, "numpy": 1 / 16, "ingot": 3 / 16}
 
