@@ -116,7 +116,7 @@ nb::object deferred(nb::object array, const Array& everywhere, std::shared_ptr<D
   return array;
 }
 
-/// A power is cheap only where the library makes it a square or a root.
+/// Only a square or a root is a cheap power in every type.
 int cost_of(jit::Op op, Objects operands) {
   if (op == jit::Op::pow && PyLong_CheckExact(operands[1]) &&
       nb::handle(operands[1]).equal(nb::int_(2)))

@@ -55,7 +55,9 @@ class Subplan;
 std::string_view to_string(Procedure procedure);
 constexpr bool is_sorting(Procedure p) { return p == Procedure::sort || p == Procedure::argsort; }
 constexpr bool is_fourier(Procedure p) { return p >= Procedure::fft && p <= Procedure::irfft; }
-constexpr bool is_product(Procedure p) { return p <= Procedure::sparse_matmul; }
+constexpr bool is_product(Procedure p) {
+  return p == Procedure::matmul || p == Procedure::sparse_matmul;
+}
 /// Whether kernels can do without a library for it.
 constexpr bool has_substitute(Procedure p) {
   return is_product(p) || is_sorting(p) || is_fourier(p);
