@@ -100,9 +100,9 @@ bool may_mix_zeros(std::span<const std::byte> extremes, std::span<const std::byt
 }
 
 /// The first position in each row that holds its extreme, which is a NaN if the row has one.
-void find_extremes(ElementFunctions& functions, Workspace& workspace, DType type,
-                   const std::byte* rows, const std::byte* extremes, int length,
-                   std::span<std::int64_t> out) {
+void find_in_rows(ElementFunctions& functions, Workspace& workspace, DType type,
+                  const std::byte* rows, const std::byte* extremes, int length,
+                  std::span<std::int64_t> out) {
   std::byte* const hits = workspace.take(length);
   const auto first_hit = [&] { return static_cast<std::byte*>(std::memchr(hits, 1, length)); };
   for (std::int64_t& position : out) {
@@ -111,6 +111,24 @@ void find_extremes(ElementFunctions& functions, Workspace& workspace, DType type
     position = first_hit() - hits;
     rows += length * bytes_of(type);
     extremes += bytes_of(type);
+  }
+}
+
+/// The same for each column. It goes from the last row to the first, so that the first hit stays.
+void find_in_columns(ElementFunctions& functions, Workspace& workspace, DType type,
+                     const std::byte* rows, const std::byte* extremes, int length,
+                     std::span<std::int64_t> out) {
+  const auto columns = static_cast<int>(out.size());
+  std::byte* const hits = workspace.take(columns);
+  const ElementFunction& select = functions.of(Op::select, int64, int64);
+  std::ranges::fill(out, 0);
+  for (std::int64_t position = length; position-- > 0;) {
+    const std::byte* const row = rows + position * columns * bytes_of(type);
+    functions.of(Op::equal, type, bool_)(hits, {row, extremes}, 0, columns);
+    select(out.data(), {hits, &position, out.data()}, 2, columns);
+    if (!jit::is_float(type)) continue;
+    functions.of(Op::isnan, type, bool_)(hits, {row}, 0, columns);
+    select(out.data(), {hits, &position, out.data()}, 2, columns);
   }
 }
 
@@ -128,8 +146,7 @@ bool reduce(ElementFunctions& functions, Workspace& workspace, const Record& nod
   // Only a float sum or product has an order. Any other takes a long row in a few wide steps.
   constexpr int widest = 128;
   Shape extents;
-  int width =
-      finds || outputs < length ? std::min<int>(std::bit_floor<unsigned>(length), widest) : 1;
+  int width = outputs < length ? std::min<int>(std::bit_floor<unsigned>(length), widest) : 1;
   if (jit::depends_on_order(jit::NodeKind::reduce, op, type)) {
     const jit::SumOrder order =
         jit::row_major_sum_order(operand.shape(), node.shape(), functions.target());
@@ -145,7 +162,7 @@ bool reduce(ElementFunctions& functions, Workspace& workspace, const Record& nod
   }
   if (extents.empty()) extents.push_back(length);
 
-  const bool by_rows = finds || width > 1;
+  const bool by_rows = width > 1;
   const bool has_start = op == Op::add || op == Op::multiply;
   const std::uint64_t start = op == Op::add     ? 0
                               : type == float32 ? std::bit_cast<std::uint32_t>(1.0F)
@@ -176,8 +193,9 @@ bool reduce(ElementFunctions& functions, Workspace& workspace, const Record& nod
   // A bool in memory may be any byte.
   if (type == bool_) find_truth(functions.isa())(results, results, nullptr, nullptr, outputs);
   if (finds) {
-    find_extremes(functions, workspace, type, first, results, length,
-                  {reinterpret_cast<std::int64_t*>(out), static_cast<std::size_t>(outputs)});
+    const auto find = by_rows ? find_in_rows : find_in_columns;
+    find(functions, workspace, type, first, results, length,
+         {reinterpret_cast<std::int64_t*>(out), static_cast<std::size_t>(outputs)});
   }
   if (finds || has_start || !jit::is_float(type)) return true;
   const auto mixes = type == float32 ? may_mix_zeros<std::uint32_t> : may_mix_zeros<std::uint64_t>;

@@ -211,6 +211,20 @@ def test_a_long_search_finds_the_first_extreme(place, extreme):
     assert in_each_mode(lambda: ig.argmin(ig.array(a))) == place
 
 
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float32", "float64"])
+@pytest.mark.parametrize("shape", [(700, 1), (500, 4), (37, 37), (9, 5, 31)])
+def test_many_short_searches_find_their_first_extremes(dtype, shape):
+    numbers = np.random.default_rng(5)
+    a = numbers.integers(0, 3, shape).astype(dtype)
+    if a.dtype.kind == "f":
+        a[numbers.random(shape) < 0.1] = np.nan
+        a[numbers.random(shape) < 0.1] = -0.0
+    for axis in range(a.ndim):
+        for name in ("argmin", "argmax"):
+            found = in_each_mode(lambda name=name, axis=axis: getattr(ig, name)(ig.array(a), axis))
+            assert np.array_equal(found, getattr(np, name)(a, axis))
+
+
 def test_a_mask_that_chooses_one_element_writes_only_that():
     x = ig.eval(ig.arange(10_000.0))
     mask = ig.eval(x == 7)
