@@ -16,6 +16,21 @@ struct Cut {
   Size first_count;  ///< How many steps of the axis go to the first box.
 };
 
+/// How many steps of `variable` lie on the same side of a boundary as the first. Beneath a reshape
+/// the boundary may pass through one step, which then stands alone. Nothing if it may through more.
+std::optional<Size> steps_before(const IndexAlgebra& algebra, Survey::Boundary boundary,
+                                 Index variable) {
+  const auto [index, value] = boundary;
+  const Size factor = algebra.factor(index, variable);
+  if (factor == 0 || !algebra.is_linear_in(index, variable)) return std::nullopt;
+  const auto [low, high] = algebra.range(index, variable, {0, 0});
+  if (algebra.sum(index).terms.size() > 1) {
+    if (high - low >= std::max(factor, -factor)) return std::nullopt;
+    if (low < value && value <= high) return 1;
+  }
+  return factor > 0 ? ceil_divide(value - high, factor) : (low - value) / -factor + 1;
+}
+
 /// At the outermost axis that has a boundary, so that borders are runs of whole rows.
 /// The parts of a record stay together: their loop is unrolled, which settles its boundaries, and
 /// boxes would each pass over all the memory.
@@ -27,13 +42,10 @@ std::optional<Cut> choose_cut(const Fused& fused, const Cluster& cluster, const 
         extent.is_constant() && extent.value() <= most_unrolled)
       continue;
     const List<Index>& variables = algebra.variables(domain.nest.index[axis]);
-    for (const auto [index, value] : domain.survey.boundaries) {
-      const Sum& sum = algebra.sum(index);
-      if (variables.empty() || sum.terms.size() != 1 || sum.terms[0].atom != variables[0]) continue;
-      // The first count at which `factor * count + constant < value` changes.
-      const Size factor = sum.terms[0].factor;
-      return Cut{axis, factor > 0 ? ceil_divide(value - sum.constant, factor)
-                                  : (sum.constant - value) / -factor + 1};
+    if (variables.empty()) continue;
+    for (const Survey::Boundary& boundary : domain.survey.boundaries) {
+      if (const std::optional<Size> count = steps_before(algebra, boundary, variables[0]))
+        return Cut{axis, *count};
     }
   }
   return std::nullopt;

@@ -1,4 +1,5 @@
 // Joins, shifts, borders, repetitions and grids: their answers, and what they cost.
+#include "dsl/inspect/dump.h"
 #include "jit/support/types.h"
 #include "tests/support/devices.h"
 #include "tests/support/values.h"
@@ -110,6 +111,29 @@ DEVICE_TEST("every type pads and rolls") {
     CAPTURE(ig::to_string(type));
     CHECK_AGREES(ig::pad(ig::roll(sample({5, 37}, type, 1, true), 3, {.axis = 1}), 1,
                          {.constant_values = 1}));
+  }
+}
+
+DEVICE_TEST("the seam of a flat roll may fall anywhere in a row") {
+  for (const ig::Shape& shape : {ig::Shape{61, 37}, ig::Shape{20, 9, 13}}) {
+    for (const int shift : {1, 36, 37, 117, 1000, -1}) {
+      CAPTURE(shift);
+      const auto rolled = [&] { return ig::roll(sample(shape, ig::int32, 1), shift); };
+      CHECK_AGREES(rolled() + sample(shape, ig::int32, 2));
+      CHECK_AGREES(ig::flip(rolled()) - ig::roll(sample(shape, ig::int32, 2), -2 * shift));
+    }
+  }
+}
+
+TEST_CASE("the rows on each side of a flat roll's seam choose no operand") {
+  for (const int shift : {5, 70'001, -5}) {
+    CAPTURE(shift);
+    const ig::dsl::Dump dump("x86");
+    ig::eval(ig::roll(dump.input({1000, 1000}, ig::uint8, {1000, 1}), shift));
+    const std::string kernel = dump.render(ig::Stage::kernel);
+    const std::size_t store = kernel.find("] = ");
+    REQUIRE(store != std::string::npos);
+    CHECK(kernel.find("select") > store);
   }
 }
 
