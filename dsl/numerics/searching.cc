@@ -3,6 +3,7 @@
 #include <ingot/elementwise.h>
 #include <ingot/gather.h>
 #include <ingot/manipulation.h>
+#include <ingot/reductions.h>
 #include <ingot/sorting.h>
 #include <ingot/views.h>
 
@@ -94,18 +95,19 @@ std::optional<Array> search_at_once(const Array& table, const Array& wanted, Sid
   });
 }
 
-/// Whether each of many integers is in a table, by a mark for every number that the table spans.
-/// Nothing if there would be too many marks, or if the table's ends cannot be read.
+/// Whether each integer is in a table, by a mark for every number that the table spans.
+/// Nothing if there would be too many marks, or if the table's limits cannot be read.
 std::optional<Array> find_by_marks(const Array& table, const Array& wanted) {
   const auto fits = [](const Array& x) {
     return jit::is_integer(x.dtype()) && x.dtype() != uint64;
   };
-  if (!dsl::acts_at_once(table) || !fits(table) || !fits(wanted) || wanted.size() <= few_searches)
+  const std::int64_t elements = table.size() + wanted.size();
+  if (!dsl::acts_at_once(table) || !fits(table) || !fits(wanted) || elements <= few_searches)
     return std::nullopt;
   const Array numbers = astype(table, int64);
-  const auto ends = stack({numbers(0), numbers(-1)}).to_vector<std::int64_t>();
+  const auto ends = stack({min(numbers), max(numbers)}).to_vector<std::int64_t>();
   const std::uint64_t distance = static_cast<std::uint64_t>(ends[1]) - ends[0];
-  if (distance > 4 * static_cast<std::uint64_t>(wanted.size())) return std::nullopt;
+  if (distance > 4 * static_cast<std::uint64_t>(elements)) return std::nullopt;
   const auto beyond = static_cast<std::int64_t>(distance + 1);
   const Array marks = dsl::put_at(zeros(beyond + 1, bool_, table.device()), numbers - ends[0],
                                   ones_like(numbers, bool_));
@@ -141,10 +143,11 @@ Array searchsorted(const Array& x1, const Operand& x2, const SearchSortedOptions
 
 Array isin(const Operand& x1, const Operand& x2, const IsinOptions& options) {
   const Array wanted = as_array("isin", x1, x2);
-  const Array table = sort(reshape(as_array("isin", x2, x1), -1));
-  if (table.size() == 0) return full(wanted.shape(), options.invert, bool_, wanted.device());
-  if (const std::optional<Array> found = find_by_marks(table, wanted))
+  const Array unsorted = reshape(as_array("isin", x2, x1), -1);
+  if (unsorted.size() == 0) return full(wanted.shape(), options.invert, bool_, wanted.device());
+  if (const std::optional<Array> found = find_by_marks(unsorted, wanted))
     return options.invert ? !*found : *found;
+  const Array table = sort(unsorted);
   const Array nearest = take(table, searchsorted(table, wanted), {.mode = IndexMode::clip});
   return options.invert ? nearest != wanted : nearest == wanted;
 }

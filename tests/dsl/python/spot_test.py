@@ -291,6 +291,13 @@ def test_many_integers_are_found_in_a_set_of_any_span(dtype):
             np.testing.assert_array_equal(found, np.isin(wanted, table, invert=invert))
 
 
+def test_a_few_integers_are_found_in_a_long_unsorted_set():
+    table = np.random.default_rng(1).integers(-300, 900, (40, 25))
+    wanted = np.array([table.min() - 1, table.min(), *range(20), table.max(), table.max() + 1])
+    found = ig.isin(ig.asarray(wanted), ig.asarray(table))
+    np.testing.assert_array_equal(found, np.isin(wanted, table))
+
+
 def test_a_number_is_sought_even_if_it_does_not_fit_the_type():
     table = ig.asarray([0, 3, 255], dtype=ig.uint8)
     assert [int(ig.searchsorted(table, number)) for number in (-1, 3, 256)] == [0, 1, 3]
