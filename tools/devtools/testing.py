@@ -61,7 +61,7 @@ def _read_targets(events: Path) -> dict[str, Target]:
 
 def _report(label: str, target: Target) -> Tally:
     if not target.runs:
-        print(f"FAILED: {label} did not build")
+        print(f"FAILED: {label} did not build, or its tags left it out")
         return Tally(failed=1)
     total = Tally()
     for status, log in target.runs:
