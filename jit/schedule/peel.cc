@@ -24,6 +24,7 @@ std::optional<Size> steps_before(const IndexAlgebra& algebra, Survey::Boundary b
   const Size factor = algebra.factor(index, variable);
   if (factor == 0 || !algebra.is_linear_in(index, variable)) return std::nullopt;
   const auto [low, high] = algebra.range(index, variable, {0, 0});
+  // With one term both tests are false, and would only add guards to a plan for many shapes.
   if (algebra.sum(index).terms.size() > 1) {
     if (high - low >= std::max(factor, -factor)) return std::nullopt;
     if (low < value && value <= high) return 1;
